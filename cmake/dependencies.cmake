@@ -1,0 +1,28 @@
+find_package(Threads REQUIRED)
+find_package(Boost 1.91 CONFIG REQUIRED COMPONENTS iostreams json url)
+find_package(OpenSSL 3 REQUIRED)
+find_package(CURL REQUIRED)
+find_package(PostgreSQL REQUIRED)
+find_package(libpqxx 8 CONFIG REQUIRED)
+find_package(zstd CONFIG REQUIRED)
+find_package(spdlog CONFIG REQUIRED)
+find_package(CLI11 CONFIG REQUIRED)
+find_package(tomlplusplus CONFIG REQUIRED)
+find_package(pugixml CONFIG REQUIRED)
+find_package(chemfiles CONFIG REQUIRED)
+find_package(doctest CONFIG REQUIRED)
+
+# OpenMM has no CMake package.
+find_library(OPENMM_LIBRARY OpenMM REQUIRED)
+find_path(OPENMM_INCLUDE_DIR OpenMM.h REQUIRED)
+add_library(OpenMM SHARED IMPORTED)
+set_target_properties(OpenMM PROPERTIES
+  IMPORTED_LOCATION ${OPENMM_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${OPENMM_INCLUDE_DIR})
+
+find_program(PYTHON python REQUIRED)
+
+# Servers look for their private PostgreSQL in ../libexec/postgresql, beside their own folder.
+find_program(INITDB initdb REQUIRED)
+cmake_path(GET INITDB PARENT_PATH postgresql_programs)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/libexec)
+file(CREATE_LINK ${postgresql_programs} ${PROJECT_BINARY_DIR}/libexec/postgresql SYMBOLIC)

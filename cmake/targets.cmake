@@ -1,0 +1,27 @@
+# Headers that nearly every file needs, compiled once: this halves the build.
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/precompiled.cpp CONTENT "")
+add_library(precompiled OBJECT ${PROJECT_BINARY_DIR}/precompiled.cpp)
+target_link_libraries(precompiled PUBLIC Boost::json spdlog::spdlog Threads::Threads)
+target_precompile_headers(precompiled PRIVATE
+  <algorithm> <chrono> <condition_variable> <filesystem> <functional> <map> <random> <ranges>
+  <set> <thread> <variant> <boost/describe.hpp> <boost/json.hpp> <fmt/ranges.h> <fmt/std.h>
+  <spdlog/spdlog.h>)
+
+function(foldpost_configure target)
+  target_link_libraries(${target} PUBLIC ${ARGN} Boost::json spdlog::spdlog Threads::Threads)
+  target_precompile_headers(${target} REUSE_FROM precompiled)
+endfunction()
+
+# foldpost_library(NAME USES...): every source in this folder but main.cpp, as one library.
+function(foldpost_library name)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  add_library(${name} STATIC ${sources})
+  foldpost_configure(${name} ${ARGN})
+endfunction()
+
+# foldpost_program(NAME USES...): this folder's main.cpp, as a program.
+function(foldpost_program name)
+  add_executable(${name} main.cpp)
+  foldpost_configure(${name} ${ARGN})
+endfunction()

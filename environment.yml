@@ -1,0 +1,39 @@
+# The whole toolchain. ./dev creates it in build/env and updates it when this file changes.
+name: foldpost
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  # Build
+  - gxx_linux-64=15
+  - sysroot_linux-64=2.28 # the oldest glibc that the programs run on
+  - cmake
+  - ninja
+  - mold
+  - patchelf
+  # Servers and client
+  - libboost-devel=1.91
+  - openssl=3
+  - libpqxx=8
+  - postgresql=18
+  - zstd
+  - bzip2
+  - spdlog
+  - libcurl
+  - cli11
+  - tomlplusplus
+  # Science. A driver cannot load code from an NVRTC newer than itself, hence the CUDA pin.
+  - openmm=8.6
+  - cuda-version=13.0
+  - chemfiles-lib
+  - pugixml
+  # Tests and linters
+  - doctest
+  - mdtraj
+  - pytest
+  - cryptography
+  - clang-tools=22.1
+  - clang=22.1
+  - shellcheck
+  - ruff
+  - mypy
