@@ -1,0 +1,1 @@
+foldpost_library(base zstd::libzstd_shared)

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace foldpost {
+
+/// One zstd frame, with its size and a checksum.
+std::string compress(std::string_view bytes, int level = 3);
+/// Throws BadInput if the frame is damaged or, before allocating, if it declares over `max_bytes`.
+std::string decompress(std::string_view frame, std::size_t max_bytes);
+
+}  // namespace foldpost

@@ -1,0 +1,74 @@
+#include "common/base/text.hpp"
+
+#include <algorithm>
+#include <boost/algorithm/hex.hpp>
+#include <boost/nowide/utf/utf.hpp>
+#include <cctype>
+#include <charconv>
+
+#include "common/base/error.hpp"
+
+namespace foldpost {
+namespace {
+
+bool is_printable(boost::nowide::utf::code_point point) {
+  const bool control = point < 0x20 || (point >= 0x7F && point <= 0x9F);
+  const bool breaks_or_reorders_lines =
+      (point >= 0x2028 && point <= 0x202E) || (point >= 0x2066 && point <= 0x2069);
+  return boost::nowide::utf::is_valid_codepoint(point) && !control && !breaks_or_reorders_lines;
+}
+
+}  // namespace
+
+std::string to_hex(std::string_view bytes) {
+  std::string hex;
+  boost::algorithm::hex_lower(bytes, std::back_inserter(hex));
+  return hex;
+}
+
+std::string from_hex(std::string_view hex, std::size_t size) {
+  const auto is_digit = [](unsigned char letter) { return std::isxdigit(letter) != 0; };
+  if (hex.size() != 2 * size || !std::ranges::all_of(hex, is_digit)) {
+    throw BadInput("expected {} hexadecimal digits", 2 * size);
+  }
+  return boost::algorithm::unhex(std::string(hex));
+}
+
+std::int64_t parse_integer(std::string_view what, std::string_view text) {
+  std::int64_t number = 0;
+  const auto [rest, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error != std::errc{} || rest != text.end()) {
+    throw BadInput("{} is '{}', but must be a whole number, in digits only", what,
+                   printable(text, 40));
+  }
+  return number;
+}
+
+std::string with_commas(std::int64_t number) {
+  return fmt::format("{}{}", number < 0 ? "-" : "", fmt::group_digits(std::abs(number)));
+}
+
+std::string count_of(std::int64_t number, std::string_view noun) {
+  return fmt::format("{} {}{}", with_commas(number), noun, number == 1 ? "" : "s");
+}
+
+std::string_view trimmed(std::string_view text) {
+  constexpr std::string_view kSpace = " \t\r\n";
+  const auto first = text.find_first_not_of(kSpace);
+  if (first == std::string_view::npos) return {};
+  return text.substr(first, text.find_last_not_of(kSpace) - first + 1);
+}
+
+std::string printable(std::string_view text, std::size_t max_bytes) {
+  std::string result;
+  for (const auto* next = text.begin(); next != text.end();) {
+    const auto* const start = next;
+    const auto point = boost::nowide::utf::utf_traits<char>::decode(next, text.end());
+    const std::string_view letter = is_printable(point) ? std::string_view(start, next) : "?";
+    if (result.size() + letter.size() > max_bytes) break;
+    result += letter;
+  }
+  return result;
+}
+
+}  // namespace foldpost

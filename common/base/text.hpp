@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace foldpost {
+
+std::string to_hex(std::string_view bytes);
+/// Throws BadInput unless `hex` spells exactly `size` bytes.
+std::string from_hex(std::string_view hex, std::size_t size);
+
+/// Reads a whole decimal number. Throws BadInput that names `what`.
+std::int64_t parse_integer(std::string_view what, std::string_view text);
+
+/// "8,867".
+std::string with_commas(std::int64_t number);
+/// "1 unit", "1,200 units".
+std::string count_of(std::int64_t number, std::string_view noun);
+
+std::string_view trimmed(std::string_view text);
+
+/// One line of valid UTF-8, at most `max_bytes` long: control characters and bad bytes become '?'.
+/// Text from another party goes through this before it reaches a log or a terminal.
+std::string printable(std::string_view text, std::size_t max_bytes = 500);
+
+}  // namespace foldpost

@@ -1,0 +1,40 @@
+#include "common/crypto/hash.hpp"
+
+#include <openssl/evp.h>
+
+#include "common/crypto/openssl.hpp"
+
+namespace foldpost {
+namespace {
+
+class Digest {
+ public:
+  Digest() { openssl::require(EVP_DigestInit(context_.get(), EVP_sha256()) == 1, "hash"); }
+  void add(std::string_view bytes) {
+    openssl::require(EVP_DigestUpdate(context_.get(), bytes.data(), bytes.size()) == 1, "hash");
+  }
+  Hash finish() {
+    std::string bytes(Hash::kSize, '\0');
+    openssl::require(EVP_DigestFinal(context_.get(), openssl::output(bytes), nullptr) == 1, "hash");
+    return Hash::from_bytes(bytes);
+  }
+
+ private:
+  openssl::Owned<EVP_MD_CTX, EVP_MD_CTX_free> context_{EVP_MD_CTX_new()};
+};
+
+}  // namespace
+
+Hash sha256(std::string_view bytes) {
+  Digest digest;
+  digest.add(bytes);
+  return digest.finish();
+}
+
+Hash sha256_of_file(const os::ReadableFile& file) {
+  Digest digest;
+  file.for_each_piece([&](std::string_view piece) { digest.add(piece); });
+  return digest.finish();
+}
+
+}  // namespace foldpost

@@ -1,0 +1,61 @@
+#include "common/delivery/courier.hpp"
+
+namespace foldpost {
+namespace {
+
+/// A result's files, read as one stream. A file that has been lost or shortened is an error.
+class ResultStream {
+ public:
+  ResultStream(const std::vector<FileRef>& files, const OpenFile& open, std::int64_t offset)
+      : rest_(files), open_(open), offset_(offset) {}
+
+  std::size_t read(std::span<char> buffer) {
+    while (!rest_.empty() && offset_ >= rest_.front().size) {
+      offset_ -= rest_.front().size;
+      rest_ = rest_.subspan(1);
+      file_.reset();
+    }
+    if (rest_.empty()) return 0;
+    if (!file_) file_ = open_(rest_.front());
+    const auto wanted = std::min(std::ssize(buffer), rest_.front().size - offset_);
+    const auto bytes = file_->read(offset_, buffer.first(wanted));
+    if (bytes.empty()) throw Error("our copy of the {} file is cut short", rest_.front().name);
+    offset_ += std::ssize(bytes);
+    return bytes.size();
+  }
+
+ private:
+  std::span<const FileRef> rest_;
+  const OpenFile& open_;
+  std::int64_t offset_;
+  std::optional<os::ReadableFile> file_;
+};
+
+std::string upload(const Parcel& parcel, const OpenFile& open, std::int64_t offset,
+                   ServerLink& link) {
+  ResultStream stream(parcel.manifest->files, open, offset);
+  return link.send({.method = "PUT",
+                    .target = fmt::format(route::kResult, parcel.manifest.hash()) +
+                              fmt::format("?offset={}", offset),
+                    .source = [&](std::span<char> buffer) { return stream.read(buffer); },
+                    .source_size = total_size(parcel.manifest->files) - offset});
+}
+
+}  // namespace
+
+Delivery deliver(const Parcel& parcel, const OpenFile& open, ServerLink& link) {
+  try {
+    Handover handover(parcel);
+    std::string reply =
+        link.send({.method = "POST", .target = route::kOffers, .body = encode(parcel.offer())});
+    for (;;) {
+      auto step = handover.next(decode_reply(reply), *link.directory());
+      if (auto* ended = std::get_if<Delivery>(&step)) return std::move(*ended);
+      reply = upload(parcel, open, std::get<SendFrom>(step).offset, link);
+    }
+  } catch (const std::exception& failure) {
+    return RetryAfter{.reason = failure.what(), .after = requested_wait(failure)};
+  }
+}
+
+}  // namespace foldpost

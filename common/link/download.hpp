@@ -1,0 +1,16 @@
+#pragma once
+
+#include <functional>
+
+#include "common/net/http_client.hpp"
+#include "common/os/disk.hpp"
+
+namespace foldpost {
+
+/// Fetches `file` to `path`, which appears only once its hash is right (else BadInput). A download
+/// that is cut throws, and the next one goes on from the same byte. `send` makes a call, and throws
+/// unless it succeeds.
+void download(const FileRef& file, const fs::path& path, os::Disk& disk,
+              const std::function<void(const net::Call&)>& send);
+
+}  // namespace foldpost

@@ -1,0 +1,1 @@
+foldpost_library(net protocol CURL::libcurl OpenSSL::SSL)

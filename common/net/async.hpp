@@ -1,0 +1,51 @@
+#pragma once
+
+// The little of Asio that request handlers need, without its slow headers.
+
+#include <boost/asio/awaitable.hpp>
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "common/os/event.hpp"
+
+namespace foldpost {
+
+template <class T = void>
+using Task = boost::asio::awaitable<T>;
+
+namespace net {
+
+/// Threads for work that blocks, which keeps it off the network threads.
+class Workers {
+ public:
+  explicit Workers(std::size_t threads);
+  ~Workers();
+
+  /// Runs `work` on one of the threads, and gives its result or its exception.
+  template <class Work, class Result = std::invoke_result_t<Work>>
+  Task<Result> run(Work work) {
+    if constexpr (std::is_void_v<Result>) {
+      co_await run_erased(std::ref(work));
+    } else {
+      std::optional<Result> result;
+      co_await run_erased([&] { result.emplace(work()); });
+      co_return std::move(result).value();
+    }
+  }
+
+  /// Finishes what was started. Work given later never runs.
+  void join();
+
+ private:
+  Task<> run_erased(std::function<void()> work);
+
+  struct Pool;
+  std::unique_ptr<Pool> pool_;
+};
+
+/// Resumes once `event` has been raised since `seen`, or after `limit`.
+Task<> wait_for(os::Event& event, os::Event::Mark seen, Duration limit);
+
+}  // namespace net
+}  // namespace foldpost

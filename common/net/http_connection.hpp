@@ -1,0 +1,162 @@
+#pragma once
+
+// One connection's requests and replies. Only http_server.cpp includes this: Beast is slow to
+// compile.
+
+#include <boost/asio/as_tuple.hpp>
+#include <boost/asio/write.hpp>
+#include <boost/beast/core.hpp>
+#include <boost/beast/http.hpp>
+#include <boost/url/parse.hpp>
+
+#include "common/net/http_server.hpp"
+
+namespace foldpost::net {
+namespace asio = boost::asio;
+namespace beast = boost::beast;
+namespace http = beast::http;
+
+struct ConnectionRules {
+  const Router& router;
+  Duration stall_limit;
+  Workers& file_readers;
+};
+
+template <class Stream>
+class HttpConnection {
+ public:
+  HttpConnection(Stream& stream, const ConnectionRules& rules, std::optional<PublicKey> peer_key)
+      : stream_(stream), rules_(rules), peer_key_(peer_key) {}
+
+  Task<> serve() {
+    for (bool reusable = true; reusable;) {
+      Incoming request(*this);
+      Response response;
+      try {
+        co_await request.read_header();
+        response = co_await rules_.router.answer(request);
+      } catch (const HttpError& error) {
+        response = error_response(error);
+      }
+      reusable = request.parser.is_done() && request.parser.keep_alive();
+      co_await send(request, std::move(response), reusable);
+      buffer_.shrink_to_fit();
+    }
+    co_await linger();
+  }
+
+ private:
+  static constexpr std::int64_t kPieceBytes = 64 * kKiB;
+  static constexpr std::int64_t kFilePieceBytes = 256 * kKiB;
+
+  struct Incoming final : Request {
+    explicit Incoming(HttpConnection& from) : connection(from) {
+      parser.header_limit(kMaxHeaderBytes);
+      parser.body_limit(std::numeric_limits<std::int64_t>::max());
+      peer_key = from.peer_key_;
+    }
+
+    Task<> read_header() {
+      connection.restart_stall_timer();
+      const auto [error, size] = co_await http::async_read_header(
+          connection.stream_, connection.buffer_, parser, asio::as_tuple);
+      if (error == http::error::header_limit) {
+        throw HttpError(Status::header_too_large,
+                        fmt::format("the header is over the limit of {} bytes", kMaxHeaderBytes));
+      }
+      if (error) throw ConnectionLost("{}", error.message());
+      if (parser.chunked()) throw HttpError(Status::length_required, "send a Content-Length");
+      const auto target = boost::urls::parse_origin_form(parser.get().target());
+      if (!target) throw HttpError(Status::bad_request, "the request's target is not a valid path");
+      method = parser.get().method_string();
+      for (auto segment : target->segments()) path.push_back(std::move(segment));
+      for (auto parameter : target->params()) query[parameter.key] = std::move(parameter.value);
+      body_size = static_cast<std::int64_t>(parser.content_length().value_or(0));
+    }
+
+    Task<std::string_view> read_some(std::span<char> buffer) override {
+      // Beast reads no more at a time than its buffer has room for.
+      connection.buffer_.reserve(std::min(body_size, kPieceBytes));
+      auto& body = parser.get().body();
+      body.data = buffer.data();
+      body.size = buffer.size();
+      while (!parser.is_done() && body.size == buffer.size()) {
+        connection.restart_stall_timer();
+        const auto [error, size] = co_await http::async_read_some(
+            connection.stream_, connection.buffer_, parser, asio::as_tuple);
+        if (error && error != http::error::need_buffer) throw ConnectionLost("{}", error.message());
+      }
+      co_return std::string_view(buffer.data(), buffer.size() - body.size);
+    }
+
+    /// Where "Range: bytes=N-" says to start. Other kinds of range get the whole file.
+    [[nodiscard]] std::int64_t range_start() const {
+      const std::string_view range = parser.get()[http::field::range];
+      constexpr std::string_view kPrefix = "bytes=";
+      if (!range.starts_with(kPrefix)) return 0;
+      std::int64_t start = 0;
+      const auto rest = std::from_chars(range.begin() + kPrefix.size(), range.end(), start).ptr;
+      return std::string_view(rest, range.end()) == "-" ? std::max<std::int64_t>(start, 0) : 0;
+    }
+
+    HttpConnection& connection;
+    http::request_parser<http::buffer_body> parser;
+  };
+
+  void restart_stall_timer() { beast::get_lowest_layer(stream_).expires_after(rules_.stall_limit); }
+
+  Task<> write(std::string_view bytes) {
+    while (!bytes.empty()) {
+      restart_stall_timer();
+      bytes.remove_prefix(co_await stream_.async_write_some(asio::buffer(bytes)));
+    }
+  }
+
+  Task<> send(const Incoming& request, Response response, bool keep_alive) {
+    const std::int64_t start = response.file ? request.range_start() : 0;
+    if (start > 0 && start >= response.file->size()) {
+      response = error_response({Status::bad_range, "the range starts past the end of the file"});
+    } else if (start > 0) {
+      response.status = Status::partial_content;
+      response.headers["Content-Range"] =
+          fmt::format("bytes {}-{}/{}", start, response.file->size() - 1, response.file->size());
+    }
+    http::response<http::empty_body> header;
+    header.result(std::to_underlying(response.status));
+    header.set(http::field::content_type, response.content_type);
+    for (const auto& [name, value] : response.headers) header.set(name, value);
+    header.content_length(response.file ? response.file->size() - start
+                                        : std::ssize(response.body));
+    header.keep_alive(keep_alive);
+    std::ostringstream text;
+    text << header.base();
+    if (request.method == "HEAD") co_return co_await write(text.view());
+
+    co_await write(text.str() + response.body);
+    if (!response.file) co_return;
+    std::string buffer(std::min(response.file->size(), kFilePieceBytes), '\0');
+    for (auto offset = start; offset < response.file->size(); offset += std::ssize(buffer)) {
+      co_await write(
+          co_await rules_.file_readers.run([&] { return response.file->read(offset, buffer); }));
+    }
+  }
+
+  /// Closing with bytes unread resets the connection, and the caller may never see our reply.
+  Task<> linger() {
+    auto& socket = beast::get_lowest_layer(stream_);
+    socket.socket().shutdown(asio::socket_base::shutdown_send);
+    socket.expires_after(2s);
+    for (;;) {
+      const auto [error, size] =
+          co_await socket.async_read_some(buffer_.prepare(4 * kKiB), asio::as_tuple);
+      if (error) co_return;
+    }
+  }
+
+  Stream& stream_;
+  const ConnectionRules& rules_;
+  std::optional<PublicKey> peer_key_;
+  beast::flat_buffer buffer_;
+};
+
+}  // namespace foldpost::net

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "common/base/error.hpp"
+#include "common/base/time.hpp"
+
+namespace foldpost::net {
+
+enum class Status : std::uint16_t {
+  ok = 200,
+  partial_content = 206,
+  bad_request = 400,
+  forbidden = 403,
+  not_found = 404,
+  method_not_allowed = 405,
+  conflict = 409,
+  length_required = 411,
+  too_large = 413,
+  bad_range = 416,
+  header_too_large = 431,
+  unavailable = 503,
+};
+
+/// A reply that is not a success: thrown by a handler to send one, and by a client that got one.
+class HttpError : public Error {
+ public:
+  HttpError(Status code, const std::string& message, std::optional<Duration> wait = std::nullopt)
+      : Error("{}", message), status(code), retry_after(wait) {}
+
+  Status status;
+  std::optional<Duration> retry_after;
+};
+
+}  // namespace foldpost::net

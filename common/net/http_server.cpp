@@ -1,0 +1,118 @@
+#include "common/net/http_server.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include <boost/asio/co_spawn.hpp>
+#include <boost/asio/detached.hpp>
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/ssl.hpp>
+#include <boost/asio/strand.hpp>
+#include <list>
+#include <thread>
+
+#include "common/net/http_connection.hpp"
+
+namespace foldpost::net {
+namespace {
+
+using Tcp = asio::ip::tcp;
+using TlsStream = asio::ssl::stream<beast::tcp_stream>;
+
+constexpr unsigned kMaxNetworkThreads = 8;
+
+asio::ssl::context tls_context(const PrivateKey& key) {
+  asio::ssl::context context(asio::ssl::context::tlsv13_server);
+  context.use_certificate_chain(asio::buffer(key.certificate_pem()));
+  context.use_private_key(asio::buffer(key.pem()), asio::ssl::context::pem);
+  // The handshake proves that the caller holds its key. Issuers and dates mean nothing here.
+  context.set_verify_mode(asio::ssl::verify_peer);
+  SSL_CTX_set_cert_verify_callback(
+      context.native_handle(), [](X509_STORE_CTX*, void*) { return 1; }, nullptr);
+  SSL_CTX_set_num_tickets(context.native_handle(), 0);
+  return context;
+}
+
+struct Listener {
+  Tcp::acceptor acceptor;
+  std::optional<asio::ssl::context> tls;
+  ConnectionRules rules;
+};
+
+Task<> serve(Tcp::socket socket, Listener& listener) {
+  socket.set_option(Tcp::no_delay(true));
+  beast::tcp_stream plain(std::move(socket));
+  if (!listener.tls) co_return co_await HttpConnection(plain, listener.rules, std::nullopt).serve();
+
+  TlsStream stream(std::move(plain), *listener.tls);
+  stream.next_layer().expires_after(listener.rules.stall_limit);
+  co_await stream.async_handshake(TlsStream::server);
+  const X509* certificate = SSL_get0_peer_certificate(stream.native_handle());
+  const auto key = public_key_of(certificate != nullptr ? X509_get0_pubkey(certificate) : nullptr);
+  co_await HttpConnection(stream, listener.rules, key).serve();
+}
+
+Task<> accept_all(asio::io_context& io, Listener& listener) {
+  for (;;) {
+    const asio::any_io_executor strand = asio::make_strand(io);
+    Tcp::socket socket(strand);
+    const auto [error] = co_await listener.acceptor.async_accept(socket, asio::as_tuple);
+    if (error) {
+      spdlog::warn("cannot accept a connection: {}", error.message());
+      co_await asio::steady_timer(io, 100ms).async_wait();
+      continue;
+    }
+    // A connection that breaks ends its coroutine with an exception, which nobody needs.
+    asio::co_spawn(strand, serve(std::move(socket), listener), asio::detached);
+  }
+}
+
+}  // namespace
+
+struct HttpServer::Parts {
+  Duration stall_limit;
+  Workers& file_readers;
+  asio::io_context io;
+  std::list<Listener> listeners;
+  std::vector<std::jthread> threads;
+};
+
+HttpServer::HttpServer(Duration stall_limit, Workers& file_readers)
+    : parts_(new Parts{.stall_limit = stall_limit, .file_readers = file_readers}) {}
+
+HttpServer::~HttpServer() {
+  parts_->io.stop();
+}
+
+void HttpServer::listen(const HostAndPort& address, const Router& router,
+                        const std::optional<PrivateKey>& tls_key) {
+  std::string host = address.host;
+  std::erase_if(host, [](char letter) { return letter == '[' || letter == ']'; });
+  try {
+    const auto found = Tcp::resolver(parts_->io)
+                           .resolve(host, std::to_string(address.port), Tcp::resolver::passive);
+    Listener& listener = parts_->listeners.emplace_back(
+        Tcp::acceptor(parts_->io, found.begin()->endpoint()), tls_key.transform(tls_context),
+        ConnectionRules{.router = router,
+                        .stall_limit = parts_->stall_limit,
+                        .file_readers = parts_->file_readers});
+    asio::co_spawn(parts_->io, accept_all(parts_->io, listener), asio::detached);
+  } catch (const boost::system::system_error& error) {
+    throw Error("cannot listen on {} ({}): free that port, or change it in server.toml",
+                address.text(), error.code().message());
+  }
+}
+
+void HttpServer::start() {
+  const unsigned count = std::clamp(std::thread::hardware_concurrency(), 1U, kMaxNetworkThreads);
+  for (unsigned each = 0; each < count; ++each) {
+    parts_->threads.emplace_back([this] { parts_->io.run(); });
+  }
+}
+
+void HttpServer::stop() {
+  parts_->io.stop();
+  parts_->threads.clear();
+  for (Listener& listener : parts_->listeners) listener.acceptor.close();
+}
+
+}  // namespace foldpost::net

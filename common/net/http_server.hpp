@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "common/net/router.hpp"
+#include "common/protocol/names.hpp"
+
+namespace foldpost::net {
+
+inline constexpr std::int64_t kMaxHeaderBytes = 8 * kKiB;
+
+/// Serves HTTP/1.1. A transfer may take any time; a connection that moves no byte for
+/// `stall_limit` is dropped.
+class HttpServer {
+ public:
+  /// `file_readers` and every router must outlive this.
+  HttpServer(Duration stall_limit, Workers& file_readers);
+  ~HttpServer();
+
+  /// With a key, speaks TLS 1.3 as that key and takes any key from callers. Throws if the address
+  /// cannot be had.
+  void listen(const HostAndPort& address, const Router& router,
+              const std::optional<PrivateKey>& tls_key);
+  void start();
+  /// Once this returns no handler runs. Join any Workers that handlers use before destroying this.
+  void stop();
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace foldpost::net

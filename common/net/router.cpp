@@ -1,0 +1,123 @@
+#include "common/net/router.hpp"
+
+#include <fmt/ranges.h>
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <ranges>
+
+#include "common/protocol/messages.hpp"
+
+namespace foldpost::net {
+namespace {
+
+constexpr std::string_view kWildcard = "{}";
+
+std::string describe(const Request& request) {
+  return printable(fmt::format("{} /{}", request.method, fmt::join(request.path, "/")), 200);
+}
+
+}  // namespace
+
+Task<std::string> Request::read_body(std::int64_t max_bytes) {
+  if (body_size > max_bytes) {
+    throw HttpError(Status::too_large, fmt::format("the body has {} bytes, over the limit of {}",
+                                                   body_size, max_bytes));
+  }
+  std::string body(body_size, '\0');
+  for (std::span<char> rest = body; !rest.empty();) {
+    rest = rest.subspan((co_await read_some(rest)).size());
+  }
+  co_return body;
+}
+
+Task<> Request::stream_body(Workers& workers, std::function<void(std::string_view)> store) {
+  // A slow sender's bytes are stored without waiting for a full buffer.
+  constexpr Duration kLongestHold = 1s;
+  std::string buffer(std::min(body_size, 512 * kKiB), '\0');
+  for (std::int64_t left = body_size; left > 0;) {
+    std::size_t filled = 0;
+    std::exception_ptr broken;
+    const auto until = std::chrono::steady_clock::now() + kLongestHold;
+    try {
+      while (filled < buffer.size() && left > 0 && std::chrono::steady_clock::now() < until) {
+        const auto piece = co_await read_some(std::span(buffer).subspan(filled));
+        filled += piece.size();
+        left -= std::ssize(piece);
+      }
+    } catch (const ConnectionLost&) {
+      broken = std::current_exception();
+    }
+    co_await workers.run([&] { store(std::string_view(buffer).substr(0, filled)); });
+    if (broken) std::rethrow_exception(broken);
+  }
+}
+
+const PublicKey& Request::caller() const {
+  if (!peer_key) {
+    throw HttpError(Status::forbidden, "this route needs a client certificate with an Ed25519 key");
+  }
+  return *peer_key;
+}
+
+std::int64_t Request::integer(const std::string& name) const {
+  const auto found = query.find(name);
+  if (found == query.end()) throw BadInput("the query lacks {}", name);
+  return parse_integer(name, found->second);
+}
+
+Response error_response(const HttpError& error) {
+  Response response = json_response(ErrorReply{.error = printable(error.what(), 2000)});
+  response.status = error.status;
+  if (error.retry_after) {
+    response.headers["Retry-After"] =
+        std::to_string(std::chrono::ceil<std::chrono::seconds>(*error.retry_after).count());
+  }
+  return response;
+}
+
+void Router::add(std::string method, std::string_view pattern, Handler handler) {
+  routes_.push_back({.method = std::move(method),
+                     .pattern = pattern.substr(1) | std::views::split('/') |
+                                std::ranges::to<std::vector<std::string>>(),
+                     .handler = std::move(handler)});
+}
+
+const Router::Route& Router::match(Request& request) const {
+  const auto fits = [](const std::string& wanted, const std::string& given) {
+    return wanted == kWildcard || wanted == given;
+  };
+  const std::string method = request.method == "HEAD" ? "GET" : request.method;
+  Status failure = Status::not_found;
+  for (const Route& route : routes_) {
+    if (!std::ranges::equal(route.pattern, request.path, fits)) continue;
+    failure = Status::method_not_allowed;
+    if (route.method != method) continue;
+    for (const auto& [wanted, given] : std::views::zip(route.pattern, request.path)) {
+      if (wanted == kWildcard) request.captures.push_back(given);
+    }
+    return route;
+  }
+  throw HttpError(failure, fmt::format("this server has no route for {}", describe(request)));
+}
+
+Task<Response> Router::answer(Request& request) const {
+  Response response;
+  try {
+    response = co_await match(request).handler(request);
+  } catch (const ConnectionLost&) {
+    throw;
+  } catch (const HttpError& error) {
+    response = error_response(error);
+  } catch (const BadInput& error) {
+    response = error_response({Status::bad_request, error.what()});
+  } catch (const std::exception& error) {
+    spdlog::error("{} failed: {}", describe(request), error.what());
+    response = error_response(
+        {Status::unavailable, "the server cannot do this just now (its log says why): try later"});
+  }
+  if (finish_) finish_(response);
+  co_return response;
+}
+
+}  // namespace foldpost::net

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "common/crypto/keys.hpp"
+#include "common/net/async.hpp"
+#include "common/net/http_error.hpp"
+
+namespace foldpost::net {
+
+/// A request whose header has arrived. Its body is read only if the handler asks.
+class Request {
+ public:
+  virtual ~Request() = default;
+
+  /// Waits for some more of the body, and gives the part of `buffer` that it filled: none at the
+  /// end. Throws if the connection breaks or stalls.
+  virtual Task<std::string_view> read_some(std::span<char> buffer) = 0;
+  /// The whole body. Answers 413, before reading any, if it is over `max_bytes`.
+  Task<std::string> read_body(std::int64_t max_bytes);
+
+  /// Hands the body to `store`, in large pieces, on one of `workers`. If the connection breaks,
+  /// `store` still gets every byte that arrived.
+  Task<> stream_body(Workers& workers, std::function<void(std::string_view)> store);
+
+  /// The key that the caller proved to hold. Answers 403 if it presented none.
+  [[nodiscard]] const PublicKey& caller() const;
+  /// A query parameter that must be there.
+  [[nodiscard]] std::int64_t integer(const std::string& name) const;
+
+  std::string method;
+  /// Both are percent-decoded.
+  std::vector<std::string> path;
+  std::map<std::string, std::string> query;
+  /// What stood in the place of each `{}` of the route.
+  std::vector<std::string> captures;
+  std::int64_t body_size = 0;
+  std::optional<PublicKey> peer_key;
+};
+
+struct Response {
+  Status status = Status::ok;
+  std::string content_type = "application/json";
+  std::string body;
+  /// Sent in place of `body`, from where the request's Range header says.
+  std::shared_ptr<os::ReadableFile> file;
+  std::map<std::string, std::string> headers;
+};
+
+template <class T>
+Response json_response(const T& value) {
+  return {.body = encode(value)};
+}
+
+Response error_response(const HttpError& error);
+
+/// A handler answers a failure by throwing: HttpError for its status, BadInput for 400, and
+/// anything else for 503.
+using Handler = std::function<Task<Response>(Request&)>;
+
+class Router {
+ public:
+  /// In `pattern`, `{}` stands for one segment of the path. A GET route also answers HEAD.
+  void add(std::string method, std::string_view pattern, Handler handler);
+  /// Runs on every response before it is sent.
+  void finish_with(std::function<void(Response&)> finish) { finish_ = std::move(finish); }
+
+  Task<Response> answer(Request& request) const;
+
+ private:
+  struct Route {
+    std::string method;
+    std::vector<std::string> pattern;
+    Handler handler;
+  };
+
+  const Route& match(Request& request) const;
+
+  std::vector<Route> routes_;
+  std::function<void(Response&)> finish_;
+};
+
+/// The connection broke or stalled, so there is nobody to answer.
+class ConnectionLost : public Error {
+ public:
+  using Error::Error;
+};
+
+}  // namespace foldpost::net

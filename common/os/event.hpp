@@ -1,0 +1,39 @@
+#pragma once
+
+#include <condition_variable>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <stop_token>
+#include <vector>
+
+#include "common/base/time.hpp"
+
+namespace foldpost::os {
+
+/// Tells waiters that something has changed. A waiter takes `mark()`, looks for work, and then
+/// waits with that mark, so it cannot miss a change in between. Any thread may call it.
+class Event {
+ public:
+  using Mark = std::uint64_t;
+  using Listener = std::function<void()>;
+
+  [[nodiscard]] Mark mark() const;
+  void raise();
+  /// Returns when raised since `seen`, after `limit`, or on a stop request.
+  void wait(Mark seen, Duration limit, const std::stop_token& stop);
+  /// Calls `listener` once, if it is still alive, as soon as the event is raised since `seen`.
+  void listen(Mark seen, const std::shared_ptr<Listener>& listener);
+
+ private:
+  mutable std::mutex mutex_;
+  std::condition_variable_any raised_;
+  Mark mark_ = 0;
+  std::vector<std::weak_ptr<Listener>> listeners_;
+};
+
+/// Returns early on a stop request.
+void pause_for(Duration length, const std::stop_token& stop);
+
+}  // namespace foldpost::os

@@ -1,0 +1,100 @@
+#include "common/os/file.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+
+namespace foldpost::os {
+namespace {
+
+struct flock whole_file_lock() {
+  return {.l_type = F_WRLCK, .l_whence = SEEK_SET};
+}
+
+}  // namespace
+
+void fail(std::string_view action, const fs::path& path) {
+  throw Error("cannot {} {}: {}", action, path, std::generic_category().message(errno));
+}
+
+Descriptor::Descriptor(const fs::path& path, int flags, unsigned mode)
+    : number_(::open(path.c_str(), flags | O_CLOEXEC, mode)) {
+  if (number_ < 0) fail("open", path);
+}
+
+Descriptor::~Descriptor() {
+  if (number_ >= 0) ::close(number_);
+}
+
+ReadableFile::ReadableFile(fs::path path) : path_(std::move(path)), descriptor_(path_, O_RDONLY) {
+  struct stat status{};
+  if (::fstat(descriptor_.get(), &status) != 0) fail("read", path_);
+  if (!S_ISREG(status.st_mode)) throw BadInput("{} is not a file", path_);
+  size_ = status.st_size;
+}
+
+std::string_view ReadableFile::read(std::int64_t offset, std::span<char> buffer) const {
+  std::size_t filled = 0;
+  while (filled < buffer.size()) {
+    const auto count = ::pread(descriptor_.get(), &buffer[filled], buffer.size() - filled,
+                               offset + static_cast<std::int64_t>(filled));
+    if (count < 0 && errno != EINTR) fail("read", path_);
+    if (count == 0) break;
+    if (count > 0) filled += count;
+  }
+  return {buffer.data(), filled};
+}
+
+void ReadableFile::for_each_piece(const std::function<void(std::string_view)>& take) const {
+  std::string buffer(std::min(size_, 256 * kKiB), '\0');
+  for (std::int64_t offset = 0; offset < size_; offset += std::ssize(buffer)) {
+    take(read(offset, buffer));
+  }
+}
+
+std::string read_file(const fs::path& path, std::int64_t max_bytes) {
+  const ReadableFile file(path);
+  if (file.size() > max_bytes) {
+    throw BadInput("{} has {} bytes, over the limit of {}", path, with_commas(file.size()),
+                   with_commas(max_bytes));
+  }
+  std::string bytes(file.size(), '\0');
+  bytes.resize(file.read(0, bytes).size());
+  return bytes;
+}
+
+std::int64_t size_or_zero(const fs::path& path) {
+  return fs::exists(path) ? static_cast<std::int64_t>(fs::file_size(path)) : 0;
+}
+
+std::optional<Descriptor> try_lock(const fs::path& path) {
+  Descriptor file(path, O_RDWR | O_CREAT);
+  auto lock = whole_file_lock();
+  if (::fcntl(file.get(), F_OFD_SETLK, &lock) == 0) return file;
+  if (errno != EAGAIN && errno != EACCES) fail("lock", path);
+  return std::nullopt;
+}
+
+bool is_locked(const fs::path& path) {
+  if (!fs::exists(path)) return false;
+  const Descriptor file(path, O_RDONLY);
+  auto lock = whole_file_lock();
+  if (::fcntl(file.get(), F_OFD_GETLK, &lock) != 0) fail("test the lock on", path);
+  return lock.l_type != F_UNLCK;
+}
+
+ScratchFolder::ScratchFolder(const fs::path& parent) {
+  std::string name = fs::absolute(parent) / "foldpost-XXXXXX";
+  if (::mkdtemp(name.data()) == nullptr) fail("make a folder in", parent);
+  path_ = name;
+}
+
+ScratchFolder::~ScratchFolder() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+}  // namespace foldpost::os

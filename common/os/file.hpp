@@ -1,0 +1,98 @@
+#pragma once
+
+// Reading files, and owning descriptors. Writes go through Disk.
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+
+#include "common/base/json.hpp"
+
+namespace foldpost {
+namespace fs = std::filesystem;
+
+inline constexpr std::int64_t kKiB = 1024;
+inline constexpr std::int64_t kMiB = 1024 * kKiB;
+inline constexpr std::int64_t kGiB = 1024 * kMiB;
+}  // namespace foldpost
+
+namespace foldpost::os {
+
+/// Throws Error: "cannot <action> <path>: <what errno says>".
+[[noreturn]] void fail(std::string_view action, const fs::path& path);
+
+class Descriptor {
+ public:
+  Descriptor() = default;
+  explicit Descriptor(int number) : number_(number) {}
+  /// Files that this creates get `mode`. No child process inherits the descriptor.
+  Descriptor(const fs::path& path, int flags, unsigned mode = 0666);
+  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  Descriptor& operator=(Descriptor&& other) noexcept {
+    std::swap(number_, other.number_);
+    return *this;
+  }
+  ~Descriptor();
+
+  [[nodiscard]] int get() const { return number_; }
+
+ private:
+  int number_ = -1;
+};
+
+class ReadableFile {
+ public:
+  explicit ReadableFile(fs::path path);
+  /// As it was when opened.
+  [[nodiscard]] std::int64_t size() const { return size_; }
+  /// Fills `buffer`, or less of it at the end of the file, and returns the part filled.
+  [[nodiscard]] std::string_view read(std::int64_t offset, std::span<char> buffer) const;
+  /// Calls `take` with each successive piece of the file.
+  void for_each_piece(const std::function<void(std::string_view)>& take) const;
+
+ private:
+  fs::path path_;
+  Descriptor descriptor_;
+  std::int64_t size_ = 0;
+};
+
+/// Throws BadInput if the file is over `max_bytes`.
+std::string read_file(const fs::path& path, std::int64_t max_bytes);
+
+template <class T>
+T read_json(const fs::path& path) {
+  const std::string text = read_file(path, 16 * kMiB);
+  try {
+    return decode<T>(text);
+  } catch (const BadInput& cause) {
+    throw BadInput("{} is damaged: {}", path, cause.what());
+  }
+}
+
+/// Zero for a file that does not exist.
+std::int64_t size_or_zero(const fs::path& path);
+
+/// Locks `path` until the descriptor closes or the process dies. Empty if another holds it.
+std::optional<Descriptor> try_lock(const fs::path& path);
+/// Whether some other process holds the lock. Does not disturb one that is taking it.
+bool is_locked(const fs::path& path);
+
+/// A private folder that is removed with all that it holds.
+class ScratchFolder {
+ public:
+  explicit ScratchFolder(const fs::path& parent = fs::temp_directory_path());
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder();
+
+  [[nodiscard]] const fs::path& path() const { return path_; }
+
+ private:
+  fs::path path_;
+};
+
+}  // namespace foldpost::os

@@ -1,0 +1,180 @@
+#include "common/os/process.hpp"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+
+namespace foldpost::os {
+namespace {
+
+constexpr std::size_t kMaxLineBytes = 16 * kMiB;
+
+std::array<Descriptor, 2> socket_pair() {
+  std::array<int, 2> ends{};
+  if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    fail("create", "a socket pair");
+  }
+  return {Descriptor(ends[0]), Descriptor(ends[1])};
+}
+
+std::vector<char*> c_strings(std::vector<std::string>& strings) {
+  std::vector<char*> pointers;
+  pointers.reserve(strings.size() + 1);
+  for (auto& each : strings) pointers.push_back(each.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+std::vector<std::string> environment_with(const std::map<std::string, std::string>& added) {
+  std::vector<std::string> entries;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string text = *entry;
+    if (!added.contains(text.substr(0, text.find('=')))) entries.push_back(text);
+  }
+  for (const auto& [name, value] : added) entries.push_back(fmt::format("{}={}", name, value));
+  return entries;
+}
+
+// What follows, up to Process, runs between fork and exec: system calls only.
+
+bool write_setting(const char* path, std::string_view text) {
+  const Descriptor file(::open(path, O_WRONLY | O_CLOEXEC));
+  return ::write(file.get(), text.data(), text.size()) == std::ssize(text);
+}
+
+// Changing user instead would lock the child out of any folder that only root can enter.
+bool appear_as_nobody() {
+  return ::unshare(CLONE_NEWUSER) == 0 && write_setting("/proc/self/uid_map", "65534 0 1");
+}
+
+struct LaunchFailure {
+  bool in_namespace;
+  int error;
+};
+
+LaunchFailure become(const Launch& launch, pid_t parent, const std::array<int, 3>& streams,
+                     char* const* arguments, char* const* environment) {
+  ::setsid();
+  if (launch.hide_root && ::geteuid() == 0 && !appear_as_nobody()) {
+    return {.in_namespace = true, .error = errno};
+  }
+  ::prctl(PR_SET_PDEATHSIG, launch.orphan_signal);
+  if (::getppid() != parent) ::_exit(1);
+  sigset_t none;
+  sigemptyset(&none);
+  ::pthread_sigmask(SIG_SETMASK, &none, nullptr);
+  for (int stream = 0; stream < 3; ++stream) ::dup2(streams[stream], stream);
+  ::execve(launch.program.c_str(), arguments, environment);
+  return {.in_namespace = false, .error = errno};
+}
+
+}  // namespace
+
+std::string Exit::describe() const {
+  return signal != 0 ? fmt::format("was killed by signal {}", signal)
+                     : fmt::format("exited with status {}", code);
+}
+
+Process::Process(const Launch& launch) {
+  std::vector<std::string> words{launch.program};
+  words.append_range(launch.arguments);
+  auto entries = environment_with(launch.environment);
+  const auto arguments = c_strings(words);
+  const auto environment = c_strings(entries);
+
+  auto [ours, theirs] = socket_pair();
+  auto [report, reporter] = socket_pair();
+  Descriptor log;
+  std::array streams{theirs.get(), theirs.get(), STDERR_FILENO};
+  if (launch.log) {
+    log = Descriptor(*launch.log, O_WRONLY | O_CREAT | O_APPEND);
+    streams = {theirs.get(), log.get(), log.get()};
+  }
+
+  const pid_t parent = ::getpid();
+  id_ = ::fork();
+  if (id_ < 0) fail("start", launch.program);
+  LaunchFailure failure{};
+  if (id_ == 0) {
+    failure = become(launch, parent, streams, arguments.data(), environment.data());
+    ::send(reporter.get(), &failure, sizeof failure, MSG_NOSIGNAL);
+    ::_exit(1);
+  }
+  channel_ = std::move(ours);
+  reporter = Descriptor();
+  if (::recv(report.get(), &failure, sizeof failure, MSG_WAITALL) <= 0) return;
+  wait();
+  const std::string cause = std::generic_category().message(failure.error);
+  if (failure.in_namespace) {
+    throw Error(
+        "{} cannot run as root, and this system forbids the user namespace that would hide root "
+        "from it ({}): run as an ordinary user",
+        launch.program.filename(), cause);
+  }
+  throw Error("cannot start {}: {}", launch.program, cause);
+}
+
+Process::~Process() {
+  signal(SIGKILL);
+  wait();
+}
+
+void Process::signal(int number) {
+  const std::scoped_lock lock(mutex_);
+  if (!exit_) ::kill(id_, number);
+}
+
+void Process::write_line(std::string_view line) {
+  const std::string text = std::string(line) + '\n';
+  ::send(channel_.get(), text.data(), text.size(), MSG_NOSIGNAL);
+}
+
+std::optional<std::string> Process::read_line() {
+  std::array<char, 4096> buffer{};
+  while (!unread_.contains('\n')) {
+    if (unread_.size() > kMaxLineBytes) throw Error("a child process wrote an endless line");
+    const auto count = ::read(channel_.get(), buffer.data(), buffer.size());
+    if (count < 0 && errno == EINTR) continue;
+    if (count <= 0) return std::nullopt;
+    unread_.append(buffer.data(), count);
+  }
+  std::string line = unread_.substr(0, unread_.find('\n'));
+  unread_.erase(0, line.size() + 1);
+  return line;
+}
+
+Exit Process::wait() {
+  for (;;) {
+    if (const auto ended = poll()) return *ended;
+    // Waits without reaping, so that `signal` can never reach a reused process id.
+    siginfo_t ignored{};
+    ::waitid(P_PID, id_, &ignored, WEXITED | WNOWAIT);
+  }
+}
+
+std::optional<Exit> Process::poll() {
+  const std::scoped_lock lock(mutex_);
+  int status = 0;
+  if (!exit_ && ::waitpid(id_, &status, WNOHANG) != 0) {
+    exit_ =
+        WIFSIGNALED(status) ? Exit{.signal = WTERMSIG(status)} : Exit{.code = WEXITSTATUS(status)};
+  }
+  return exit_;
+}
+
+void Process::release() {
+  const std::scoped_lock lock(mutex_);
+  exit_ = Exit{};
+}
+
+fs::path program_folder() {
+  return fs::read_symlink("/proc/self/exe").parent_path();
+}
+
+}  // namespace foldpost::os

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <csignal>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/os/file.hpp"
+
+namespace foldpost::os {
+
+struct Launch {
+  fs::path program;
+  std::vector<std::string> arguments;
+  /// Added to this process's own.
+  std::map<std::string, std::string> environment;
+  /// Receives standard output and error. Without it, the child's input and output are connected to
+  /// `write_line` and `read_line`, and it shares our standard error.
+  std::optional<fs::path> log;
+  /// Sent to the child when the *thread* that launched it ends, however it ends. 0 sends none.
+  int orphan_signal = SIGKILL;
+  /// If we are root, the child sees itself as `nobody` but keeps our access to our own files.
+  bool hide_root = false;
+};
+
+struct Exit {
+  int code = 0;
+  /// The signal that killed it, or 0.
+  int signal = 0;
+
+  [[nodiscard]] bool succeeded() const { return code == 0 && signal == 0; }
+  [[nodiscard]] std::string describe() const;
+};
+
+/// A child process in a session of its own, so that Ctrl-C reaches only us. The destructor kills
+/// it. `signal` and `write_line` may be called from any thread.
+class Process {
+ public:
+  explicit Process(const Launch& launch);
+  Process(const Process&) = delete;
+  Process& operator=(const Process&) = delete;
+  ~Process();
+
+  [[nodiscard]] pid_t id() const { return id_; }
+  /// Does nothing once the child has ended.
+  void signal(int number);
+  /// Does nothing if the child has stopped listening.
+  void write_line(std::string_view line);
+  /// Blocks. Empty once the child has closed its output. Throws past 16 MiB without a line end.
+  std::optional<std::string> read_line();
+  Exit wait();
+  /// Empty while the child runs.
+  std::optional<Exit> poll();
+  /// Lets the child outlive this object.
+  void release();
+
+ private:
+  pid_t id_ = 0;
+  Descriptor channel_;
+  std::string unread_;
+  std::mutex mutex_;
+  std::optional<Exit> exit_;
+};
+
+/// The folder that holds the running program.
+fs::path program_folder();
+
+}  // namespace foldpost::os

@@ -1,0 +1,54 @@
+#include "common/protocol/directory.hpp"
+
+#include <algorithm>
+
+namespace foldpost {
+namespace {
+
+bool lists_as_active(const std::vector<ListedKey>& keys, const PublicKey& key) {
+  return std::ranges::any_of(
+      keys, [&](const ListedKey& listed) { return listed.key == key && !listed.retired; });
+}
+
+}  // namespace
+
+std::vector<PublicKey> ServerEntry::active_keys() const {
+  std::vector<PublicKey> active;
+  for (const auto& listed : keys) {
+    if (!listed.retired) active.push_back(listed.key);
+  }
+  return active;
+}
+
+bool ServerEntry::ever_had(const PublicKey& key) const {
+  return std::ranges::contains(keys, key, &ListedKey::key);
+}
+
+bool ServerEntry::is_collected_by(std::string_view server) const {
+  return std::ranges::contains(collectors, server);
+}
+
+const ServerEntry* Directory::find(std::string_view name) const {
+  const auto found = std::ranges::find(servers, name, &ServerEntry::name);
+  return found == servers.end() ? nullptr : &*found;
+}
+
+const ServerEntry* Directory::find_active(const PublicKey& key) const {
+  const auto found = std::ranges::find_if(
+      servers, [&](const ServerEntry& server) { return lists_as_active(server.keys, key); });
+  return found == servers.end() ? nullptr : &*found;
+}
+
+bool Directory::is_full_staff(const PublicKey& key) const {
+  return std::ranges::any_of(staff, [&](const StaffEntry& person) {
+    return !person.group && lists_as_active(person.keys, key);
+  });
+}
+
+bool Directory::may_refuse(std::string_view server, std::string_view origin) const {
+  const ServerEntry* entry = find(origin);
+  return server == origin ||
+         (entry != nullptr && entry->retired() && entry->is_collected_by(server));
+}
+
+}  // namespace foldpost

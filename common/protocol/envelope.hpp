@@ -1,0 +1,85 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "common/base/json.hpp"
+#include "common/crypto/hash.hpp"
+#include "common/crypto/keys.hpp"
+
+namespace foldpost {
+
+/// A DSSE envelope with one signature, whose key id is the signer's public key. Records travel and
+/// are stored in this form. Holding one proves nothing: see Signed.
+struct Envelope {
+  std::string type;
+  std::string payload;
+  PublicKey signer;
+  Signature signature;
+
+  static Envelope seal(std::string type, std::string payload, const PrivateKey& key);
+
+  /// The record's identity. It covers the signer, the type and the payload.
+  [[nodiscard]] Hash hash() const;
+  [[nodiscard]] bool signature_holds() const;
+
+  template <class T>
+  [[nodiscard]] bool holds() const {
+    return type == payload_type(T::kRecord);
+  }
+  /// The record, with its signature unchecked. Throws BadInput.
+  template <class T>
+  [[nodiscard]] T peek() const {
+    if (!holds<T>()) throw BadInput("expected a {}, not {}", T::kRecord, printable(type, 100));
+    try {
+      return decode<T>(payload);
+    } catch (const BadInput& cause) {
+      throw BadInput("the {} is malformed: {}", T::kRecord, cause.what());
+    }
+  }
+
+  static std::string payload_type(std::string_view record);
+  [[nodiscard]] Json to_json() const;
+  static Envelope from_json(const Json& json);
+};
+
+/// A record that `signer()` did sign. Whether that key may say such a thing is trust.hpp's
+/// question.
+template <class T>
+class Signed {
+ public:
+  static Signed sign(T record, const PrivateKey& key) {
+    auto envelope = Envelope::seal(Envelope::payload_type(T::kRecord), encode(record), key);
+    return Signed(std::move(record), std::move(envelope));
+  }
+  /// Throws BadInput.
+  static Signed verify(Envelope envelope) {
+    if (!envelope.signature_holds()) {
+      throw BadInput("the {} does not match its signature: it was altered or forged", T::kRecord);
+    }
+    auto record = envelope.peek<T>();
+    return Signed(std::move(record), std::move(envelope));
+  }
+
+  const T& operator*() const { return contents_->record; }
+  const T* operator->() const { return &contents_->record; }
+  [[nodiscard]] const Envelope& envelope() const { return contents_->envelope; }
+  [[nodiscard]] const PublicKey& signer() const { return envelope().signer; }
+  [[nodiscard]] const Hash& hash() const { return contents_->hash; }
+
+ private:
+  struct Contents {
+    Hash hash;
+    T record;
+    Envelope envelope;
+  };
+
+  Signed(T record, Envelope envelope) {
+    const Hash hash = envelope.hash();
+    contents_ = std::make_shared<const Contents>(hash, std::move(record), std::move(envelope));
+  }
+
+  std::shared_ptr<const Contents> contents_;
+};
+
+}  // namespace foldpost

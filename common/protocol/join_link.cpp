@@ -1,0 +1,66 @@
+#include "common/protocol/join_link.hpp"
+
+#include <fmt/ranges.h>
+
+#include <ranges>
+
+namespace foldpost {
+namespace {
+
+constexpr std::string_view kScheme = "foldpost://";
+
+std::vector<std::string> split(std::string_view text, char separator) {
+  return std::views::split(text, separator) | std::ranges::to<std::vector<std::string>>();
+}
+
+}  // namespace
+
+Hash fingerprint(const PublicKey& key) {
+  return sha256(key.bytes());
+}
+
+JoinLink JoinLink::to(const Signed<Directory>& directory) {
+  JoinLink link{.root_fingerprint = fingerprint(directory.signer()),
+                .least_version = directory->version};
+  for (const auto& server : directory->servers) {
+    if (!server.retired()) link.servers.push_back(parse_server_url(server.url));
+  }
+  return link;
+}
+
+JoinLink JoinLink::parse(std::string_view text) {
+  text = trimmed(text);
+  try {
+    if (!text.starts_with(kScheme)) throw BadInput("it does not begin with {}", kScheme);
+    const auto parts = split(text.substr(kScheme.size()), '/');
+    if (parts.size() < 3) throw BadInput("its end is missing");
+    JoinLink link{.root_fingerprint = Hash::parse(parts[1]),
+                  .least_version = parse_integer("its version", parts[2])};
+    for (const auto& address : split(parts[0], ',')) link.servers.push_back(parse_address(address));
+    require_between("the number of its servers", link.servers.size(), 1, kMaxServers);
+    return link;
+  } catch (const BadInput& cause) {
+    throw BadInput("that is not a whole join link ({}): copy it again, all on one line",
+                   cause.what());
+  }
+}
+
+std::string JoinLink::text() const {
+  return fmt::format("{}{}/{}/{}", kScheme,
+                     fmt::join(servers | std::views::transform(&HostAndPort::text), ","),
+                     root_fingerprint, least_version);
+}
+
+void JoinLink::check(const Signed<Directory>& directory) const {
+  if (fingerprint(directory.signer()) != root_fingerprint) {
+    throw BadInput("it belongs to another network: its root key is not the one in the link");
+  }
+  if (directory->version < least_version) {
+    throw BadInput(
+        "it has version {} of the directory, and the link needs {}: staff should run "
+        "'foldpost network publish'",
+        directory->version, least_version);
+  }
+}
+
+}  // namespace foldpost

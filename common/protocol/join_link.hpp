@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "common/protocol/directory.hpp"
+#include "common/protocol/names.hpp"
+
+namespace foldpost {
+
+/// All that a volunteer needs to find a network and to know that it is the right one:
+/// `foldpost://HOST:PORT,HOST:PORT/FINGERPRINT/VERSION`. It needs no quoting in a shell.
+struct JoinLink {
+  std::vector<HostAndPort> servers;
+  Hash root_fingerprint;
+  std::int64_t least_version = 0;
+
+  static JoinLink to(const Signed<Directory>& directory);
+  /// Throws BadInput.
+  static JoinLink parse(std::string_view text);
+  [[nodiscard]] std::string text() const;
+
+  /// Throws BadInput unless `directory` is this network's, and new enough.
+  void check(const Signed<Directory>& directory) const;
+};
+
+Hash fingerprint(const PublicKey& key);
+
+}  // namespace foldpost

@@ -1,0 +1,121 @@
+#pragma once
+
+// What hosts and servers say to each other. docs/protocol.md is the specification.
+
+#include <optional>
+#include <variant>
+#include <vector>
+
+#include "common/protocol/records.hpp"
+
+namespace foldpost {
+
+namespace route {
+inline constexpr auto kDirectory = "/v1/directory";
+inline constexpr auto kTickets = "/v1/tickets";
+inline constexpr auto kHeartbeats = "/v1/heartbeats";
+inline constexpr auto kBlob = "/v1/blobs/{}";
+inline constexpr auto kOffers = "/v1/offers";
+inline constexpr auto kResult = "/v1/results/{}";
+inline constexpr auto kJournal = "/v1/journal";
+}  // namespace route
+
+/// On every reply, so that a caller with an older directory knows to ask for it.
+inline constexpr auto kDirectoryVersionHeader = "Foldpost-Directory";
+inline constexpr std::int64_t kMaxMessageBytes = 64 * kKiB;
+inline constexpr std::int64_t kMaxDirectoryBytes = 4 * kMiB;
+
+struct WorkRequest {
+  /// The same until the host has saved a reply, so that a retry gets the same ticket.
+  RequestId id;
+  /// A HostGrant.
+  Envelope grant;
+  std::string name;
+  std::int64_t team = 0;
+  std::string device;
+};
+FOLDPOST_FIELDS(WorkRequest, id, grant, name, team, device)
+
+struct RetryAfter {
+  std::string reason;
+  /// Without it, the caller's own back-off applies.
+  std::optional<Duration> after;
+};
+FOLDPOST_FIELDS(RetryAfter, reason, after)
+
+/// Holds one of the two.
+struct WorkReply {
+  std::optional<Envelope> ticket;
+  std::optional<RetryAfter> retry;
+};
+FOLDPOST_FIELDS(WorkReply, ticket, retry)
+
+struct Heartbeat {
+  TicketId ticket;
+  std::int64_t steps = 0;
+};
+FOLDPOST_FIELDS(Heartbeat, ticket, steps)
+
+struct HeartbeatReply {
+  Duration next_in{};
+  /// Asks the host to hand the unit back now, and says why.
+  std::optional<std::string> hand_back;
+};
+FOLDPOST_FIELDS(HeartbeatReply, next_in, hand_back)
+
+struct Offer {
+  Envelope ticket;
+  Envelope manifest;
+  /// A collector's own, when it forwards.
+  std::optional<Envelope> receipt;
+};
+FOLDPOST_FIELDS(Offer, ticket, manifest, receipt)
+
+/// A result's files are sent as one stream, in the manifest's order. `offset` is a place in it.
+struct SendFrom {
+  std::int64_t offset = 0;
+  /// Set when the server has thrown bytes away.
+  std::optional<std::string> reason;
+};
+FOLDPOST_FIELDS(SendFrom, offset, reason)
+
+/// What a server answers to an offer. Only the last two let the client drop its result.
+using OfferReply = std::variant<SendFrom, RetryAfter, Signed<Receipt>, Signed<Refusal>>;
+
+std::string encode_reply(const OfferReply& reply);
+/// Throws BadInput.
+OfferReply decode_reply(std::string_view text);
+
+/// The last journal entry that a follower has taken.
+struct Cursor {
+  std::int64_t position = 0;
+  Hash hash;
+
+  bool operator==(const Cursor&) const = default;
+};
+FOLDPOST_FIELDS(Cursor, position, hash)
+
+struct JournalQuery {
+  std::optional<Cursor> after;
+  /// By payload type, the only signers wanted. A type that is not listed is wanted from anyone.
+  std::map<std::string, std::vector<PublicKey>> only;
+  /// Whether the server should hold the request for a while if it has nothing new.
+  bool wait = false;
+};
+FOLDPOST_FIELDS(JournalQuery, after, only, wait)
+
+struct JournalPage {
+  /// In commit order, except that a ticket always precedes the records about it.
+  std::vector<Envelope> records;
+  std::optional<Cursor> next;
+  bool at_end = false;
+};
+FOLDPOST_FIELDS(JournalPage, records, next, at_end)
+
+/// The body of any reply that is not a success.
+struct ErrorReply {
+  std::string error;
+};
+FOLDPOST_FIELDS(ErrorReply, error)
+
+}  // namespace foldpost

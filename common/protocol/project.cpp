@@ -1,0 +1,77 @@
+#include "common/protocol/project.hpp"
+
+#include "common/protocol/names.hpp"
+
+namespace foldpost {
+namespace {
+
+constexpr std::int64_t kMaxGens = 1'000'000;
+constexpr std::int64_t kMaxSteps = 10'000'000'000;
+constexpr std::int64_t kMaxFramesInUnit = 100'000;
+constexpr std::int64_t kMaxCredit = 1'000'000'000;
+constexpr Duration kMaxDeadline = 365 * 24h;
+
+void check_run(const ProjectSettings& settings, const RunSpec& run) {
+  require_between("atoms", run.facts.atoms, 1, kMaxAtoms);
+  require_between("frame_atoms", run.facts.frame_atoms, 1, run.facts.atoms);
+  require_between("state_bytes", run.facts.state_bytes, 1, kMaxInputBytes);
+  for (const auto* name : {file_name::kSystem, file_name::kIntegrator, file_name::kState}) {
+    require_file(run.inputs, name);
+  }
+  for (const auto& input : run.inputs) check_identifier("an input's name", input.name);
+  if (result_limits(settings, run.facts).max_bytes > kMaxResultBytes) {
+    throw BadInput(
+        "a unit's result could pass the limit of {} GiB: lower --steps or raise "
+        "--frame-steps",
+        kMaxResultBytes / kGiB);
+  }
+}
+
+}  // namespace
+
+void check_settings(const ProjectSettings& settings) {
+  check_identifier("the project's name", settings.name);
+  check_identifier("the budget group", settings.budget);
+  require_between("clones", settings.clones, 1, kMaxTrajectories);
+  require_between("gens", settings.gens, 1, kMaxGens);
+  require_between("steps", settings.steps, 1, kMaxSteps);
+  require_between("frame-steps", settings.frame_steps,
+                  (settings.steps + kMaxFramesInUnit - 1) / kMaxFramesInUnit, kMaxSteps);
+  require_between("checkpoint-steps", settings.checkpoint_steps.value_or(1), 1, kMaxSteps);
+  require_between("credit", settings.credit, 0, kMaxCredit);
+  require_between("bonus-k", settings.bonus_k, 0, 100);
+  require_between("bonus-cap", settings.bonus_cap, 1, 1000);
+  if (settings.precision != "single" && settings.precision != "mixed" &&
+      settings.precision != "double") {
+    throw BadInput("precision is '{}', but must be single, mixed or double",
+                   printable(settings.precision, 40));
+  }
+  if (settings.timeout < 1s || settings.timeout > settings.deadline ||
+      settings.deadline > kMaxDeadline) {
+    throw BadInput(
+        "the timeout is {} and the deadline {}, but they must keep 1 s <= timeout <= "
+        "deadline <= {}",
+        describe(settings.timeout), describe(settings.deadline), describe(kMaxDeadline));
+  }
+}
+
+void check_project(const ProjectSpec& project) {
+  check_settings(project.settings);
+  require_between("the number of runs", std::ssize(project.runs), 1, kMaxRuns);
+  require_between("runs times clones", std::ssize(project.runs) * project.settings.clones, 1,
+                  kMaxTrajectories);
+  for (const auto& run : project.runs) check_run(project.settings, run);
+}
+
+ResultLimits result_limits(const ProjectSettings& settings, const RunFacts& run) {
+  // XTC's worst case is a little over three floats an atom.
+  const std::int64_t frame_bytes = 128 + (15 * run.frame_atoms);
+  const std::int64_t frames = (settings.steps / settings.frame_steps) + 1;
+  return {.atoms = run.atoms,
+          .moving_atoms = run.moving_atoms,
+          .max_velocity = run.max_velocity,
+          .max_state_bytes = run.state_bytes,
+          .max_bytes = run.state_bytes + (frames * frame_bytes) + kMaxLogBytes};
+}
+
+}  // namespace foldpost

@@ -1,0 +1,82 @@
+#pragma once
+
+// A project as staff hand it to a work server, which stores it in this form.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/protocol/records.hpp"
+
+namespace foldpost {
+
+inline constexpr std::int64_t kMaxAtoms = 10'000'000;
+inline constexpr std::int64_t kMaxRuns = 10'000;
+inline constexpr std::int64_t kMaxTrajectories = 2'000'000;
+inline constexpr std::int64_t kMaxInputBytes = 2 * kGiB;
+inline constexpr std::int64_t kMaxResultBytes = 16 * kGiB;
+inline constexpr std::int64_t kMaxLogBytes = 64 * kKiB;
+
+/// The member values are the defaults.
+struct ProjectSettings {
+  std::string name;
+  std::string budget = "default";
+  std::int64_t clones = 1;
+  std::int64_t gens = 1;
+  std::int64_t steps = 250'000;
+  std::int64_t frame_steps = 0;
+  std::optional<std::int64_t> checkpoint_steps;
+  std::string precision = "mixed";
+  bool divisible = true;
+  Duration timeout = 24h;
+  Duration deadline = 48h;
+  std::int64_t credit = 1000;
+  double bonus_k = 0.75;
+  double bonus_cap = 20;
+
+  [[nodiscard]] std::int64_t trajectory_steps() const { return gens * steps; }
+};
+FOLDPOST_FIELDS(ProjectSettings, name, budget, clones, gens, steps, frame_steps, checkpoint_steps,
+                precision, divisible, timeout, deadline, credit, bonus_k, bonus_cap)
+
+/// What the core found out about a run when it imported it.
+struct RunFacts {
+  std::int64_t atoms = 0;
+  std::int64_t moving_atoms = 0;
+  std::int64_t frame_atoms = 0;
+  /// In kelvin: what clones draw their velocities at.
+  double temperature = 0;
+  /// In nm/ps.
+  double max_velocity = 0;
+  /// In ps. Empty for an integrator that varies its step.
+  std::optional<double> step_size;
+  /// The potential energy of the starting state, in kJ/mol.
+  double start_energy = 0;
+  /// The most that a state of this system can take.
+  std::int64_t state_bytes = 0;
+};
+FOLDPOST_FIELDS(RunFacts, atoms, moving_atoms, frame_atoms, temperature, max_velocity, step_size,
+                start_energy, state_bytes)
+
+struct RunSpec {
+  /// The inputs of gen 0. Later gens replace the state.
+  std::vector<FileRef> inputs;
+  /// A PDB file of the atoms in the frames.
+  FileRef topology;
+  RunFacts facts;
+};
+FOLDPOST_FIELDS(RunSpec, inputs, topology, facts)
+
+struct ProjectSpec {
+  ProjectSettings settings;
+  std::vector<RunSpec> runs;
+};
+FOLDPOST_FIELDS(ProjectSpec, settings, runs)
+
+/// Each throws BadInput that names the setting and its limit.
+void check_settings(const ProjectSettings& settings);
+void check_project(const ProjectSpec& project);
+
+ResultLimits result_limits(const ProjectSettings& settings, const RunFacts& run);
+
+}  // namespace foldpost

@@ -1,0 +1,101 @@
+#pragma once
+
+// What the `foldpost` tool and a server say to each other. `--json` prints these as they are.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/protocol/directory.hpp"
+#include "common/protocol/project.hpp"
+
+namespace foldpost {
+
+namespace route {
+inline constexpr auto kStatus = "/v1/staff/status";
+inline constexpr auto kAudit = "/v1/staff/audit";
+inline constexpr auto kStaffBlob = "/v1/staff/blobs/{}";
+inline constexpr auto kProjects = "/v1/staff/projects";
+inline constexpr auto kProject = "/v1/staff/projects/{}";
+inline constexpr auto kTrajectory = "/v1/staff/projects/{}/runs/{}/clones/{}";
+}  // namespace route
+
+inline constexpr std::int64_t kMaxStaffMessageBytes = 64 * kMiB;
+
+struct PeerStatus {
+  std::string name;
+  Role role = Role::work;
+  bool reachable = false;
+  std::optional<std::string> problem;
+};
+FOLDPOST_FIELDS(PeerStatus, name, role, reachable, problem)
+
+struct ServerStatus {
+  std::string name;
+  Role role = Role::work;
+  std::string version;
+  std::int64_t directory_version = 0;
+  std::int64_t records = 0;
+  /// Results that this server has signed a receipt for.
+  std::int64_t accepted = 0;
+  /// On a collector: results that the origin has not taken yet, and those that it has.
+  std::optional<std::int64_t> held;
+  std::optional<std::int64_t> forwarded;
+  /// On a work server.
+  std::optional<std::int64_t> tickets_out;
+  std::optional<std::int64_t> awaiting_verdict;
+  std::vector<std::string> projects;
+  std::vector<PeerStatus> peers;
+};
+FOLDPOST_FIELDS(ServerStatus, name, role, version, directory_version, records, accepted, held,
+                forwarded, tickets_out, awaiting_verdict, projects, peers)
+
+struct AuditReport {
+  std::int64_t records = 0;
+  std::int64_t files = 0;
+  std::int64_t problem_count = 0;
+  /// The first hundred.
+  std::vector<std::string> problems;
+
+  void add_problem(std::string problem) {
+    if (++problem_count <= 100) problems.push_back(std::move(problem));
+  }
+};
+FOLDPOST_FIELDS(AuditReport, records, files, problem_count, problems)
+
+struct ProjectStatus {
+  std::string name;
+  std::int64_t steps_done = 0;
+  std::int64_t steps_total = 0;
+  bool complete = false;
+  /// What heartbeats report of units that are still out.
+  std::int64_t steps_in_progress = 0;
+  std::int64_t trajectories = 0;
+  std::int64_t trajectories_complete = 0;
+  std::int64_t units_out = 0;
+  std::int64_t units_used = 0;
+  ProjectSettings settings;
+  std::vector<RunFacts> runs;
+};
+FOLDPOST_FIELDS(ProjectStatus, name, steps_done, steps_total, complete, steps_in_progress,
+                trajectories, trajectories_complete, units_out, units_used, settings, runs)
+
+/// A link in a trajectory's chain.
+struct UsedUnit {
+  std::int64_t gen = 0;
+  std::int64_t first_step = 0;
+  Hash start_state;
+  std::string donor_name;
+  std::int64_t team = 0;
+  Manifest manifest;
+};
+FOLDPOST_FIELDS(UsedUnit, gen, first_step, start_state, donor_name, team, manifest)
+
+struct TrajectoryPage {
+  RunSpec run;
+  /// From the gen that the query names. An empty list ends the trajectory so far.
+  std::vector<UsedUnit> units;
+};
+FOLDPOST_FIELDS(TrajectoryPage, run, units)
+
+}  // namespace foldpost

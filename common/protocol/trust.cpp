@@ -1,0 +1,82 @@
+#include "common/protocol/trust.hpp"
+
+namespace foldpost {
+namespace {
+
+template <class T>
+void require_signer(const Signed<T>& record, std::string_view server, const Directory& directory) {
+  const ServerEntry* entry = directory.find(server);
+  if (entry == nullptr || !entry->ever_had(record.signer())) {
+    throw BadInput("the {} is not signed by a key that version {} of the directory lists for {}",
+                   T::kRecord, directory.version, printable(server, 80));
+  }
+}
+
+template <class T>
+Signed<T> verify_about(const Envelope& envelope, const Ticket& ticket) {
+  auto record = Signed<T>::verify(envelope);
+  if (record->ticket != ticket.id) throw BadInput("the {} is for another ticket", T::kRecord);
+  return record;
+}
+
+}  // namespace
+
+Signed<Ticket> trusted_ticket(const Envelope& record, const Directory& directory) {
+  auto ticket = Signed<Ticket>::verify(record);
+  require_signer(ticket, ticket->origin, directory);
+  return ticket;
+}
+
+Signed<Manifest> trusted_manifest(const Envelope& record, const Ticket& ticket) {
+  auto manifest = verify_about<Manifest>(record, ticket);
+  if (manifest.signer() != ticket.host) {
+    throw BadInput("the manifest is not signed by the host that the ticket was issued to");
+  }
+  return manifest;
+}
+
+Signed<Receipt> trusted_receipt(const Envelope& record, const Ticket& ticket,
+                                const Directory& directory) {
+  auto receipt = verify_about<Receipt>(record, ticket);
+  require_signer(receipt, receipt->server, directory);
+  return receipt;
+}
+
+Signed<Refusal> trusted_refusal(const Envelope& record, const Ticket& ticket,
+                                const Directory& directory) {
+  auto refusal = verify_about<Refusal>(record, ticket);
+  require_signer(refusal, refusal->server, directory);
+  if (!directory.may_refuse(refusal->server, ticket.origin)) {
+    throw BadInput("{} may not refuse a result that {} issued", refusal->server, ticket.origin);
+  }
+  return refusal;
+}
+
+Signed<Verdict> trusted_verdict(const Envelope& record, const Ticket& ticket,
+                                const Directory& directory) {
+  auto verdict = verify_about<Verdict>(record, ticket);
+  require_signer(verdict, ticket.origin, directory);
+  return verdict;
+}
+
+void check_record(const Envelope& record, const Ticket* ticket, const Directory& directory) {
+  const auto its_ticket = [&]() -> const Ticket& {
+    if (ticket == nullptr) throw BadInput("the record came without its ticket");
+    return *ticket;
+  };
+  if (record.holds<Ticket>()) {
+    trusted_ticket(record, directory);
+  } else if (record.holds<Manifest>()) {
+    trusted_manifest(record, its_ticket());
+  } else if (record.holds<Receipt>()) {
+    trusted_receipt(record, its_ticket(), directory);
+  } else if (record.holds<Refusal>()) {
+    trusted_refusal(record, its_ticket(), directory);
+  } else if (record.holds<Verdict>()) {
+    trusted_verdict(record, its_ticket(), directory);
+  } else if (!record.signature_holds()) {
+    throw BadInput("the record does not match its signature");
+  }
+}
+
+}  // namespace foldpost
