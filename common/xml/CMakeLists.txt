@@ -1,0 +1,1 @@
+foldpost_library(xml os pugixml::pugixml Boost::iostreams)

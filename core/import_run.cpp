@@ -1,0 +1,216 @@
+#include "core/import_run.hpp"
+
+#include <openmm/CMMotionRemover.h>
+#include <openmm/NonbondedForce.h>
+#include <openmm/internal/NonbondedForceImpl.h>
+
+#include <cmath>
+
+#include "common/base/compress.hpp"
+#include "common/os/disk.hpp"
+#include "common/science/sanity.hpp"
+#include "core/openmm_state.hpp"
+#include "core/simulation.hpp"
+#include "core/topology.hpp"
+#include "core/xml_input.hpp"
+
+namespace foldpost::core {
+namespace {
+
+using OpenMM::NonbondedForce;
+
+/// In kJ/mol/K.
+constexpr double kGasConstant = 0.00831446261815324;
+constexpr int kTrialSteps = 10;
+/// Every host downloads the system, so it is worth packing hard.
+constexpr int kXmlCompression = 15;
+
+bool has(const OpenMM::State& state, OpenMM::State::DataType part) {
+  return (state.getDataTypes() & part) != 0;
+}
+
+/// The next size that every platform's FFT takes as it is.
+int fft_size(int least) {
+  for (int size = least;; ++size) {
+    int rest = size;
+    for (const int factor : {2, 3, 5, 7}) {
+      while (rest % factor == 0) rest /= factor;
+    }
+    if (rest == 1) return size;
+  }
+}
+
+// Left free, the grid follows the system's default box, which may be stale, and each platform
+// rounds it in its own way.
+void pin_pme(OpenMM::System& system, const OpenMM::State& state) {
+  std::array<OpenMM::Vec3, 3> box;
+  state.getPeriodicBoxVectors(box[0], box[1], box[2]);
+  system.setDefaultPeriodicBoxVectors(box[0], box[1], box[2]);
+  for (int index = 0; index < system.getNumForces(); ++index) {
+    auto* force = dynamic_cast<NonbondedForce*>(&system.getForce(index));
+    if (force == nullptr) continue;
+    const auto pin = [&](bool dispersion, auto setter) {
+      double alpha = 0;
+      std::array<int, 3> grid{};
+      OpenMM::NonbondedForceImpl::calcPMEParameters(system, *force, alpha, grid[0], grid[1],
+                                                    grid[2], dispersion);
+      (force->*setter)(alpha, fft_size(grid[0]), fft_size(grid[1]), fft_size(grid[2]));
+    };
+    const bool lj_pme = force->getNonbondedMethod() == NonbondedForce::LJPME;
+    if (lj_pme || force->getNonbondedMethod() == NonbondedForce::PME)
+      pin(false, &NonbondedForce::setPMEParameters);
+    if (lj_pme) pin(true, &NonbondedForce::setLJPMEParameters);
+  }
+}
+
+void check_atoms(const ImportJob& job, const OpenMM::System& system, const OpenMM::State& state) {
+  require_between(fmt::format("the number of atoms in {}", job.system), system.getNumParticles(), 1,
+                  static_cast<int>(kMaxAtoms));
+  if (!has(state, OpenMM::State::Positions)) {
+    throw BadInput("{} has no positions: get the state with positions=True", job.state);
+  }
+  if (std::ssize(state.getPositions()) != system.getNumParticles()) {
+    throw BadInput("{} has {} atoms but {} has {}: serialize both from the same simulation",
+                   job.state, with_commas(std::ssize(state.getPositions())), job.system,
+                   with_commas(system.getNumParticles()));
+  }
+}
+
+// A state's parameters silently override the system's, so one state copied across lambda windows
+// would make them all the same.
+void load_start(const ImportJob& job, const OpenMM::State& state, OpenMM::Context& context) {
+  const auto defaults = context.getParameters();
+  context.setState(state);
+  for (const auto& [name, value] : defaults) {
+    if (job.parameters == ParameterSource::system) context.setParameter(name, value);
+    if (!job.parameters && context.getParameter(name) != value) {
+      throw BadInput(
+          "{} sets {} to {} but {} sets it to {}: say which wins, with --parameters state "
+          "or --parameters system",
+          job.state, name, context.getParameter(name), job.system, value);
+    }
+  }
+  context.computeVirtualSites();
+  context.setTime(0);
+  context.setStepCount(0);
+}
+
+std::vector<double> moving_masses(const OpenMM::System& system) {
+  std::vector<double> masses;
+  for (int atom = 0; atom < system.getNumParticles(); ++atom) {
+    if (system.getParticleMass(atom) > 0) masses.push_back(system.getParticleMass(atom));
+  }
+  return masses;
+}
+
+double temperature_of(const OpenMM::System& system, const State& state) {
+  double twice_kinetic = 0;
+  for (std::size_t at = 0; at < state.velocities.size(); ++at) {
+    twice_kinetic +=
+        system.getParticleMass(static_cast<int>(at / 3)) * std::pow(state.velocities[at], 2);
+  }
+  auto freedom = (3 * std::ssize(moving_masses(system))) - system.getNumConstraints();
+  for (int index = 0; index < system.getNumForces(); ++index) {
+    if (dynamic_cast<const OpenMM::CMMotionRemover*>(&system.getForce(index)) != nullptr)
+      freedom -= 3;
+  }
+  return twice_kinetic / (static_cast<double>(std::max<std::int64_t>(freedom, 1)) * kGasConstant);
+}
+
+/// The usual limit, raised for a system that is hotter or lighter than hydrogen at 300 K.
+double velocity_limit(double temperature, double lightest_mass) {
+  return kUsualMaxVelocity * std::max(1.0, std::sqrt(temperature / 300 * 1.008 / lightest_mass));
+}
+
+void try_steps(const ImportJob& job, const RunFacts& facts, OpenMM::Context& context) {
+  try {
+    if (!std::isfinite(facts.start_energy)) throw BadInput("its energy is not finite");
+    context.setVelocitiesToTemperature(facts.temperature, fresh_seed());
+    context.getIntegrator().step(kTrialSteps);
+    check_state(capture_state(context), kTrialSteps,
+                {.atoms = facts.atoms,
+                 .moving_atoms = facts.moving_atoms,
+                 .max_velocity = facts.max_velocity});
+  } catch (const std::exception& failure) {
+    throw BadInput(
+        "a trial of {} steps from {} failed ({}): minimize the structure, shorten the "
+        "step or, if such speeds are meant, raise --max-velocity",
+        kTrialSteps, job.state, failure.what());
+  }
+}
+
+void write_output(const ImportJob& job, const char* name, std::string_view bytes) {
+  os::real_disk().open(job.folder / name, os::Readers::anyone)->append(bytes);
+}
+
+template <class T>
+std::string packed_xml(const T& object, const char* root) {
+  std::ostringstream xml;
+  OpenMM::XmlSerializer::serialize(&object, root, xml);
+  return compress(xml.view(), kXmlCompression);
+}
+
+RunFacts import_checked(const ImportJob& job) {
+  const Device cpu = find_device("cpu");
+  const XmlInput system_xml(job.system, "System");
+  const XmlInput integrator_xml(job.integrator, "Integrator");
+  const auto system = system_xml.load<OpenMM::System>();
+  const auto integrator = integrator_xml.load<OpenMM::Integrator>();
+  const auto given = XmlInput(job.state, "State").load<OpenMM::State>();
+  check_atoms(job, *system, *given);
+  const auto masses = moving_masses(*system);
+  if (masses.empty()) throw BadInput("no particle in {} has mass, so nothing can move", job.system);
+  pin_pme(*system, *given);
+  write_output(job, file_name::kSystem, packed_xml(*system, "System"));
+  write_output(job, file_name::kIntegrator, packed_xml(*integrator, "Integrator"));
+
+  OpenMM::Context context(*system, *integrator, *cpu.platform);
+  load_start(job, *given, context);
+  const State start = capture_state(context);
+  write_output(job, file_name::kState, encode_state(start));
+
+  const auto atoms = select_atoms(job.frame_atoms, context);
+  if (std::ssize(atoms) != start.atoms())
+    write_output(job, file_name::kFrameAtoms, compress(encode(atoms)));
+  write_output(job, ImportJob::kTopology,
+               job.topology ? cut_topology(*job.topology, atoms, system->getNumParticles())
+                            : guess_topology(context, atoms));
+
+  const double temperature = job.temperature.or_else([&] { return integrator_xml.temperature(); })
+                                 .or_else([&] { return system_xml.temperature(); })
+                                 .value_or(temperature_of(*system, start));
+  if (!std::isfinite(temperature) || temperature <= 0) {
+    throw BadInput(
+        "clones need a temperature, but there is no thermostat and {} has no velocities: "
+        "give --temperature",
+        job.state);
+  }
+  RunFacts facts{.atoms = start.atoms(),
+                 .moving_atoms = std::ssize(masses),
+                 .frame_atoms = std::ssize(atoms),
+                 .temperature = temperature,
+                 .max_velocity = job.max_velocity.value_or(
+                     velocity_limit(temperature, std::ranges::min(masses))),
+                 .step_size = integrator->getStepSize(),
+                 .start_energy = context.getState(OpenMM::State::Energy).getPotentialEnergy(),
+                 .state_bytes = encoded_size_bound(start)};
+  try_steps(job, facts, context);
+  if (integrator_xml.type().starts_with("Variable") ||
+      integrator->getStepSize() != facts.step_size) {
+    facts.step_size.reset();
+  }
+  return facts;
+}
+
+}  // namespace
+
+RunFacts import_run(const ImportJob& job) {
+  try {
+    return import_checked(job);
+  } catch (const OpenMM::OpenMMException& error) {
+    throw BadInput("OpenMM cannot set up {} with {} and {}: {}", job.system,
+                   job.integrator.filename(), job.state.filename(), error.what());
+  }
+}
+
+}  // namespace foldpost::core

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "common/runner/jobs.hpp"
+
+namespace foldpost::core {
+
+/// Throws BadInput that names the file and the cause.
+RunFacts import_run(const ImportJob& job);
+
+}  // namespace foldpost::core

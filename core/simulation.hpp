@@ -1,0 +1,33 @@
+#pragma once
+
+#include <openmm/Context.h>
+
+#include <memory>
+
+#include "core/devices.hpp"
+
+namespace foldpost::core {
+
+/// A seed that OpenMM takes as given: it replaces 0 with one that we could not record.
+int fresh_seed();
+
+/// A run's system and integrator, ready to step on a device.
+class Simulation {
+ public:
+  /// Everything random in it (integrator, barostat, thermostat) starts from `seed`.
+  Simulation(const NamedFiles& inputs, const Device& device, const std::string& precision,
+             int seed);
+
+  OpenMM::Context& context() { return context_; }
+  [[nodiscard]] const OpenMM::System& system() const { return *system_; }
+  void step(std::int64_t steps) { integrator_->step(static_cast<int>(steps)); }
+
+ private:
+  std::unique_ptr<OpenMM::System> system_;
+  std::unique_ptr<OpenMM::Integrator> integrator_;
+  OpenMM::Context context_;
+};
+
+Comparison compare_devices(const CompareJob& job);
+
+}  // namespace foldpost::core
