@@ -1,0 +1,2 @@
+foldpost_library(collection_server server)
+foldpost_program(foldpost-collect collection_server)

@@ -1,0 +1,4 @@
+foreach(folder folder storage journal intake stats)
+  add_subdirectory(${folder})
+endforeach()
+foldpost_library(server server_folder intake stats)

@@ -1,0 +1,67 @@
+#include "common/server/audit.hpp"
+
+#include "common/protocol/trust.hpp"
+#include "common/server/intake/result_queue.hpp"
+#include "common/server/journal/ledger_tables.hpp"
+
+namespace foldpost {
+namespace {
+
+void audit_own_receipt(Transaction& tx, const Node& node, const Receipt& receipt,
+                       AuditReport& report) {
+  if (result_queue::held_manifest(tx, receipt.ticket) != receipt.manifest) {
+    throw BadInput("this server signed a receipt for ticket {}, but does not hold its result",
+                   receipt.ticket);
+  }
+  for (const FileRef& file : Journal::get(tx, receipt.manifest).peek<Manifest>().files) {
+    audit_file(node.blobs, file, fmt::format("ticket {}", receipt.ticket), report);
+  }
+}
+
+void audit_record(Transaction& tx, const Node& node, const Envelope& record, AuditReport& report) {
+  const auto id = ticket_of(record);
+  const TicketHistory history = id ? Journal::history(tx, *id) : TicketHistory{};
+  check_record(record, history.ticket ? &history.ticket->record : nullptr,
+               *node.directory.current());
+  if (id && record.holds<Ticket>() && ledger_entry(tx, *id) != settle(history)) {
+    report.add_problem(fmt::format("ticket {}: its ledger entry is not what its records say", *id));
+  }
+  if (!record.holds<Receipt>()) return;
+  const auto receipt = record.peek<Receipt>();
+  if (receipt.server == node.name()) audit_own_receipt(tx, node, receipt, report);
+}
+
+}  // namespace
+
+void audit_file(const BlobStore& blobs, const FileRef& file, const std::string& owner,
+                AuditReport& report) {
+  ++report.files;
+  if (const auto damage = blobs.find_damage(file))
+    report.add_problem(fmt::format("{}: {}", owner, *damage));
+}
+
+void audit_records(Transaction& tx, const Node& node, AuditReport& report) {
+  Cursor last;
+  for (auto entries = Journal::entries_after(tx, 0); !entries.empty();
+       entries = Journal::entries_after(tx, last.position)) {
+    for (const Journal::Entry& entry : entries) {
+      ++report.records;
+      try {
+        if (entry.cursor != Journal::next_cursor(last, entry.record.hash()) ||
+            entry.hash != entry.record.hash()) {
+          throw BadInput("it was changed, or the entry before it is missing");
+        }
+        audit_record(tx, node, entry.record, report);
+      } catch (const BadInput& fault) {
+        report.add_problem(
+            fmt::format("journal entry {}: {}", entry.cursor.position, fault.what()));
+      }
+      last = entry.cursor;
+    }
+  }
+  for (const std::string& who : find_wrong_totals(tx)) {
+    report.add_problem(fmt::format("the totals of {} are not the sum of the ledger", who));
+  }
+}
+
+}  // namespace foldpost

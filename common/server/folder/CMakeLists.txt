@@ -1,0 +1,1 @@
+foldpost_library(server_folder link program)

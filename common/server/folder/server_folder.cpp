@@ -1,0 +1,100 @@
+#include "common/server/folder/server_folder.hpp"
+
+#include "common/program/settings_file.hpp"
+
+namespace foldpost {
+namespace {
+
+constexpr auto kSettingsFile = "server.toml";
+constexpr auto kKeyFile = "server.key";
+
+std::string settings_text(const ServerSettings& settings) {
+  return fmt::format(
+      R"(# Read when the server starts.
+name = {}
+role = {}
+
+# Where hosts and other servers reach it. After a change, run 'foldpost network add' again.
+url = {}
+listen = {}
+
+# The public stats, in plain HTTP for a reverse proxy.
+{}web = {}
+
+# A PostgreSQL database of this server's own. Without it, the server runs a private one.
+# database = "postgresql://foldpost@db.example.org/foldpost"
+)",
+      toml_string(settings.name), toml_string(name_of(settings.role)), toml_string(settings.url),
+      toml_string(settings.listen.text()), settings.web ? "" : "# ",
+      toml_string(settings.web ? settings.web->text() : "127.0.0.1:8080"));
+}
+
+ServerSettings read_settings(const fs::path& path) {
+  SettingsFile file(path);
+  ServerSettings settings;
+  settings.name =
+      file.required_text("name", [](const auto& name) { check_identifier("name", name); });
+  settings.role = parse_enum<Role>(file.required_text("role", parse_enum<Role>));
+  const HostAndPort url = parse_server_url(file.required_text("url", parse_server_url));
+  settings.url = url.https_url();
+  settings.listen = file.text("listen", parse_address)
+                        .transform(parse_address)
+                        .value_or(default_listen_address(url));
+  settings.web = file.text("web", parse_address).transform(parse_address);
+  settings.database = file.text("database");
+  settings.stall_limit = file.seconds("stall_seconds").value_or(settings.stall_limit);
+  settings.heartbeat_interval =
+      file.seconds("heartbeat_seconds").value_or(settings.heartbeat_interval);
+  file.reject_unknown_keys();
+  return settings;
+}
+
+}  // namespace
+
+HostAndPort default_listen_address(const HostAndPort& url) {
+  if (url.host == "localhost") return {.host = "127.0.0.1", .port = url.port};
+  if (url.is_loopback()) return url;
+  return {.host = url.host.starts_with('[') ? "[::]" : "0.0.0.0", .port = url.port};
+}
+
+ServerFolder ServerFolder::create(os::Disk& disk, const fs::path& path,
+                                  const ServerSettings& settings) {
+  check_identifier("the server's name", settings.name);
+  if (fs::exists(path / kSettingsFile) || fs::exists(path / kKeyFile)) {
+    throw BadInput("{} holds a server already: use a new folder, or edit its {}", path,
+                   kSettingsFile);
+  }
+  disk.ensure_folder(path);
+  ServerFolder folder{
+      .path = fs::canonical(path), .settings = settings, .key = PrivateKey::generate()};
+  folder.key.save(disk, path / kKeyFile);
+  disk.replace(folder.card_file(), encode(folder.card()) + '\n');
+  // It may come to hold a database password.
+  disk.replace(path / kSettingsFile, settings_text(settings), os::Readers::owner);
+  return folder;
+}
+
+ServerFolder ServerFolder::open(const fs::path& path) {
+  if (!fs::exists(path / kSettingsFile)) {
+    throw BadInput(
+        "{} is not a server's folder, as it has no {}: make one with 'foldpost server init'", path,
+        kSettingsFile);
+  }
+  return {.path = fs::canonical(path),
+          .settings = read_settings(path / kSettingsFile),
+          .key = PrivateKey::load(path / kKeyFile)};
+}
+
+ServerCard ServerFolder::card() const {
+  return {
+      .name = settings.name, .role = settings.role, .url = settings.url, .key = key.public_key()};
+}
+
+net::Endpoint ServerFolder::local_endpoint() const {
+  HostAndPort address = settings.listen;
+  if (address.host == "0.0.0.0") address.host = "127.0.0.1";
+  if (address.host == "[::]") address.host = "[::1]";
+  return {.url = address.https_url(), .keys = {key.public_key()}};
+}
+
+}  // namespace foldpost

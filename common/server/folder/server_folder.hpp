@@ -1,0 +1,60 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "common/net/http_client.hpp"
+#include "common/os/disk.hpp"
+#include "common/protocol/directory.hpp"
+#include "common/protocol/names.hpp"
+
+namespace foldpost {
+
+/// server.toml.
+struct ServerSettings {
+  std::string name;
+  Role role = Role::work;
+  std::string url;
+  HostAndPort listen;
+  std::optional<HostAndPort> web;
+  /// A libpq connection string. Without it the server runs a private PostgreSQL.
+  std::optional<std::string> database;
+  Duration stall_limit = net::kDefaultStallLimit;
+  Duration heartbeat_interval = 5min;
+};
+
+/// Where a server with this URL listens unless told: on loopback if the URL is there, else on all.
+HostAndPort default_listen_address(const HostAndPort& url);
+
+/// The public part of a server: all that `network add` needs.
+struct ServerCard {
+  std::string name;
+  Role role = Role::work;
+  std::string url;
+  PublicKey key;
+};
+FOLDPOST_FIELDS(ServerCard, name, role, url, key)
+
+/// The folder that holds everything one server owns.
+struct ServerFolder {
+  fs::path path;
+  ServerSettings settings;
+  PrivateKey key;
+
+  static ServerFolder create(os::Disk& disk, const fs::path& path, const ServerSettings& settings);
+  static ServerFolder open(const fs::path& path);
+
+  [[nodiscard]] ServerCard card() const;
+  /// How a tool on the same machine reaches the server, whatever its public URL leads to.
+  [[nodiscard]] net::Endpoint local_endpoint() const;
+
+  [[nodiscard]] fs::path card_file() const { return path / "card.json"; }
+  [[nodiscard]] fs::path lock_file() const { return path / "lock"; }
+  [[nodiscard]] fs::path blobs() const { return path / "blobs"; }
+  [[nodiscard]] fs::path uploads() const { return path / "uploads"; }
+  /// Emptied at every start.
+  [[nodiscard]] fs::path scratch() const { return path / "scratch"; }
+  [[nodiscard]] fs::path postgres() const { return path / "postgres"; }
+};
+
+}  // namespace foldpost

@@ -1,0 +1,114 @@
+#include "common/server/intake/uploads.hpp"
+
+#include "common/net/http_error.hpp"
+
+namespace foldpost {
+namespace {
+
+constexpr auto kOfferFile = "offer.json";
+
+}  // namespace
+
+Upload::Upload(os::Disk& disk, fs::path folder, std::vector<FileRef> files)
+    : disk_(disk), folder_(std::move(folder)), files_(std::move(files)) {}
+
+std::unique_lock<std::mutex> Upload::lock_if_current() {
+  std::unique_lock lock(mutex_);
+  if (superseded_)
+    throw net::HttpError(net::Status::conflict, "a newer offer has taken over this upload");
+  return lock;
+}
+
+std::int64_t Upload::offset() const {
+  std::int64_t offset = 0;
+  for (const FileRef& file : files_) {
+    const std::int64_t have = os::size_or_zero(path_of(file));
+    if (have < file.size) return offset + have;
+    offset += file.size;
+  }
+  return offset;
+}
+
+void Upload::append(std::string_view bytes) {
+  const auto lock = lock_if_current();
+  std::int64_t at = offset();
+  for (const FileRef& file : files_) {
+    if (at < file.size && !bytes.empty()) {
+      const std::string_view part = bytes.substr(0, file.size - at);
+      const auto output = disk_.open(path_of(file), os::Readers::anyone);
+      // After a crash, a later file may be there while an earlier one is not.
+      if (at == 0) output->truncate(0);
+      output->append(part);
+      bytes.remove_prefix(part.size());
+    }
+    at = std::max<std::int64_t>(at - file.size, 0);
+  }
+}
+
+std::optional<std::string> Upload::seal() {
+  {
+    const auto lock = lock_if_current();
+    sealed_ = true;
+  }
+  for (const FileRef& file : files_) {
+    if (file.size == 0) disk_.open(path_of(file), os::Readers::anyone);
+    if (sha256_of_file(os::ReadableFile(path_of(file))) != file.sha256) return file.name;
+  }
+  return std::nullopt;
+}
+
+std::string Upload::read(std::string_view name) const {
+  const FileRef& file = require_file(files_, name);
+  return os::read_file(path_of(file), file.size);
+}
+
+void Upload::commit_to(BlobStore& blobs) {
+  for (const FileRef& file : files_) blobs.commit(path_of(file), file.sha256);
+}
+
+void Upload::restart() {
+  for (const FileRef& file : files_) disk_.remove(path_of(file));
+}
+
+void Upload::discard() {
+  disk_.remove(folder_);
+}
+
+Uploads::Uploads(os::Disk& disk, fs::path folder) : disk_(disk), folder_(std::move(folder)) {
+  disk_.ensure_folder(folder_);
+}
+
+fs::path Uploads::folder_of(const Hash& manifest, const PublicKey& sender) const {
+  return folder_ / fmt::format("{}-{}", manifest, sender);
+}
+
+std::shared_ptr<Upload> Uploads::hold(const Parcel& parcel, const PublicKey& sender) {
+  const fs::path folder = folder_of(parcel.manifest.hash(), sender);
+  const std::scoped_lock lock(mutex_);
+  std::erase_if(holds_, [](const auto& each) { return each.second.expired(); });
+  if (const auto earlier = holds_[folder].lock()) {
+    const std::scoped_lock earlier_lock(earlier->mutex_);
+    if (earlier->sealed_) return nullptr;
+    earlier->superseded_ = true;
+  }
+  if (!offer_of(parcel.manifest.hash(), sender)) {
+    disk_.remove(folder);
+    disk_.create_folder(folder);
+    disk_.open(folder / kOfferFile, os::Readers::anyone)->append(encode(parcel.offer()));
+  }
+  auto upload = std::make_shared<Upload>(disk_, folder, parcel.manifest->files);
+  holds_[folder] = upload;
+  return upload;
+}
+
+std::optional<Offer> Uploads::offer_of(const Hash& manifest, const PublicKey& sender) const {
+  const fs::path path = folder_of(manifest, sender) / kOfferFile;
+  try {
+    if (fs::exists(path)) return os::read_json<Offer>(path);
+  } catch (const BadInput&) {
+    return std::nullopt;  // Torn by a power cut.
+  }
+  return std::nullopt;
+}
+
+}  // namespace foldpost

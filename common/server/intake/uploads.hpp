@@ -1,0 +1,69 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+
+#include "common/delivery/handover.hpp"
+#include "common/server/storage/blob_store.hpp"
+
+namespace foldpost {
+
+/// One sender's hold on one partial upload. A newer hold ends it: the sender has given up on a
+/// connection that only looks alive from here. Every call blocks.
+class Upload {
+ public:
+  Upload(os::Disk& disk, fs::path folder, std::vector<FileRef> files);
+
+  /// How much of the stream is here.
+  [[nodiscard]] std::int64_t offset() const;
+  void append(std::string_view bytes);
+
+  /// Shuts out any newer hold, so that nothing changes between the hashing and the commit. Gives
+  /// the name of a file whose hash is wrong.
+  std::optional<std::string> seal();
+  [[nodiscard]] std::string read(std::string_view name) const;
+  void commit_to(BlobStore& blobs);
+
+  /// Drops the bytes, but remembers the offer.
+  void restart();
+  void discard();
+
+ private:
+  friend class Uploads;
+
+  [[nodiscard]] fs::path path_of(const FileRef& file) const {
+    return folder_ / ("file-" + file.name);
+  }
+  [[nodiscard]] std::unique_lock<std::mutex> lock_if_current();
+
+  os::Disk& disk_;
+  fs::path folder_;
+  std::vector<FileRef> files_;
+  std::mutex mutex_;
+  bool superseded_ = false;
+  bool sealed_ = false;
+};
+
+/// Results that are part of the way here. They outlast a restart, but are scratch: nothing is
+/// synced, and the hashes catch what a power cut did. Any thread may call it, and every call
+/// blocks.
+class Uploads {
+ public:
+  Uploads(os::Disk& disk, fs::path folder);
+
+  /// Null while an earlier hold is sealed.
+  std::shared_ptr<Upload> hold(const Parcel& parcel, const PublicKey& sender);
+  /// The offer that began an upload.
+  [[nodiscard]] std::optional<Offer> offer_of(const Hash& manifest, const PublicKey& sender) const;
+
+ private:
+  [[nodiscard]] fs::path folder_of(const Hash& manifest, const PublicKey& sender) const;
+
+  os::Disk& disk_;
+  fs::path folder_;
+  std::mutex mutex_;
+  std::map<fs::path, std::weak_ptr<Upload>> holds_;
+};
+
+}  // namespace foldpost

@@ -1,0 +1,91 @@
+#include "common/server/journal/follower.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include "common/protocol/backoff.hpp"
+#include "common/protocol/trust.hpp"
+
+namespace foldpost {
+namespace {
+
+constexpr std::int64_t kMaxPageBytes = 16 * kMiB;
+/// Even a peer that keeps calling us is not tried more often than this.
+constexpr Duration kLeastPause = 250ms;
+
+/// Our own, which a restored server needs back, and those of the origins that we collect for. Other
+/// tickets matter only once they have a receipt, and come with it.
+std::vector<PublicKey> ticket_signers(const Directory& directory, const std::string& self) {
+  std::vector<PublicKey> signers;
+  for (const ServerEntry& server : directory.servers) {
+    if (server.name != self && !server.is_collected_by(self)) continue;
+    for (const ListedKey& listed : server.keys) signers.push_back(listed.key);
+  }
+  return signers;
+}
+
+std::optional<Cursor> saved_cursor(Transaction& tx, const std::string& peer) {
+  const auto row =
+      tx.row<std::int64_t, Hash>("SELECT position, chain FROM cursors WHERE peer = $1", peer);
+  if (!row) return std::nullopt;
+  return std::make_from_tuple<Cursor>(*row);
+}
+
+void save_cursor(Transaction& tx, const std::string& peer, const Cursor& cursor) {
+  tx.execute(
+      "INSERT INTO cursors VALUES ($1, $2, $3) ON CONFLICT (peer) DO UPDATE SET position = $2, "
+      "chain = $3",
+      peer, cursor.position, cursor.hash);
+}
+
+// A record that fails stops the whole page. Skipping it would lose it for good if the fault is only
+// that our directory is old.
+void take_page(Transaction& tx, Journal& journal, const JournalPage& page,
+               const Directory& directory) {
+  for (const Envelope& record : page.records) {
+    if (Journal::contains(tx, record.hash())) continue;
+    const auto ticket = ticket_of(record)
+                            .and_then([&](const TicketId& id) { return Journal::ticket(tx, id); })
+                            .transform(&Envelope::peek<Ticket>);
+    check_record(record, ticket ? &*ticket : nullptr, directory);
+    journal.append(tx, record);
+  }
+}
+
+}  // namespace
+
+void Follower::follow(const std::stop_token& stop, const std::string& peer) const {
+  ServerLink link(membership, peer, stop);
+  Backoff backoff(kLongestPeerWait);
+  Random random = fresh_random();
+  bool caught_up = false;
+  while (!stop.stop_requested()) {
+    const auto seen = peers.came_back(peer).mark();
+    try {
+      const JournalQuery query{
+          .after = database.read_here([&](Transaction& tx) { return saved_cursor(tx, peer); }),
+          .only = {{Envelope::payload_type(Ticket::kRecord),
+                    ticket_signers(*link.directory(), self)}},
+          .wait = caught_up};
+      const auto page = link.post<JournalPage>(route::kJournal, query, kMaxPageBytes);
+      if (page.next && page.next != query.after) {
+        database.transact_here([&](Transaction& tx) {
+          take_page(tx, journal, page, *link.directory());
+          save_cursor(tx, peer, *page.next);
+        });
+      }
+      caught_up = page.at_end;
+      backoff.succeed();
+      if (peers.note_reached(peer, caught_up)) spdlog::info("following {}", peer);
+    } catch (const std::exception& failure) {
+      if (stop.stop_requested()) return;
+      if (peers.note_failure(peer, failure.what()))
+        spdlog::warn("cannot follow {}: {}", peer, failure.what());
+      caught_up = false;
+      backoff.fail(clock.steady(), random, requested_wait(failure));
+      os::pause_for(kLeastPause, stop);
+      peers.came_back(peer).wait(seen, backoff.remaining(clock.steady()), stop);
+    }
+  }
+}
+
+}  // namespace foldpost

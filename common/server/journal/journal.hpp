@@ -1,0 +1,52 @@
+#pragma once
+
+#include <functional>
+
+#include "common/os/event.hpp"
+#include "common/protocol/ledger.hpp"
+#include "common/protocol/messages.hpp"
+#include "common/server/storage/sql.hpp"
+
+namespace foldpost {
+
+/// Every record that this server has verified, once, in commit order. The ledger and a role's own
+/// tables follow from it, in the transaction that adds the record.
+class Journal {
+ public:
+  /// `history` is that of the record's ticket, the record included.
+  using Observer =
+      std::function<void(Transaction&, const Envelope& record, const TicketHistory& history)>;
+
+  /// Call before any thread appends.
+  void observe(Observer observer) { observers_.push_back(std::move(observer)); }
+
+  /// The caller has verified `record`, and its ticket is here. Does nothing if it is here already.
+  void append(Transaction& tx, const Envelope& record);
+  /// Raised after each commit that appended.
+  os::Event& grew() { return grew_; }
+
+  static bool contains(Transaction& tx, const Hash& record);
+  /// Throws if it is missing.
+  static Envelope get(Transaction& tx, const Hash& record);
+  static std::optional<Envelope> ticket(Transaction& tx, const TicketId& id);
+  static TicketHistory history(Transaction& tx, const TicketId& id);
+  static std::int64_t size(Transaction& tx);
+
+  /// What a follower gets. It starts from zero if its cursor is not a place in this journal.
+  static JournalPage page(Transaction& tx, const JournalQuery& query);
+
+  struct Entry {
+    Cursor cursor;
+    Hash hash;
+    Envelope record;
+  };
+  /// The next few hundred.
+  static std::vector<Entry> entries_after(Transaction& tx, std::int64_t position);
+  static Cursor next_cursor(const Cursor& last, const Hash& record);
+
+ private:
+  std::vector<Observer> observers_;
+  os::Event grew_;
+};
+
+}  // namespace foldpost

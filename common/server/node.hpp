@@ -1,0 +1,48 @@
+#pragma once
+
+#include "common/link/server_link.hpp"
+#include "common/protocol/staff_messages.hpp"
+#include "common/server/folder/server_folder.hpp"
+#include "common/server/intake/intake.hpp"
+#include "common/server/journal/peers.hpp"
+#include "common/server/storage/private_postgres.hpp"
+
+namespace foldpost {
+
+/// What both kinds of server are made of, opened and migrated.
+struct Node {
+  Node(ServerFolder server_folder, os::Disk& its_disk, const os::Clock& its_clock,
+       const std::stop_token& stop);
+
+  [[nodiscard]] const std::string& name() const { return folder.settings.name; }
+  Membership membership() { return {.key = folder.key, .directory = directory}; }
+
+  /// Answers 403 unless the caller is staff. Whoever can read the server's own key is.
+  void require_staff(const net::Request& request) const;
+
+  ServerFolder folder;
+  os::Disk& disk;
+  const os::Clock& clock;
+  os::Descriptor lock;
+  DirectoryFile directory;
+  std::unique_ptr<PrivatePostgres> postgres;
+  Database database;
+  BlobStore blobs;
+  Uploads uploads;
+  net::Workers disk_workers;
+  Journal journal;
+  Peers peers;
+  Intake intake;
+};
+
+/// What makes a node a work server or a collector.
+class ServerRole {
+ public:
+  virtual ~ServerRole() = default;
+
+  virtual void add_routes(net::Router& /*router*/) {}
+  virtual void add_status(Transaction& tx, ServerStatus& status) = 0;
+  virtual void audit(Transaction& /*tx*/, AuditReport& /*report*/) {}
+};
+
+}  // namespace foldpost

@@ -1,0 +1,118 @@
+#include "common/server/routes.hpp"
+
+#include "common/program/command_line.hpp"
+#include "common/server/audit.hpp"
+#include "common/server/intake/result_queue.hpp"
+
+namespace foldpost {
+namespace {
+
+using net::HttpError;
+using net::json_response;
+using net::Request;
+using net::Response;
+using net::Status;
+
+/// Well under a follower's stall limit.
+constexpr Duration kLongestJournalWait = 20s;
+
+Task<Response> get_directory(Node& node, Request& /*request*/) {
+  co_return json_response(node.directory.current().envelope());
+}
+
+Task<Response> put_directory(Node& node, Request& request) {
+  const auto candidate = decode<Envelope>(co_await request.read_body(kMaxDirectoryBytes));
+  co_await node.disk_workers.run([&] { node.directory.take(candidate); });
+  co_return Response{.body = "{}"};
+}
+
+Task<Response> get_blob(Node& node, Request& request) {
+  std::ignore = request.caller();
+  const Hash hash = Hash::parse(request.captures[0]);
+  co_return co_await node.disk_workers.run([&] {
+    if (!node.blobs.has(hash))
+      throw HttpError(Status::not_found, fmt::format("{} has no file {}", node.name(), hash));
+    return Response{.content_type = "application/octet-stream",
+                    .file = std::make_shared<os::ReadableFile>(node.blobs.open(hash))};
+  });
+}
+
+Task<Response> post_offer(Node& node, Request& request) {
+  const PublicKey sender = request.caller();
+  auto offer = decode<Offer>(co_await request.read_body(kMaxMessageBytes));
+  co_return Response{.body = encode_reply(co_await node.intake.offer(std::move(offer), sender))};
+}
+
+Task<Response> put_result(Node& node, Request& request) {
+  const Hash manifest = Hash::parse(request.captures[0]);
+  co_return Response{.body = encode_reply(co_await node.intake.upload(
+                         manifest, request.integer("offset"), request))};
+}
+
+Task<Response> post_journal(Node& node, Request& request) {
+  const auto directory = node.directory.current();
+  const ServerEntry* peer = directory->find_active(request.caller());
+  if (peer == nullptr)
+    throw HttpError(Status::forbidden, "only servers in the directory may follow the journal");
+  node.peers.note_call_from(peer->name);
+  const auto query = decode<JournalQuery>(co_await request.read_body(kMaxMessageBytes));
+  const auto read_page = [&](Transaction& tx) { return Journal::page(tx, query); };
+  const auto seen = node.journal.grew().mark();
+  JournalPage page = co_await node.database.read(read_page);
+  if (query.wait && page.next == query.after) {
+    co_await net::wait_for(node.journal.grew(), seen, kLongestJournalWait);
+    page = co_await node.database.read(read_page);
+  }
+  co_return json_response(page);
+}
+
+Task<Response> get_status(Node& node, ServerRole& role, Request& request) {
+  node.require_staff(request);
+  const auto directory = node.directory.current();
+  ServerStatus status{.name = node.name(),
+                      .role = node.folder.settings.role,
+                      .version = std::string(foldpost_version()),
+                      .directory_version = directory->version};
+  for (const ServerEntry& peer : directory->servers) {
+    if (peer.name != node.name() && !peer.retired())
+      status.peers.push_back(node.peers.status(peer));
+  }
+  co_await node.database.read([&](Transaction& tx) {
+    const auto results = result_queue::count(tx);
+    status.records = Journal::size(tx);
+    status.accepted = results.waiting + results.settled;
+    role.add_status(tx, status);
+  });
+  co_return json_response(status);
+}
+
+Task<Response> get_audit(Node& node, ServerRole& role, Request& request) {
+  node.require_staff(request);
+  AuditReport report;
+  co_await node.database.read([&](Transaction& tx) {
+    audit_records(tx, node, report);
+    role.audit(tx, report);
+  });
+  co_return json_response(report);
+}
+
+}  // namespace
+
+net::Router server_routes(Node& node, ServerRole& role) {
+  net::Router router;
+  router.add("GET", route::kDirectory, std::bind_front(get_directory, std::ref(node)));
+  router.add("PUT", route::kDirectory, std::bind_front(put_directory, std::ref(node)));
+  router.add("GET", route::kBlob, std::bind_front(get_blob, std::ref(node)));
+  router.add("POST", route::kOffers, std::bind_front(post_offer, std::ref(node)));
+  router.add("PUT", route::kResult, std::bind_front(put_result, std::ref(node)));
+  router.add("POST", route::kJournal, std::bind_front(post_journal, std::ref(node)));
+  router.add("GET", route::kStatus, std::bind_front(get_status, std::ref(node), std::ref(role)));
+  router.add("GET", route::kAudit, std::bind_front(get_audit, std::ref(node), std::ref(role)));
+  role.add_routes(router);
+  router.finish_with([&node](Response& response) {
+    response.headers[kDirectoryVersionHeader] = std::to_string(node.directory.current()->version);
+  });
+  return router;
+}
+
+}  // namespace foldpost

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "common/net/router.hpp"
+#include "common/os/clock.hpp"
+#include "common/server/storage/database.hpp"
+
+namespace foldpost {
+
+/// The routes of the public listener. Its work runs on `readers`, so that however many people read
+/// the stats, they hold none of the threads that take results.
+net::Router web_routes(const std::string& server, Database& database, net::Workers& readers,
+                       const os::Clock& clock);
+
+}  // namespace foldpost

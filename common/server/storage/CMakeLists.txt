@@ -1,0 +1,1 @@
+foldpost_library(storage net schema libpqxx::pqxx PostgreSQL::PostgreSQL)

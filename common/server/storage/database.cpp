@@ -1,0 +1,153 @@
+#include "common/server/storage/database.hpp"
+
+#include <condition_variable>
+#include <mutex>
+#include <pqxx/pqxx>
+#include <unordered_map>
+
+namespace foldpost {
+namespace {
+
+constexpr std::size_t kThreads = 8;
+constexpr std::size_t kMaxConnections = 16;
+
+struct Connection {
+  explicit Connection(const std::string& settings) : link(settings) {
+    // A receipt must not be sent before its commit is on disk, whatever the server's default is.
+    pqxx::nontransaction(link).exec(
+        "SET client_min_messages = warning; SET client_encoding = 'UTF8'; SET bytea_output = hex;"
+        "SET jit = off; SELECT set_config('synchronous_commit', 'on', false)"
+        " WHERE current_setting('synchronous_commit') = 'off'");
+  }
+
+  /// Statements are prepared on first use, and known by the address of their text.
+  const std::string& prepared(Sql sql) {
+    if (const auto known = statements.find(sql.text); known != statements.end())
+      return known->second;
+    const std::string name = fmt::format("s{}", statements.size());
+    link.prepare(name, sql.text);
+    return statements[sql.text] = name;
+  }
+
+  pqxx::connection link;
+  std::unordered_map<const char*, std::string> statements;
+};
+
+class OpenTransaction final : public Transaction {
+ public:
+  OpenTransaction(Connection& connection, bool writes) : connection_(connection) {
+    if (writes) {
+      work_ = std::make_unique<pqxx::work>(connection.link);
+      execute("SELECT pg_advisory_xact_lock(hashtext('foldpost writer'))");
+    } else {
+      work_ =
+          std::make_unique<pqxx::transaction<pqxx::repeatable_read, pqxx::write_policy::read_only>>(
+              connection.link);
+    }
+  }
+
+  void run_script(std::string_view script) override { work_->exec(script); }
+  void after_commit(std::function<void()> action) override {
+    actions_.push_back(std::move(action));
+  }
+
+  void commit() {
+    work_->commit();
+    for (const auto& action : actions_) action();
+  }
+
+ protected:
+  Outcome run(Sql sql, const std::vector<SqlParameter>& parameters) override {
+    pqxx::params bound;
+    for (const auto& [value, binary] : parameters) {
+      if (!value) {
+        bound.append();
+      } else if (binary) {
+        bound.append(pqxx::binary_cast(*value));
+      } else if (value->contains('\0')) {
+        throw BadInput("text must not hold a zero byte");
+      } else {
+        bound.append(*value);
+      }
+    }
+    const pqxx::result result = work_->exec(pqxx::prepped{connection_.prepared(sql)}, bound);
+    Outcome outcome{.changed = result.affected_rows()};
+    for (const auto& row : result) {
+      auto& fields = outcome.rows.emplace_back();
+      for (const auto& field : row)
+        fields.push_back(field.is_null() ? SqlField() : SqlField(field.view()));
+    }
+    return outcome;
+  }
+
+ private:
+  Connection& connection_;
+  std::unique_ptr<pqxx::transaction_base> work_;
+  std::vector<std::function<void()>> actions_;
+};
+
+}  // namespace
+
+class Database::Pool {
+ public:
+  explicit Pool(std::string settings) : settings_(std::move(settings)) {}
+
+  /// One of the pool's places. It may come without a connection, and goes back with one if open.
+  struct Lease {
+    explicit Lease(Pool& from) : pool(from) {
+      std::unique_lock lock(pool.mutex_);
+      pool.returned_.wait(lock, [&] { return pool.leased_ < kMaxConnections; });
+      ++pool.leased_;
+      if (pool.idle_.empty()) return;
+      connection = std::move(pool.idle_.back());
+      pool.idle_.pop_back();
+    }
+    Lease(const Lease&) = delete;
+    Lease& operator=(const Lease&) = delete;
+    ~Lease() {
+      const std::scoped_lock lock(pool.mutex_);
+      --pool.leased_;
+      if (connection && connection->link.is_open()) pool.idle_.push_back(std::move(connection));
+      pool.returned_.notify_one();
+    }
+
+    std::unique_ptr<OpenTransaction> begin(bool writes) {
+      try {
+        if (connection) return std::make_unique<OpenTransaction>(*connection, writes);
+      } catch (const pqxx::failure&) {
+        connection.reset();  // PostgreSQL has restarted since this was last used.
+      }
+      connection = std::make_unique<Connection>(pool.settings_);
+      return std::make_unique<OpenTransaction>(*connection, writes);
+    }
+
+    Pool& pool;
+    std::unique_ptr<Connection> connection;
+  };
+
+ private:
+  std::string settings_;
+  std::mutex mutex_;
+  std::condition_variable returned_;
+  std::size_t leased_ = 0;
+  std::vector<std::unique_ptr<Connection>> idle_;
+};
+
+Database::Database(std::string connection_string)
+    : pool_(std::make_unique<Pool>(std::move(connection_string))), workers_(kThreads) {}
+
+Database::~Database() = default;
+
+void Database::run(Access access, const std::function<void(Transaction&)>& work) {
+  try {
+    Pool::Lease lease(*pool_);
+    const auto transaction = lease.begin(access == Access::write);
+    work(*transaction);
+    transaction->commit();
+  } catch (const pqxx::failure& failure) {
+    const std::string_view message = trimmed(failure.what());
+    throw Error("PostgreSQL: {}", message.substr(0, message.find('\n')));
+  }
+}
+
+}  // namespace foldpost

@@ -1,0 +1,45 @@
+#include "common/server/storage/migrate.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include "schema/migrations.hpp"
+
+namespace foldpost {
+namespace {
+
+void migrate(Transaction& tx) {
+  tx.run_script("CREATE TABLE IF NOT EXISTS schema_versions (version bigint PRIMARY KEY)");
+  const auto scripts = migrations();
+  auto version = tx.value<std::int64_t>("SELECT coalesce(max(version), 0) FROM schema_versions");
+  if (version > std::ssize(scripts)) {
+    throw Error(
+        "the database has schema version {}, and this release knows only {}: run the newer "
+        "release that last used it",
+        version, scripts.size());
+  }
+  while (version < std::ssize(scripts)) {
+    tx.run_script(scripts[version]);
+    tx.execute("INSERT INTO schema_versions VALUES ($1)", ++version);
+    spdlog::info("migrating the database to schema version {}", version);
+  }
+}
+
+}  // namespace
+
+void prepare_database(Transaction& tx, const std::string& server, const PublicKey& root_key) {
+  migrate(tx);
+  tx.execute("INSERT INTO identity (server, root_key) VALUES ($1, $2) ON CONFLICT DO NOTHING",
+             server, root_key);
+  const auto [owner, network] =
+      tx.rows<std::string, PublicKey>("SELECT server, root_key FROM identity").at(0);
+  if (owner != server || network != root_key) {
+    throw Error("the database belongs to the server {}{}: every server needs a database of its own",
+                owner, network == root_key ? "" : " of another network");
+  }
+  if (!tx.value<bool>("SELECT current_setting('fsync')::boolean")) {
+    spdlog::warn(
+        "PostgreSQL has fsync off, so a power cut can lose results that have receipts: turn it on");
+  }
+}
+
+}  // namespace foldpost

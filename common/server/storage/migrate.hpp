@@ -1,0 +1,12 @@
+#pragma once
+
+#include "common/crypto/keys.hpp"
+#include "common/server/storage/sql.hpp"
+
+namespace foldpost {
+
+/// Brings the schema up to date, and marks the database as this server's. Throws if the schema is
+/// newer than this release knows, or if the database is another server's.
+void prepare_database(Transaction& tx, const std::string& server, const PublicKey& root_key);
+
+}  // namespace foldpost

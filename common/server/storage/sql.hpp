@@ -1,0 +1,131 @@
+#pragma once
+
+// SQL with bound parameters and typed rows. libpqxx stays behind this header.
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "common/base/json.hpp"
+
+namespace foldpost {
+
+/// A bytea column.
+struct Binary {
+  std::string bytes;
+};
+
+struct SqlParameter {
+  /// Empty for NULL.
+  std::optional<std::string> value;
+  bool binary = false;
+};
+
+/// Ids are bytea, times are bigint, and described structs are json.
+template <class T>
+SqlParameter to_sql(const T& value) {
+  if constexpr (kIsA<T, std::optional>) {
+    return value ? to_sql(*value) : SqlParameter{};
+  } else if constexpr (std::is_same_v<T, Binary>) {
+    return {.value = value.bytes, .binary = true};
+  } else if constexpr (AnyId<T>) {
+    return {.value = std::string(value.bytes()), .binary = true};
+  } else if constexpr (std::is_convertible_v<T, std::string_view>) {
+    return {.value = std::string(value)};
+  } else {
+    return {.value = encode(value)};
+  }
+}
+
+using SqlField = std::optional<std::string>;
+
+template <class T>
+T from_sql(SqlField& field) {
+  if constexpr (kIsA<T, std::optional>) {
+    return field ? T(from_sql<typename T::value_type>(field)) : std::nullopt;
+  } else {
+    if (!field) throw Error("the database gave NULL where a value was due");
+    constexpr std::size_t kHexPrefix = 2;
+    if constexpr (std::is_same_v<T, Binary>) {
+      return {
+          from_hex(std::string_view(*field).substr(kHexPrefix), (field->size() - kHexPrefix) / 2)};
+    } else if constexpr (AnyId<T>) {
+      return T::parse(std::string_view(*field).substr(kHexPrefix));
+    } else if constexpr (std::is_same_v<T, std::string>) {
+      return std::move(*field);
+    } else if constexpr (std::is_same_v<T, bool>) {
+      return *field == "t";
+    } else {
+      return decode<T>(*field);
+    }
+  }
+}
+
+/// Statement text. Only a literal converts, so nobody's input can become SQL.
+struct Sql {
+  consteval Sql(const char* literal) : text(literal) {}  // NOLINT(google-explicit-constructor)
+  const char* text;
+};
+
+class Transaction {
+ public:
+  virtual ~Transaction() = default;
+
+  /// Gives the number of rows changed.
+  template <class... Parameters>
+  std::int64_t execute(Sql sql, const Parameters&... parameters) {
+    return run(sql, {to_sql(parameters)...}).changed;
+  }
+
+  template <class... Columns, class... Parameters>
+  std::vector<std::tuple<Columns...>> rows(Sql sql, const Parameters&... parameters) {
+    std::vector<std::tuple<Columns...>> typed;
+    for (auto& row : run(sql, {to_sql(parameters)...}).rows) {
+      auto field = row.begin();
+      typed.push_back(std::tuple<Columns...>{from_sql<Columns>(*field++)...});
+    }
+    return typed;
+  }
+
+  /// The first row, if there is one.
+  template <class... Columns, class... Parameters>
+  std::optional<std::tuple<Columns...>> row(Sql sql, const Parameters&... parameters) {
+    auto all = rows<Columns...>(sql, parameters...);
+    if (all.empty()) return std::nullopt;
+    return std::move(all.front());
+  }
+
+  /// The first column of the first row, if there is one.
+  template <class T, class... Parameters>
+  std::optional<T> find(Sql sql, const Parameters&... parameters) {
+    return row<T>(sql, parameters...).transform([](auto found) {
+      return std::get<0>(std::move(found));
+    });
+  }
+
+  /// For a query that always gives a row.
+  template <class T, class... Parameters>
+  T value(Sql sql, const Parameters&... parameters) {
+    auto found = find<T>(sql, parameters...);
+    if (!found) throw Error("the database has no row for: {}", sql.text);
+    return *std::move(found);
+  }
+
+  /// Several statements with no parameters: a migration.
+  virtual void run_script(std::string_view script) = 0;
+  /// Calls `action` once the transaction is durable, and not if it fails.
+  virtual void after_commit(std::function<void()> action) = 0;
+
+ protected:
+  struct Outcome {
+    std::int64_t changed = 0;
+    std::vector<std::vector<SqlField>> rows;
+  };
+
+  virtual Outcome run(Sql sql, const std::vector<SqlParameter>& parameters) = 0;
+};
+
+}  // namespace foldpost

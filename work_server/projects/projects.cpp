@@ -1,0 +1,69 @@
+#include "work_server/projects/projects.hpp"
+
+namespace foldpost::projects {
+
+bool add(Transaction& tx, const ProjectId& id, const ProjectSpec& project, Time now) {
+  const ProjectSettings& chosen = project.settings;
+  if (tx.execute("INSERT INTO projects VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING", id,
+                 chosen.name, now, chosen) == 0) {
+    return false;
+  }
+  for (std::int64_t number = 0; const RunSpec& spec : project.runs) {
+    const FileRef& start = require_file(spec.inputs, file_name::kState);
+    tx.execute("INSERT INTO runs VALUES ($1, $2, $3)", id, number, spec);
+    tx.execute(
+        "INSERT INTO trajectories (project, run, clone, last_step, head, head_size)"
+        " SELECT $1, $2, generate_series(0, $3::bigint - 1), $4, $5, $6",
+        id, number, chosen.clones, chosen.trajectory_steps(), start.sha256, start.size);
+    ++number;
+  }
+  return true;
+}
+
+std::vector<Named> list(Transaction& tx) {
+  std::vector<Named> all;
+  for (auto& [id, name] :
+       tx.rows<ProjectId, std::string>("SELECT id, name FROM projects ORDER BY added_at, name")) {
+    all.emplace_back(id, std::move(name));
+  }
+  return all;
+}
+
+std::optional<ProjectId> find(Transaction& tx, const std::string& name) {
+  return tx.find<ProjectId>("SELECT id FROM projects WHERE name = $1", name);
+}
+
+ProjectSettings settings(Transaction& tx, const ProjectId& id) {
+  return tx.value<ProjectSettings>("SELECT settings FROM projects WHERE id = $1", id);
+}
+
+std::vector<RunSpec> runs(Transaction& tx, const ProjectId& id) {
+  std::vector<RunSpec> all;
+  for (auto& [spec] :
+       tx.rows<RunSpec>("SELECT spec FROM runs WHERE project = $1 ORDER BY run", id)) {
+    all.push_back(std::move(spec));
+  }
+  return all;
+}
+
+std::optional<RunSpec> run(Transaction& tx, const ProjectId& id, std::int64_t run) {
+  return tx.find<RunSpec>("SELECT spec FROM runs WHERE project = $1 AND run = $2", id, run);
+}
+
+ProjectStatus status(Transaction& tx, const ProjectId& id) {
+  using Count = std::int64_t;
+  ProjectStatus status{.settings = settings(tx, id)};
+  status.name = status.settings.name;
+  std::tie(status.steps_done, status.steps_total, status.trajectories, status.trajectories_complete,
+           status.units_out, status.units_used) =
+      tx.rows<Count, Count, Count, Count, Count, Count>(
+            "SELECT sum(step), sum(last_step), count(*), count(*) FILTER (WHERE step = last_step),"
+            " count(ticket), sum(gen) FROM trajectories WHERE project = $1",
+            id)
+          .at(0);
+  status.complete = status.steps_done == status.steps_total;
+  for (const RunSpec& spec : runs(tx, id)) status.runs.push_back(spec.facts);
+  return status;
+}
+
+}  // namespace foldpost::projects

@@ -1,0 +1,142 @@
+#include "work_server/projects/trajectories.hpp"
+
+#include "common/server/journal/journal.hpp"
+
+namespace foldpost::trajectories {
+namespace {
+
+using Number = std::int64_t;
+
+template <class... Parameters>
+std::optional<Head> read_head(Transaction& tx, Sql sql, const Parameters&... parameters) {
+  const auto row = tx.row<Number, Number, Number, Number, Number, Hash, Number>(sql, parameters...);
+  if (!row) return std::nullopt;
+  return std::make_from_tuple<Head>(*row);
+}
+
+const Hash& start_of(const Ticket& ticket) {
+  return require_file(ticket.inputs, file_name::kState).sha256;
+}
+
+}  // namespace
+
+std::optional<Head> head_of(Transaction& tx, const Unit& unit) {
+  return read_head(tx,
+                   "SELECT run, clone, gen, step, last_step, head, head_size FROM trajectories"
+                   " WHERE (project, run, clone) = ($1, $2, $3)",
+                   unit.project, unit.run, unit.clone);
+}
+
+std::vector<ProjectId> projects_with_ready(Transaction& tx, bool reissue) {
+  std::vector<ProjectId> ready;
+  for (const auto& [id] : tx.rows<ProjectId>(
+           "SELECT id FROM projects, LATERAL (SELECT FROM trajectories WHERE project = id"
+           " AND ticket IS NULL AND step < last_step AND (reissue_at IS NULL OR $1) LIMIT 1) AS "
+           "one",
+           reissue)) {
+    ready.push_back(id);
+  }
+  return ready;
+}
+
+std::optional<Head> next_ready(Transaction& tx, const ProjectId& project, bool reissue) {
+  return read_head(tx,
+                   "SELECT run, clone, gen, step, last_step, head, head_size FROM trajectories"
+                   " WHERE project = $1 AND ticket IS NULL AND step < last_step"
+                   " AND (reissue_at IS NULL OR $2) ORDER BY step, run, clone LIMIT 1",
+                   project, reissue);
+}
+
+void reserve(Transaction& tx, const Ticket& ticket, Time until) {
+  const Unit& unit = ticket.unit;
+  tx.execute(
+      "UPDATE trajectories SET ticket = $6, reissue_at = $7"
+      " WHERE (project, run, clone, gen, head) = ($1, $2, $3, $4, $5) AND ticket IS NULL",
+      unit.project, unit.run, unit.clone, unit.gen, start_of(ticket), ticket.id, until);
+}
+
+void extend_reservation(Transaction& tx, const Ticket& ticket, Time now) {
+  const Unit& unit = ticket.unit;
+  reserve(tx, ticket, now);
+  tx.execute(
+      "UPDATE trajectories SET reissue_at = greatest(reissue_at, $5) + $6"
+      " WHERE (project, run, clone, ticket) = ($1, $2, $3, $4)",
+      unit.project, unit.run, unit.clone, ticket.id, now, ticket.timeout);
+}
+
+void release(Transaction& tx, const Ticket& ticket) {
+  const Unit& unit = ticket.unit;
+  tx.execute(
+      "UPDATE trajectories SET ticket = NULL, reissue_at = NULL"
+      " WHERE (project, run, clone, ticket) = ($1, $2, $3, $4)",
+      unit.project, unit.run, unit.clone, ticket.id);
+}
+
+std::vector<TicketId> release_overdue(Transaction& tx, Time now) {
+  std::vector<TicketId> overdue;
+  for (const auto& [id] : tx.rows<TicketId>(R"sql(
+      WITH overdue AS (
+        SELECT project, run, clone, ticket FROM trajectories
+        WHERE ticket IS NOT NULL AND reissue_at <= $1 AND NOT EXISTS (
+          SELECT FROM results WHERE results.ticket = trajectories.ticket AND settled_at IS NULL))
+      UPDATE trajectories AS freed SET ticket = NULL FROM overdue
+      WHERE (freed.project, freed.run, freed.clone) = (overdue.project, overdue.run, overdue.clone)
+      RETURNING overdue.ticket)sql",
+                                            now)) {
+    overdue.push_back(id);
+  }
+  return overdue;
+}
+
+bool advance(Transaction& tx, const Ticket& ticket, const Signed<Manifest>& manifest) {
+  const Unit& unit = ticket.unit;
+  const FileRef& end = require_file(manifest->files, file_name::kState);
+  const std::int64_t end_step = unit.first_step + manifest->steps;
+  const auto moved = tx.execute(
+      "UPDATE trajectories SET gen = gen + 1, step = $6, head = $7, head_size = $8, ticket = NULL,"
+      " reissue_at = NULL WHERE (project, run, clone, gen, head) = ($1, $2, $3, $4, $5)",
+      unit.project, unit.run, unit.clone, unit.gen, start_of(ticket), end_step, end.sha256,
+      end.size);
+  if (moved == 0) return false;
+  tx.execute(
+      "INSERT INTO units (project, run, clone, gen, ticket, manifest, first_step, end_step,"
+      " start_state, end_state) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)",
+      unit.project, unit.run, unit.clone, unit.gen, ticket.id, manifest.hash(), unit.first_step,
+      end_step, start_of(ticket), end.sha256);
+  return true;
+}
+
+std::vector<UsedUnit> units_from(Transaction& tx, const ProjectId& project, std::int64_t run,
+                                 std::int64_t clone, std::int64_t gen) {
+  std::vector<UsedUnit> units;
+  for (auto& [its_gen, first_step, start, name, team, manifest] :
+       tx.rows<Number, Number, Hash, std::string, Number, Hash>(
+           "SELECT gen, first_step, start_state, name, team, manifest FROM units JOIN ledger USING "
+           "(ticket)"
+           " WHERE (project, run, clone) = ($1, $2, $3) AND gen >= $4 ORDER BY gen LIMIT 500",
+           project, run, clone, gen)) {
+    units.emplace_back(its_gen, first_step, start, std::move(name), team,
+                       Journal::get(tx, manifest).peek<Manifest>());
+  }
+  return units;
+}
+
+std::vector<std::string> find_broken(Transaction& tx) {
+  std::vector<std::string> broken;
+  for (auto& [problem] : tx.rows<std::string>(R"sql(
+      SELECT format('%s run %s clone %s: its head is not the end of its last unit', name, run, clone)
+      FROM trajectories JOIN projects ON id = project LEFT JOIN LATERAL (
+        SELECT gen + 1 AS next_gen, end_step, end_state FROM units
+        WHERE (units.project, units.run, units.clone) = (id, trajectories.run, trajectories.clone)
+        ORDER BY gen DESC LIMIT 1) AS last ON true
+      WHERE (gen, step, head) <> (coalesce(next_gen, 0), coalesce(end_step, 0), coalesce(end_state, head))
+      UNION ALL
+      SELECT format('%s run %s clone %s gen %s: its result is not held', name, run, clone, gen)
+      FROM units JOIN projects ON id = project
+      WHERE NOT EXISTS (SELECT FROM results WHERE (ticket, manifest) = (units.ticket, units.manifest)))sql")) {
+    broken.push_back(std::move(problem));
+  }
+  return broken;
+}
+
+}  // namespace foldpost::trajectories

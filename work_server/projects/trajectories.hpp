@@ -1,0 +1,49 @@
+#pragma once
+
+// Trajectories in the database: their heads, who has them, and their chains of units.
+
+#include "common/protocol/staff_messages.hpp"
+#include "common/server/storage/sql.hpp"
+
+namespace foldpost::trajectories {
+
+/// Where a trajectory's next unit starts.
+struct Head {
+  std::int64_t run = 0;
+  std::int64_t clone = 0;
+  std::int64_t gen = 0;
+  std::int64_t step = 0;
+  std::int64_t last_step = 0;
+  Hash state;
+  std::int64_t state_size = 0;
+};
+
+/// Of the trajectory that `unit` belongs to.
+std::optional<Head> head_of(Transaction& tx, const Unit& unit);
+
+/// For both, a trajectory whose ticket has timed out is ready only if `reissue` is set.
+std::vector<ProjectId> projects_with_ready(Transaction& tx, bool reissue);
+/// The one that lags most.
+std::optional<Head> next_ready(Transaction& tx, const ProjectId& project, bool reissue);
+
+/// Keeps the trajectory for `ticket` until `until`, if its head is still the ticket's start and no
+/// other ticket has it.
+void reserve(Transaction& tx, const Ticket& ticket, Time until);
+/// For one timeout more, counted from now if the reservation has already run out.
+void extend_reservation(Transaction& tx, const Ticket& ticket, Time now);
+void release(Transaction& tx, const Ticket& ticket);
+/// Frees those whose time is up, unless their result is here and waits for its verdict. Gives the
+/// tickets.
+std::vector<TicketId> release_overdue(Transaction& tx, Time now);
+
+/// Tests that the head is the ticket's start, and moves it to the result's end. False if it is not.
+bool advance(Transaction& tx, const Ticket& ticket, const Signed<Manifest>& manifest);
+
+/// A few hundred at most.
+std::vector<UsedUnit> units_from(Transaction& tx, const ProjectId& project, std::int64_t run,
+                                 std::int64_t clone, std::int64_t gen);
+
+/// Describes each trajectory whose head is not the end of its chain, and each unit with no result.
+std::vector<std::string> find_broken(Transaction& tx);
+
+}  // namespace foldpost::trajectories

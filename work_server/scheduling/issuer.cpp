@@ -1,0 +1,162 @@
+#include "work_server/scheduling/issuer.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include "common/crypto/random.hpp"
+#include "common/protocol/donor.hpp"
+#include "common/server/journal/ledger_tables.hpp"
+#include "work_server/projects/projects.hpp"
+#include "work_server/projects/trajectories.hpp"
+#include "work_server/scheduling/open_tickets.hpp"
+
+namespace foldpost {
+namespace {
+
+constexpr Duration kSweepEvery = 1s;
+
+HostRequest check_request(const PublicKey& host, WorkRequest request) {
+  const auto grant = Signed<HostGrant>::verify(request.grant);
+  if (grant->host != host) throw BadInput("the donor's grant is for another host");
+  check_label("the name", request.name);
+  check_label("the device", request.device);
+  require_between("the team", request.team, 0, kMaxTeam);
+  return {.host = host, .donor = grant.signer(), .details = std::move(request)};
+}
+
+Unit unit_at(const trajectories::Head& head, const ProjectId& project,
+             const ProjectSettings& settings, const RunFacts& run) {
+  return {.project = project,
+          .project_name = settings.name,
+          .run = head.run,
+          .clone = head.clone,
+          .gen = head.gen,
+          .first_step = head.step,
+          .steps = std::min(settings.steps, head.last_step - head.step),
+          .frame_steps = settings.frame_steps,
+          .checkpoint_steps = settings.checkpoint_steps,
+          .precision = settings.precision,
+          .draw_velocities_at = head.gen == 0 ? std::optional(run.temperature) : std::nullopt,
+          .divisible = settings.divisible};
+}
+
+std::vector<FileRef> inputs_at(const trajectories::Head& head, std::vector<FileRef> inputs) {
+  for (FileRef& input : inputs) {
+    if (input.name == file_name::kState)
+      input = {.name = input.name, .sha256 = head.state, .size = head.state_size};
+  }
+  return inputs;
+}
+
+bool in_good_standing(Transaction& tx, const PublicKey& donor) {
+  Standing standing = ledger_standing(tx, donor);
+  standing.bad_tickets += open_tickets::count_expired(tx, donor);
+  return standing.earns_bonus();
+}
+
+}  // namespace
+
+Issuer::Issuer(Node& node, std::unique_ptr<Scheduler> scheduler)
+    : node_(node),
+      scheduler_(std::move(scheduler)),
+      sweeper_(std::bind_front(&Issuer::sweep, this)) {
+  node_.journal.observe(std::bind_front(&Issuer::on_record, this));
+}
+
+Task<WorkReply> Issuer::issue(PublicKey host, WorkRequest request) {
+  const HostRequest checked = check_request(host, std::move(request));
+  co_return co_await node_.database.transact([&](Transaction& tx) -> WorkReply {
+    const Time now = node_.clock.now();
+    if (const auto earlier = open_tickets::find(tx, host, checked.details.id, now)) {
+      return {.ticket = Journal::ticket(tx, *earlier)};
+    }
+    if (const auto ticket = issue_new(tx, checked, now)) return {.ticket = ticket->envelope()};
+    return {.retry = RetryAfter{.reason = "it has no unit to issue just now"}};
+  });
+}
+
+std::optional<Signed<Ticket>> Issuer::issue_new(Transaction& tx, const HostRequest& request,
+                                                Time now) {
+  const bool reissue = heard_from_collectors();
+  const auto project =
+      scheduler_->choose(trajectories::projects_with_ready(tx, reissue), request, now);
+  if (!project) return std::nullopt;
+  const auto head = trajectories::next_ready(tx, *project, reissue);
+  const auto run = head ? projects::run(tx, *project, head->run) : std::nullopt;
+  if (!head || !run) throw Error("the scheduler chose a project that has nothing ready");
+  const ProjectSettings settings = projects::settings(tx, *project);
+  auto ticket =
+      Signed<Ticket>::sign({.id = random_id<TicketId>(),
+                            .request = request.details.id,
+                            .origin = node_.name(),
+                            .unit = unit_at(*head, *project, settings, run->facts),
+                            .host = request.host,
+                            .device = request.details.device,
+                            .donor = request.donor,
+                            .name = request.details.name,
+                            .team = request.details.team,
+                            .issued_at = now,
+                            .timeout = settings.timeout,
+                            .deadline = settings.deadline,
+                            .inputs = inputs_at(*head, run->inputs),
+                            .limits = result_limits(settings, run->facts),
+                            .credit = {.base = settings.credit,
+                                       .full_steps = settings.steps,
+                                       .bonus_k = settings.bonus_k,
+                                       .bonus_cap = settings.bonus_cap,
+                                       .good_standing = in_good_standing(tx, request.donor)}},
+                           node_.folder.key);
+  node_.journal.append(tx, ticket.envelope());
+  tx.after_commit([ticket] {
+    spdlog::info("ticket {}: issued {} to {}", ticket->id, ticket->unit.describe(), ticket->name);
+  });
+  return ticket;
+}
+
+void Issuer::on_record(Transaction& tx, const Envelope& record,
+                       const TicketHistory& history) const {
+  if (!history.ticket || history.ticket->record.origin != node_.name()) return;
+  const Ticket& ticket = history.ticket->record;
+  if (record.holds<Ticket>()) {
+    open_tickets::add(tx, ticket);
+    trajectories::reserve(tx, ticket, ticket.issued_at + ticket.timeout);
+    return;
+  }
+  open_tickets::remove(tx, ticket.id);
+  const auto judged = history.judged_manifest();
+  const auto entry = settle(history);
+  if ((judged && history.verdict_for(*judged) != nullptr) || (entry && entry->steps == 0)) {
+    trajectories::release(tx, ticket);
+  } else if (record.holds<Receipt>() &&
+             (history.receipts.size() == 1 || record.peek<Receipt>().server == node_.name())) {
+    trajectories::extend_reservation(tx, ticket, node_.clock.now());
+  }
+}
+
+bool Issuer::heard_from_collectors() const {
+  const auto directory = node_.directory.current();
+  const ServerEntry* self = directory->find(node_.name());
+  return self != nullptr && std::ranges::all_of(self->collectors, [&](const std::string& name) {
+           const ServerEntry* collector = directory->find(name);
+           return collector == nullptr || collector->retired() ||
+                  node_.peers.is_accounted_for(name);
+         });
+}
+
+void Issuer::sweep(const std::stop_token& stop) {
+  for (; !stop.stop_requested(); os::pause_for(kSweepEvery, stop)) {
+    if (!heard_from_collectors()) continue;
+    try {
+      const auto overdue = node_.database.transact_here([&](Transaction& tx) {
+        const Time now = node_.clock.now();
+        open_tickets::expire(tx, now);
+        return trajectories::release_overdue(tx, now);
+      });
+      for (const TicketId& id : overdue)
+        spdlog::info("ticket {}: timed out; its unit will be issued again", id);
+    } catch (const std::exception& failure) {
+      spdlog::error("cannot look for overdue units: {}", failure.what());
+    }
+  }
+}
+
+}  // namespace foldpost

@@ -1,0 +1,20 @@
+#pragma once
+
+// Our tickets that nothing has come back for, in the database.
+
+#include "common/protocol/records.hpp"
+#include "common/server/storage/sql.hpp"
+
+namespace foldpost::open_tickets {
+
+void add(Transaction& tx, const Ticket& ticket);
+void remove(Transaction& tx, const TicketId& ticket);
+/// The ticket that a request has already got, unless it has timed out.
+std::optional<TicketId> find(Transaction& tx, const PublicKey& host, const RequestId& request,
+                             Time now);
+void expire(Transaction& tx, Time now);
+
+std::int64_t count_unexpired(Transaction& tx);
+std::int64_t count_expired(Transaction& tx, const PublicKey& donor);
+
+}  // namespace foldpost::open_tickets

@@ -1,0 +1,109 @@
+#include "work_server/staff_api.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include "common/crypto/random.hpp"
+#include "work_server/projects/projects.hpp"
+#include "work_server/projects/trajectories.hpp"
+
+namespace foldpost {
+namespace {
+
+using net::HttpError;
+using net::json_response;
+using net::Request;
+using net::Response;
+using net::Status;
+
+ProjectId require_project(Transaction& tx, const Node& node, const std::string& name) {
+  check_identifier("the project's name", name);
+  const auto id = projects::find(tx, name);
+  if (!id) {
+    throw HttpError(Status::not_found,
+                    fmt::format("{} has no project named {}: 'foldpost status' lists its projects",
+                                node.name(), name));
+  }
+  return *id;
+}
+
+Task<Response> put_blob(Node& node, Request& request) {
+  node.require_staff(request);
+  const Hash hash = Hash::parse(request.captures[0]);
+  require_between("the file's size", request.body_size, 1, kMaxInputBytes);
+  const os::ScratchFolder scratch(node.folder.scratch());
+  const fs::path path = scratch.path() / "upload";
+  const auto file = node.disk.open(path, os::Readers::anyone);
+  co_await request.stream_body(node.disk_workers,
+                               [&](std::string_view bytes) { file->append(bytes); });
+  co_await node.disk_workers.run([&] {
+    if (sha256_of_file(os::ReadableFile(path)) != hash)
+      throw BadInput("the file does not match its hash");
+    node.blobs.commit(path, hash);
+  });
+  co_return Response{.body = "{}"};
+}
+
+void require_uploaded(const BlobStore& blobs, const FileRef& file) {
+  if (!blobs.has(file.sha256) || blobs.open(file.sha256).size() != file.size) {
+    throw BadInput("the {} file {} has not been uploaded", printable(file.name), file.sha256);
+  }
+}
+
+Task<Response> post_project(Node& node, Request& request) {
+  node.require_staff(request);
+  const auto project = decode<ProjectSpec>(co_await request.read_body(kMaxStaffMessageBytes));
+  check_project(project);
+  co_await node.disk_workers.run([&] {
+    for (const RunSpec& run : project.runs) {
+      for (const FileRef& input : run.inputs) require_uploaded(node.blobs, input);
+      require_uploaded(node.blobs, run.topology);
+    }
+  });
+  const ProjectStatus status = co_await node.database.transact([&](Transaction& tx) {
+    const auto id = random_id<ProjectId>();
+    if (!projects::add(tx, id, project, node.clock.now())) {
+      throw HttpError(Status::conflict,
+                      fmt::format("{} has a project named {} already: choose another name",
+                                  node.name(), project.settings.name));
+    }
+    return projects::status(tx, id);
+  });
+  spdlog::info("added the project {}", status.name);
+  co_return json_response(status);
+}
+
+Task<Response> get_project(Node& node, Heartbeats& heartbeats, Request& request) {
+  node.require_staff(request);
+  co_return json_response(co_await node.database.read([&](Transaction& tx) {
+    const ProjectId id = require_project(tx, node, request.captures[0]);
+    ProjectStatus status = projects::status(tx, id);
+    status.steps_in_progress = heartbeats.steps_in_progress(id);
+    return status;
+  }));
+}
+
+Task<Response> get_trajectory(Node& node, Request& request) {
+  node.require_staff(request);
+  const std::int64_t run = parse_integer("the run", request.captures[1]);
+  const std::int64_t clone = parse_integer("the clone", request.captures[2]);
+  co_return json_response(co_await node.database.read([&](Transaction& tx) {
+    const ProjectId id = require_project(tx, node, request.captures[0]);
+    auto spec = projects::run(tx, id, run);
+    if (!spec) throw HttpError(Status::not_found, fmt::format("the project has no run {}", run));
+    return TrajectoryPage{
+        .run = *std::move(spec),
+        .units = trajectories::units_from(tx, id, run, clone, request.integer("gen"))};
+  }));
+}
+
+}  // namespace
+
+void add_project_routes(net::Router& router, Node& node, Heartbeats& heartbeats) {
+  router.add("PUT", route::kStaffBlob, std::bind_front(put_blob, std::ref(node)));
+  router.add("POST", route::kProjects, std::bind_front(post_project, std::ref(node)));
+  router.add("GET", route::kProject,
+             std::bind_front(get_project, std::ref(node), std::ref(heartbeats)));
+  router.add("GET", route::kTrajectory, std::bind_front(get_trajectory, std::ref(node)));
+}
+
+}  // namespace foldpost

@@ -1,0 +1,144 @@
+#include "work_server/validation/validator.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include "common/protocol/points.hpp"
+#include "common/runner/core.hpp"
+#include "common/server/intake/result_queue.hpp"
+#include "work_server/projects/projects.hpp"
+#include "work_server/projects/trajectories.hpp"
+
+namespace foldpost {
+namespace {
+
+constexpr Duration kIdleCheck = 1s;
+constexpr Duration kPutOffFor = 10s;
+
+/// Whether the core brought this on itself, as opposed to being killed from outside.
+bool crashed(const os::Exit& exit) {
+  return exit.signal == SIGSEGV || exit.signal == SIGABRT || exit.signal == SIGFPE;
+}
+
+std::string why_released(const Manifest& manifest) {
+  return manifest.failure ? "it failed on the host: " + printable(*manifest.failure)
+                          : "it was only released";
+}
+
+}  // namespace
+
+Validator::Validator(Node& node) : node_(node), thread_(std::bind_front(&Validator::run, this)) {}
+
+void Validator::run(const std::stop_token& stop) {
+  while (!stop.stop_requested()) {
+    const auto seen = node_.journal.grew().mark();
+    try {
+      const auto result = node_.database.read_here(
+          [&](Transaction& tx) { return result_queue::next(tx, node_.name(), node_.clock.now()); });
+      if (result) {
+        judge(*result, stop);
+      } else {
+        node_.journal.grew().wait(seen, kIdleCheck, stop);
+      }
+    } catch (const std::exception& failure) {
+      spdlog::error("cannot validate results: {}", failure.what());
+      os::pause_for(kIdleCheck, stop);
+    }
+  }
+}
+
+void Validator::judge(const Parcel& result, const std::stop_token& stop) {
+  const Ticket& ticket = *result.ticket;
+  const auto not_needed = [&](const std::string& reason) {
+    node_.database.transact_here(
+        [&](Transaction& tx) { conclude(tx, result, Outcome::not_needed, reason); });
+  };
+  if (!steps_count(ticket.unit, result.manifest->steps)) {
+    not_needed(why_released(*result.manifest));
+    return;
+  }
+
+  const auto [run, head] = node_.database.read_here([&](Transaction& tx) {
+    return std::pair(projects::run(tx, ticket.unit.project, ticket.unit.run),
+                     trajectories::head_of(tx, ticket.unit));
+  });
+  const Hash& start = require_file(ticket.inputs, file_name::kState).sha256;
+  if (!run || !head || !node_.blobs.has(start) || head->gen < ticket.unit.gen) {
+    // Only a restored server gets here. The units before this one may be on their way back.
+    const bool parent_may_arrive = (!head || head->gen < ticket.unit.gen) &&
+                                   node_.clock.now() <= ticket.issued_at + ticket.deadline;
+    parent_may_arrive ? put_off(result) : not_needed("the state that it started from is gone");
+    return;
+  }
+
+  std::optional<std::string> fault;
+  try {
+    fault = find_fault(result, run->facts, stop);
+  } catch (const std::exception& failure) {
+    if (stop.stop_requested()) return;
+    spdlog::error("ticket {}: cannot check its result yet: {}", ticket.id, failure.what());
+    put_off(result);
+    return;
+  }
+  node_.database.transact_here([&](Transaction& tx) {
+    if (fault) {
+      conclude(tx, result, Outcome::invalid, fault);
+    } else if (trajectories::advance(tx, ticket, result.manifest)) {
+      conclude(tx, result, Outcome::used, std::nullopt);
+    } else {
+      conclude(tx, result, Outcome::not_needed, "another result had moved the trajectory on");
+    }
+  });
+}
+
+std::optional<std::string> Validator::find_fault(const Parcel& result, const RunFacts& run,
+                                                 const std::stop_token& stop) const {
+  const os::ScratchFolder scratch(node_.folder.scratch());
+  CheckJob job{.unit = result.ticket->unit,
+               .run = run,
+               .steps = result.manifest->steps,
+               .start_state = scratch.path() / "start"};
+  node_.blobs.lend(require_file(result.ticket->inputs, file_name::kState).sha256, job.start_state);
+  for (const FileRef& file : result.manifest->files) {
+    job.result[file.name] = scratch.path() / ("result-" + file.name);
+    node_.blobs.lend(file.sha256, job.result[file.name]);
+  }
+
+  std::string fault;
+  try {
+    run_core(job, {.stop = stop});
+    return std::nullopt;
+  } catch (const BadInput& bad) {
+    fault = bad.what();
+  } catch (const CoreDied& death) {
+    if (!crashed(death.exit)) throw;
+    fault = "its files crash the program that reads them";
+  }
+  // The volunteer is not to blame for what our disk has done since.
+  for (const FileRef& file : result.manifest->files) {
+    if (const auto damage = node_.blobs.find_damage(file)) throw Error("{}", *damage);
+  }
+  return fault;
+}
+
+void Validator::conclude(Transaction& tx, const Parcel& result, Outcome outcome,
+                         std::optional<std::string> reason) {
+  const Verdict verdict{.ticket = result.ticket->id,
+                        .manifest = result.manifest.hash(),
+                        .judged_at = node_.clock.now(),
+                        .outcome = outcome,
+                        .reason = std::move(reason)};
+  if (!result_queue::settle(tx, verdict.ticket, verdict.judged_at)) return;
+  node_.journal.append(tx, Signed<Verdict>::sign(verdict, node_.folder.key).envelope());
+  tx.after_commit([verdict, unit = result.ticket->unit.describe()] {
+    spdlog::info("ticket {}: verdict on {}: {}{}", verdict.ticket, unit, name_of(verdict.outcome),
+                 verdict.reason ? ", as " + *verdict.reason : "");
+  });
+}
+
+void Validator::put_off(const Parcel& result) {
+  node_.database.transact_here([&](Transaction& tx) {
+    result_queue::put_off(tx, result.ticket->id, node_.clock.now() + kPutOffFor);
+  });
+}
+
+}  // namespace foldpost

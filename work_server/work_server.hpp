@@ -1,0 +1,29 @@
+#pragma once
+
+#include "work_server/scheduling/heartbeats.hpp"
+#include "work_server/scheduling/issuer.hpp"
+#include "work_server/validation/validator.hpp"
+
+namespace foldpost {
+
+/// Owns projects, and is the origin of their units.
+class WorkServer final : public ServerRole {
+ public:
+  explicit WorkServer(Node& node);
+
+  void add_routes(net::Router& router) override;
+  void add_status(Transaction& tx, ServerStatus& status) override;
+  void audit(Transaction& tx, AuditReport& report) override;
+
+ private:
+  Task<net::Response> post_ticket(net::Request& request);
+  Task<net::Response> post_heartbeat(net::Request& request);
+
+  Node& node_;
+  Heartbeats heartbeats_;
+  Issuer issuer_;
+  // Last: it appends to the journal, which the two above must be observing by then.
+  Validator validator_;
+};
+
+}  // namespace foldpost
