@@ -1,0 +1,54 @@
+#include "admin/core_options.hpp"
+
+#include "common/xml/xml_file.hpp"
+
+namespace foldpost {
+namespace {
+
+std::int64_t parse_checkpoint(std::string_view text) {
+  const bool percent = text.ends_with('%');
+  const std::int64_t number =
+      parse_integer("checkpointFreq", percent ? text.substr(0, text.size() - 1) : text);
+  require_between("checkpointFreq", number, -100,
+                  percent ? 100 : std::numeric_limits<std::int64_t>::max());
+  return percent ? -std::abs(number) : number;
+}
+
+void take(CoreOptions& options, std::string_view name, std::string_view value) {
+  if (name == "numSteps") {
+    options.steps = parse_integer(name, value);
+  } else if (name == "xtcFreq") {
+    options.frame_steps = parse_integer(name, value);
+  } else if (name == "xtcAtoms") {
+    options.frame_atoms = value;
+  } else if (name == "checkpointFreq") {
+    options.checkpoint = parse_checkpoint(value);
+  } else if (name == "precision") {
+    options.precision = value;
+  } else {
+    options.ignored.push_back(printable(name, 60));
+  }
+}
+
+}  // namespace
+
+std::optional<std::int64_t> CoreOptions::checkpoint_steps(std::int64_t unit_steps) const {
+  if (!checkpoint || *checkpoint == 0) return std::nullopt;
+  return *checkpoint > 0 ? *checkpoint : std::max<std::int64_t>(unit_steps / 100 * -*checkpoint, 1);
+}
+
+CoreOptions read_core_options(const fs::path& path) {
+  const pugi::xml_document document = read_xml(path, 64 * kMiB);
+  CoreOptions options;
+  try {
+    for (const pugi::xml_node option : document.document_element().children()) {
+      if (option.type() != pugi::node_element) continue;
+      take(options, option.name(), trimmed(option.attribute("v").as_string(option.child_value())));
+    }
+  } catch (const BadInput& cause) {
+    throw BadInput("{}: {}", path, cause.what());
+  }
+  return options;
+}
+
+}  // namespace foldpost

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "admin/staff_client.hpp"
+
+namespace foldpost {
+
+/// What the command line says. It overrides core.xml, which overrides the defaults.
+struct ProjectRequest {
+  fs::path path;
+  ProjectSettings settings;
+  std::optional<std::int64_t> steps;
+  std::optional<std::int64_t> frame_steps;
+  std::optional<std::string> frame_atoms;
+  std::optional<std::string> precision;
+  std::optional<Duration> timeout;
+  std::optional<Duration> deadline;
+  std::optional<double> temperature;
+  std::optional<double> max_velocity;
+  std::optional<std::string> parameters;
+  bool indivisible = false;
+};
+
+/// Imports every run here, and only then gives the project to the server: a bad one leaves nothing
+/// there.
+ProjectStatus add_project(const ProjectRequest& request, StaffClient& server);
+
+}  // namespace foldpost

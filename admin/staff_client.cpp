@@ -1,0 +1,88 @@
+#include "admin/staff_client.hpp"
+
+#include "common/link/download.hpp"
+
+namespace foldpost {
+namespace {
+
+/// An audit reads every file before it says a word.
+constexpr Duration kPatience = 24h;
+
+}  // namespace
+
+StaffClient::StaffClient(const fs::path& server_folder)
+    : folder_(ServerFolder::open(server_folder)),
+      client_(folder_.local_endpoint(), folder_.key, {.stall_limit = kPatience, .direct = true}) {}
+
+void StaffClient::require_projects() const {
+  if (folder_.settings.role != Role::work) {
+    throw BadInput("{} is a collector, and projects live on work servers", folder_.settings.name);
+  }
+}
+
+std::string StaffClient::send(net::Call call) {
+  if (!call.sink) call.max_reply_bytes = kMaxStaffMessageBytes;
+  net::Reply reply;
+  try {
+    reply = client_.send(call);
+  } catch (const Error& failure) {
+    if (os::is_locked(folder_.lock_file()))
+      throw Error("{} does not answer ({}): see its log", folder_.settings.name, failure.what());
+    throw Error("{} is not running: start it with 'foldpost-{} {}'", folder_.settings.name,
+                name_of(folder_.settings.role), folder_.path.string());
+  }
+  reply.require_success();
+  return std::move(reply.body);
+}
+
+ServerStatus StaffClient::status() {
+  return decode<ServerStatus>(send({.target = route::kStatus}));
+}
+
+AuditReport StaffClient::audit() {
+  return decode<AuditReport>(send({.target = route::kAudit}));
+}
+
+ProjectStatus StaffClient::project(const std::string& name) {
+  require_projects();
+  check_identifier("the project's name", name);
+  return decode<ProjectStatus>(send({.target = fmt::format(route::kProject, name)}));
+}
+
+ProjectStatus StaffClient::add_project(const ProjectSpec& project) {
+  return decode<ProjectStatus>(
+      send({.method = "POST", .target = route::kProjects, .body = encode(project)}));
+}
+
+TrajectoryPage StaffClient::trajectory(const std::string& project, std::int64_t run,
+                                       std::int64_t clone) {
+  TrajectoryPage whole;
+  for (;;) {
+    auto page = decode<TrajectoryPage>(
+        send({.target = fmt::format(route::kTrajectory, project, run, clone) +
+                        fmt::format("?gen={}", whole.units.size())}));
+    whole.run = std::move(page.run);
+    if (page.units.empty()) return whole;
+    whole.units.append_range(page.units);
+  }
+}
+
+void StaffClient::upload(const fs::path& path, const FileRef& file) {
+  const os::ReadableFile source(path);
+  std::int64_t sent = 0;
+  send({.method = "PUT",
+        .target = fmt::format(route::kStaffBlob, file.sha256),
+        .source =
+            [&](std::span<char> buffer) {
+              const auto piece = source.read(sent, buffer);
+              sent += std::ssize(piece);
+              return piece.size();
+            },
+        .source_size = file.size});
+}
+
+void StaffClient::download(const FileRef& file, const fs::path& path) {
+  foldpost::download(file, path, os::real_disk(), [this](const net::Call& call) { send(call); });
+}
+
+}  // namespace foldpost

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "common/protocol/staff_messages.hpp"
+#include "common/server/folder/server_folder.hpp"
+
+namespace foldpost {
+
+/// A running server's staff API, reached with the key in the server's folder. Failures throw.
+class StaffClient {
+ public:
+  explicit StaffClient(const fs::path& server_folder);
+
+  /// Throws unless it is a work server.
+  void require_projects() const;
+
+  ServerStatus status();
+  AuditReport audit();
+  ProjectStatus project(const std::string& name);
+  ProjectStatus add_project(const ProjectSpec& project);
+  /// With all its units so far.
+  TrajectoryPage trajectory(const std::string& project, std::int64_t run, std::int64_t clone);
+
+  void upload(const fs::path& path, const FileRef& file);
+  void download(const FileRef& file, const fs::path& path);
+
+ private:
+  std::string send(net::Call call);
+
+  ServerFolder folder_;
+  net::HttpClient client_;
+};
+
+}  // namespace foldpost

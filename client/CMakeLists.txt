@@ -1,0 +1,2 @@
+foldpost_library(client delivery runner program)
+foldpost_program(foldpost-client client)

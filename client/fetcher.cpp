@@ -1,0 +1,97 @@
+#include "client/fetcher.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include <ranges>
+
+#include "common/protocol/names.hpp"
+#include "common/protocol/trust.hpp"
+
+namespace foldpost {
+
+std::vector<std::string> order_by_share(const Directory& directory, Random& random) {
+  // A race in which each server's speed is its share.
+  std::multimap<double, std::string> finishers;
+  for (const ServerEntry& server : directory.servers) {
+    if (server.role != Role::work || server.retired()) continue;
+    finishers.emplace(server.share > 0 ? std::exponential_distribution(server.share)(random)
+                                       : std::numeric_limits<double>::max(),
+                      server.name);
+  }
+  return finishers | std::views::values | std::ranges::to<std::vector>();
+}
+
+Fetcher::Fetcher(Host& host, std::string device)
+    : host_(host),
+      device_(std::move(device)),
+      grant_(Signed<HostGrant>::sign({.host = host.folder.host_key.public_key()},
+                                     donor_key(host.folder.passkey))
+                 .envelope()) {}
+
+std::optional<Signed<Ticket>> Fetcher::fetch(const std::set<std::string>& skip,
+                                             const std::stop_token& stop) {
+  for (const std::string& server : order_by_share(*host_.directory.current(), random_)) {
+    const bool idle = idle_[server].remaining(host_.clock.steady()) > Duration::zero();
+    if (idle || skip.contains(server) || !host_.servers.may_try(server)) continue;
+    try {
+      if (auto ticket = ask(server, stop)) return ticket;
+    } catch (const std::exception& failure) {
+      if (stop.stop_requested()) break;
+      host_.servers.failed(server, fmt::format("get work from {}", server), failure.what(),
+                           requested_wait(failure));
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<Signed<Ticket>> Fetcher::ask(const std::string& server, const std::stop_token& stop) {
+  ServerLink link = host_.link_to(server, stop);
+  const ClientSettings& settings = host_.folder.settings;
+  const auto reply = link.post<WorkReply>(route::kTickets, WorkRequest{.id = request_id(server),
+                                                                       .grant = grant_,
+                                                                       .name = settings.name,
+                                                                       .team = settings.team,
+                                                                       .device = device_});
+  if (!reply.ticket) {
+    const RetryAfter retry = reply.retry.value_or(RetryAfter{.reason = "it gave no reason"});
+    host_.servers.succeeded(server);
+    idle_[server].fail(host_.clock.steady(), random_, retry.after);
+    spdlog::info("no work from {}: {}; asking again in {}", server, printable(retry.reason),
+                 describe(idle_[server].remaining(host_.clock.steady())));
+    return std::nullopt;
+  }
+  auto ticket = trusted_ticket(*reply.ticket, *link.directory());
+  if (ticket->host != host_.folder.host_key.public_key())
+    throw BadInput("its ticket is for another host");
+  const bool is_new = host_.units.add(ticket);
+  host_.disk.remove(request_file(server));
+  host_.servers.succeeded(server);
+  if (!is_new) {
+    idle_[server].fail(host_.clock.steady(), random_);
+    return std::nullopt;
+  }
+  idle_[server].succeed();
+  spdlog::info("{}: ticket {} from {}, for {}", ticket->unit.describe(), ticket->id, server,
+               count_of(ticket->unit.steps, "step"));
+  return ticket;
+}
+
+fs::path Fetcher::request_file(const std::string& server) const {
+  check_identifier("a server's name", server);
+  return host_.folder.path / "requests" / (server + ".json");
+}
+
+RequestId Fetcher::request_id(const std::string& server) {
+  const fs::path file = request_file(server);
+  try {
+    if (fs::exists(file)) return os::read_json<RequestId>(file);
+  } catch (const BadInput& damage) {
+    spdlog::warn("{}", damage.what());
+  }
+  const auto id = random_id<RequestId>();
+  host_.disk.ensure_folder(file.parent_path());
+  host_.disk.replace(file, encode(id));
+  return id;
+}
+
+}  // namespace foldpost

@@ -1,0 +1,68 @@
+#include "client/join.hpp"
+
+#include "client/client_folder.hpp"
+#include "common/crypto/random.hpp"
+#include "common/link/server_link.hpp"
+#include "common/protocol/join_link.hpp"
+
+namespace foldpost {
+namespace {
+
+// We know no server's key yet, but need none: the link vouches for the directory's signer.
+Signed<Directory> find_directory(JoinLink link) {
+  Random random = fresh_random();
+  std::ranges::shuffle(link.servers, random);
+  std::string failures;
+  for (const HostAndPort& server : link.servers) {
+    try {
+      net::HttpClient client({.url = server.https_url()}, PrivateKey::generate());
+      auto directory = Signed<Directory>::verify(fetch_directory(client));
+      link.check(directory);
+      return directory;
+    } catch (const Error& failure) {
+      failures += fmt::format("\n  {}: {}", server.text(), failure.what());
+    }
+  }
+  throw Error(
+      "no server in the link let us join; check the link and the connection, and try again:{}",
+      failures);
+}
+
+}  // namespace
+
+void join_network(const JoinRequest& request, const fs::path& folder) {
+  const JoinLink link = JoinLink::parse(request.link);
+  const std::string name(trimmed(request.name));
+  check_label("the name", name);
+  require_between("the team", request.team.value_or(0), 0, kMaxTeam);
+  const auto given_passkey = request.passkey.transform(parse_passkey);
+
+  const bool is_new = !ClientFolder::exists(folder);
+  ClientFolder client = is_new ? ClientFolder{.path = folder,
+                                              .host_key = PrivateKey::generate(),
+                                              .passkey = random_id<Passkey>()}
+                               : ClientFolder::open(folder);
+  const Passkey earlier_passkey = client.passkey;
+  client.settings.name = name;
+  client.settings.team = request.team.value_or(client.settings.team);
+  client.passkey = given_passkey.value_or(client.passkey);
+
+  const auto directory = find_directory(link);
+  os::Disk& disk = os::real_disk();
+  disk.ensure_folder(folder);
+  DirectoryFile::install(disk, folder, directory);
+  client.save(disk);
+
+  fmt::println("Joined as {}, team {}.", name, client.settings.team);
+  if (is_new && !given_passkey) {
+    fmt::println(
+        "Your passkey is {}\nKeep it secret. Give it with --passkey on your other machines, so "
+        "that they share your bonus. It is saved in {}.",
+        client.passkey, client.passkey_file().string());
+  } else if (!is_new && client.passkey != earlier_passkey) {
+    fmt::println("The passkey that this replaces was {}", earlier_passkey);
+  }
+  if (directory->help_url) fmt::println("Help: {}", printable(*directory->help_url));
+}
+
+}  // namespace foldpost

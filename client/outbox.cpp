@@ -1,0 +1,92 @@
+#include "client/outbox.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include "common/delivery/courier.hpp"
+
+namespace foldpost {
+
+Outbox::Outbox(Host& host) : host_(host), thread_(std::bind_front(&Outbox::dispatch, this)) {}
+
+void Outbox::add(const Parcel& parcel) {
+  const std::scoped_lock lock(mutex_);
+  if (!parcels_.emplace(parcel.ticket->id, parcel).second) return;
+  dispatcher_.add(parcel.ticket->id, parcel.ticket->origin);
+  ++tally_.waiting;
+  host_.changed.raise();
+}
+
+Outbox::Tally Outbox::tally() const {
+  const std::scoped_lock lock(mutex_);
+  return tally_;
+}
+
+void Outbox::dispatch(const std::stop_token& stop) {
+  Random random = fresh_random();
+  std::map<std::string, std::jthread> couriers;
+  while (!stop.stop_requested()) {
+    const auto seen = host_.changed.mark();
+    std::unique_lock lock(mutex_);
+    const Instant now = host_.clock.steady();
+    const ServerWaits waits = host_.servers.waits();
+    const auto next = dispatcher_.start(*host_.directory.current(), waits, now, random);
+    if (next) {
+      Parcel parcel = parcels_.at(next->ticket);
+      lock.unlock();
+      couriers[next->server] =
+          std::jthread(std::bind_front(&Outbox::attempt, this), *next, std::move(parcel));
+    } else {
+      lock.unlock();
+      host_.changed.wait(seen, until_next_try(waits, now, now), stop);
+    }
+  }
+}
+
+void Outbox::attempt(const std::stop_token& stop, const Dispatcher::Attempt& attempt,
+                     const Parcel& parcel) {
+  ServerLink link = host_.link_to(attempt.server, stop);
+  const fs::path folder = host_.units.work_folder(attempt.ticket);
+  const Delivery answer = deliver(
+      parcel, [&](const FileRef& file) { return os::ReadableFile(folder / file.name); }, link);
+  if (stop.stop_requested() && std::holds_alternative<RetryAfter>(answer)) return;
+
+  bool settled = false;
+  try {
+    settled = take_answer(parcel, attempt.server, answer);
+  } catch (const std::exception& failure) {
+    host_.servers.failed(attempt.server, "save a receipt", failure.what(), std::nullopt);
+  }
+  const std::scoped_lock lock(mutex_);
+  dispatcher_.finish(attempt, settled);
+  if (settled) {
+    parcels_.erase(attempt.ticket);
+    --tally_.waiting;
+    ++(std::holds_alternative<Signed<Receipt>>(answer) ? tally_.receipts : tally_.refusals);
+  }
+  host_.changed.raise();
+}
+
+bool Outbox::take_answer(const Parcel& parcel, const std::string& server, const Delivery& answer) {
+  const std::string unit = parcel.ticket->unit.describe();
+  if (const auto* retry = std::get_if<RetryAfter>(&answer)) {
+    host_.servers.failed(server, fmt::format("return {} to {} (the result is kept)", unit, server),
+                         retry->reason, retry->after);
+    return false;
+  }
+  if (const auto* receipt = std::get_if<Signed<Receipt>>(&answer)) {
+    host_.units.settle(parcel, *receipt);
+    spdlog::info("{}: receipt from {} for {}{}", unit, (*receipt)->server,
+                 count_of((*receipt)->points, "point"),
+                 (*receipt)->no_bonus
+                     ? fmt::format(" (no bonus: {})", printable(*(*receipt)->no_bonus))
+                     : "");
+  } else {
+    const auto& refusal = std::get<Signed<Refusal>>(answer);
+    host_.units.settle(parcel, refusal);
+    spdlog::error("{}: refused by {}: {}", unit, refusal->server, printable(refusal->reason));
+  }
+  host_.servers.succeeded(server);
+  return true;
+}
+
+}  // namespace foldpost

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <thread>
+
+#include "client/host.hpp"
+
+namespace foldpost {
+
+/// Delivers results in the background, each attempt on a thread of its own, until every one has a
+/// receipt or a refusal. Any thread may call it.
+class Outbox {
+ public:
+  struct Tally {
+    std::int64_t waiting = 0;
+    /// Since this process started.
+    std::int64_t receipts = 0;
+    std::int64_t refusals = 0;
+  };
+
+  explicit Outbox(Host& host);
+
+  /// Its manifest must be saved already.
+  void add(const Parcel& parcel);
+  [[nodiscard]] Tally tally() const;
+
+ private:
+  void dispatch(const std::stop_token& stop);
+  void attempt(const std::stop_token& stop, const Dispatcher::Attempt& attempt,
+               const Parcel& parcel);
+  /// Says whether the result is settled.
+  bool take_answer(const Parcel& parcel, const std::string& server, const Delivery& answer);
+
+  Host& host_;
+  mutable std::mutex mutex_;
+  Dispatcher dispatcher_;
+  std::map<TicketId, Parcel> parcels_;
+  Tally tally_;
+  std::jthread thread_;
+};
+
+}  // namespace foldpost

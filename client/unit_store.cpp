@@ -1,0 +1,107 @@
+#include "client/unit_store.hpp"
+
+#include <spdlog/spdlog.h>
+
+namespace foldpost {
+namespace {
+
+constexpr auto kTicketFile = "ticket.json";
+constexpr auto kManifestFile = "manifest.json";
+
+std::vector<fs::path> entries_of(const fs::path& folder) {
+  if (!fs::exists(folder)) return {};
+  return {fs::directory_iterator(folder), fs::directory_iterator()};
+}
+
+template <class T>
+Signed<T> read_signed(const fs::path& path) {
+  return Signed<T>::verify(os::read_json<Envelope>(path));
+}
+
+}  // namespace
+
+UnitStore::UnitStore(os::Disk& disk, const fs::path& client_folder)
+    : disk_(disk), units_(client_folder / "units"), outcomes_(client_folder / "receipts") {}
+
+fs::path UnitStore::outcome_file(std::string_view id) const {
+  return outcomes_ / fmt::format("{}.json", id);
+}
+
+fs::path UnitStore::work_folder(const TicketId& id) const {
+  return units_ / id.hex() / "work";
+}
+
+std::vector<HeldUnit> UnitStore::held() const {
+  std::vector<HeldUnit> units;
+  for (const fs::path& folder : entries_of(units_)) {
+    const fs::path outcome = outcome_file(folder.filename().native());
+    try {
+      if (!fs::exists(folder / kTicketFile)) continue;
+      HeldUnit unit{.ticket = read_signed<Ticket>(folder / kTicketFile)};
+      if (fs::exists(folder / kManifestFile))
+        unit.manifest = read_signed<Manifest>(folder / kManifestFile);
+      if (!fs::exists(outcome)) units.push_back(std::move(unit));
+    } catch (const Error& damage) {
+      // A running client may have settled it while we were reading.
+      if (!fs::exists(outcome)) spdlog::error("leaving {} alone: {}", folder, damage.what());
+    }
+  }
+  std::ranges::sort(units, {}, [](const HeldUnit& unit) { return unit.ticket->issued_at; });
+  return units;
+}
+
+std::vector<SettledUnit> UnitStore::settled() const {
+  std::vector<SettledUnit> units;
+  for (const fs::path& file : entries_of(outcomes_)) {
+    try {
+      if (file.extension() == ".json") units.push_back(os::read_json<SettledUnit>(file));
+    } catch (const BadInput& damage) {
+      spdlog::warn("{}", damage.what());
+    }
+  }
+  return units;
+}
+
+void UnitStore::tidy() {
+  disk_.ensure_folder(units_);
+  disk_.ensure_folder(outcomes_);
+  for (const fs::path& folder : entries_of(units_)) {
+    const bool never_saved = fs::is_directory(folder) && !fs::exists(folder / kTicketFile) &&
+                             !fs::exists(folder / kManifestFile);
+    if (never_saved || fs::exists(outcome_file(folder.filename().native()))) disk_.remove(folder);
+  }
+}
+
+bool UnitStore::add(const Signed<Ticket>& ticket) {
+  const fs::path file = units_ / ticket->id.hex() / kTicketFile;
+  if (fs::exists(file) || fs::exists(outcome_file(ticket->id.hex()))) return false;
+  disk_.ensure_folder(work_folder(ticket->id));
+  disk_.replace(file, encode(ticket.envelope()));
+  return true;
+}
+
+void UnitStore::finish(const Signed<Manifest>& manifest) {
+  const fs::path work = work_folder(manifest->ticket);
+  for (const FileRef& file : manifest->files) disk_.sync(work / file.name);
+  disk_.sync(work);
+  disk_.replace(work.parent_path() / kManifestFile, encode(manifest.envelope()));
+}
+
+void UnitStore::settle(const Parcel& parcel, const Signed<Receipt>& receipt) {
+  keep_outcome(parcel.ticket->id, {.ticket = parcel.ticket.envelope(),
+                                   .manifest = parcel.manifest.envelope(),
+                                   .receipt = receipt.envelope()});
+}
+
+void UnitStore::settle(const Parcel& parcel, const Signed<Refusal>& refusal) {
+  keep_outcome(parcel.ticket->id, {.ticket = parcel.ticket.envelope(),
+                                   .manifest = parcel.manifest.envelope(),
+                                   .refusal = refusal.envelope()});
+}
+
+void UnitStore::keep_outcome(const TicketId& id, const SettledUnit& outcome) {
+  disk_.replace(outcome_file(id.hex()), encode(outcome));
+  disk_.remove(units_ / id.hex());
+}
+
+}  // namespace foldpost
