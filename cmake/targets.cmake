@@ -9,7 +9,9 @@ target_precompile_headers(precompiled PRIVATE
 
 function(foldpost_configure target)
   target_link_libraries(${target} PUBLIC ${ARGN} Boost::json spdlog::spdlog Threads::Threads)
-  target_precompile_headers(${target} REUSE_FROM precompiled)
+  if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
+    target_precompile_headers(${target} REUSE_FROM precompiled)
+  endif()
 endfunction()
 
 # foldpost_library(NAME USES...): every source in this folder but main.cpp, as one library.

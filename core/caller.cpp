@@ -18,9 +18,9 @@ Json Caller::read_job() {
   std::string job;
   std::getline(std::cin, job);
   std::thread([stop = stop_] {
-    for (std::string line; std::getline(std::cin, line) && line != kStopCommand;) {
+    for (std::string line; std::getline(std::cin, line);) {
+      if (line == kStopCommand) *stop = true;
     }
-    *stop = true;
   }).detach();
   return parse_json(job);
 }

@@ -18,7 +18,7 @@ std::string encode_frame(const OpenMM::State& state, const std::vector<int>& ato
 struct FrameHeader {
   std::int64_t atoms = 0;
   /// The low 32 bits of the step.
-  std::uint32_t step = 0;
+  std::int64_t step = 0;
   /// In ps.
   float time = 0;
 };

@@ -40,7 +40,7 @@ void check_frames(const CheckJob& job, const State& start) {
     if (header.atoms != job.run.frame_atoms) {
       throw BadInput("a frame has {} atoms, not {}", header.atoms, job.run.frame_atoms);
     }
-    if (header.step != static_cast<std::uint32_t>(step)) {
+    if (header.step != (step & 0xFFFF'FFFF)) {
       throw BadInput("the frame for step {} says step {}", step, header.step);
     }
     check_time("a frame", header.time, step, start, job.run);

@@ -12,33 +12,24 @@
 namespace foldpost::core {
 namespace {
 
+constexpr std::size_t kSerialStart = 6;
+constexpr std::size_t kSerialWidth = 5;
 /// PDB's columns hold no larger numbers.
 constexpr std::size_t kSerialLimit = 100'000;
 constexpr int kResidueLimit = 10'000;
 constexpr int kAtomsInResidue = 99;
 
-struct Element {
-  std::string_view symbol;
-  double mass;
-};
+constexpr double kHydrogenMass = 1.008;
 
-constexpr std::array<Element, 17> kElements{{{"H", 1.008},
-                                             {"LI", 6.94},
-                                             {"C", 12.011},
-                                             {"N", 14.007},
-                                             {"O", 15.999},
-                                             {"F", 18.998},
-                                             {"NA", 22.990},
-                                             {"MG", 24.305},
-                                             {"P", 30.974},
-                                             {"S", 32.06},
-                                             {"CL", 35.45},
-                                             {"K", 39.098},
-                                             {"CA", 40.078},
-                                             {"FE", 55.845},
-                                             {"ZN", 65.38},
-                                             {"BR", 79.904},
-                                             {"I", 126.90}}};
+std::string_view nearest_element(double mass) {
+  static const std::map<double, std::string_view> elements{
+      {6.94, "LI"},   {12.011, "C"},  {14.007, "N"}, {15.999, "O"},  {18.998, "F"}, {22.990, "NA"},
+      {24.305, "MG"}, {30.974, "P"},  {32.06, "S"},  {35.45, "CL"},  {39.098, "K"}, {39.948, "AR"},
+      {40.078, "CA"}, {55.845, "FE"}, {65.38, "ZN"}, {79.904, "BR"}, {126.90, "I"}};
+  return std::ranges::min_element(elements, {},
+                                  [&](const auto& each) { return std::abs(each.first - mass); })
+      ->second;
+}
 
 class Chemistry {
  public:
@@ -63,7 +54,7 @@ class Chemistry {
       const auto [hydrogen, heavy] =
           is_hydrogen(first) ? std::pair(first, second) : std::pair(second, first);
       if (is_hydrogen(hydrogen))
-        lent_mass_[heavy] += system.getParticleMass(hydrogen) - kElements[0].mass;
+        lent_mass_[heavy] += system.getParticleMass(hydrogen) - kHydrogenMass;
     }
   }
 
@@ -76,9 +67,7 @@ class Chemistry {
     const double mass =
         system_.getParticleMass(atom) + (lent == lent_mass_.end() ? 0 : lent->second);
     if (is_hydrogen(atom)) return "H";
-    return std::ranges::min(kElements, {},
-                            [&](const Element& each) { return std::abs(each.mass - mass); })
-        .symbol;
+    return nearest_element(mass);
   }
 
   [[nodiscard]] bool is_water(const std::vector<int>& molecule) const {
@@ -123,6 +112,21 @@ std::string conect_lines(const Chemistry& chemistry, const std::vector<int>& ato
   return lines;
 }
 
+std::string_view serial_at(std::string_view line, std::size_t column) {
+  return trimmed(line.substr(std::min(column, line.size()), kSerialWidth));
+}
+
+/// The line without its bonds to atoms that are not among `serials`.
+std::string cut_conect(std::string_view line, const std::set<std::string_view>& serials) {
+  if (!serials.contains(serial_at(line, kSerialStart))) return {};
+  std::string kept = "CONECT";
+  for (auto column = kSerialStart; column < line.size(); column += kSerialWidth) {
+    const std::string_view serial = serial_at(line, column);
+    if (serials.contains(serial)) kept += fmt::format("{:>5}", serial);
+  }
+  return kept + '\n';
+}
+
 /// Eight columns, with fewer decimals where the number needs the room.
 std::string coordinate(double nanometres) {
   return fmt::format("{:8.3f}", 10 * nanometres).substr(0, 8);
@@ -152,40 +156,29 @@ std::vector<int> select_atoms(const std::string& selection, const OpenMM::Contex
 }
 
 std::string cut_topology(const fs::path& pdb, const std::vector<int>& atoms, int system_atoms) {
-  constexpr std::size_t kSerialStart = 6;
-  constexpr std::size_t kSerialWidth = 5;
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  const std::string text = read_unpacked(pdb, kMaxInputBytes);
+  std::string text = read_unpacked(pdb, kMaxInputBytes);
+  if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
   std::string kept;
   std::set<std::string_view> serials;
   int seen = 0;
   bool past_first_model = false;
   bool kept_last_atom = false;
   for (const auto part : std::views::split(text, '\n')) {
-    std::string_view line = trimmed(std::string_view(part));
-    if (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
-    const auto serial_at = [&](std::size_t at) {
-      return trimmed(line.substr(std::min(at, line.size()), kSerialWidth));
-    };
+    const std::string_view line = trimmed(std::string_view(part));
+    if (line.starts_with("CONECT")) kept += cut_conect(line, serials);
     past_first_model = past_first_model || line.starts_with("ENDMDL");
-    if (line.starts_with("CONECT") && serials.contains(serial_at(kSerialStart))) {
-      kept += "CONECT";
-      for (auto at = kSerialStart; at < line.size(); at += kSerialWidth) {
-        if (serials.contains(serial_at(at))) kept += fmt::format("{:>5}", serial_at(at));
-      }
-      kept += '\n';
-    }
     if (past_first_model) continue;
     const bool is_atom = line.starts_with("ATOM") || line.starts_with("HETATM");
     if (is_atom) kept_last_atom = std::ranges::binary_search(atoms, seen++);
-    if (is_atom && kept_last_atom) serials.insert(serial_at(kSerialStart));
+    if (is_atom && kept_last_atom) serials.insert(serial_at(line, kSerialStart));
     if (line.starts_with("CRYST1") || (kept_last_atom && (is_atom || line.starts_with("TER")))) {
       kept += fmt::format("{:<80}\n", line);
     }
   }
   if (seen != system_atoms) {
-    throw BadInput("{} has {} atoms but the system has {}: write both from the same simulation",
-                   pdb, with_commas(seen), with_commas(system_atoms));
+    throw BadInput("{} has {} but the system has {}: write both from the same simulation", pdb,
+                   count_of(seen, "atom"), with_commas(system_atoms));
   }
   return kept + "END\n";
 }

@@ -30,7 +30,7 @@ class Workers {
     } else {
       std::optional<Result> result;
       co_await run_erased([&] { result.emplace(work()); });
-      co_return std::move(result).value();
+      co_return *std::move(result);  // NOLINT(bugprone-unchecked-optional-access): set, or thrown
     }
   }
 

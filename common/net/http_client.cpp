@@ -126,8 +126,8 @@ struct HttpClient::Parts {
 
   void configure_connection(CURL* handle) {
     set(handle, CURLOPT_NOSIGNAL, 1L);
-    set(handle, CURLOPT_HTTP_VERSION, long{CURL_HTTP_VERSION_1_1});
-    set(handle, CURLOPT_SSLVERSION, long{CURL_SSLVERSION_TLSv1_3});
+    set(handle, CURLOPT_HTTP_VERSION, CURL_HTTP_VERSION_1_1);
+    set(handle, CURLOPT_SSLVERSION, CURL_SSLVERSION_TLSv1_3);
     set(handle, CURLOPT_CONNECTTIMEOUT_MS, long{kConnectLimit.count()});
     if (options.direct || parse_server_url(endpoint.url).is_loopback())
       set(handle, CURLOPT_PROXY, "");

@@ -95,7 +95,8 @@ class HttpConnection {
       constexpr std::string_view kPrefix = "bytes=";
       if (!range.starts_with(kPrefix)) return 0;
       std::int64_t start = 0;
-      const auto rest = std::from_chars(range.begin() + kPrefix.size(), range.end(), start).ptr;
+      const char* const rest =
+          std::from_chars(range.begin() + kPrefix.size(), range.end(), start).ptr;
       return std::string_view(rest, range.end()) == "-" ? std::max<std::int64_t>(start, 0) : 0;
     }
 

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <condition_variable>
+#include <pthread.h>
+
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -19,6 +20,11 @@ class Event {
   using Mark = std::uint64_t;
   using Listener = std::function<void()>;
 
+  Event();
+  Event(const Event&) = delete;
+  Event& operator=(const Event&) = delete;
+  ~Event();
+
   [[nodiscard]] Mark mark() const;
   void raise();
   /// Returns when raised since `seen`, after `limit`, or on a stop request.
@@ -28,7 +34,9 @@ class Event {
 
  private:
   mutable std::mutex mutex_;
-  std::condition_variable_any raised_;
+  // Not std::condition_variable: built for an old glibc it times its waits by the calendar, and a
+  // clock stepped back by a year would stall them for a year.
+  pthread_cond_t raised_{};
   Mark mark_ = 0;
   std::vector<std::weak_ptr<Listener>> listeners_;
 };

@@ -33,7 +33,7 @@ std::vector<char*> c_strings(std::vector<std::string>& strings) {
 
 std::vector<std::string> environment_with(const std::map<std::string, std::string>& added) {
   std::vector<std::string> entries;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
+  for (const char* const* entry = environ; *entry != nullptr; ++entry) {
     const std::string text = *entry;
     if (!added.contains(text.substr(0, text.find('=')))) entries.push_back(text);
   }

@@ -100,7 +100,7 @@ struct JournalQuery {
   /// By payload type, the only signers wanted. A type that is not listed is wanted from anyone.
   std::map<std::string, std::vector<PublicKey>> only;
   /// Whether the server should hold the request for a while if it has nothing new.
-  bool wait = false;
+  std::optional<bool> wait;
 };
 FOLDPOST_FIELDS(JournalQuery, after, only, wait)
 

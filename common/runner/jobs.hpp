@@ -152,7 +152,7 @@ struct CoreMessage {
 FOLDPOST_FIELDS(CoreMessage, progress, bad_input, error)
 
 inline constexpr auto kResultKey = "result";
-/// A later line of input that asks a running unit to stop at once. So does the end of input.
+/// A later line of input that asks a running unit to stop at once.
 inline constexpr auto kStopCommand = "stop";
 
 }  // namespace foldpost

@@ -1,7 +1,7 @@
 #include "common/science/state.hpp"
 
+#include <algorithm>
 #include <bit>
-#include <cstring>
 #include <span>
 
 #include "common/base/compress.hpp"
@@ -37,9 +37,9 @@ class Reader {
   }
   template <class T>
   T get() {
-    T value{};
-    std::memcpy(&value, bytes(sizeof value).data(), sizeof value);
-    return value;
+    std::array<char, sizeof(T)> raw{};
+    std::ranges::copy(bytes(sizeof(T)), raw.begin());
+    return std::bit_cast<T>(raw);
   }
   std::string_view section() { return bytes(get<std::int64_t>()); }
   [[nodiscard]] bool at_end() const { return rest_.empty(); }

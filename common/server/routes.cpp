@@ -59,7 +59,7 @@ Task<Response> post_journal(Node& node, Request& request) {
   const auto read_page = [&](Transaction& tx) { return Journal::page(tx, query); };
   const auto seen = node.journal.grew().mark();
   JournalPage page = co_await node.database.read(read_page);
-  if (query.wait && page.next == query.after) {
+  if (query.wait.value_or(false) && page.next == query.after) {
     co_await net::wait_for(node.journal.grew(), seen, kLongestJournalWait);
     page = co_await node.database.read(read_page);
   }

@@ -21,6 +21,10 @@ bundle_libraries_of() {
     case $name in libnvrtc* | libcufft*) continue ;; esac
     if [ -e "$toolchain/lib/$name" ] && [ ! -e "$pack/lib/$name" ]; then
       cp -L "$toolchain/lib/$name" "$pack/lib"
+      # Boost.Iostreams lists Boost.Regex, and so 40 MB of ICU, but uses none of it.
+      if [[ $name == libboost_iostreams* ]]; then
+        patchelf --remove-needed "${name/iostreams/regex}" "$pack/lib/$name"
+      fi
       bundle_libraries_of "$pack/lib/$name"
     fi
   done

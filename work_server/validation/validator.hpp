@@ -15,8 +15,8 @@ class Validator {
   void run(const std::stop_token& stop);
   void judge(const Parcel& result, const std::stop_token& stop);
   /// Why the result is invalid. Throws if that cannot be told just now.
-  std::optional<std::string> find_fault(const Parcel& result, const RunFacts& run,
-                                        const std::stop_token& stop) const;
+  [[nodiscard]] std::optional<std::string> find_fault(const Parcel& result, const RunFacts& run,
+                                                      const std::stop_token& stop) const;
   void conclude(Transaction& tx, const Parcel& result, Outcome outcome,
                 std::optional<std::string> reason);
   void put_off(const Parcel& result);

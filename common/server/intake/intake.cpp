@@ -95,7 +95,7 @@ OfferReply Intake::accept(Transaction& tx, const Parcel& parcel, Time now) {
   const TicketHistory history = Journal::history(tx, parcel.ticket->id);
   // A server that has lost a result's files may have got its own receipt back from its peers.
   const auto* own = history.receipt_by(parts_.server);
-  const auto receipt =
+  auto receipt =
       own != nullptr && own->record.manifest == parcel.manifest.hash()
           ? Signed<Receipt>::verify(own->envelope)
           : Signed<Receipt>::sign(receipt_for(parcel, history, parts_.server, now), parts_.key);
@@ -131,7 +131,7 @@ OfferReply Intake::decline(Transaction& tx, const Parcel& parcel, const Fault& f
   }
   // A forward is never refused: the verdict undoes its credit, and the collector may let go.
   if (parcel.receipt) return *parcel.receipt;
-  const auto refused = refusal(ticket.id, manifest, fault);
+  auto refused = refusal(ticket.id, manifest, fault);
   // Only the first, or a host could fill the journal by signing ever more manifests.
   if (history.refusals.empty()) parts_.journal.append(tx, refused.envelope());
   return refused;

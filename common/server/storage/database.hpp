@@ -51,7 +51,7 @@ class Database {
     } else {
       std::optional<Result> result;
       run(access, [&](Transaction& tx) { result.emplace(work(tx)); });
-      return std::move(result).value();
+      return *std::move(result);  // NOLINT(bugprone-unchecked-optional-access): set, or thrown
     }
   }
   void run(Access access, const std::function<void(Transaction&)>& work);

@@ -1,0 +1,126 @@
+"""A host that a test drives call by call, so that it can do what the real client never would."""
+
+import json
+import secrets
+import tempfile
+from pathlib import Path
+
+from rig import wire
+from rig.processes import run, wait_for
+
+
+class Result:
+    """A real result, with whatever changes a test has asked for."""
+
+    def __init__(self, host, ticket, files, manifest_fields):
+        self.host, self.ticket, self.files, self.manifest_fields = (
+            host,
+            ticket,
+            files,
+            manifest_fields,
+        )
+        self.id = wire.fields(ticket)["id"]
+        listed = [
+            {"name": name, "sha256": wire.sha256(data), "size": len(data)}
+            for name, data in files.items()
+        ]
+        self.manifest = host.key.sign(
+            "manifest", {"ticket": self.id, "files": listed} | manifest_fields
+        )
+        self.hash = wire.record_hash(self.manifest)
+        self.stream = b"".join(files.values())
+
+    def changed(self, files=None, **manifest_fields):
+        return Result(
+            self.host,
+            self.ticket,
+            self.files | (files or {}),
+            self.manifest_fields | manifest_fields,
+        )
+
+    def with_state(self, change):
+        state = wire.State(self.files["state"])
+        change(state)
+        return self.changed({"state": state.encode()})
+
+
+class Host:
+    def __init__(self, name="ada", team=7, key=None, donor=None):
+        self.name, self.team = name, team
+        self.key = key or wire.Key()
+        self.donor = donor or wire.Key()
+        self.inputs = {}
+
+    def call(self, server, method, target, body=None):
+        return wire.call_json(server.port, self.key, method, target, body)
+
+    def work_request(self):
+        return {
+            "id": secrets.token_hex(16),
+            "grant": self.donor.sign("host-grant", {"host": self.key.public}),
+            "name": self.name,
+            "team": self.team,
+            "device": "cpu",
+        }
+
+    def ask(self, server, request=None):
+        """A ticket, or None."""
+        return self.call(server, "POST", "/v1/tickets", request or self.work_request()).get(
+            "ticket"
+        )
+
+    def take(self, server):
+        """Waits for a ticket, and downloads its inputs."""
+        ticket = wait_for(lambda: self.ask(server), f"a ticket from {server.name}")
+        for file in wire.fields(ticket)["inputs"]:
+            if file["sha256"] not in self.inputs:
+                _, data = wire.call(server.port, self.key, "GET", f"/v1/blobs/{file['sha256']}")
+                assert wire.sha256(data) == file["sha256"]
+                self.inputs[file["sha256"]] = data
+        return ticket
+
+    def compute(self, ticket, steps=None):
+        """Runs the real core, for the whole unit or its first `steps`."""
+        terms = wire.fields(ticket)
+        with tempfile.TemporaryDirectory() as folder:
+            inputs = {file["name"]: f"{folder}/{file['sha256']}" for file in terms["inputs"]}
+            for path in map(Path, inputs.values()):
+                path.write_bytes(self.inputs[path.name])
+            unit = terms["unit"] | ({"steps": steps} if steps else {})
+            job = {
+                "unit": unit,
+                "limits": terms["limits"],
+                "inputs": inputs,
+                "folder": folder,
+                "device": "cpu",
+            }
+            output = run("foldpost-core", "run", input=json.dumps(job) + "\n").stdout
+            report = json.loads(output.splitlines()[-1])["result"]
+            files = {name: Path(folder, name).read_bytes() for name in ("state", "frames")}
+        return Result(
+            self, ticket, files, {key: report[key] for key in ("steps", "energies", "seeds")}
+        )
+
+    def work(self, server):
+        return self.compute(self.take(server))
+
+    def offer(self, server, result):
+        return self.call(
+            server, "POST", "/v1/offers", {"ticket": result.ticket, "manifest": result.manifest}
+        )
+
+    def upload(self, server, result, offset, data=None):
+        body = result.stream[offset:] if data is None else data
+        return self.call(server, "PUT", f"/v1/results/{result.hash}?offset={offset}", body)
+
+    def send(self, server, result):
+        """The server's last reply."""
+        reply = self.offer(server, result)
+        return self.upload(server, result, reply["send"]["offset"]) if "send" in reply else reply
+
+    def deliver(self, server, result):
+        """The receipt's fields."""
+        reply = self.send(server, result)
+        assert "receipt" in reply, wire.fields(reply["refusal"]) if "refusal" in reply else reply
+        assert wire.signer(reply["receipt"]) in server.network.keys()
+        return wire.fields(reply["receipt"])

@@ -1,0 +1,157 @@
+"""Running the real programs, and waiting for what they do."""
+
+import contextlib
+import itertools
+import json
+import os
+import random
+import signal
+import socket
+import subprocess
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[3]
+BUILD = ROOT / "build"
+BIN = BUILD / "bin"
+PATIENCE_S = 60
+
+SECOND = 1000
+HOUR = 3600 * SECOND
+DAY = 24 * HOUR
+
+# The tests' systems are too small to gain from more.
+ENVIRONMENT = os.environ | {"OPENMM_CPU_THREADS": "1"}
+
+
+def wait_for(condition, what):
+    """Gives the first true value of `condition`."""
+    give_up = time.monotonic() + PATIENCE_S
+    while not (value := condition()):
+        assert time.monotonic() < give_up, f"waited in vain for {what}"
+        time.sleep(0.02)
+    return value
+
+
+def run(program, *arguments, check=True, timeout=PATIENCE_S, env=ENVIRONMENT, **options):
+    command = [BIN / program, *map(str, arguments)]
+    done = subprocess.run(
+        command, capture_output=True, text=True, timeout=timeout, env=env, **options
+    )
+    assert not check or done.returncode == 0, f"{command} failed:\n{done.stdout}{done.stderr}"
+    return done
+
+
+def run_json(program, *arguments):
+    return json.loads(run(program, *arguments, "--json").stdout)
+
+
+def error_of(program, *arguments):
+    """The message of a command that must fail."""
+    done = run(program, *arguments, check=False)
+    assert done.returncode > 0, done
+    return done.stderr
+
+
+# Below the ports of outgoing connections, one of which could take a server's while it is down.
+_ports = itertools.count(random.randrange(10_000, 25_000))
+
+
+def free_port():
+    for port in _ports:
+        with socket.socket() as probe, contextlib.suppress(OSError):
+            probe.bind(("127.0.0.1", port))
+            return port
+
+
+def processes_in(folder):
+    """The live processes that work in `folder` or were given a path in it."""
+    found = []
+    for process in Path("/proc").glob("[0-9]*"):
+        with contextlib.suppress(OSError):
+            seen = os.readlink(process / "cwd") + (process / "cmdline").read_text(errors="replace")
+            if f"{folder}/" in seen:
+                found.append(int(process.name))
+    return found
+
+
+def find_child(parent, command_ending):
+    for process in Path("/proc").glob("[0-9]*"):
+        with contextlib.suppress(OSError):
+            if f"\nPPid:\t{parent}\n" in (process / "status").read_text() and (
+                process / "cmdline"
+            ).read_text().endswith(f"{command_ending}\0"):
+                return int(process.name)
+
+
+class Clock:
+    """The calendar of one process: see shifted_clock.cpp."""
+
+    def __init__(self, file):
+        self.file = file
+        self.shift(0)
+
+    def shift(self, offset_ms):
+        self._write(f"+ {offset_ms}")
+
+    def stop_at(self, time_ms):
+        self._write(f"= {time_ms}")
+
+    def _write(self, text):
+        draft = Path(f"{self.file}.new")
+        draft.write_text(text)
+        draft.replace(self.file)
+
+
+class Daemon:
+    """A long-running program with a log and a clock of its own."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.log_file = Path(f"{folder}.log")
+        self.clock = Clock(Path(f"{folder}.clock"))
+        self.process = None
+
+    def launch(self, program, *arguments):
+        assert self.process is None
+        shifted = {
+            "LD_PRELOAD": str(BUILD / "tests/libshifted-clock.so"),
+            "SHIFTED_CLOCK": str(self.clock.file),
+        }
+        with self.log_file.open("a") as log:
+            self.process = subprocess.Popen(
+                [BIN / program, *map(str, arguments)],
+                stdout=log,
+                stderr=log,
+                env=ENVIRONMENT | shifted,
+            )
+
+    @property
+    def log(self):
+        return self.log_file.read_text() if self.log_file.exists() else ""
+
+    def wait_for_log(self, text, times=1):
+        wait_for(lambda: self.log.count(text) >= times, f"'{text}' in {self.log_file}")
+
+    def wait(self):
+        status = self.process.wait(PATIENCE_S)
+        self.process = None
+        return status
+
+    def stop(self):
+        self.process.terminate()
+        assert self.wait() == 0, self.log
+
+    def kill(self):
+        self.process.kill()
+        self.wait()
+
+
+@contextlib.contextmanager
+def frozen(process_id):
+    os.kill(process_id, signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(process_id, signal.SIGCONT)

@@ -1,0 +1,46 @@
+"""Small real systems, serialized as a scientist would."""
+
+import itertools
+
+import openmm
+
+TEMPERATURE_K = 120
+STEP_PS = 0.004
+SPACING_NM = 0.4
+
+
+def langevin():
+    """With a fixed seed, which would replay the same noise in every unit if it were kept."""
+    integrator = openmm.LangevinMiddleIntegrator(TEMPERATURE_K, 5, STEP_PS)
+    integrator.setRandomNumberSeed(1234)
+    return integrator
+
+
+def write_argon(folder, integrator=None, forces=(), side=4, velocities=True, parameters=None):
+    system = openmm.System()
+    edge = side * SPACING_NM
+    system.setDefaultPeriodicBoxVectors((edge, 0, 0), (0, edge, 0), (0, 0, edge))
+    attraction = openmm.NonbondedForce()
+    attraction.setNonbondedMethod(openmm.NonbondedForce.CutoffPeriodic)
+    attraction.setCutoffDistance(0.6)
+    positions = [
+        [SPACING_NM * index for index in site] for site in itertools.product(range(side), repeat=3)
+    ]
+    for _ in positions:
+        system.addParticle(39.948)
+        attraction.addParticle(0, 0.34, 0.996)
+    for force in (attraction, *forces):
+        system.addForce(force)
+
+    integrator = integrator or langevin()
+    context = openmm.Context(system, integrator, openmm.Platform.getPlatform("Reference"))
+    context.setPositions(positions)
+    context.setVelocitiesToTemperature(TEMPERATURE_K, 1)
+    for name, value in (parameters or {}).items():
+        context.setParameter(name, value)
+    state = context.getState(positions=True, velocities=velocities, parameters=True)
+
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, part in {"system": system, "integrator": integrator, "state": state}.items():
+        (folder / f"{name}.xml").write_text(openmm.XmlSerializer.serialize(part))
+    return folder
