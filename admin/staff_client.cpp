@@ -1,12 +1,16 @@
 #include "admin/staff_client.hpp"
 
 #include "common/link/download.hpp"
+#include "common/os/clock.hpp"
+#include "common/os/event.hpp"
 
 namespace foldpost {
 namespace {
 
 /// An audit reads every file before it says a word.
 constexpr Duration kPatience = 24h;
+constexpr Duration kTimeToLaunch = 1s;
+constexpr Duration kTimeToStart = 60s;
 
 }  // namespace
 
@@ -22,17 +26,21 @@ void StaffClient::require_projects() const {
 
 std::string StaffClient::send(net::Call call) {
   if (!call.sink) call.max_reply_bytes = kMaxStaffMessageBytes;
-  net::Reply reply;
-  try {
-    reply = client_.send(call);
-  } catch (const Error& failure) {
-    if (os::is_locked(folder_.lock_file()))
-      throw Error("{} does not answer ({}): see its log", folder_.settings.name, failure.what());
-    throw Error("{} is not running: start it with 'foldpost-{} {}'", folder_.settings.name,
-                name_of(folder_.settings.role), folder_.path.string());
+  const os::Clock& clock = os::real_clock();
+  for (const Instant began = clock.steady();; os::pause_for(50ms, {})) {
+    try {
+      net::Reply reply = client_.send(call);
+      reply.require_success();
+      return std::move(reply.body);
+    } catch (const net::CannotConnect& failure) {
+      // A script may have launched the server only a moment ago.
+      const bool launched = os::is_locked(folder_.lock_file());
+      if (clock.steady() - began < (launched ? kTimeToStart : kTimeToLaunch)) continue;
+      if (launched) throw Error("{} has not finished starting ({}): see its log", folder_.settings.name, failure.what());
+      throw Error("{} is not running: start it with 'foldpost-{} {}'", folder_.settings.name,
+                  name_of(folder_.settings.role), folder_.path.string());
+    }
   }
-  reply.require_success();
-  return std::move(reply.body);
 }
 
 ServerStatus StaffClient::status() {

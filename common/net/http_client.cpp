@@ -208,7 +208,7 @@ Reply HttpClient::send(const Call& call, const std::stop_token& stop) {
     throw WrongServerKey("the server at {} has the wrong key: it is not the one in the directory",
                          url);
   }
-  if (code == CURLE_COULDNT_CONNECT) throw Error("cannot connect to {}", url);
+  if (code == CURLE_COULDNT_CONNECT) throw CannotConnect("cannot connect to {}", url);
   if (code != CURLE_OK) {
     throw Error("the call to {} failed: {}", url,
                 message[0] != '\0' ? message.data() : curl_easy_strerror(code));

@@ -55,6 +55,12 @@ struct Reply {
   void require_success() const;
 };
 
+/// Nothing took the connection, so the call has had no effect.
+class CannotConnect : public Error {
+ public:
+  using Error::Error;
+};
+
 /// The server proved a key, but not one of the endpoint's.
 class WrongServerKey : public Error {
  public:

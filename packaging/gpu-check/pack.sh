@@ -13,6 +13,12 @@ cp "$build"/bin/foldpost-{core,gpu-check} "$pack/bin"
 cp "$build"/examples/villin/*.xml "$pack/examples/villin"
 cp "$toolchain"/lib/plugins/libOpenMM{CPU,PME,CUDA}.so "$pack/lib/plugins"
 
+# Boost.Iostreams lists Boost.Regex and 40 MB of ICU, but calls none of them.
+drop_unused_needs() {
+  patchelf --print-needed "$1" | grep -E '^lib(icu|boost_regex)' |
+    xargs -I{} patchelf --remove-needed {} "$1"
+}
+
 # Copies what a file needs from the toolchain, and what that needs. The rest is the target's: its C
 # library, its driver and its CUDA toolkit.
 bundle_libraries_of() {
@@ -21,10 +27,7 @@ bundle_libraries_of() {
     case $name in libnvrtc* | libcufft*) continue ;; esac
     if [ -e "$toolchain/lib/$name" ] && [ ! -e "$pack/lib/$name" ]; then
       cp -L "$toolchain/lib/$name" "$pack/lib"
-      # Boost.Iostreams lists Boost.Regex, and so 40 MB of ICU, but uses none of it.
-      if [[ $name == libboost_iostreams* ]]; then
-        patchelf --remove-needed "${name/iostreams/regex}" "$pack/lib/$name"
-      fi
+      if [[ $name == libboost_iostreams* ]]; then drop_unused_needs "$pack/lib/$name"; fi
       bundle_libraries_of "$pack/lib/$name"
     fi
   done

@@ -65,7 +65,8 @@ def test_runs_are_found_in_order_and_may_share_files(alone):
 def test_flags_override_core_xml(alone, argon, host):
     project = shutil.copytree(argon, alone.network.folder / "project")
     (project / "core.xml").write_text(
-        '<config><numSteps v="1000"/><xtcFreq> 250 </xtcFreq><checkpointFreq v="-5%"/><minimize v="1"/></config>'
+        '<config><numSteps v="1000"/><xtcFreq> 250 </xtcFreq>'
+        '<checkpointFreq v="-5%"/><minimize v="1"/></config>'
     )
     assert (
         "Ignoring these options of core.xml: minimize"

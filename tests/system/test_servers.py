@@ -129,6 +129,13 @@ def test_every_program_has_a_version_and_every_command_an_example():
         assert re.fullmatch(rf"{program} \d+\.\d+\.\d+\n", run(program, "--version").stdout)
 
 
+def test_a_command_waits_for_a_server_that_is_starting(network):
+    server = network.add("origin", "work")
+    server.launch("foldpost-work", server.folder)
+    server.wait_for_log("making a private PostgreSQL")
+    assert server.status()["name"] == "origin"
+
+
 def test_sigterm_stops_the_private_postgres_cleanly(alone):
     assert alone.sql("SHOW fsync").stdout == "on\n"
     assert "another server is running" in error_of("foldpost-work", alone.folder)
@@ -197,9 +204,9 @@ def test_the_schema_forbids_a_fork_and_a_gap(alone, argon, host):
 
     def insert(gen, first_step, start_state):
         return alone.sql(
-            "INSERT INTO units (project, run, clone, gen, ticket, manifest, first_step, end_step, start_state,"
-            f" end_state) SELECT project, run, clone, {gen}, 'new', manifest, {first_step}, 999, {start_state},"
-            " 'end' FROM units"
+            "INSERT INTO units (project, run, clone, gen, ticket, manifest, first_step, end_step,"
+            f" start_state, end_state) SELECT project, run, clone, {gen}, 'new', manifest,"
+            f" {first_step}, 999, {start_state}, 'end' FROM units"
         ).stderr
 
     assert "duplicate key" in insert(0, 0, "start_state")

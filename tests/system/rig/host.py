@@ -122,5 +122,5 @@ class Host:
         """The receipt's fields."""
         reply = self.send(server, result)
         assert "receipt" in reply, wire.fields(reply["refusal"]) if "refusal" in reply else reply
-        assert wire.signer(reply["receipt"]) in server.network.keys()
+        assert wire.signer(reply["receipt"]) in server.network.public_keys()
         return wire.fields(reply["receipt"])

@@ -210,7 +210,7 @@ class Network:
         for server in servers:
             wait_for(server.is_healthy, f"{server.name} to serve")
 
-    def keys(self):
+    def public_keys(self):
         return [server.key.public for server in self.servers]
 
     def link(self):

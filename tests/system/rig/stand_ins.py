@@ -1,4 +1,4 @@
-"""What can sit at a server's address in its place: a bad line, or something that answers wrongly."""
+"""What can sit at a server's address: a bad line, or something that answers wrongly."""
 
 import contextlib
 import http.server
@@ -32,7 +32,7 @@ class _Listener(socketserver.ThreadingTCPServer):
 class Line(_Listener):
     """Carries a server's public port to its real one, and counts the bytes.
 
-    Each entry of `cuts` breaks one connection, once it has carried that many bytes in one direction.
+    Each entry of `cuts` breaks one connection, once it has carried that many bytes one way.
     """
 
     def __init__(self, server):
