@@ -104,6 +104,11 @@ ProjectStatus add_project(const ProjectRequest& request, StaffClient& server) {
                    project.settings.name);
   }
 
+  if (!std::ranges::all_of(runs, [](const RunFiles& run) { return run.topology.has_value(); })) {
+    fmt::println(stderr,
+                 "With no topology.pdb, the export's elements are guessed from masses, and its "
+                 "residues are arbitrary.");
+  }
   Staging staging;
   for (const RunFiles& files : runs) {
     fmt::println(stderr, "Importing run {} ({} of {})...", project.runs.size(),

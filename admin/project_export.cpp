@@ -5,6 +5,25 @@
 namespace foldpost {
 namespace {
 
+struct ExportOwner {
+  ProjectId project;
+  std::string name;
+};
+FOLDPOST_FIELDS(ExportOwner, project, name)
+
+/// Every project has a RUN0/CLONE0, so one must never be written over another's.
+void claim_folder(const fs::path& out, const ProjectStatus& project) {
+  const fs::path marker = out / "foldpost-export.json";
+  if (!fs::exists(marker)) {
+    os::real_disk().ensure_folder(out);
+    os::real_disk().replace(marker,
+                            encode(ExportOwner{.project = project.id, .name = project.name}));
+  } else if (const auto owner = os::read_json<ExportOwner>(marker); owner.project != project.id) {
+    throw BadInput("{} holds the export of another project, {}: give this one a folder of its own",
+                   out, printable(owner.name));
+  }
+}
+
 void export_trajectory(const TrajectoryPage& trajectory, const fs::path& folder,
                        StaffClient& server) {
   os::Disk& disk = os::real_disk();
@@ -28,6 +47,7 @@ void export_trajectory(const TrajectoryPage& trajectory, const fs::path& folder,
 
 ExportSummary export_project(const std::string& name, const fs::path& out, StaffClient& server) {
   const ProjectStatus project = server.project(name);
+  claim_folder(out, project);
   ExportSummary summary;
   for (std::int64_t run = 0; run < std::ssize(project.runs); ++run) {
     for (std::int64_t clone = 0; clone < project.settings.clones; ++clone) {

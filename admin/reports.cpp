@@ -49,6 +49,10 @@ void print(const ProjectStatus& project) {
   fmt::println("  {} of {} complete; {} used, {} out", with_commas(project.trajectories_complete),
                trajectories(project.trajectories), count_of(project.units_used, "unit"),
                with_commas(project.units_out));
+  if (project.last_failure) {
+    fmt::println("  {} failed or invalid; the latest was {}",
+                 count_of(project.units_failed, "unit"), *project.last_failure);
+  }
   for (const auto& [number, run] :
        project.runs | std::views::take(kRunsShown) | std::views::enumerate) {
     fmt::println("  run {}: {} ({} in frames), {:.4g} K, starting energy {:.1f} kJ/mol", number,

@@ -36,7 +36,9 @@ std::string StaffClient::send(net::Call call) {
       // A script may have launched the server only a moment ago.
       const bool launched = os::is_locked(folder_.lock_file());
       if (clock.steady() - began < (launched ? kTimeToStart : kTimeToLaunch)) continue;
-      if (launched) throw Error("{} has not finished starting ({}): see its log", folder_.settings.name, failure.what());
+      if (launched)
+        throw Error("{} has not finished starting ({}): see its log", folder_.settings.name,
+                    failure.what());
       throw Error("{} is not running: start it with 'foldpost-{} {}'", folder_.settings.name,
                   name_of(folder_.settings.role), folder_.path.string());
     }
@@ -90,7 +92,12 @@ void StaffClient::upload(const fs::path& path, const FileRef& file) {
 }
 
 void StaffClient::download(const FileRef& file, const fs::path& path) {
-  foldpost::download(file, path, os::real_disk(), [this](const net::Call& call) { send(call); });
+  try {
+    foldpost::download(file, path, os::real_disk(), [this](const net::Call& call) { send(call); });
+  } catch (const net::HttpError& failure) {
+    throw Error("cannot get a {} file ({}): 'foldpost audit' says whose it is", file.name,
+                failure.what());
+  }
 }
 
 }  // namespace foldpost

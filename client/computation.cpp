@@ -31,7 +31,10 @@ class Computation {
                      .inputs = inputs,
                      .folder = folder_,
                      .device = device_.device.id};
-    for (int retries = 0;; ++retries) {
+    Random random = fresh_random();
+    for (Backoff retries; !stop.stop_requested();
+         os::pause_for(retries.remaining(host_.clock.steady()), stop)) {
+      const std::int64_t checkpointed_before = checkpointed_;
       publish({.steps = steps_});
       std::string failure;
       try {
@@ -44,11 +47,15 @@ class Computation {
         if (stop.stop_requested()) return std::nullopt;
         failure = printable(error.what());
       }
-      spdlog::error(
-          "{}: {}; {}", ticket_.unit.describe(), failure,
-          retries < kMaxRetries ? "trying again from the last checkpoint" : "giving it up");
-      if (retries == kMaxRetries) return Manifest{.ticket = ticket_.id, .failure = failure};
+      // Only failures with no new checkpoint between them add up.
+      if (checkpointed_ > checkpointed_before) retries.succeed();
+      const bool hopeless = retries.failures() == kMaxRetries;
+      spdlog::error("{}: {}; {}", ticket_.unit.describe(), failure,
+                    hopeless ? "giving it up" : "trying again from the last checkpoint");
+      if (hopeless) return Manifest{.ticket = ticket_.id, .failure = failure};
+      retries.fail(host_.clock.steady(), random);
     }
+    return std::nullopt;
   }
 
  private:
@@ -74,6 +81,7 @@ class Computation {
                    progress.steps * 100 / ticket_.unit.steps, progress.ns_per_day);
     }
     steps_ = progress.steps;
+    checkpointed_ = std::max(checkpointed_, progress.checkpointed);
     Activity{.device = device_, .running = RunningUnit{.ticket = ticket_.id, .progress = progress}}
         .publish(host_.folder.path);
   }
@@ -121,6 +129,7 @@ class Computation {
   const Ticket& ticket_;
   fs::path folder_;
   const DeviceChoice& device_;
+  std::int64_t checkpointed_ = 0;
   std::atomic<std::int64_t> steps_ = 0;
   std::atomic<bool> hand_back_ = false;
 };

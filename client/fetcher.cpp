@@ -78,7 +78,7 @@ std::optional<Signed<Ticket>> Fetcher::ask(const std::string& server, const std:
 
 fs::path Fetcher::request_file(const std::string& server) const {
   check_identifier("a server's name", server);
-  return host_.folder.path / "requests" / (server + ".json");
+  return host_.folder.path / "requests" / device_ / (server + ".json");
 }
 
 RequestId Fetcher::request_id(const std::string& server) {

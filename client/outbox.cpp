@@ -6,6 +6,8 @@
 
 namespace foldpost {
 
+using Ending = Dispatcher::Ending;
+
 Outbox::Outbox(Host& host) : host_(host), thread_(std::bind_front(&Outbox::dispatch, this)) {}
 
 void Outbox::add(const Parcel& parcel) {
@@ -22,22 +24,23 @@ Outbox::Tally Outbox::tally() const {
 }
 
 void Outbox::dispatch(const std::stop_token& stop) {
-  Random random = fresh_random();
   std::map<std::string, std::jthread> couriers;
   while (!stop.stop_requested()) {
     const auto seen = host_.changed.mark();
     std::unique_lock lock(mutex_);
     const Instant now = host_.clock.steady();
     const ServerWaits waits = host_.servers.waits();
-    const auto next = dispatcher_.start(*host_.directory.current(), waits, now, random);
+    const auto next = dispatcher_.start(*host_.directory.current(), waits, now, random_);
     if (next) {
       Parcel parcel = parcels_.at(next->ticket);
       lock.unlock();
       couriers[next->server] =
           std::jthread(std::bind_front(&Outbox::attempt, this), *next, std::move(parcel));
     } else {
+      const Duration idle = std::min(until_next_try(waits, now, now),
+                                     until_next_try(dispatcher_.declined_waits(), now, now));
       lock.unlock();
-      host_.changed.wait(seen, until_next_try(waits, now, now), stop);
+      host_.changed.wait(seen, idle, stop);
     }
   }
 }
@@ -50,15 +53,15 @@ void Outbox::attempt(const std::stop_token& stop, const Dispatcher::Attempt& att
       parcel, [&](const FileRef& file) { return os::ReadableFile(folder / file.name); }, link);
   if (stop.stop_requested() && std::holds_alternative<RetryAfter>(answer)) return;
 
-  bool settled = false;
+  Ending ending = Ending::failed;
   try {
-    settled = take_answer(parcel, attempt.server, answer);
+    ending = take_answer(parcel, attempt.server, answer);
   } catch (const std::exception& failure) {
     host_.servers.failed(attempt.server, "save a receipt", failure.what(), std::nullopt);
   }
   const std::scoped_lock lock(mutex_);
-  dispatcher_.finish(attempt, settled);
-  if (settled) {
+  dispatcher_.finish(attempt, ending, host_.clock.steady(), random_);
+  if (ending == Ending::settled) {
     parcels_.erase(attempt.ticket);
     --tally_.waiting;
     ++(std::holds_alternative<Signed<Receipt>>(answer) ? tally_.receipts : tally_.refusals);
@@ -66,12 +69,17 @@ void Outbox::attempt(const std::stop_token& stop, const Dispatcher::Attempt& att
   host_.changed.raise();
 }
 
-bool Outbox::take_answer(const Parcel& parcel, const std::string& server, const Delivery& answer) {
+Ending Outbox::take_answer(const Parcel& parcel, const std::string& server,
+                           const Delivery& answer) {
   const std::string unit = parcel.ticket->unit.describe();
   if (const auto* retry = std::get_if<RetryAfter>(&answer)) {
-    host_.servers.failed(server, fmt::format("return {} to {} (the result is kept)", unit, server),
-                         retry->reason, retry->after);
-    return false;
+    const std::string doing = fmt::format("return {} to {} (the result is kept)", unit, server);
+    if (retry->only_this_result.value_or(false)) {
+      spdlog::warn("cannot {}: {}", doing, retry->reason);
+      return Ending::declined;
+    }
+    host_.servers.failed(server, doing, retry->reason, retry->after);
+    return Ending::failed;
   }
   if (const auto* receipt = std::get_if<Signed<Receipt>>(&answer)) {
     host_.units.settle(parcel, *receipt);
@@ -86,7 +94,7 @@ bool Outbox::take_answer(const Parcel& parcel, const std::string& server, const 
     spdlog::error("{}: refused by {}: {}", unit, refusal->server, printable(refusal->reason));
   }
   host_.servers.succeeded(server);
-  return true;
+  return Ending::settled;
 }
 
 }  // namespace foldpost

@@ -27,14 +27,15 @@ class Outbox {
   void dispatch(const std::stop_token& stop);
   void attempt(const std::stop_token& stop, const Dispatcher::Attempt& attempt,
                const Parcel& parcel);
-  /// Says whether the result is settled.
-  bool take_answer(const Parcel& parcel, const std::string& server, const Delivery& answer);
+  Dispatcher::Ending take_answer(const Parcel& parcel, const std::string& server,
+                                 const Delivery& answer);
 
   Host& host_;
   mutable std::mutex mutex_;
   Dispatcher dispatcher_;
   std::map<TicketId, Parcel> parcels_;
   Tally tally_;
+  Random random_ = fresh_random();
   std::jthread thread_;
 };
 

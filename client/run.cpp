@@ -43,7 +43,16 @@ void run_client(const RunRequest& request, const fs::path& folder) {
                   : unfinished.push_back(unit.ticket);
   }
 
-  const DeviceChoice choice = run_core(DeviceJob{.device = request.device});
+  DeviceChoice choice;
+  try {
+    choice = run_core(DeviceJob{.device = request.device}, {.stop = stop});
+  } catch (const Error& failure) {
+    if (stop.stop_requested()) return;
+    if (outbox.tally().waiting > 0)
+      spdlog::error("{}; exiting once the finished units are returned", failure.what());
+    wait_for_deliveries(host, outbox, stop);
+    throw;
+  }
   spdlog::info("computing on {} ({}): {}", choice.device.id, choice.device.name, choice.reason);
   Activity{.device = choice}.publish(host.folder.path);
   DeviceLoop loop(host, outbox, choice, std::move(unfinished),

@@ -62,7 +62,7 @@ class Forwarder {
     } else if (node_.peers.is_reachable(link_.server())) {
       // The origin is up, so the trouble may lie with this result alone: let the next go first.
       node_.database.transact_here(
-          [&](Transaction& tx) { result_queue::put_off(tx, id, node_.clock.now() + (2 * wait)); });
+          [&](Transaction& tx) { result_queue::put_off(tx, id, node_.clock.now() + wait); });
       os::pause_for(wait, stop_);
     } else {
       node_.peers.came_back(link_.server()).wait(origin_seen, wait, stop_);

@@ -181,7 +181,7 @@ RunFacts import_checked(const ImportJob& job) {
                                  .value_or(temperature_of(*system, start));
   if (!std::isfinite(temperature) || temperature <= 0) {
     throw BadInput(
-        "clones need a temperature, but there is no thermostat and {} has no velocities: "
+        "clones need a temperature, but no built-in thermostat gives one and {} has no velocities: "
         "give --temperature",
         job.state);
   }

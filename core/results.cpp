@@ -6,6 +6,7 @@
 #include <ranges>
 #include <sstream>
 
+#include "common/base/compress.hpp"
 #include "common/os/disk.hpp"
 #include "core/frames.hpp"
 #include "core/openmm_state.hpp"
@@ -15,6 +16,8 @@ namespace {
 
 /// Room for a float's precision, and for a time that was summed a step at a time.
 constexpr double kTimeTolerance = 1e-5;
+/// An integrator's variables are text, and take more room once they are no longer zero.
+constexpr std::int64_t kVariablesGrowth = 4;
 
 void check_time(std::string_view what, double time, std::int64_t step, const State& start,
                 const RunFacts& run) {
@@ -68,6 +71,7 @@ Done check_result(const CheckJob& job) {
   if (start.integrator.empty() != end.integrator.empty()) {
     throw BadInput("the state's integrator variables are not the integrator's");
   }
+  if (!end.integrator.empty()) decompress(end.integrator, kVariablesGrowth * job.run.state_bytes);
   to_openmm(end);
   check_frames(job, start);
   return {};

@@ -19,7 +19,9 @@ constexpr std::size_t kSerialLimit = 100'000;
 constexpr int kResidueLimit = 10'000;
 constexpr int kAtomsInResidue = 99;
 
+constexpr double kLightestAtom = 0.9;
 constexpr double kHydrogenMass = 1.008;
+constexpr double kHeaviestPlainHydrogen = 1.1;
 
 std::string_view nearest_element(double mass) {
   static const std::map<double, std::string_view> elements{
@@ -31,9 +33,23 @@ std::string_view nearest_element(double mass) {
       ->second;
 }
 
+/// What repartitioning has given the hydrogens. It is the commonest light mass: a methyl's carbon
+/// may be left lighter still.
+std::optional<double> heavy_hydrogen_mass(const OpenMM::System& system) {
+  constexpr double kHeaviestHydrogen = 4.2;
+  std::map<double, int> counts;
+  for (int atom = 0; atom < system.getNumParticles(); ++atom) {
+    const double mass = system.getParticleMass(atom);
+    if (mass > kHeaviestPlainHydrogen && mass <= kHeaviestHydrogen) ++counts[mass];
+  }
+  if (counts.empty()) return std::nullopt;
+  return std::ranges::max_element(counts, {}, [](const auto& each) { return each.second; })->first;
+}
+
 class Chemistry {
  public:
-  explicit Chemistry(const OpenMM::System& system) : system_(system) {
+  explicit Chemistry(const OpenMM::System& system)
+      : system_(system), heavy_hydrogen_(heavy_hydrogen_mass(system)) {
     for (int index = 0; index < system.getNumForces(); ++index) {
       const auto* force = dynamic_cast<const OpenMM::HarmonicBondForce*>(&system.getForce(index));
       for (int bond = 0; force != nullptr && bond < force->getNumBonds(); ++bond) {
@@ -80,12 +96,9 @@ class Chemistry {
   }
 
  private:
-  static constexpr double kLightestAtom = 0.9;
-  static constexpr double kHeaviestHydrogen = 4.2;
-
   [[nodiscard]] bool is_hydrogen(int atom) const {
     const double mass = system_.getParticleMass(atom);
-    return mass >= kLightestAtom && mass <= kHeaviestHydrogen;
+    return mass >= kLightestAtom && (mass <= kHeaviestPlainHydrogen || mass == heavy_hydrogen_);
   }
   void add_bond(std::pair<int, int> ends) {
     // Between two hydrogens it is a constraint on an angle.
@@ -94,6 +107,7 @@ class Chemistry {
   }
 
   const OpenMM::System& system_;
+  std::optional<double> heavy_hydrogen_;
   std::set<std::pair<int, int>> bonds_;
   std::map<int, double> lent_mass_;
 };

@@ -41,7 +41,8 @@ CREATE TABLE results (
   not_before bigint NOT NULL DEFAULT 0,
   settled_at bigint
 );
-CREATE INDEX results_queue ON results (origin, accepted_at) WHERE settled_at IS NULL;
+CREATE INDEX results_queue ON results (origin, greatest(accepted_at, not_before))
+  WHERE settled_at IS NULL;
 
 -- The next three tables are a function of the journal.
 

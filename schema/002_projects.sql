@@ -5,7 +5,10 @@ CREATE TABLE projects (
   name text NOT NULL UNIQUE,
   added_at bigint NOT NULL,
   -- A ProjectSettings.
-  settings json NOT NULL
+  settings json NOT NULL,
+  -- Units that failed on their host or were judged invalid, and why the latest did.
+  units_failed bigint NOT NULL DEFAULT 0,
+  last_failure text
 );
 
 CREATE TABLE runs (

@@ -3,8 +3,9 @@
 // Turns described structs into JSON and back; a member's name is its key.
 //
 // The rules that keep formats compatible live here. Unknown keys are ignored. A missing optional,
-// list or map reads as empty, so those are the types that a later field may have. Times are
-// integer milliseconds. An error names the path to the field.
+// list or map reads as empty, so those are the types that a later field may have. An enum with
+// a member `unknown` reads a later value as that. Times are integer milliseconds. An error names
+// the path to the field.
 
 #include <boost/describe.hpp>
 #include <boost/json.hpp>
@@ -42,7 +43,7 @@ using Fields = boost::describe::describe_members<T, boost::describe::mod_public>
 template <class Enum>
   requires std::is_enum_v<Enum>
 std::string_view name_of(Enum value) {
-  return boost::describe::enum_to_string(value, "");
+  return boost::describe::enum_to_string(value, "unknown");
 }
 
 template <class Enum>
@@ -138,7 +139,13 @@ T from_json(const Json& json) {
   } else if constexpr (AnyId<T>) {
     return T::parse(json_detail::string(json));
   } else if constexpr (std::is_enum_v<T>) {
-    return parse_enum<T>(json_detail::string(json));
+    if constexpr (requires { T::unknown; }) {
+      T value = T::unknown;
+      boost::describe::enum_from_string(std::string(json_detail::string(json)).c_str(), value);
+      return value;
+    } else {
+      return parse_enum<T>(json_detail::string(json));
+    }
   } else if constexpr (kIsA<T, std::optional>) {
     return from_json<typename T::value_type>(json);
   } else if constexpr (kIsA<T, std::vector>) {

@@ -3,7 +3,7 @@
 namespace foldpost {
 namespace {
 
-/// A result's files, read as one stream. A file that has been lost or shortened is an error.
+/// A result's files, read as one stream.
 class ResultStream {
  public:
   ResultStream(const std::vector<FileRef>& files, const OpenFile& open, std::int64_t offset)
@@ -19,7 +19,6 @@ class ResultStream {
     if (!file_) file_ = open_(rest_.front());
     const auto wanted = std::min(std::ssize(buffer), rest_.front().size - offset_);
     const auto bytes = file_->read(offset_, buffer.first(wanted));
-    if (bytes.empty()) throw Error("our copy of the {} file is cut short", rest_.front().name);
     offset_ += std::ssize(bytes);
     return bytes.size();
   }
@@ -30,6 +29,19 @@ class ResultStream {
   std::int64_t offset_;
   std::optional<os::ReadableFile> file_;
 };
+
+/// So that a file which we have lost is not held against the server.
+std::optional<std::string> find_damage(const Parcel& parcel, const OpenFile& open) {
+  try {
+    for (const FileRef& file : parcel.manifest->files) {
+      if (open(file).size() < file.size)
+        return fmt::format("our copy of the {} file is cut short", file.name);
+    }
+    return std::nullopt;
+  } catch (const Error& failure) {
+    return failure.what();
+  }
+}
 
 std::string upload(const Parcel& parcel, const OpenFile& open, std::int64_t offset,
                    ServerLink& link) {
@@ -51,6 +63,8 @@ Delivery deliver(const Parcel& parcel, const OpenFile& open, ServerLink& link) {
     for (;;) {
       auto step = handover.next(decode_reply(reply), *link.directory());
       if (auto* ended = std::get_if<Delivery>(&step)) return std::move(*ended);
+      if (auto damage = find_damage(parcel, open))
+        return RetryAfter{.reason = *std::move(damage), .only_this_result = true};
       reply = upload(parcel, open, std::get<SendFrom>(step).offset, link);
     }
   } catch (const std::exception& failure) {

@@ -40,7 +40,9 @@ std::optional<std::string> Dispatcher::choose_server(Waiting& result, const Dire
   std::erase_if(servers, [&](const std::string& server) {
     const ServerEntry* entry = directory.find(server);
     return entry == nullptr || entry->retired() || busy_.contains(server) ||
-           wait_of(server).remaining(now) > Duration::zero();
+           wait_of(server).remaining(now) > Duration::zero() ||
+           (result.declined_by.contains(server) &&
+            declined_waits_.at(server).remaining(now) > Duration::zero());
   });
   if (servers.empty()) return std::nullopt;
   const auto untried = std::ranges::find_if(
@@ -50,10 +52,15 @@ std::optional<std::string> Dispatcher::choose_server(Waiting& result, const Dire
   return servers.front();
 }
 
-void Dispatcher::finish(const Attempt& attempt, bool settled) {
+void Dispatcher::finish(const Attempt& attempt, Ending ending, Instant now, Random& random) {
   busy_.erase(attempt.server);
   const auto result = std::ranges::find(queue_, attempt.ticket, &Waiting::ticket);
-  if (settled) {
+  if (ending == Ending::declined) {
+    result->declined_by.insert(attempt.server);
+    declined_waits_[attempt.server].fail(now, random);
+  }
+  if (ending == Ending::settled) {
+    if (result->declined_by.contains(attempt.server)) declined_waits_[attempt.server].succeed();
     queue_.erase(result);
     return;
   }

@@ -31,8 +31,18 @@ class Dispatcher {
   /// An attempt to start now. It must be ended with `finish`.
   std::optional<Attempt> start(const Directory& directory, const ServerWaits& waits, Instant now,
                                Random& random);
-  /// `settled`: the attempt ended in a receipt or a refusal.
-  void finish(const Attempt& attempt, bool settled);
+  enum class Ending : std::uint8_t {
+    /// With a receipt or a refusal.
+    settled,
+    /// The server is failing, which the caller has put in its ServerWaits.
+    failed,
+    /// The server is well, but will not take this result just now.
+    declined,
+  };
+  void finish(const Attempt& attempt, Ending ending, Instant now, Random& random);
+
+  /// All the results that a server has declined share one more wait, which holds up no other.
+  [[nodiscard]] const ServerWaits& declined_waits() const { return declined_waits_; }
 
  private:
   struct Waiting {
@@ -41,6 +51,7 @@ class Dispatcher {
     bool in_flight = false;
     /// Who has failed it in this round. They go last, so a short wait cannot starve the others.
     std::set<std::string> tried;
+    std::set<std::string> declined_by;
   };
 
   std::optional<std::string> choose_server(Waiting& result, const Directory& directory,
@@ -49,6 +60,7 @@ class Dispatcher {
 
   std::list<Waiting> queue_;
   std::set<std::string> busy_;
+  ServerWaits declined_waits_;
 };
 
 }  // namespace foldpost

@@ -18,7 +18,8 @@ std::variant<SendFrom, Delivery> Handover::next(const OfferReply& reply,
     require_between("the offset", send->offset, 0, total_size(parcel_.manifest->files));
     if (++uploads_ <= kMaxUploads) return *send;
     return RetryAfter{
-        .reason = printable(send->reason.value_or("the server keeps asking for the files"))};
+        .reason = printable(send->reason.value_or("the server keeps asking for the files")),
+        .only_this_result = true};
   } catch (const BadInput& fault) {
     return RetryAfter{.reason = fmt::format("the reply cannot be trusted: {}", fault.what())};
   }
@@ -34,10 +35,14 @@ Delivery Handover::conclude(const OfferReply& reply, const Directory& directory)
   }
   if (const auto* refusal = std::get_if<Signed<Refusal>>(&reply)) {
     if (parcel_.receipt) throw BadInput("a forwarded result is never refused");
+    if (!directory.may_refuse((*refusal)->server, parcel_.ticket->origin))
+      throw BadInput("only the origin may refuse");
     return ours(trusted_refusal(refusal->envelope(), *parcel_.ticket, directory));
   }
   const auto& retry = std::get<RetryAfter>(reply);
-  return RetryAfter{.reason = printable(retry.reason), .after = retry.after};
+  return RetryAfter{.reason = printable(retry.reason),
+                    .after = retry.after,
+                    .only_this_result = retry.only_this_result};
 }
 
 }  // namespace foldpost

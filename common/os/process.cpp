@@ -14,6 +14,9 @@ namespace foldpost::os {
 namespace {
 
 constexpr std::size_t kMaxLineBytes = 16 * kMiB;
+/// close_range() and its flag, which are newer than the C library that we build against.
+constexpr long kCloseRange = 436;
+constexpr unsigned kCloseOnExec = 4;
 
 std::array<Descriptor, 2> socket_pair() {
   std::array<int, 2> ends{};
@@ -70,6 +73,8 @@ LaunchFailure become(const Launch& launch, pid_t parent, const std::array<int, 3
   sigemptyset(&none);
   ::pthread_sigmask(SIG_SETMASK, &none, nullptr);
   for (int stream = 0; stream < 3; ++stream) ::dup2(streams[stream], stream);
+  // Asio opens its sockets without close-on-exec.
+  ::syscall(kCloseRange, 3, ~0U, kCloseOnExec);
   ::execve(launch.program.c_str(), arguments, environment);
   return {.in_namespace = false, .error = errno};
 }

@@ -8,7 +8,7 @@
 
 namespace foldpost {
 
-enum class Role : std::uint8_t { work, collect };
+enum class Role : std::uint8_t { work, collect, unknown };
 BOOST_DESCRIBE_ENUM(Role, work, collect)
 
 /// Keys stay listed for ever: a retired one verifies old records but cannot connect.

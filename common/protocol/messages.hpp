@@ -40,8 +40,10 @@ struct RetryAfter {
   std::string reason;
   /// Without it, the caller's own back-off applies.
   std::optional<Duration> after;
+  /// The trouble is with this result, and others may still be offered.
+  std::optional<bool> only_this_result;
 };
-FOLDPOST_FIELDS(RetryAfter, reason, after)
+FOLDPOST_FIELDS(RetryAfter, reason, after, only_this_result)
 
 /// Holds one of the two.
 struct WorkReply {

@@ -68,6 +68,9 @@ HostAndPort parse_server_url(std::string_view url) {
         "with no path",
         printable(url));
   }
+  if (parsed->encoded_host() == "0.0.0.0" || parsed->encoded_host() == "[::]") {
+    throw BadInput("nobody can connect to {}: put the machine's name or address in the URL", url);
+  }
   return {.host = std::string(parsed->encoded_host()),
           .port = parsed->has_port() ? parsed->port_number() : kHttpsPort};
 }

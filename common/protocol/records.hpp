@@ -168,7 +168,7 @@ struct Refusal {
 };
 FOLDPOST_FIELDS(Refusal, ticket, manifest, server, refused_at, code, reason)
 
-enum class Outcome : std::uint8_t { used, not_needed, invalid };
+enum class Outcome : std::uint8_t { used, not_needed, invalid, unknown };
 BOOST_DESCRIBE_ENUM(Outcome, used, not_needed, invalid)
 
 /// What the origin made of a result.

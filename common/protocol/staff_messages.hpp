@@ -64,6 +64,7 @@ struct AuditReport {
 FOLDPOST_FIELDS(AuditReport, records, files, problem_count, problems)
 
 struct ProjectStatus {
+  ProjectId id;
   std::string name;
   std::int64_t steps_done = 0;
   std::int64_t steps_total = 0;
@@ -74,11 +75,15 @@ struct ProjectStatus {
   std::int64_t trajectories_complete = 0;
   std::int64_t units_out = 0;
   std::int64_t units_used = 0;
+  /// Those that failed on their host or were judged invalid.
+  std::int64_t units_failed = 0;
+  std::optional<std::string> last_failure;
   ProjectSettings settings;
   std::vector<RunFacts> runs;
 };
-FOLDPOST_FIELDS(ProjectStatus, name, steps_done, steps_total, complete, steps_in_progress,
-                trajectories, trajectories_complete, units_out, units_used, settings, runs)
+FOLDPOST_FIELDS(ProjectStatus, id, name, steps_done, steps_total, complete, steps_in_progress,
+                trajectories, trajectories_complete, units_out, units_used, units_failed,
+                last_failure, settings, runs)
 
 /// A link in a trajectory's chain.
 struct UsedUnit {

@@ -24,6 +24,10 @@ Signed<T> verify_about(const Envelope& envelope, const Ticket& ticket) {
 Signed<Ticket> trusted_ticket(const Envelope& record, const Directory& directory) {
   auto ticket = Signed<Ticket>::verify(record);
   require_signer(ticket, ticket->origin, directory);
+  if (ticket->unit.frame_steps < 1 || ticket->unit.steps < 1 ||
+      ticket->unit.steps > ticket->credit.full_steps) {
+    throw BadInput("the ticket's numbers of steps make no sense");
+  }
   return ticket;
 }
 
@@ -46,9 +50,6 @@ Signed<Refusal> trusted_refusal(const Envelope& record, const Ticket& ticket,
                                 const Directory& directory) {
   auto refusal = verify_about<Refusal>(record, ticket);
   require_signer(refusal, refusal->server, directory);
-  if (!directory.may_refuse(refusal->server, ticket.origin)) {
-    throw BadInput("{} may not refuse a result that {} issued", refusal->server, ticket.origin);
-  }
   return refusal;
 }
 

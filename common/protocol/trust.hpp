@@ -12,6 +12,7 @@ Signed<Ticket> trusted_ticket(const Envelope& record, const Directory& directory
 Signed<Manifest> trusted_manifest(const Envelope& record, const Ticket& ticket);
 Signed<Receipt> trusted_receipt(const Envelope& record, const Ticket& ticket,
                                 const Directory& directory);
+/// Whether its server may refuse is asked only when it is acted on, since that changes with time.
 Signed<Refusal> trusted_refusal(const Envelope& record, const Ticket& ticket,
                                 const Directory& directory);
 Signed<Verdict> trusted_verdict(const Envelope& record, const Ticket& ticket,

@@ -9,8 +9,10 @@ constexpr std::size_t kDiskThreads = 8;
 
 os::Descriptor take_folder(const ServerFolder& folder) {
   if (!fs::exists(folder.path / kDirectoryFileName)) {
-    throw Error("{} is in no network yet: run 'foldpost network add NET {}'", folder.settings.name,
-                folder.path.string());
+    throw Error(
+        "{} is in no network yet: run 'foldpost network add' with its folder or, if it was added "
+        "by its card, copy the network's {} into {}",
+        folder.settings.name, kDirectoryFileName, folder.path);
   }
   auto lock = os::try_lock(folder.lock_file());
   if (!lock) throw Error("another server is running in {}: stop it first", folder.path);
@@ -61,8 +63,14 @@ Node::Node(ServerFolder server_folder, os::Disk& its_disk, const os::Clock& its_
               .disk_workers = disk_workers}) {
   disk.remove(folder.scratch());
   disk.create_folder(folder.scratch());
-  database.transact_here(
-      [&](Transaction& tx) { prepare_database(tx, name(), directory.current().signer()); });
+  try {
+    database.transact_here(
+        [&](Transaction& tx) { prepare_database(tx, name(), directory.current().signer()); });
+  } catch (const DatabaseError& failure) {
+    if (postgres) throw;
+    throw Error("{}: check that it is running, and the setting 'database' in server.toml",
+                failure.what());
+  }
 }
 
 void Node::require_staff(const net::Request& request) const {

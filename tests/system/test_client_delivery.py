@@ -48,11 +48,10 @@ def test_only_a_signed_receipt_or_refusal_drops_a_result(network, argon):
         with Impostor(origin, origin.key, reply) as impostor:
             # Each start is a day later, by when any wait has run out.
             client.clock.shift(attempt * DAY)
+            kept = "to origin (the result is kept)"
+            times = client.log.count(kept)
             client.start(units=0)
-            wait_for(
-                lambda attempt=attempt: client.failures(origin) >= attempt,
-                f"{reply} to be taken as a failure",
-            )
+            client.wait_for_log(kept, times + 1)
             client.kill()
         assert "POST /v1/offers" in impostor.requests
         assert (client.status()["waiting"], client.status()["receipts"]) == (1, 0), reply
@@ -76,6 +75,37 @@ def test_a_signed_refusal_drops_the_result_and_is_reported(alone, argon):
         "refused by origin (its deadline passed"
         in run("foldpost-client", "status", "--dir", client.folder).stdout
     )
+
+
+def test_results_that_cannot_be_taken_do_not_hold_a_server_against_the_rest(pair, argon):
+    origin, collector = pair
+    origin.add_project(argon, "brief", clones=3, deadline="1h")
+    client = origin.network.client()
+    for _ in range(3):
+        client.hold_result(origin)
+    origin.add_project(argon, clones=2)
+    lost, _ = client.hold_result(origin), client.hold_result(origin)
+    (client.folder / "units" / lost.id / "work/frames").unlink()
+    origin.kill()
+    collector.clock.shift(DAY)
+
+    client.start(units=0)
+    client.wait_for_log("receipt from collector")
+    client.wait_for_log("its deadline passed", 3)
+    assert client.failures(collector) == 0
+    assert client.status()["waiting"] == 4
+
+
+def test_results_are_returned_even_if_the_device_is_gone(alone, argon):
+    alone.add_project(argon)
+    client = alone.network.client()
+    client.hold_result(alone)
+    alone.stop()
+    client.launch("foldpost-client", "run", "--device", "cuda:99", "--dir", client.folder)
+    client.wait_for_log("no device cuda:99")
+    alone.start()
+    assert client.wait() == 1
+    assert client.status()["points"] == 1000
 
 
 def test_attempts_on_dead_servers_do_not_grow_with_the_queue(pair, argon):

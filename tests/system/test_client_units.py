@@ -165,6 +165,8 @@ def test_a_core_that_keeps_dying_fails_the_unit_after_two_retries(alone, argon):
     assert client.wait() == 1
     assert "killed by signal 9" in client.status()["units"][0]["note"]
     assert wire.fields(Host().take(alone))["unit"]["gen"] == 0
+    wait_for(lambda: alone.project()["units_failed"] == 1, "the scientist to be told")
+    assert "killed by signal 9" in alone.project()["last_failure"]
 
 
 def test_inputs_that_the_origin_has_lost_fail_the_unit_instead_of_blocking(alone, argon):

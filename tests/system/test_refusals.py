@@ -193,5 +193,5 @@ def test_an_invalid_verdict_takes_the_credit_back_everywhere(pair, argon, host):
         assert verdict["outcome"] == "invalid"
         assert reason in verdict["reason"]
     origin.network.wait_for_stats([])
-    assert origin.project()["steps_done"] == 0
+    assert (origin.project()["steps_done"], origin.project()["units_failed"]) == (0, 5)
     origin.network.audit()

@@ -157,6 +157,32 @@ def test_a_forward_is_judged_at_its_receipts_time(pair, argon, host):
     origin.network.wait_for_stats([("ada", 1000, 1, 7)])
 
 
+def test_results_that_a_collector_has_lost_do_not_block_its_queue(pair, argon, host):
+    origin, collector = pair
+    origin.add_project(argon, clones=3)
+    results = [host.work(origin) for _ in range(3)]
+    origin.kill()
+    for result in results:
+        host.deliver(collector, result)
+    for result in results[:2]:
+        collector.blob(wire.sha256(result.files["state"])).unlink()
+    origin.start()
+    assert origin.verdict(results[2])["outcome"] == "used"
+    assert len(origin.records("verdict")) == 1
+
+
+def test_a_result_that_cannot_be_checked_does_not_freeze_its_trajectory(alone, argon, host):
+    alone.add_project(argon)
+    result = host.work(alone)
+    start = next(each for each in wire.fields(result.ticket)["inputs"] if each["name"] == "state")
+    alone.blob(start["sha256"]).write_bytes(b"rot")
+    host.deliver(alone, result)
+    alone.wait_for_log("cannot check its result yet")
+    alone.clock.shift(3 * DAY)
+    wait_for(lambda: Host().ask(alone), "the unit to be issued again")
+    assert alone.stats() == [["ada", "1000", "1", "7"]]
+
+
 def test_the_slower_of_two_results_is_credited_but_does_not_fork(alone, argon, host):
     alone.add_project(argon, gens=2)
     slow = host.work(alone)

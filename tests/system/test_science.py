@@ -7,10 +7,10 @@ import mdtraj
 import numpy
 import openmm
 import pytest
-from openmm import unit
+from openmm import app, unit
 
 from rig import wire
-from rig.processes import BUILD, wait_for
+from rig.processes import BUILD, error_of, wait_for
 from rig.systems import STEP_PS, TEMPERATURE_K, write_argon
 
 VILLIN = BUILD / "examples/villin"
@@ -68,6 +68,13 @@ def test_a_topology_matches_the_frames_with_or_without_a_pdb(alone):
     bare = shutil.copytree(
         VILLIN, alone.network.folder / "bare", ignore=shutil.ignore_patterns("*.pdb")
     )
+    heavy_hydrogens = app.ForceField("amber14-all.xml", "amber14/tip3pfb.xml").createSystem(
+        app.PDBFile(str(VILLIN / "topology.pdb")).topology,
+        app.PME,
+        constraints=app.HBonds,
+        hydrogenMass=4 * unit.amu,
+    )
+    (bare / "system.xml").write_text(openmm.XmlSerializer.serialize(heavy_hydrogens))
     topologies = {}
     for name, project, atoms in [("given", VILLIN, "solute"), ("guessed", bare, "all")]:
         alone.add_project(project, name, steps=2, frame_steps=1, frame_atoms=atoms)
@@ -153,7 +160,7 @@ def test_the_exported_state_is_the_returned_one_bit_for_bit(alone, argon, host):
     assert exported.getTime()._value == returned.time
 
 
-def test_a_custom_integrators_variables_carry_across_gens(alone):
+def test_a_custom_integrators_variables_carry_across_gens_within_a_limit(alone, host):
     integrator = openmm.CustomIntegrator(STEP_PS)
     integrator.addGlobalVariable("taken", 0)
     integrator.addPerDofVariable("travelled", 0)
@@ -166,6 +173,26 @@ def test_a_custom_integrators_variables_carry_across_gens(alone):
     carried = context_of(project, complete(alone, 3) / "RUN0/CLONE0/state.xml")
     assert carried.getIntegrator().getGlobalVariableByName("taken") == 600
     assert carried.getIntegrator().getPerDofVariableByName("travelled")[63] == (300, 300, 300)
+
+    alone.add_project(project, "bombed")
+    bomb = wire.pack(b"[" + b"0," * 10**7 + b"0]")
+    result = host.work(alone).with_state(lambda state: setattr(state, "integrator", bomb))
+    host.deliver(alone, result)
+    assert "over the limit" in alone.verdict(result)["reason"]
+
+
+def test_an_export_is_brought_up_to_date_but_never_written_over_another(alone, argon):
+    alone.add_project(argon, gens=2)
+    client = alone.network.client()
+    for gens in (1, 2):
+        client.run(units=1)
+        wait_for(lambda gens=gens: alone.project()["units_used"] == gens, "the unit to be used")
+        out = alone.export()
+        assert load_trajectory(out / "RUN0/CLONE0").n_frames == 4 * gens
+    alone.add_project(argon, "neon")
+    assert "another project, argon" in error_of(
+        "foldpost", "project", "export", "neon", out, "--server", alone.folder
+    )
 
 
 def test_a_stale_default_box_does_not_change_the_energy(alone):

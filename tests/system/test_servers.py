@@ -9,9 +9,9 @@ import ssl
 import pytest
 
 from rig import wire
-from rig.host import Host
+from rig.host import Host, Result
 from rig.network import Network
-from rig.processes import error_of, processes_in, run, wait_for
+from rig.processes import error_of, free_port, processes_in, run, wait_for
 
 
 def test_a_server_added_later_reaches_running_servers_and_clients(alone, argon):
@@ -60,18 +60,37 @@ def test_a_retired_key_cannot_connect_but_its_records_stand(pair, argon, host):
     origin, collector = pair
     origin.add_project(argon, clones=2)
     good, bad = host.work(origin), host.work(origin).changed(steps=999)
+    wait_for(lambda: len(collector.records("ticket")) == 2, "the collector to hear of both")
     origin.stop()
     directory = wire.fields(json.loads((origin.folder / "directory.json").read_text()))
-    directory["servers"][0]["keys"][0]["retired"] = True
-    signed = wire.Key.load(origin.network.root / "root.key").sign(
-        "directory", directory | {"version": 9}
-    )
-    wire.call_json(collector.port, None, "PUT", "/v1/directory", signed)
+    root = wire.Key.load(origin.network.root / "root.key")
 
+    def publish(version):
+        signed = root.sign("directory", directory | {"version": version})
+        wire.call_json(collector.port, None, "PUT", "/v1/directory", signed)
+
+    directory["servers"][0]["keys"][0]["retired"] = True
+    publish(9)
     assert wire.call(collector.port, origin.key, "POST", "/v1/journal", {})[0] == 403
     assert host.deliver(collector, good)["points"] == 1000
     assert wire.signer(host.send(collector, bad)["refusal"]) == collector.key.public
+    minted = origin.key.sign("ticket", wire.fields(good.ticket) | {"id": "0" * 32})
+    stolen = Result(host, minted, good.files, good.manifest_fields)
+    assert "retired key" in wire.fields(host.send(collector, stolen)["refusal"])["reason"]
+
+    directory["servers"][0]["keys"].append({"key": wire.Key().public, "retired": False})
+    publish(10)
     origin.network.audit()
+
+
+def test_a_server_follows_its_url_to_a_new_port(network):
+    server = network.add("origin", "work")
+    settings = server.folder / "server.toml"
+    old_port, server.port = server.port, free_port()
+    settings.write_text(settings.read_text().replace(f':{old_port}"', f':{server.port}"', 1))
+    run("foldpost", "network", "add", network.root, server.folder)
+    server.start()
+    assert "origin has version 3" in run("foldpost", "network", "publish", network.root).stdout
 
 
 def test_mistakes_in_setting_up_name_the_cause_and_the_remedy(network):
@@ -94,6 +113,7 @@ def test_mistakes_in_setting_up_name_the_cause_and_the_remedy(network):
     assert "belongs to a network already" in error_of("foldpost", "network", "init", root)
     assert "no servers yet" in error_of("foldpost", "network", "link", root)
     assert "not a server's URL" in error_of(*init("a", "http://127.0.0.1:1"))
+    assert "nobody can connect" in error_of(*init("a", "https://0.0.0.0:1"))
     assert "none of: work, collect" in error_of(*init("a", role="boss"))
     run(*init("a"))
     assert "holds a server already" in error_of(*init("a"))

@@ -21,6 +21,15 @@ TEST_CASE("a result is taken up to its deadline, and later only with an earlier 
   CHECK(receipt_for(result, forwarded, "origin", kIssuedAt + 900h).points == 233'345);
 }
 
+TEST_CASE("a forward is never late") {
+  Parcel result = samples::parcel();
+  const auto receipt = samples::receipt(result, "west", 49h, 55'000);
+  result.receipt = receipt;
+  const auto history = samples::history_of(result, {receipt.envelope()});
+  CHECK(std::holds_alternative<TakeFiles>(
+      rule_on(result, history, std::nullopt, "origin", kIssuedAt + 50h)));
+}
+
 TEST_CASE("a collector whose clock is before the ticket's issue pays no bonus for it") {
   const Parcel result = samples::parcel();
   const Ruling ruling =

@@ -5,6 +5,8 @@
 namespace foldpost {
 namespace {
 
+using Ending = Dispatcher::Ending;
+
 struct Sender {
   TicketId add(const std::string& origin) {
     const auto id = random_id<TicketId>();
@@ -17,7 +19,10 @@ struct Sender {
   }
   void fail(const Dispatcher::Attempt& attempt) {
     waits[attempt.server].fail(now, random);
-    dispatcher.finish(attempt, false);
+    finish(attempt, Ending::failed);
+  }
+  void finish(const Dispatcher::Attempt& attempt, Ending ending) {
+    dispatcher.finish(attempt, ending, now, random);
   }
 
   Directory directory = samples::directory();
@@ -90,8 +95,24 @@ TEST_CASE("a result that nobody takes does not block the next") {
   sender.now += 1h;
   const auto attempt = sender.start();
   CHECK(attempt.ticket == next);
-  sender.dispatcher.finish(attempt, true);
+  sender.finish(attempt, Ending::settled);
   CHECK(sender.dispatcher.size() == 1);
+}
+
+TEST_CASE("declined results share one wait, which a new result does not wait for") {
+  Sender sender;
+  for (int each = 0; each < 50; ++each) sender.add("other");
+  int attempts = 0;
+  for (; sender.now < Instant(1h); sender.now += 1s) {
+    for (auto attempt = sender.start(); !attempt.server.empty(); attempt = sender.start()) {
+      ++attempts;
+      sender.finish(attempt, Ending::declined);
+    }
+  }
+  CHECK(attempts > 50);
+  CHECK(attempts < 60);
+  const TicketId fresh = sender.add("other");
+  CHECK(sender.start().ticket == fresh);
 }
 
 TEST_CASE("a retired origin's results go straight to its collectors") {

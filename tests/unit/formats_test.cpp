@@ -65,6 +65,13 @@ TEST_CASE("a record is read past fields that it does not know, and a bad field i
   CHECK_REJECTED(decode<Energies>(R"({"start_potential": 1e999})"), "finite");
 }
 
+TEST_CASE("a role or an outcome from a later release does not stop the reader") {
+  CHECK((decode<Role>(R"("mirror")") == Role::unknown));
+  CHECK((decode<Outcome>(R"("set_aside")") == Outcome::unknown));
+  CHECK((decode<Outcome>(R"("invalid")") == Outcome::invalid));
+  CHECK_REJECTED(parse_enum<Role>("unknown"), "none of: work, collect");
+}
+
 TEST_CASE("a change to any part of an envelope breaks it") {
   const Envelope good = samples::parcel().ticket.envelope();
   CHECK(Signed<Ticket>::verify(decode<Envelope>(encode(good))).hash() == good.hash());

@@ -50,9 +50,14 @@ std::optional<RunSpec> run(Transaction& tx, const ProjectId& id, std::int64_t ru
   return tx.find<RunSpec>("SELECT spec FROM runs WHERE project = $1 AND run = $2", id, run);
 }
 
+void note_failure(Transaction& tx, const Unit& unit, const std::string& reason) {
+  tx.execute("UPDATE projects SET units_failed = units_failed + 1, last_failure = $2 WHERE id = $1",
+             unit.project, fmt::format("{}: {}", unit.describe(), printable(reason)));
+}
+
 ProjectStatus status(Transaction& tx, const ProjectId& id) {
   using Count = std::int64_t;
-  ProjectStatus status{.settings = settings(tx, id)};
+  ProjectStatus status{.id = id, .settings = settings(tx, id)};
   status.name = status.settings.name;
   std::tie(status.steps_done, status.steps_total, status.trajectories, status.trajectories_complete,
            status.units_out, status.units_used) =
@@ -60,6 +65,10 @@ ProjectStatus status(Transaction& tx, const ProjectId& id) {
             "SELECT sum(step), sum(last_step), count(*), count(*) FILTER (WHERE step = last_step),"
             " count(ticket), sum(gen) FROM trajectories WHERE project = $1",
             id)
+          .at(0);
+  std::tie(status.units_failed, status.last_failure) =
+      tx.rows<Count, std::optional<std::string>>(
+            "SELECT units_failed, last_failure FROM projects WHERE id = $1", id)
           .at(0);
   status.complete = status.steps_done == status.steps_total;
   for (const RunSpec& spec : runs(tx, id)) status.runs.push_back(spec.facts);

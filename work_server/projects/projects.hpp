@@ -22,6 +22,8 @@ ProjectSettings settings(Transaction& tx, const ProjectId& id);
 std::vector<RunSpec> runs(Transaction& tx, const ProjectId& id);
 std::optional<RunSpec> run(Transaction& tx, const ProjectId& id, std::int64_t run);
 
+void note_failure(Transaction& tx, const Unit& unit, const std::string& reason);
+
 /// All but `steps_in_progress`, which the database does not know.
 ProjectStatus status(Transaction& tx, const ProjectId& id);
 

@@ -78,7 +78,8 @@ std::vector<TicketId> release_overdue(Transaction& tx, Time now) {
       WITH overdue AS (
         SELECT project, run, clone, ticket FROM trajectories
         WHERE ticket IS NOT NULL AND reissue_at <= $1 AND NOT EXISTS (
-          SELECT FROM results WHERE results.ticket = trajectories.ticket AND settled_at IS NULL))
+          SELECT FROM results WHERE results.ticket = trajectories.ticket
+          AND settled_at IS NULL AND not_before = 0))
       UPDATE trajectories AS freed SET ticket = NULL FROM overdue
       WHERE (freed.project, freed.run, freed.clone) = (overdue.project, overdue.run, overdue.clone)
       RETURNING overdue.ticket)sql",

@@ -32,8 +32,8 @@ void reserve(Transaction& tx, const Ticket& ticket, Time until);
 /// For one timeout more, counted from now if the reservation has already run out.
 void extend_reservation(Transaction& tx, const Ticket& ticket, Time now);
 void release(Transaction& tx, const Ticket& ticket);
-/// Frees those whose time is up, unless their result is here and waits for its verdict. Gives the
-/// tickets.
+/// Frees those whose time is up, unless their result is here and waits for its first check. Gives
+/// the tickets.
 std::vector<TicketId> release_overdue(Transaction& tx, Time now);
 
 /// Tests that the head is the ticket's start, and moves it to the result's end. False if it is not.

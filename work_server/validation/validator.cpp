@@ -24,9 +24,25 @@ std::string why_released(const Manifest& manifest) {
                           : "it was only released";
 }
 
+/// Sees the verdicts of the intake too.
+void count_failures(Transaction& tx, const Envelope& record, const TicketHistory& history) {
+  if (!record.holds<Verdict>() || !history.ticket) return;
+  const auto verdict = record.peek<Verdict>();
+  const bool failed_on_host = verdict.outcome == Outcome::not_needed &&
+                              Journal::contains(tx, verdict.manifest) &&
+                              Journal::get(tx, verdict.manifest).peek<Manifest>().failure;
+  if (failed_on_host || verdict.outcome == Outcome::invalid) {
+    projects::note_failure(tx, history.ticket->record.unit,
+                           verdict.reason.value_or("no reason given"));
+  }
+}
+
 }  // namespace
 
-Validator::Validator(Node& node) : node_(node), thread_(std::bind_front(&Validator::run, this)) {}
+Validator::Validator(Node& node) : node_(node) {
+  node_.journal.observe(count_failures);
+  thread_ = std::jthread(std::bind_front(&Validator::run, this));
+}
 
 void Validator::run(const std::stop_token& stop) {
   while (!stop.stop_requested()) {

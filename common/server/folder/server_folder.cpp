@@ -9,6 +9,8 @@ constexpr auto kSettingsFile = "server.toml";
 constexpr auto kKeyFile = "server.key";
 
 std::string settings_text(const ServerSettings& settings) {
+  const bool listens_by_default =
+      settings.listen.text() == default_listen_address(parse_server_url(settings.url)).text();
   return fmt::format(
       R"(# Read when the server starts.
 name = {}
@@ -16,7 +18,9 @@ role = {}
 
 # Where hosts and other servers reach it. After a change, run 'foldpost network add' again.
 url = {}
-listen = {}
+
+# Only if it is not the URL's port.
+{}listen = {}
 
 # The public stats, in plain HTTP for a reverse proxy.
 {}web = {}
@@ -25,7 +29,7 @@ listen = {}
 # database = "postgresql://foldpost@db.example.org/foldpost"
 )",
       toml_string(settings.name), toml_string(name_of(settings.role)), toml_string(settings.url),
-      toml_string(settings.listen.text()), settings.web ? "" : "# ",
+      listens_by_default ? "# " : "", toml_string(settings.listen.text()), settings.web ? "" : "# ",
       toml_string(settings.web ? settings.web->text() : "127.0.0.1:8080"));
 }
 
@@ -77,8 +81,9 @@ ServerFolder ServerFolder::create(os::Disk& disk, const fs::path& path,
 ServerFolder ServerFolder::open(const fs::path& path) {
   if (!fs::exists(path / kSettingsFile)) {
     throw BadInput(
-        "{} is not a server's folder, as it has no {}: make one with 'foldpost server init'", path,
-        kSettingsFile);
+        "{} is not a server's folder, as it has no {}: give the path that 'foldpost server init' "
+        "was given",
+        path, kSettingsFile);
   }
   return {.path = fs::canonical(path),
           .settings = read_settings(path / kSettingsFile),

@@ -9,7 +9,8 @@ namespace foldpost {
 namespace {
 
 RetryAfter retry_because(const std::string& server, const Fault& fault) {
-  return {.reason = fmt::format("{} cannot accept it: {}", server, fault.reason)};
+  return {.reason = fmt::format("{} cannot accept it: {}", server, fault.reason),
+          .only_this_result = true};
 }
 
 }  // namespace
@@ -28,15 +29,25 @@ Task<OfferReply> Intake::upload(Hash manifest, std::int64_t offset, net::Request
 }
 
 Task<OfferReply> Intake::receive(Offer offer, PublicKey sender, std::optional<Body> body) {
-  const auto parcel = authenticate(offer, sender, parts_.server, *parts_.directory.current());
+  const auto directory = parts_.directory.current();
+  const auto parcel = authenticate(offer, sender, parts_.server, *directory);
   if (!parcel) co_return turn_away(offer, parcel.error());
 
-  const auto answer = co_await parts_.database.transact([&](Transaction& tx) {
-    // The origin may have died before its ticket reached anyone but the host.
-    parts_.journal.append(tx, parcel->ticket.envelope());
-    if (parcel->receipt) parts_.journal.append(tx, parcel->receipt->envelope());
-    return answer_without_files(tx, *parcel, parts_.clock.now());
-  });
+  const auto answer =
+      co_await parts_.database.transact([&](Transaction& tx) -> std::optional<OfferReply> {
+        // A retired key may have been stolen, so it vouches only for what a server has already
+        // seen.
+        if (!parcel->receipt && directory->find_active(parcel->ticket.signer()) == nullptr &&
+            !Journal::contains(tx, parcel->ticket.hash())) {
+          return turn_away(
+              offer, {.code = FaultCode::bad_ticket,
+                      .reason = "the ticket is signed by a retired key, and is not on record"});
+        }
+        // The origin may have died before its ticket reached anyone but the host.
+        parts_.journal.append(tx, parcel->ticket.envelope());
+        if (parcel->receipt) parts_.journal.append(tx, parcel->receipt->envelope());
+        return answer_without_files(tx, *parcel, parts_.clock.now());
+      });
   if (answer) co_return *answer;
 
   const auto upload =

@@ -18,7 +18,8 @@ std::optional<Hash> held_manifest(Transaction& tx, const TicketId& ticket) {
 std::optional<Parcel> next(Transaction& tx, const std::string& origin, Time now) {
   const auto row = tx.row<TicketId, Hash, Hash>(
       "SELECT ticket, manifest, receipt FROM results"
-      " WHERE origin = $1 AND settled_at IS NULL AND not_before <= $2 ORDER BY accepted_at LIMIT 1",
+      " WHERE origin = $1 AND settled_at IS NULL AND not_before <= $2"
+      " ORDER BY greatest(accepted_at, not_before) LIMIT 1",
       origin, now);
   if (!row) return std::nullopt;
   const auto& [id, manifest, receipt] = *row;

@@ -13,6 +13,7 @@ std::optional<Hash> held_manifest(Transaction& tx, const TicketId& ticket);
 
 /// The oldest unsettled result of `origin` that is not put off, with our own receipt.
 std::optional<Parcel> next(Transaction& tx, const std::string& origin, Time now);
+/// It also goes behind every result accepted before `until`.
 void put_off(Transaction& tx, const TicketId& ticket, Time until);
 /// False if it was settled already.
 bool settle(Transaction& tx, const TicketId& ticket, Time now);

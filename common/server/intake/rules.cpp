@@ -118,7 +118,8 @@ Ruling rule_on(const Parcel& parcel, const TicketHistory& history, const std::op
         .reason = fmt::format("the clock of {} is behind that of {}", server, ticket.origin)};
   }
   const Time deadline = ticket.issued_at + ticket.deadline;
-  if (first_acceptance(parcel, history, now) > deadline) {
+  // A forward has passed this test on its collector, which may have known of an earlier receipt.
+  if (!parcel.receipt && first_acceptance(parcel, history, now) > deadline) {
     return Fault{.code = FaultCode::late,
                  .reason = fmt::format("its deadline passed at {}", describe(deadline))};
   }

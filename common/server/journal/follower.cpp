@@ -78,7 +78,8 @@ void Follower::follow(const std::stop_token& stop, const std::string& peer) cons
       if (peers.note_reached(peer, caught_up)) spdlog::info("following {}", peer);
     } catch (const std::exception& failure) {
       if (stop.stop_requested()) return;
-      if (peers.note_failure(peer, failure.what()))
+      const bool its_fault = dynamic_cast<const DatabaseError*>(&failure) == nullptr;
+      if (peers.note_failure(peer, failure.what(), its_fault))
         spdlog::warn("cannot follow {}: {}", peer, failure.what());
       caught_up = false;
       backoff.fail(clock.steady(), random, requested_wait(failure));

@@ -14,11 +14,11 @@ bool Peers::note_reached(const std::string& peer, bool caught_up) {
   return true;
 }
 
-bool Peers::note_failure(const std::string& peer, const std::string& problem) {
+bool Peers::note_failure(const std::string& peer, const std::string& problem, bool its_fault) {
   const std::scoped_lock lock(mutex_);
   Peer& known = peers_[peer];
   known.reachable = false;
-  known.accounted_for = true;
+  known.accounted_for = known.accounted_for || its_fault;
   return !std::exchange(known.problem, problem);
 }
 

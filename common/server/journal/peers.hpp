@@ -17,7 +17,7 @@ class Peers {
  public:
   /// Each says whether this is news.
   bool note_reached(const std::string& peer, bool caught_up);
-  bool note_failure(const std::string& peer, const std::string& problem);
+  bool note_failure(const std::string& peer, const std::string& problem, bool its_fault);
   /// The peer has called us, so if we took it for down it is worth trying now.
   void note_call_from(const std::string& peer);
 

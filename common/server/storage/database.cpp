@@ -146,7 +146,7 @@ void Database::run(Access access, const std::function<void(Transaction&)>& work)
     transaction->commit();
   } catch (const pqxx::failure& failure) {
     const std::string_view message = trimmed(failure.what());
-    throw Error("PostgreSQL: {}", message.substr(0, message.find('\n')));
+    throw DatabaseError("PostgreSQL: {}", message.substr(0, message.find('\n')));
   }
 }
 

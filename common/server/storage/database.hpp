@@ -8,6 +8,11 @@
 
 namespace foldpost {
 
+class DatabaseError : public Error {
+ public:
+  using Error::Error;
+};
+
 /// A server's PostgreSQL. Any thread may call it. A failure throws, and the next call reconnects.
 ///
 /// Writing transactions take one lock in the database and so run one at a time, across processes

@@ -82,7 +82,7 @@ class Server(Daemon):
         return self.staff("project", "status", name)
 
     def export(self, name="argon"):
-        out = self.network.folder / "export"
+        out = self.network.folder / f"export-{name}"
         self.staff("project", "export", name, out)
         return out
 

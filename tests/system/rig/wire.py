@@ -122,6 +122,10 @@ def _zstd(data, *options):
     return subprocess.run(["zstd", *options], input=data, capture_output=True, check=True).stdout
 
 
+def pack(data):
+    return _zstd(data, f"--stream-size={len(data)}")
+
+
 class State:
     HEADER = struct.Struct("<8sqqd9dq")
 
@@ -159,5 +163,5 @@ class State:
             data += section(name) + struct.pack("<d", value)
         for numbers in (self.positions, self.velocities):
             planes = numbers.reshape(-1, 1).view(numpy.uint8).T.tobytes()
-            data += section(_zstd(planes, f"--stream-size={len(planes)}"))
+            data += section(pack(planes))
         return data + section(self.integrator)
