@@ -23,8 +23,9 @@ class AdminCommands {
         .action([this] {
           const AuditReport report = StaffClient(server_).audit();
           show(report);
-          if (report.problem_count > 0)
+          if (report.problem_count > 0) {
             throw Error("the audit found {}", count_of(report.problem_count, "problem"));
+          }
         });
     program
         .command("demo", "Play the outage story on this machine, on a real protein",

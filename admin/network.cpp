@@ -114,8 +114,9 @@ void add_server(const fs::path& network, const fs::path& server, std::optional<d
   const auto lock = os::try_lock(network / "lock");
   if (!lock) throw Error("another command is changing {}: try again when it has finished", network);
   const auto before = read_directory(network);
-  if (before.signer() != root.public_key())
+  if (before.signer() != root.public_key()) {
     throw BadInput("{} is not this network's root key", network / kRootKeyFile);
+  }
   const ServerCard card = read_card(server);
   require_between("--share", share.value_or(1), 0, kMaxShare);
   require_no_clash(*before, card);
@@ -163,8 +164,9 @@ void publish_directory(const fs::path& network) {
 
 std::string join_link(const fs::path& network) {
   const JoinLink link = JoinLink::to(read_directory(network));
-  if (link.servers.empty())
+  if (link.servers.empty()) {
     throw BadInput("the network has no servers yet: run 'foldpost network add'");
+  }
   return link.text();
 }
 

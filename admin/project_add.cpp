@@ -41,8 +41,9 @@ ProjectSettings settings_of(const ProjectRequest& request, const CoreOptions& op
                                              : settings.steps;
   settings.frame_steps =
       request.frame_steps.value_or(options.frame_steps.value_or(usual_frame_steps));
-  if (!settings.checkpoint_steps)
+  if (!settings.checkpoint_steps) {
     settings.checkpoint_steps = options.checkpoint_steps(settings.steps);
+  }
   settings.precision = request.precision.value_or(options.precision.value_or(settings.precision));
   settings.divisible = !request.indivisible;
   // Given one of the two, the other makes room for it.
@@ -64,8 +65,9 @@ class Staging {
     const os::ScratchFolder output(scratch_.path());
     job.folder = output.path();
     RunSpec run{.facts = run_core(job)};
-    for (const auto& [name, path] : imported_inputs(job.folder))
+    for (const auto& [name, path] : imported_inputs(job.folder)) {
       run.inputs.push_back(keep(name, path));
+    }
     run.topology = keep(ImportJob::kTopology, job.folder / ImportJob::kTopology);
     return run;
   }

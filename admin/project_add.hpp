@@ -20,8 +20,7 @@ struct ProjectRequest {
   bool indivisible = false;
 };
 
-/// Imports every run here, and only then gives the project to the server: a bad one leaves nothing
-/// there.
+/// Imports every run here first, so that a bad project leaves nothing on the server.
 ProjectStatus add_project(const ProjectRequest& request, StaffClient& server);
 
 }  // namespace foldpost

@@ -12,8 +12,9 @@ std::optional<fs::path> look_for(const std::string& name, const std::vector<fs::
     for (const auto* ending : {"", ".gz", ".bz2"}) {
       const fs::path path = folder / (name + ending);
       if (!fs::exists(path)) continue;
-      if (found)
+      if (found) {
         throw BadInput("there are both {} and {}: remove the one that is not meant", *found, path);
+      }
       found = path;
     }
     if (found) return found;
@@ -50,8 +51,9 @@ std::map<std::int64_t, fs::path> numbered_runs(const fs::path& parent) {
     }
     const auto [first, added] =
         runs.emplace(parse_integer("a run's number", name.substr(kPrefix.size())), entry.path());
-    if (!added)
+    if (!added) {
       throw BadInput("{} and {} are the same run: renumber one", first->second, entry.path());
+    }
   }
   return runs;
 }

@@ -28,8 +28,9 @@ void print(const ServerStatus& status) {
   line("forwarded", status.forwarded);
   line("tickets out", status.tickets_out);
   line("awaiting verdict", status.awaiting_verdict);
-  if (!status.projects.empty())
+  if (!status.projects.empty()) {
     fmt::println("  {:<18}{}", "projects", fmt::join(status.projects, ", "));
+  }
   for (const PeerStatus& peer : status.peers) {
     fmt::println("  peer {} ({}): {}", peer.name, name_of(peer.role),
                  peer.reachable ? "up" : peer.problem.value_or("not reached yet"));

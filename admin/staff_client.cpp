@@ -36,9 +36,10 @@ std::string StaffClient::send(net::Call call) {
       // A script may have launched the server only a moment ago.
       const bool launched = os::is_locked(folder_.lock_file());
       if (clock.steady() - began < (launched ? kTimeToStart : kTimeToLaunch)) continue;
-      if (launched)
+      if (launched) {
         throw Error("{} has not finished starting ({}): see its log", folder_.settings.name,
                     failure.what());
+      }
       throw Error("{} is not running: start it with 'foldpost-{} {}'", folder_.settings.name,
                   name_of(folder_.settings.role), folder_.path.string());
     }

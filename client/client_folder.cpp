@@ -25,8 +25,9 @@ std::string settings_text(const ClientSettings& settings) {
   std::string text = fmt::format(
       "# Read when the client starts. The name and the team are public.\nname = {}\nteam = {}\n",
       toml_string(settings.name), settings.team);
-  if (settings.stall_limit != net::kDefaultStallLimit)
+  if (settings.stall_limit != net::kDefaultStallLimit) {
     text += fmt::format("stall_seconds = {}\n", settings.stall_limit / 1s);
+  }
   return text;
 }
 

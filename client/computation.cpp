@@ -67,8 +67,9 @@ class Computation {
                           .on_progress = [&](const Progress& progress, os::Process& /*core*/) {
                             publish(progress);
                             // Not before the core is stepping: only then can it hand back.
-                            if (!heart.joinable())
+                            if (!heart.joinable()) {
                               heart = std::jthread(std::bind_front(&Computation::beat, this), halt);
+                            }
                           }});
   }
 

@@ -81,8 +81,9 @@ bool DeviceLoop::work_on(const Signed<Ticket>& ticket, const std::stop_token& st
     send_off(ticket, {.ticket = ticket->id, .failure = printable(hopeless.what())});
     return true;
   }
-  if (const auto manifest = compute(host_, *ticket, cache_.paths(*ticket), device_, stop))
+  if (const auto manifest = compute(host_, *ticket, cache_.paths(*ticket), device_, stop)) {
     send_off(ticket, *manifest);
+  }
   return true;
 }
 

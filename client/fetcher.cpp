@@ -61,8 +61,9 @@ std::optional<Signed<Ticket>> Fetcher::ask(const std::string& server, const std:
     return std::nullopt;
   }
   auto ticket = trusted_ticket(*reply.ticket, *link.directory());
-  if (ticket->host != host_.folder.host_key.public_key())
+  if (ticket->host != host_.folder.host_key.public_key()) {
     throw BadInput("its ticket is for another host");
+  }
   const bool is_new = host_.units.add(ticket);
   host_.disk.remove(request_file(server));
   host_.servers.succeeded(server);

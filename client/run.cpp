@@ -28,9 +28,10 @@ void run_client(const RunRequest& request, const fs::path& folder) {
   require_between("--units", request.units.value_or(0), 0, kMaxUnits);
   Host host(ClientFolder::open(folder), os::real_disk(), os::real_clock());
   const auto lock = os::try_lock(host.folder.lock_file());
-  if (!lock)
+  if (!lock) {
     throw Error("another client is running in {}: stop it, or give this one its own --dir",
                 host.folder.path);
+  }
   Activity::withdraw(host.folder.path);
   host.units.tidy();
 
@@ -48,8 +49,9 @@ void run_client(const RunRequest& request, const fs::path& folder) {
     choice = run_core(DeviceJob{.device = request.device}, {.stop = stop});
   } catch (const Error& failure) {
     if (stop.stop_requested()) return;
-    if (outbox.tally().waiting > 0)
+    if (outbox.tally().waiting > 0) {
       spdlog::error("{}; exiting once the finished units are returned", failure.what());
+    }
     wait_for_deliveries(host, outbox, stop);
     throw;
   }

@@ -78,8 +78,9 @@ void ServerHealth::save() const {
 Duration until_next_try(const ServerWaits& waits, Instant since, Instant now) {
   Duration shortest = 1h;
   for (const auto& [server, wait] : waits) {
-    if (wait.remaining(since) > Duration::zero())
+    if (wait.remaining(since) > Duration::zero()) {
       shortest = std::min(shortest, wait.remaining(now));
+    }
   }
   return shortest;
 }

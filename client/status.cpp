@@ -80,9 +80,10 @@ ClientStatus read_status(const fs::path& folder) {
                       .team = client.settings.team,
                       .active = os::is_locked(client.lock_file())};
   const auto activity = status.active ? Activity::read(client.path) : std::nullopt;
-  if (activity)
+  if (activity) {
     status.device =
         fmt::format("{} ({})", activity->device.device.id, activity->device.device.name);
+  }
 
   // In the order that a unit moves, so that one which is settled meanwhile is not missed.
   const UnitStore store(os::real_disk(), client.path);
@@ -126,8 +127,9 @@ void print_status(const ClientStatus& status) {
   }
   fmt::println("Units: {} running, {} queued, {} waiting to be returned, {} refused",
                status.running, status.queued, status.waiting, status.refused);
-  for (const UnitStatus& unit : status.units)
+  for (const UnitStatus& unit : status.units) {
     fmt::println("  {}: {}", unit.unit.describe(), describe(unit));
+  }
   for (const ServerWait& wait : status.servers) {
     fmt::println("Last call to {}: {}{}", wait.server, wait.problem,
                  wait.retry_in > Duration::zero()

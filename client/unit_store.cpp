@@ -38,8 +38,9 @@ std::vector<HeldUnit> UnitStore::held() const {
     try {
       if (!fs::exists(folder / kTicketFile)) continue;
       HeldUnit unit{.ticket = read_signed<Ticket>(folder / kTicketFile)};
-      if (fs::exists(folder / kManifestFile))
+      if (fs::exists(folder / kManifestFile)) {
         unit.manifest = read_signed<Manifest>(folder / kManifestFile);
+      }
       if (!fs::exists(outcome)) units.push_back(std::move(unit));
     } catch (const Error& damage) {
       // A running client may have settled it while we were reading.

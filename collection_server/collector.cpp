@@ -53,8 +53,9 @@ class Forwarder {
   }
 
   void wait_after(const TicketId& id, const RetryAfter& retry, os::Event::Mark origin_seen) {
-    if (backoff_.failures() == 0)
+    if (backoff_.failures() == 0) {
       spdlog::info("ticket {}: holding it for {}: {}", id, link_.server(), retry.reason);
+    }
     backoff_.fail(node_.clock.steady(), random_, retry.after);
     const Duration wait = backoff_.remaining(node_.clock.steady());
     if (retry.after) {

@@ -57,8 +57,9 @@ void pin_pme(OpenMM::System& system, const OpenMM::State& state) {
       (force->*setter)(alpha, fft_size(grid[0]), fft_size(grid[1]), fft_size(grid[2]));
     };
     const bool lj_pme = force->getNonbondedMethod() == NonbondedForce::LJPME;
-    if (lj_pme || force->getNonbondedMethod() == NonbondedForce::PME)
+    if (lj_pme || force->getNonbondedMethod() == NonbondedForce::PME) {
       pin(false, &NonbondedForce::setPMEParameters);
+    }
     if (lj_pme) pin(true, &NonbondedForce::setLJPMEParameters);
   }
 }
@@ -111,8 +112,9 @@ double temperature_of(const OpenMM::System& system, const State& state) {
   }
   auto freedom = (3 * std::ssize(moving_masses(system))) - system.getNumConstraints();
   for (int index = 0; index < system.getNumForces(); ++index) {
-    if (dynamic_cast<const OpenMM::CMMotionRemover*>(&system.getForce(index)) != nullptr)
+    if (dynamic_cast<const OpenMM::CMMotionRemover*>(&system.getForce(index)) != nullptr) {
       freedom -= 3;
+    }
   }
   return twice_kinetic / (static_cast<double>(std::max<std::int64_t>(freedom, 1)) * kGasConstant);
 }
@@ -170,8 +172,9 @@ RunFacts import_checked(const ImportJob& job) {
   write_output(job, file_name::kState, encode_state(start));
 
   const auto atoms = select_atoms(job.frame_atoms, context);
-  if (std::ssize(atoms) != start.atoms())
+  if (std::ssize(atoms) != start.atoms()) {
     write_output(job, file_name::kFrameAtoms, compress(encode(atoms)));
+  }
   write_output(job, ImportJob::kTopology,
                job.topology ? cut_topology(*job.topology, atoms, system->getNumParticles())
                             : guess_topology(context, atoms));

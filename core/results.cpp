@@ -35,8 +35,9 @@ void check_frames(const CheckJob& job, const State& start) {
   const std::int64_t due = job.unit.frames_in(job.steps);
   const fs::path& path = job.result.at(file_name::kFrames);
   const auto headers = read_frame_headers(path, due);
-  if (std::ssize(headers) != due)
+  if (std::ssize(headers) != due) {
     throw BadInput("there are {} frames, not {}", headers.size(), due);
+  }
   std::int64_t step = job.unit.first_step - (job.unit.first_step % job.unit.frame_steps);
   for (const FrameHeader& header : headers) {
     step += job.unit.frame_steps;

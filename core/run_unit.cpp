@@ -97,8 +97,9 @@ class UnitRun {
     };
     std::int64_t steps =
         std::min({burst_, job_.unit.steps - done(), until_multiple(job_.unit.frame_steps)});
-    if (const auto every = job_.unit.checkpoint_steps)
+    if (const auto every = job_.unit.checkpoint_steps) {
       steps = std::min(steps, until_multiple(*every));
+    }
     const auto before = Steady::now();
     simulation_.step(steps);
     step_ += steps;

@@ -69,8 +69,9 @@ class Chemistry {
     for (const auto& [first, second] : bonds_) {
       const auto [hydrogen, heavy] =
           is_hydrogen(first) ? std::pair(first, second) : std::pair(second, first);
-      if (is_hydrogen(hydrogen))
+      if (is_hydrogen(hydrogen)) {
         lent_mass_[heavy] += system.getParticleMass(hydrogen) - kHydrogenMass;
+      }
     }
   }
 
@@ -102,8 +103,9 @@ class Chemistry {
   }
   void add_bond(std::pair<int, int> ends) {
     // Between two hydrogens it is a constraint on an angle.
-    if (!is_hydrogen(ends.first) || !is_hydrogen(ends.second))
+    if (!is_hydrogen(ends.first) || !is_hydrogen(ends.second)) {
       bonds_.insert(std::minmax(ends.first, ends.second));
+    }
   }
 
   const OpenMM::System& system_;

@@ -36,8 +36,9 @@ Task<Response> put_blob(Node& node, Request& request) {
   co_await request.stream_body(node.disk_workers,
                                [&](std::string_view bytes) { file->append(bytes); });
   co_await node.disk_workers.run([&] {
-    if (sha256_of_file(os::ReadableFile(path)) != hash)
+    if (sha256_of_file(os::ReadableFile(path)) != hash) {
       throw BadInput("the file does not match its hash");
+    }
     node.blobs.commit(path, hash);
   });
   co_return Response{.body = "{}"};

@@ -47,8 +47,9 @@ void WorkServer::audit(Transaction& tx, AuditReport& report) {
     for (RunSpec& run : projects::runs(tx, project.id)) {
       run.inputs.push_back(run.topology);
       for (const FileRef& file : run.inputs) {
-        if (read.insert(file.sha256).second)
+        if (read.insert(file.sha256).second) {
           audit_file(node_.blobs, file, "project " + project.name, report);
+        }
       }
     }
   }

@@ -109,16 +109,18 @@ class Story {
                return team_rows(name).ends_with(fmt::format("\t{}\t3\n", volunteer.points));
              });
     });
-    for (const auto* name : kServers)
+    for (const auto* name : kServers) {
       expect(staff(name).audit().problem_count == 0, "a server fails its audit");
+    }
     StaffClient origin = staff(kFirst);
     const ExportSummary exported = export_project(kProject, network_.path("export"), origin);
     say("Every server passes its audit, and shows the same team table:\n");
     const std::string rows = team_rows(kCollector);
     for (const auto row : std::views::split(trimmed(rows), '\n')) {
       fmt::print("        ");
-      for (const auto cell : std::views::split(row, '\t'))
+      for (const auto cell : std::views::split(row, '\t')) {
         fmt::print("{:>10}", std::string_view(cell));
+      }
       fmt::println("");
     }
     fmt::println("\nThe trajectory, {} over both gens: {}", count_of(exported.frames, "frame"),
@@ -208,8 +210,9 @@ void run_demo(const DemoRequest& request) {
   const os::Shutdown shutdown;
   const fs::path folder = fs::absolute(request.folder.value_or(
       fs::temp_directory_path() / ("foldpost-demo-" + to_hex(random_bytes(4)))));
-  if (fs::exists(folder) && !fs::is_empty(folder))
+  if (fs::exists(folder) && !fs::is_empty(folder)) {
     throw BadInput("{} is not empty: give --dir a new folder", folder);
+  }
   fs::create_directories(folder);
   fs::permissions(folder, fs::perms::owner_all);
 

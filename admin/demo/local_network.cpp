@@ -50,8 +50,9 @@ std::string LocalNetwork::run(const std::string& program,
       os::Process({.program = os::program_folder() / program, .arguments = arguments, .log = log})
           .wait();
   std::string output = os::read_file(log, kMiB);
-  if (!exit.succeeded())
+  if (!exit.succeeded()) {
     throw Error("'{} {}' {}:\n{}", program, fmt::join(arguments, " "), exit.describe(), output);
+  }
   return output;
 }
 

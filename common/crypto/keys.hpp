@@ -29,8 +29,7 @@ class PrivateKey {
   [[nodiscard]] Signature sign(std::string_view message) const;
 
   [[nodiscard]] std::string pem() const;
-  /// A self-signed certificate in PEM. It only carries the key into TLS: nothing else in it is
-  /// read.
+  /// A self-signed certificate, which only carries the key into TLS.
   [[nodiscard]] std::string certificate_pem() const;
 
  private:

@@ -34,8 +34,9 @@ class ResultStream {
 std::optional<std::string> find_damage(const Parcel& parcel, const OpenFile& open) {
   try {
     for (const FileRef& file : parcel.manifest->files) {
-      if (open(file).size() < file.size)
+      if (open(file).size() < file.size) {
         return fmt::format("our copy of the {} file is cut short", file.name);
+      }
     }
     return std::nullopt;
   } catch (const Error& failure) {
@@ -63,8 +64,9 @@ Delivery deliver(const Parcel& parcel, const OpenFile& open, ServerLink& link) {
     for (;;) {
       auto step = handover.next(decode_reply(reply), *link.directory());
       if (auto* ended = std::get_if<Delivery>(&step)) return std::move(*ended);
-      if (auto damage = find_damage(parcel, open))
+      if (auto damage = find_damage(parcel, open)) {
         return RetryAfter{.reason = *std::move(damage), .only_this_result = true};
+      }
       reply = upload(parcel, open, std::get<SendFrom>(step).offset, link);
     }
   } catch (const std::exception& failure) {

@@ -35,8 +35,9 @@ Delivery Handover::conclude(const OfferReply& reply, const Directory& directory)
   }
   if (const auto* refusal = std::get_if<Signed<Refusal>>(&reply)) {
     if (parcel_.receipt) throw BadInput("a forwarded result is never refused");
-    if (!directory.may_refuse((*refusal)->server, parcel_.ticket->origin))
+    if (!directory.may_refuse((*refusal)->server, parcel_.ticket->origin)) {
       throw BadInput("only the origin may refuse");
+    }
     return ours(trusted_refusal(refusal->envelope(), *parcel_.ticket, directory));
   }
   const auto& retry = std::get<RetryAfter>(reply);

@@ -129,8 +129,9 @@ struct HttpClient::Parts {
     set(handle, CURLOPT_HTTP_VERSION, CURL_HTTP_VERSION_1_1);
     set(handle, CURLOPT_SSLVERSION, CURL_SSLVERSION_TLSv1_3);
     set(handle, CURLOPT_CONNECTTIMEOUT_MS, long{kConnectLimit.count()});
-    if (options.direct || parse_server_url(endpoint.url).is_loopback())
+    if (options.direct || parse_server_url(endpoint.url).is_loopback()) {
       set(handle, CURLOPT_PROXY, "");
+    }
     set_blob(handle, CURLOPT_SSLCERT_BLOB, certificate);
     set_blob(handle, CURLOPT_SSLKEY_BLOB, key);
     // A server is known by its key, not by an authority, a name or a date.

@@ -1,7 +1,6 @@
 #pragma once
 
-// One connection's requests and replies. Only http_server.cpp includes this: Beast is slow to
-// compile.
+// One connection's requests and replies. Beast is slow to compile: only http_server.cpp has this.
 
 #include <boost/asio/as_tuple.hpp>
 #include <boost/asio/write.hpp>

@@ -43,8 +43,7 @@ struct Envelope {
   static Envelope from_json(const Json& json);
 };
 
-/// A record that `signer()` did sign. Whether that key may say such a thing is trust.hpp's
-/// question.
+/// A record that `signer()` did sign. trust.hpp says whether that key had the right to.
 template <class T>
 class Signed {
  public:

@@ -36,8 +36,9 @@ void audit_record(Transaction& tx, const Node& node, const Envelope& record, Aud
 void audit_file(const BlobStore& blobs, const FileRef& file, const std::string& owner,
                 AuditReport& report) {
   ++report.files;
-  if (const auto damage = blobs.find_damage(file))
+  if (const auto damage = blobs.find_damage(file)) {
     report.add_problem(fmt::format("{}: {}", owner, *damage));
+  }
 }
 
 void audit_records(Transaction& tx, const Node& node, AuditReport& report) {

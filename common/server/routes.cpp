@@ -30,8 +30,9 @@ Task<Response> get_blob(Node& node, Request& request) {
   std::ignore = request.caller();
   const Hash hash = Hash::parse(request.captures[0]);
   co_return co_await node.disk_workers.run([&] {
-    if (!node.blobs.has(hash))
+    if (!node.blobs.has(hash)) {
       throw HttpError(Status::not_found, fmt::format("{} has no file {}", node.name(), hash));
+    }
     return Response{.content_type = "application/octet-stream",
                     .file = std::make_shared<os::ReadableFile>(node.blobs.open(hash))};
   });
@@ -52,8 +53,9 @@ Task<Response> put_result(Node& node, Request& request) {
 Task<Response> post_journal(Node& node, Request& request) {
   const auto directory = node.directory.current();
   const ServerEntry* peer = directory->find_active(request.caller());
-  if (peer == nullptr)
+  if (peer == nullptr) {
     throw HttpError(Status::forbidden, "only servers in the directory may follow the journal");
+  }
   node.peers.note_call_from(peer->name);
   const auto query = decode<JournalQuery>(co_await request.read_body(kMaxMessageBytes));
   const auto read_page = [&](Transaction& tx) { return Journal::page(tx, query); };
@@ -74,8 +76,9 @@ Task<Response> get_status(Node& node, ServerRole& role, Request& request) {
                       .version = std::string(foldpost_version()),
                       .directory_version = directory->version};
   for (const ServerEntry& peer : directory->servers) {
-    if (peer.name != node.name() && !peer.retired())
+    if (peer.name != node.name() && !peer.retired()) {
       status.peers.push_back(node.peers.status(peer));
+    }
   }
   co_await node.database.read([&](Transaction& tx) {
     const auto results = result_queue::count(tx);

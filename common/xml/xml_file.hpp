@@ -1,7 +1,6 @@
 #pragma once
 
-// Scientists' files, each of which may end in .gz or .bz2. Every error is a BadInput that names the
-// file.
+// Scientists' files, which may end in .gz or .bz2. Every error is a BadInput that names the file.
 
 #include <pugixml.hpp>
 

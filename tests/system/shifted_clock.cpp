@@ -17,8 +17,9 @@ std::chrono::nanoseconds calendar() {
   const auto now = std::chrono::seconds(real.tv_sec) + std::chrono::nanoseconds(real.tv_nsec);
   const char* file = std::getenv("SHIFTED_CLOCK");
   // A server's PostgreSQL inherits this library.
-  if (file == nullptr || !std::string_view(program_invocation_short_name).starts_with("foldpost"))
+  if (file == nullptr || !std::string_view(program_invocation_short_name).starts_with("foldpost")) {
     return now;
+  }
   char mode = '+';
   long milliseconds = 0;
   std::ifstream(file) >> mode >> milliseconds;

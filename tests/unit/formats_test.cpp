@@ -36,8 +36,9 @@ TEST_CASE("a state comes back bit for bit") {
 
 TEST_CASE("a state that is cut at any byte, too long or too large is rejected") {
   const std::string bytes = encode_state(sample_state());
-  for (std::size_t size = 0; size < bytes.size(); ++size)
+  for (std::size_t size = 0; size < bytes.size(); ++size) {
     CHECK_REJECTED(decode_state(bytes.substr(0, size), 2), "the state");
+  }
   CHECK_REJECTED(decode_state(bytes + 'x', 2), "after its end");
   CHECK_REJECTED(decode_state(bytes, 1), "number of atoms");
   CHECK_REJECTED(decompress(compress(std::string(kMiB, '\0')), 1000), "over the limit");
@@ -90,8 +91,9 @@ TEST_CASE("a change to any part of an envelope breaks it") {
 }
 
 TEST_CASE("base64 keeps trailing zero bytes and rejects other text") {
-  for (std::size_t size = 0; size < 7; ++size)
+  for (std::size_t size = 0; size < 7; ++size) {
     CHECK(from_base64(to_base64(std::string(size, '\0'))) == std::string(size, '\0'));
+  }
   CHECK_REJECTED(from_base64("abc"), "base64");
   CHECK_REJECTED(from_base64("ab!d"), "base64");
 }
@@ -107,8 +109,9 @@ TEST_CASE("a join link reads back, with white space around it") {
 }
 
 TEST_CASE("a name may be any printable text") {
-  for (const auto* name : {"<script>", "=SUM(A1)", "O'Brien [FR]", "100%/day", "12345", "李雷"})
+  for (const auto* name : {"<script>", "=SUM(A1)", "O'Brien [FR]", "100%/day", "12345", "李雷"}) {
     CHECK_NOTHROW(check_label("name", name));
+  }
   for (const auto* name : {"", " a", "a\tb", "a\nb", "a\x7f", "a\xc2\x85", "a\xff", "a\xed\xa0\x80",
                            "a\xe2\x80\xa8"}) {
     CHECK_THROWS_AS(check_label("name", name), BadInput);
@@ -119,8 +122,9 @@ TEST_CASE("a name may be any printable text") {
 TEST_CASE("lengths of time need a unit") {
   CHECK(parse_duration("1.5h") == 90min);
   CHECK(parse_duration("2d") == 48h);
-  for (const auto* text : {"", "5", "h", "-1s", "nans", "1e99d"})
+  for (const auto* text : {"", "5", "h", "-1s", "nans", "1e99d"}) {
     CHECK_REJECTED(parse_duration(text), "90s");
+  }
 }
 
 }  // namespace foldpost

@@ -45,8 +45,9 @@ TEST_CASE("base credit comes with the reason that there is no bonus") {
 TEST_CASE("base credit for a part is rounded down exactly") {
   Ticket ticket = samples::ticket();
   ticket.credit = {.base = 100, .full_steps = 1000};
-  for (std::int64_t steps = 10; steps <= 1000; ++steps)
+  for (std::int64_t steps = 10; steps <= 1000; ++steps) {
     CHECK(credit_for(ticket, steps, 1h).points == steps / 10);
+  }
 }
 
 TEST_CASE("under 1% of a unit, or part of an indivisible one, counts for nothing") {

@@ -39,8 +39,9 @@ Task<HeartbeatReply> Heartbeats::beat(PublicKey host, Heartbeat heartbeat) {
     // A restored server may not have its ticket back yet, and the unit may still be needed.
     if (!record) return {.next_in = interval};
     const auto ticket = record->peek<Ticket>();
-    if (ticket.host != host)
+    if (ticket.host != host) {
       throw net::HttpError(net::Status::forbidden, "the ticket was issued to another host");
+    }
     require_between("steps", heartbeat.steps, 0, ticket.unit.steps);
     remember(ticket, heartbeat.steps);
     const auto head = trajectories::head_of(tx, ticket.unit);

@@ -41,8 +41,9 @@ Unit unit_at(const trajectories::Head& head, const ProjectId& project,
 
 std::vector<FileRef> inputs_at(const trajectories::Head& head, std::vector<FileRef> inputs) {
   for (FileRef& input : inputs) {
-    if (input.name == file_name::kState)
+    if (input.name == file_name::kState) {
       input = {.name = input.name, .sha256 = head.state, .size = head.state_size};
+    }
   }
   return inputs;
 }
@@ -151,8 +152,9 @@ void Issuer::sweep(const std::stop_token& stop) {
         open_tickets::expire(tx, now);
         return trajectories::release_overdue(tx, now);
       });
-      for (const TicketId& id : overdue)
+      for (const TicketId& id : overdue) {
         spdlog::info("ticket {}: timed out; its unit will be issued again", id);
+      }
     } catch (const std::exception& failure) {
       spdlog::error("cannot look for overdue units: {}", failure.what());
     }

@@ -35,8 +35,7 @@ Task<OfferReply> Intake::receive(Offer offer, PublicKey sender, std::optional<Bo
 
   const auto answer =
       co_await parts_.database.transact([&](Transaction& tx) -> std::optional<OfferReply> {
-        // A retired key may have been stolen, so it vouches only for what a server has already
-        // seen.
+        // A retired key may have been stolen, so it vouches only for tickets on record.
         if (!parcel->receipt && directory->find_active(parcel->ticket.signer()) == nullptr &&
             !Journal::contains(tx, parcel->ticket.hash())) {
           return turn_away(
@@ -62,8 +61,9 @@ Task<OfferReply> Intake::receive(Offer offer, PublicKey sender, std::optional<Bo
     co_await body->request->stream_body(parts_.disk_workers,
                                         [&](std::string_view bytes) { upload->append(bytes); });
   }
-  if (const std::int64_t offset = co_await stored(); offset < size)
+  if (const std::int64_t offset = co_await stored(); offset < size) {
     co_return SendFrom{.offset = offset};
+  }
   co_return co_await finish(*parcel, *upload);
 }
 
@@ -151,8 +151,9 @@ OfferReply Intake::decline(Transaction& tx, const Parcel& parcel, const Fault& f
 OfferReply Intake::turn_away(const Offer& offer, const Fault& fault) const {
   const auto claimed = offer.ticket.peek<Ticket>();
   spdlog::warn("ticket {}: turned an offer away: {}", claimed.id, fault.reason);
-  if (offer.receipt || !may_refuse(claimed.origin, fault))
+  if (offer.receipt || !may_refuse(claimed.origin, fault)) {
     return retry_because(parts_.server, fault);
+  }
   return refusal(claimed.id, offer.manifest.hash(), fault);
 }
 

@@ -98,8 +98,9 @@ Ruling rule_on(const Parcel& parcel, const TicketHistory& history, const std::op
     return Fault{.code = FaultCode::bad_ticket,
                  .reason = "the ticket differs from the issued-unit record"};
   }
-  if (const auto* verdict = history.verdict_for(manifest))
+  if (const auto* verdict = history.verdict_for(manifest)) {
     return repeat_outcome(parcel, history, verdict->record);
+  }
   if (const auto* receipt = history.receipt_by(server); receipt != nullptr && held == manifest) {
     return Signed<Receipt>::verify(receipt->envelope);
   }

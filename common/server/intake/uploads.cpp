@@ -14,8 +14,9 @@ Upload::Upload(os::Disk& disk, fs::path folder, std::vector<FileRef> files)
 
 std::unique_lock<std::mutex> Upload::lock_if_current() {
   std::unique_lock lock(mutex_);
-  if (superseded_)
+  if (superseded_) {
     throw net::HttpError(net::Status::conflict, "a newer offer has taken over this upload");
+  }
   return lock;
 }
 

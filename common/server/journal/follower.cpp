@@ -79,8 +79,9 @@ void Follower::follow(const std::stop_token& stop, const std::string& peer) cons
     } catch (const std::exception& failure) {
       if (stop.stop_requested()) return;
       const bool its_fault = dynamic_cast<const DatabaseError*>(&failure) == nullptr;
-      if (peers.note_failure(peer, failure.what(), its_fault))
+      if (peers.note_failure(peer, failure.what(), its_fault)) {
         spdlog::warn("cannot follow {}: {}", peer, failure.what());
+      }
       caught_up = false;
       backoff.fail(clock.steady(), random, requested_wait(failure));
       os::pause_for(kLeastPause, stop);

@@ -5,8 +5,9 @@ namespace foldpost {
 BlobStore::BlobStore(os::Disk& disk, fs::path folder) : disk_(disk), folder_(std::move(folder)) {
   // Made here, so that no commit can rely on a folder that another has made but not yet synced.
   disk_.ensure_folder(folder_);
-  for (int byte = 0; byte <= 0xFF; ++byte)
+  for (int byte = 0; byte <= 0xFF; ++byte) {
     disk_.create_folder(folder_ / fmt::format("{:02x}", byte));
+  }
   disk_.sync(folder_);
 }
 
@@ -32,8 +33,9 @@ void BlobStore::lend(const Hash& hash, const fs::path& path) const {
 }
 
 std::optional<std::string> BlobStore::find_damage(const FileRef& file) const {
-  if (!has(file.sha256))
+  if (!has(file.sha256)) {
     return fmt::format("its {} file, {}, is missing", file.name, path_of(file.sha256));
+  }
   if (sha256_of_file(open(file.sha256)) == file.sha256) return std::nullopt;
   return fmt::format("its {} file, {}, does not match its hash", file.name, path_of(file.sha256));
 }

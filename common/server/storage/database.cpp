@@ -22,8 +22,9 @@ struct Connection {
 
   /// Statements are prepared on first use, and known by the address of their text.
   const std::string& prepared(Sql sql) {
-    if (const auto known = statements.find(sql.text); known != statements.end())
+    if (const auto known = statements.find(sql.text); known != statements.end()) {
       return known->second;
+    }
     const std::string name = fmt::format("s{}", statements.size());
     link.prepare(name, sql.text);
     return statements[sql.text] = name;
@@ -74,8 +75,9 @@ class OpenTransaction final : public Transaction {
     Outcome outcome{.changed = result.affected_rows()};
     for (const auto& row : result) {
       auto& fields = outcome.rows.emplace_back();
-      for (const auto& field : row)
+      for (const auto& field : row) {
         fields.push_back(field.is_null() ? SqlField() : SqlField(field.view()));
+      }
     }
     return outcome;
   }

@@ -111,8 +111,9 @@ void PrivatePostgres::wait_until_ready(const std::stop_token& stop) const {
   // No time limit: recovery after a crash takes as long as it takes.
   while (PQping(connection_string().c_str()) != PQPING_OK) {
     if (stop.stop_requested()) throw Error("stopped before PostgreSQL was ready");
-    if (exits_ >= kMaxFailedStarts)
+    if (exits_ >= kMaxFailedStarts) {
       throw Error("the private PostgreSQL does not start: {} says why", log_);
+    }
     os::pause_for(20ms, stop);
   }
 }
