@@ -11,4 +11,5 @@ foreach(folder
     schema work_server collection_server client core admin examples packaging/gpu-check)
   add_subdirectory(${folder} objects/${folder})
 endforeach()
+add_subdirectory(bench/stampede objects/bench/stampede EXCLUDE_FROM_ALL)
 add_subdirectory(tests objects/tests EXCLUDE_FROM_ALL)

@@ -21,15 +21,18 @@ dependencies:
   - libcurl
   - cli11
   - tomlplusplus
+  - prometheus-cpp
   # Science. A driver cannot load code from an NVRTC newer than itself, hence the CUDA pin.
   - openmm=8.6
   - cuda-version=13.0
   - chemfiles-lib
   - pugixml
-  # Tests and linters
+  # Tests, benchmarks and linters
   - doctest
   - mdtraj
   - pytest
+  - pytest-xdist
+  - matplotlib-base
   - cryptography
   - clang-tools=22.1
   - clang=22.1

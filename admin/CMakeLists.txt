@@ -1,3 +1,4 @@
-foldpost_library(admin server_folder runner xml)
+add_subdirectory(backup)
+foldpost_library(admin backup server_folder runner xml)
 add_subdirectory(demo)
 foldpost_program(foldpost admin demo)

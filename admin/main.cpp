@@ -27,6 +27,11 @@ class AdminCommands {
             throw Error("the audit found {}", count_of(report.problem_count, "problem"));
           }
         });
+    on_server(program.command("ticket", "Show a ticket's receipts, verdict and credit",
+                              "foldpost ticket 5f0c6d3e9a1b4c7d8e2f0a1b2c3d4e5f --server alpha"))
+        .required("ID", name_, "The ticket's id, from a log or a receipt")
+        .action([this] { show(StaffClient(server_).ticket(name_)); });
+    define_backups(program);
     program
         .command("demo", "Play the outage story on this machine, on a real protein",
                  "foldpost demo --keep")
@@ -38,6 +43,26 @@ class AdminCommands {
   }
 
  private:
+  void define_backups(Command program) {
+    on_server(program.command("backup", "Copy a server's database, files and key, while it serves",
+                              "foldpost backup /backups/alpha --server alpha"))
+        .required("BACKUP", out_, "A new folder, or an earlier backup to bring up to date")
+        .action([this] { finish_copy("Backed up", back_up(server_, out_)); });
+    on_server(program.command("restore", "Make a server's folder again from a backup",
+                              "foldpost restore /backups/alpha --server alpha"))
+        .required("BACKUP", out_, "The folder that 'foldpost backup' wrote")
+        .action([this] { finish_copy("Restored", restore(out_, server_)); });
+  }
+
+  void finish_copy(std::string_view done, const BackupSummary& summary) const {
+    json_ ? fmt::println("{}", encode(summary)) : print(done, summary);
+    if (summary.damaged.empty()) return;
+    throw Error(
+        "all is copied but {} that did not match their hashes: 'foldpost audit' says whose they "
+        "are",
+        count_of(std::ssize(summary.damaged), "file"));
+  }
+
   void define_network(Command network) {
     const auto command = [&](const char* name, const char* purpose, const char* example) {
       return network.command(name, purpose, example)
@@ -52,6 +77,14 @@ class AdminCommands {
         .option("--share X", share_,
                 "A work server's weight when hosts choose among them (default 1)")
         .action([this] { add_server(network_, server_, share_); });
+    command("replace-key", "Retire a server's key, and sign its new one in",
+            "foldpost network replace-key net alpha")
+        .required("SRV", server_, "The server's folder or its card.json, after 'server new-key'")
+        .action([this] { replace_key(network_, server_); });
+    command("retire", "Take a server out of the network; its records stay valid",
+            "foldpost network retire net alpha")
+        .required("NAME", name_, "The server's name")
+        .action([this] { retire_server(network_, name_); });
     command("publish", "Send the newest directory to the running servers",
             "foldpost network publish net")
         .action([this] { publish_directory(network_); });
@@ -81,6 +114,13 @@ class AdminCommands {
                .web = web_.transform(parse_address)});
           fmt::println("Made {} in {}. Next: foldpost network add NET {}", name_,
                        folder.path.string(), server_.string());
+        });
+    server.command("new-key", "Give a stopped server a new key", "foldpost server new-key alpha")
+        .required("SRV", server_, "The server's folder")
+        .action([this] {
+          ServerFolder::replace_key(os::real_disk(), server_);
+          fmt::println("Made a new key. Next: foldpost network replace-key NET {}",
+                       server_.string());
         });
   }
 

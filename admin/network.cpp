@@ -1,5 +1,9 @@
 #include "admin/network.hpp"
 
+#include <fmt/ranges.h>
+
+#include <ranges>
+
 #include "common/link/server_link.hpp"
 #include "common/protocol/join_link.hpp"
 #include "common/server/folder/server_folder.hpp"
@@ -11,6 +15,8 @@ constexpr auto kRootKeyFile = "root.key";
 /// The folders of the servers that were added from this machine, by name.
 constexpr auto kLocalServersFile = "local-servers.json";
 constexpr double kMaxShare = 1e6;
+
+using Folders = std::map<std::string, fs::path>;
 
 Signed<Directory> read_directory(const fs::path& network) {
   if (!fs::exists(network / kDirectoryFileName)) {
@@ -42,8 +48,15 @@ void require_no_clash(const Directory& directory, const ServerCard& card) {
   for (const ServerEntry& other : directory.servers) {
     const bool same_name = other.name == card.name;
     if (same_name && (!other.ever_had(card.key) || other.role != card.role)) {
-      throw BadInput("the network has another server named {}: give this one a different name",
-                     card.name);
+      throw BadInput(
+          "the network has another server named {}: give this one a different name or, "
+          "if it is the same server with a new key, run 'foldpost network replace-key'",
+          card.name);
+    }
+    if (same_name && !std::ranges::contains(other.active_keys(), card.key)) {
+      throw BadInput(
+          "this key of {} is retired, for good: make another with 'foldpost server new-key'",
+          card.name);
     }
     if (!same_name && other.ever_had(card.key)) {
       throw BadInput("this server is in the network as {}, and a name cannot change", other.name);
@@ -70,11 +83,10 @@ void enter(Directory& directory, const ServerCard& card) {
 
 /// So that servers can be added in any order before they start.
 void update_local_servers(const fs::path& network, const Signed<Directory>& directory,
-                          const ServerCard& added, const fs::path& added_from) {
-  using Folders = std::map<std::string, fs::path>;
+                          const Folders& added) {
   const fs::path list = network / kLocalServersFile;
   Folders folders = fs::exists(list) ? os::read_json<Folders>(list) : Folders();
-  if (fs::is_directory(added_from)) folders[added.name] = fs::canonical(added_from);
+  for (const auto& [name, folder] : added) folders[name] = folder;
   os::real_disk().replace(list, encode(folders));
   for (const auto& [name, folder] : folders) {
     try {
@@ -87,6 +99,74 @@ void update_local_servers(const fs::path& network, const Signed<Directory>& dire
     }
   }
 }
+
+ServerEntry& require_entry(Directory& directory, const std::string& name) {
+  const auto entry = std::ranges::find(directory.servers, name, &ServerEntry::name);
+  if (entry == directory.servers.end()) {
+    throw BadInput("the network has no server named {}; its servers are: {}", printable(name, 80),
+                   fmt::join(directory.servers | std::views::transform(&ServerEntry::name), ", "));
+  }
+  return *entry;
+}
+
+void retire_keys(ServerEntry& server) {
+  for (ListedKey& listed : server.keys) listed.retired = true;
+}
+
+/// One new version of the directory. Nothing changes until it is signed.
+class Revision {
+ public:
+  explicit Revision(fs::path network)
+      : network_(std::move(network)),
+        root_(read_root_key(network_)),
+        lock_(os::try_lock(network_ / "lock")),
+        before_(read_directory(network_)),
+        draft_(*before_) {
+    if (!lock_)
+      throw Error("another command is changing {}: try again when it has finished", network_);
+    if (before_.signer() != root_.public_key()) {
+      throw BadInput("{} is not this network's root key", network_ / kRootKeyFile);
+    }
+  }
+
+  Directory& draft() { return draft_; }
+
+  /// `server` is where `card` was read from. Throws for a folder that is in another network.
+  void admit(const ServerCard& card, const fs::path& server) {
+    require_no_clash(draft_, card);
+    if (!fs::is_directory(server)) {
+      needs_copy_ = true;
+      return;
+    }
+    DirectoryFile::install(os::real_disk(), server, before_);
+    added_[card.name] = fs::canonical(server);
+  }
+
+  /// `news` completes "... in version N of the directory".
+  void sign(const std::string& news) {
+    ++draft_.version;
+    const auto after = Signed<Directory>::sign(draft_, root_);
+    DirectoryFile::install(os::real_disk(), network_, after);
+    update_local_servers(network_, after, added_);
+    fmt::println(
+        "{} in version {} of the directory. If servers are running, run 'foldpost network "
+        "publish'.",
+        news, draft_.version);
+    if (needs_copy_) {
+      fmt::println("Before it starts, copy {} into its folder.",
+                   (network_ / kDirectoryFileName).string());
+    }
+  }
+
+ private:
+  fs::path network_;
+  PrivateKey root_;
+  std::optional<os::Descriptor> lock_;
+  Signed<Directory> before_;
+  Directory draft_;
+  Folders added_;
+  bool needs_copy_ = false;
+};
 
 }  // namespace
 
@@ -105,56 +185,68 @@ void init_network(const fs::path& network, const std::optional<std::string>& hel
   DirectoryFile::install(disk, network,
                          Signed<Directory>::sign({.version = 1, .help_url = help_url}, root));
   fmt::println(
-      "Made a network in {}. Back {} up and keep it off the servers: only 'network add' needs it.",
+      "Made a network in {}. Back {} up and keep it off the servers: only changing the directory "
+      "needs it.",
       network.string(), kRootKeyFile);
 }
 
 void add_server(const fs::path& network, const fs::path& server, std::optional<double> share) {
-  const PrivateKey root = read_root_key(network);
-  const auto lock = os::try_lock(network / "lock");
-  if (!lock) throw Error("another command is changing {}: try again when it has finished", network);
-  const auto before = read_directory(network);
-  if (before.signer() != root.public_key()) {
-    throw BadInput("{} is not this network's root key", network / kRootKeyFile);
-  }
+  Revision revision(network);
   const ServerCard card = read_card(server);
   require_between("--share", share.value_or(1), 0, kMaxShare);
-  require_no_clash(*before, card);
-  // Fails, before anything has changed, for a server of another network.
-  if (fs::is_directory(server)) DirectoryFile::install(os::real_disk(), server, before);
-
-  Directory directory = *before;
-  if (directory.find(card.name) == nullptr) enter(directory, card);
-  ServerEntry& entry = *std::ranges::find(directory.servers, card.name, &ServerEntry::name);
+  revision.admit(card, server);
+  if (revision.draft().find(card.name) == nullptr) enter(revision.draft(), card);
+  ServerEntry& entry = require_entry(revision.draft(), card.name);
   entry.url = card.url;
   entry.share = share.value_or(entry.share);
-  ++directory.version;
-  const auto after = Signed<Directory>::sign(directory, root);
-  DirectoryFile::install(os::real_disk(), network, after);
-  update_local_servers(network, after, card, server);
+  revision.sign(card.name + " is");
+}
 
-  fmt::println(
-      "{} is in version {} of the directory. If servers are running, run 'foldpost network "
-      "publish'.",
-      card.name, directory.version);
-  if (!fs::is_directory(server)) {
-    fmt::println("Before its first start, copy {} into its folder.",
-                 (network / kDirectoryFileName).string());
+void replace_key(const fs::path& network, const fs::path& server) {
+  Revision revision(network);
+  const ServerCard card = read_card(server);
+  ServerEntry& entry = require_entry(revision.draft(), card.name);
+  if (entry.ever_had(card.key)) {
+    throw BadInput("the directory has that key of {} already: run 'foldpost server new-key' first",
+                   card.name);
   }
+  retire_keys(entry);
+  entry.keys.push_back({.key = card.key});
+  entry.url = card.url;
+  revision.admit(card, server);
+  revision.sign(card.name + " has its new key");
+}
+
+void retire_server(const fs::path& network, const std::string& name) {
+  Revision revision(network);
+  Directory& directory = revision.draft();
+  ServerEntry& entry = require_entry(directory, name);
+  if (entry.retired()) throw BadInput("{} is retired already", name);
+  retire_keys(entry);
+  if (directory.team_server == name) {
+    const auto heir = std::ranges::find_if(directory.servers, [](const ServerEntry& server) {
+      return server.role == Role::work && !server.retired();
+    });
+    directory.team_server =
+        heir == directory.servers.end() ? std::nullopt : std::optional(heir->name);
+  }
+  revision.sign(name + " is retired");
 }
 
 void publish_directory(const fs::path& network) {
   const auto directory = read_directory(network);
   bool reached_any = false;
   for (const ServerEntry& server : directory->servers) {
-    if (server.retired()) continue;
     try {
-      net::HttpClient client({.url = server.url, .keys = server.active_keys()},
+      // A server that still runs with a retired key must hear of that most of all.
+      const auto keys = server.keys | std::views::transform(&ListedKey::key);
+      net::HttpClient client({.url = server.url, .keys = {std::from_range, keys}},
                              PrivateKey::generate());
       send_directory(client, directory);
       fmt::println("{} has version {}.", server.name, directory->version);
       reached_any = true;
     } catch (const Error& failure) {
+      if (server.retired()) continue;
       fmt::println(stderr, "{} was not reached, and will get it from the others: {}", server.name,
                    failure.what());
     }

@@ -54,6 +54,11 @@ AuditReport StaffClient::audit() {
   return decode<AuditReport>(send({.target = route::kAudit}));
 }
 
+TicketReport StaffClient::ticket(const std::string& id) {
+  return decode<TicketReport>(
+      send({.target = fmt::format(route::kTicket, TicketId::parse(trimmed(id)))}));
+}
+
 ProjectStatus StaffClient::project(const std::string& name) {
   require_projects();
   check_identifier("the project's name", name);

@@ -15,6 +15,7 @@ class StaffClient {
 
   ServerStatus status();
   AuditReport audit();
+  TicketReport ticket(const std::string& id);
   ProjectStatus project(const std::string& name);
   ProjectStatus add_project(const ProjectSpec& project);
   /// With all its units so far.

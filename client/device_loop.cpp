@@ -3,19 +3,12 @@
 #include <spdlog/spdlog.h>
 
 #include "client/computation.hpp"
+#include "common/link/download.hpp"
 
 namespace foldpost {
 namespace {
 
 constexpr int kMaxBadDownloads = 3;
-
-/// Whether the origin has answered, but not with the file.
-bool is_bad_download(const std::exception& failure) {
-  const auto* reply = dynamic_cast<const net::HttpError*>(&failure);
-  return dynamic_cast<const BadInput*>(&failure) != nullptr ||
-         (reply != nullptr &&
-          (reply->status == net::Status::not_found || reply->status == net::Status::bad_range));
-}
 
 }  // namespace
 

@@ -8,6 +8,12 @@
 #include "common/protocol/trust.hpp"
 
 namespace foldpost {
+namespace {
+
+/// How long a silent server may keep us from another. Its ticket, if any, waits for our next call.
+constexpr Duration kPatienceWithAlternatives = 5s;
+
+}  // namespace
 
 std::vector<std::string> order_by_share(const Directory& directory, Random& random) {
   // A race in which each server's speed is its share.
@@ -30,11 +36,16 @@ Fetcher::Fetcher(Host& host, std::string device)
 
 std::optional<Signed<Ticket>> Fetcher::fetch(const std::set<std::string>& skip,
                                              const std::stop_token& stop) {
-  for (const std::string& server : order_by_share(*host_.directory.current(), random_)) {
+  auto servers = order_by_share(*host_.directory.current(), random_);
+  std::erase_if(servers, [&](const std::string& server) {
     const bool idle = idle_[server].remaining(host_.clock.steady()) > Duration::zero();
-    if (idle || skip.contains(server) || !host_.servers.may_try(server)) continue;
+    return idle || skip.contains(server) || !host_.servers.may_try(server);
+  });
+  for (const std::string& server : servers) {
     try {
-      if (auto ticket = ask(server, stop)) return ticket;
+      const Duration patience =
+          server == servers.back() ? Duration::max() : kPatienceWithAlternatives;
+      if (auto ticket = ask(server, patience, stop)) return ticket;
     } catch (const std::exception& failure) {
       if (stop.stop_requested()) break;
       host_.servers.failed(server, fmt::format("get work from {}", server), failure.what(),
@@ -44,8 +55,9 @@ std::optional<Signed<Ticket>> Fetcher::fetch(const std::set<std::string>& skip,
   return std::nullopt;
 }
 
-std::optional<Signed<Ticket>> Fetcher::ask(const std::string& server, const std::stop_token& stop) {
-  ServerLink link = host_.link_to(server, stop);
+std::optional<Signed<Ticket>> Fetcher::ask(const std::string& server, Duration patience,
+                                           const std::stop_token& stop) {
+  ServerLink link = host_.link_to(server, stop, patience);
   const ClientSettings& settings = host_.folder.settings;
   const auto reply = link.post<WorkReply>(route::kTickets, WorkRequest{.id = request_id(server),
                                                                        .grant = grant_,

@@ -24,7 +24,8 @@ class Fetcher {
   void ask_again_soon() { idle_.clear(); }
 
  private:
-  std::optional<Signed<Ticket>> ask(const std::string& server, const std::stop_token& stop);
+  std::optional<Signed<Ticket>> ask(const std::string& server, Duration patience,
+                                    const std::stop_token& stop);
   /// Changes only once we have saved a ticket from the server, even over a restart.
   [[nodiscard]] RequestId request_id(const std::string& server);
   [[nodiscard]] fs::path request_file(const std::string& server) const;

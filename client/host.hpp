@@ -17,10 +17,12 @@ struct Host {
         units(disk, folder.path),
         servers(disk, clock, folder.path, changed) {}
 
-  ServerLink link_to(const std::string& server, const std::stop_token& stop) {
+  /// `patience` can only shorten the stall limit.
+  ServerLink link_to(const std::string& server, const std::stop_token& stop,
+                     Duration patience = Duration::max()) {
     return {{.key = folder.host_key,
              .directory = directory,
-             .options = {.stall_limit = folder.settings.stall_limit}},
+             .options = {.stall_limit = std::min(folder.settings.stall_limit, patience)}},
             server,
             stop};
   }

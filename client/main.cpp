@@ -24,7 +24,7 @@ class ClientCommands {
         .option("--units N", run_.units, "Exit once N units, counting any in hand, have receipts")
         .option("--device DEVICE", run_.device,
                 "cpu, cuda:0, hip:0, opencl:0... (default: the best that works)")
-        .action([this] { run_client(run_, folder()); });
+        .action([this] { run_client(run_, folder(), os::real_disk()); });
 
     with_folder(program.command("status", "Show units, receipts and points",
                                 "foldpost-client status --json"))

@@ -72,14 +72,12 @@ void Outbox::attempt(const std::stop_token& stop, const Dispatcher::Attempt& att
 Ending Outbox::take_answer(const Parcel& parcel, const std::string& server,
                            const Delivery& answer) {
   const std::string unit = parcel.ticket->unit.describe();
+  const Ending ending = Dispatcher::ending_of(answer);
   if (const auto* retry = std::get_if<RetryAfter>(&answer)) {
     const std::string doing = fmt::format("return {} to {} (the result is kept)", unit, server);
-    if (retry->only_this_result.value_or(false)) {
-      spdlog::warn("cannot {}: {}", doing, retry->reason);
-      return Ending::declined;
-    }
-    host_.servers.failed(server, doing, retry->reason, retry->after);
-    return Ending::failed;
+    ending == Ending::declined ? spdlog::warn("cannot {}: {}", doing, retry->reason)
+                               : host_.servers.failed(server, doing, retry->reason, retry->after);
+    return ending;
   }
   if (const auto* receipt = std::get_if<Signed<Receipt>>(&answer)) {
     host_.units.settle(parcel, *receipt);
@@ -94,7 +92,7 @@ Ending Outbox::take_answer(const Parcel& parcel, const std::string& server,
     spdlog::error("{}: refused by {}: {}", unit, refusal->server, printable(refusal->reason));
   }
   host_.servers.succeeded(server);
-  return Ending::settled;
+  return ending;
 }
 
 }  // namespace foldpost

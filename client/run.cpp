@@ -22,11 +22,11 @@ void wait_for_deliveries(Host& host, const Outbox& outbox, const std::stop_token
 
 }  // namespace
 
-void run_client(const RunRequest& request, const fs::path& folder) {
+void run_client(const RunRequest& request, const fs::path& folder, os::Disk& disk) {
   const os::Shutdown shutdown;
   const std::stop_token stop = shutdown.token();
   require_between("--units", request.units.value_or(0), 0, kMaxUnits);
-  Host host(ClientFolder::open(folder), os::real_disk(), os::real_clock());
+  Host host(ClientFolder::open(folder), disk, os::real_clock());
   const auto lock = os::try_lock(host.folder.lock_file());
   if (!lock) {
     throw Error("another client is running in {}: stop it, or give this one its own --dir",

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "common/os/file.hpp"
+#include "common/os/disk.hpp"
 
 namespace foldpost {
 
@@ -15,6 +15,6 @@ struct RunRequest {
 
 /// Computes until SIGTERM or SIGINT or, with `units`, until that many have receipts. Throws if one
 /// of those failed or was refused.
-void run_client(const RunRequest& request, const fs::path& folder);
+void run_client(const RunRequest& request, const fs::path& folder, os::Disk& disk);
 
 }  // namespace foldpost

@@ -41,8 +41,7 @@ void ServerHealth::failed(const std::string& server, std::string_view doing,
   const std::scoped_lock lock(mutex_);
   const Instant now = clock_.steady();
   Backoff& wait = waits_[server];
-  // Two calls that fail together are one failure.
-  if (wait.remaining(now) == Duration::zero()) wait.fail(now, random_, requested_wait);
+  note_failure(wait, requested_wait, now, random_);
   problems_[server] = printable(problem);
   spdlog::warn("cannot {}: {}; leaving {} alone for {}", doing, problems_[server], server,
                describe(wait.remaining(now)));

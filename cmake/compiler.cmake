@@ -8,10 +8,21 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 # Contraction is off so that every server rounds points alike. Designated initializers leave
 # fields at their defaults on purpose. GCC misreads how Asio allocates its coroutines.
-add_compile_options(-O2 -fPIE -fstack-protector-strong -ffp-contract=off
+add_compile_options(-fPIE -fstack-protector-strong -ffp-contract=off
   -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
-  -Wno-missing-field-initializers -Wno-mismatched-new-delete -Werror)
-add_compile_definitions(_GLIBCXX_ASSERTIONS _FORTIFY_SOURCE=2)
+  -Wno-missing-field-initializers -Wno-mismatched-new-delete)
+add_compile_definitions(_GLIBCXX_ASSERTIONS)
+
+set(FOLDPOST_SANITIZE "" CACHE STRING "What to pass to -fsanitize=, if anything")
+if(FOLDPOST_SANITIZE)
+  # Instrumented code sets off false warnings, and fortified calls go round the sanitizers.
+  add_compile_options(-O1 -g1 -w -fno-omit-frame-pointer -fno-sanitize-recover=all
+    -fsanitize=${FOLDPOST_SANITIZE})
+  add_link_options(-fsanitize=${FOLDPOST_SANITIZE})
+else()
+  add_compile_options(-O2 -Werror)
+  add_compile_definitions(_FORTIFY_SOURCE=2)
+endif()
 string(APPEND CMAKE_EXE_LINKER_FLAGS " -pie")
 add_link_options(LINKER:--as-needed LINKER:-z,relro,-z,now)
 include_directories(${PROJECT_SOURCE_DIR})

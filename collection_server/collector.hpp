@@ -4,17 +4,18 @@
 
 namespace foldpost {
 
-/// Forwards each origin's results to it, oldest first and one at a time, at the pace that it
-/// allows. The files stay here afterwards.
+/// Holds results for their origins, forwards them, and keeps them for a time afterwards.
 class Collector final : public ServerRole {
  public:
   explicit Collector(Node& node);
 
   void add_status(Transaction& tx, ServerStatus& status) override;
+  void tidy(const std::stop_token& stop) override;
 
  private:
   Node& node_;
   ThreadPerServer forwarders_;
+  std::jthread recovery_;
 };
 
 }  // namespace foldpost

@@ -1,5 +1,5 @@
-foreach(folder projects scheduling validation)
+foreach(folder projects recovery scheduling validation)
   add_subdirectory(${folder})
 endforeach()
-foldpost_library(work_server scheduling validation)
+foldpost_library(work_server recovery scheduling validation)
 foldpost_program(foldpost-work work_server)

@@ -30,6 +30,9 @@ Task<Response> put_blob(Node& node, Request& request) {
   node.require_staff(request);
   const Hash hash = Hash::parse(request.captures[0]);
   require_between("the file's size", request.body_size, 1, kMaxInputBytes);
+  const auto pass = co_await node.disk_workers.run(
+      [&] { return node.gate.begin_upload(request, request.body_size); });
+  if (!pass) throw HttpError(Status::unavailable, pass.error().reason + ": free some space");
   const os::ScratchFolder scratch(node.folder.scratch());
   const fs::path path = scratch.path() / "upload";
   const auto file = node.disk.open(path, os::Readers::anyone);
@@ -54,13 +57,10 @@ Task<Response> post_project(Node& node, Request& request) {
   node.require_staff(request);
   const auto project = decode<ProjectSpec>(co_await request.read_body(kMaxStaffMessageBytes));
   check_project(project);
-  co_await node.disk_workers.run([&] {
-    for (const RunSpec& run : project.runs) {
-      for (const FileRef& input : run.inputs) require_uploaded(node.blobs, input);
-      require_uploaded(node.blobs, run.topology);
-    }
-  });
   const ProjectStatus status = co_await node.database.transact([&](Transaction& tx) {
+    for (const RunSpec& run : project.runs) {
+      for (const FileRef& file : run.files()) require_uploaded(node.blobs, file);
+    }
     const auto id = random_id<ProjectId>();
     if (!projects::add(tx, id, project, node.clock.now())) {
       throw HttpError(Status::conflict,

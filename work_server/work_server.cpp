@@ -6,6 +6,7 @@
 #include "common/server/intake/result_queue.hpp"
 #include "work_server/projects/projects.hpp"
 #include "work_server/projects/trajectories.hpp"
+#include "work_server/recovery/recovery.hpp"
 #include "work_server/scheduling/open_tickets.hpp"
 #include "work_server/staff_api.hpp"
 
@@ -15,7 +16,8 @@ WorkServer::WorkServer(Node& node)
     : node_(node),
       heartbeats_(node),
       issuer_(node, std::make_unique<RoundRobin>()),
-      validator_(node) {}
+      validator_(node),
+      recovery_(run_recovery, std::ref(node), std::bind_front(recover_ticket, std::ref(node))) {}
 
 void WorkServer::add_routes(net::Router& router) {
   router.add("POST", route::kTickets, std::bind_front(&WorkServer::post_ticket, this));
@@ -24,15 +26,15 @@ void WorkServer::add_routes(net::Router& router) {
 }
 
 Task<net::Response> WorkServer::post_ticket(net::Request& request) {
-  const PublicKey host = request.caller();
-  auto message = decode<WorkRequest>(co_await request.read_body(kMaxMessageBytes));
-  co_return net::json_response(co_await issuer_.issue(host, std::move(message)));
+  node_.gate.pace(request);
+  const auto asked = co_await node_.gate.read<WorkRequest>(request);
+  co_return net::json_response(co_await issuer_.issue(request.caller(), asked.message));
 }
 
 Task<net::Response> WorkServer::post_heartbeat(net::Request& request) {
   const PublicKey host = request.caller();
-  const auto message = decode<Heartbeat>(co_await request.read_body(kMaxMessageBytes));
-  co_return net::json_response(co_await heartbeats_.beat(host, message));
+  const auto beat = co_await node_.gate.read<Heartbeat>(request);
+  co_return net::json_response(co_await heartbeats_.beat(host, beat.message));
 }
 
 void WorkServer::add_status(Transaction& tx, ServerStatus& status) {
@@ -44,11 +46,10 @@ void WorkServer::add_status(Transaction& tx, ServerStatus& status) {
 void WorkServer::audit(Transaction& tx, AuditReport& report) {
   std::set<Hash> read;
   for (const auto& project : projects::list(tx)) {
-    for (RunSpec& run : projects::runs(tx, project.id)) {
-      run.inputs.push_back(run.topology);
-      for (const FileRef& file : run.inputs) {
+    for (const RunSpec& run : projects::runs(tx, project.id)) {
+      for (const FileRef& file : run.files()) {
         if (read.insert(file.sha256).second) {
-          audit_file(node_.blobs, file, "project " + project.name, report);
+          audit_file(tx, node_.blobs, file, "project " + project.name, report);
         }
       }
     }

@@ -22,8 +22,9 @@ class WorkServer final : public ServerRole {
   Node& node_;
   Heartbeats heartbeats_;
   Issuer issuer_;
-  // Last: it appends to the journal, which the two above must be observing by then.
+  // Last: these append to the journal, which the two above must be observing by then.
   Validator validator_;
+  std::jthread recovery_;
 };
 
 }  // namespace foldpost

@@ -4,6 +4,16 @@
 
 namespace foldpost {
 
+void note_failure(Backoff& wait, std::optional<Duration> requested, Instant now, Random& random) {
+  if (wait.remaining(now) == Duration::zero()) wait.fail(now, random, requested);
+}
+
+Dispatcher::Ending Dispatcher::ending_of(const Delivery& answer) {
+  const auto* retry = std::get_if<RetryAfter>(&answer);
+  if (retry == nullptr) return Ending::settled;
+  return retry->only_this_result.value_or(false) ? Ending::declined : Ending::failed;
+}
+
 void Dispatcher::add(const TicketId& ticket, std::string origin) {
   queue_.push_back({.ticket = ticket, .origin = std::move(origin)});
 }

@@ -5,14 +5,16 @@
 #include <set>
 #include <string>
 
+#include "common/delivery/handover.hpp"
 #include "common/protocol/backoff.hpp"
-#include "common/protocol/directory.hpp"
-#include "common/protocol/records.hpp"
 
 namespace foldpost {
 
 /// A host's wait for each server, by name, whatever it wants from that server.
 using ServerWaits = std::map<std::string, Backoff>;
+
+/// Starts or lengthens a server's wait. Two calls that fail together are one failure.
+void note_failure(Backoff& wait, std::optional<Duration> requested, Instant now, Random& random);
 
 /// Decides which waiting result a host offers to which server next. It does no I/O.
 ///
@@ -39,6 +41,7 @@ class Dispatcher {
     /// The server is well, but will not take this result just now.
     declined,
   };
+  static Ending ending_of(const Delivery& answer);
   void finish(const Attempt& attempt, Ending ending, Instant now, Random& random);
 
   /// All the results that a server has declined share one more wait, which holds up no other.

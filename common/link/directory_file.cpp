@@ -27,12 +27,13 @@ Signed<Directory> DirectoryFile::current() const {
 }
 
 void DirectoryFile::take(const Envelope& candidate) {
+  // First, so that a stranger's payload is never parsed.
+  if (candidate.signer != current().signer()) {
+    throw BadInput("the directory is not signed by this network's root key");
+  }
   const auto directory = Signed<Directory>::verify(candidate);
   {
     const std::scoped_lock lock(mutex_);
-    if (directory.signer() != current_.signer()) {
-      throw BadInput("the directory is not signed by this network's root key");
-    }
     if (directory->version <= current_->version) return;
     disk_.replace(path_, encode(candidate));
     current_ = directory;

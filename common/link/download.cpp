@@ -20,4 +20,11 @@ void download(const FileRef& file, const fs::path& path, os::Disk& disk,
   disk.commit(partial, path);
 }
 
+bool is_bad_download(const std::exception& failure) {
+  const auto* reply = dynamic_cast<const net::HttpError*>(&failure);
+  return dynamic_cast<const BadInput*>(&failure) != nullptr ||
+         (reply != nullptr &&
+          (reply->status == net::Status::not_found || reply->status == net::Status::bad_range));
+}
+
 }  // namespace foldpost

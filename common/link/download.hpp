@@ -13,4 +13,7 @@ namespace foldpost {
 void download(const FileRef& file, const fs::path& path, os::Disk& disk,
               const std::function<void(const net::Call&)>& send);
 
+/// Whether the server has answered, but not with the file.
+bool is_bad_download(const std::exception& failure);
+
 }  // namespace foldpost

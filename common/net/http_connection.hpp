@@ -9,6 +9,7 @@
 #include <boost/url/parse.hpp>
 
 #include "common/net/http_server.hpp"
+#include "common/os/clock.hpp"
 
 namespace foldpost::net {
 namespace asio = boost::asio;
@@ -24,8 +25,9 @@ struct ConnectionRules {
 template <class Stream>
 class HttpConnection {
  public:
-  HttpConnection(Stream& stream, const ConnectionRules& rules, std::optional<PublicKey> peer_key)
-      : stream_(stream), rules_(rules), peer_key_(peer_key) {}
+  HttpConnection(Stream& stream, const ConnectionRules& rules, ConnectionTable::Seat& seat,
+                 std::optional<PublicKey> peer_key)
+      : stream_(stream), rules_(rules), seat_(seat), peer_key_(peer_key) {}
 
   Task<> serve() {
     for (bool reusable = true; reusable;) {
@@ -33,6 +35,7 @@ class HttpConnection {
       Response response;
       try {
         co_await request.read_header();
+        seat_.become_busy();
         response = co_await rules_.router.answer(request);
       } catch (const HttpError& error) {
         response = error_response(error);
@@ -40,6 +43,7 @@ class HttpConnection {
       reusable = request.parser.is_done() && request.parser.keep_alive();
       co_await send(request, std::move(response), reusable);
       buffer_.shrink_to_fit();
+      seat_.become_idle(os::real_clock().steady());
     }
     co_await linger();
   }
@@ -53,6 +57,8 @@ class HttpConnection {
       parser.header_limit(kMaxHeaderBytes);
       parser.body_limit(std::numeric_limits<std::int64_t>::max());
       peer_key = from.peer_key_;
+      address = from.seat_.address();
+      stall_limit = from.rules_.stall_limit;
     }
 
     Task<> read_header() {
@@ -88,32 +94,24 @@ class HttpConnection {
       co_return std::string_view(buffer.data(), buffer.size() - body.size);
     }
 
-    /// Where "Range: bytes=N-" says to start. Other kinds of range get the whole file.
-    [[nodiscard]] std::int64_t range_start() const {
-      const std::string_view range = parser.get()[http::field::range];
-      constexpr std::string_view kPrefix = "bytes=";
-      if (!range.starts_with(kPrefix)) return 0;
-      std::int64_t start = 0;
-      const char* const rest =
-          std::from_chars(range.begin() + kPrefix.size(), range.end(), start).ptr;
-      return std::string_view(rest, range.end()) == "-" ? std::max<std::int64_t>(start, 0) : 0;
-    }
-
     HttpConnection& connection;
     http::request_parser<http::buffer_body> parser;
   };
 
   void restart_stall_timer() { beast::get_lowest_layer(stream_).expires_after(rules_.stall_limit); }
 
-  Task<> write(std::string_view bytes) {
+  Task<> write(std::string_view bytes, std::function<void(std::int64_t)> on_sent = {}) {
     while (!bytes.empty()) {
       restart_stall_timer();
-      bytes.remove_prefix(co_await stream_.async_write_some(asio::buffer(bytes)));
+      const std::size_t sent = co_await stream_.async_write_some(asio::buffer(bytes));
+      bytes.remove_prefix(sent);
+      if (on_sent) on_sent(static_cast<std::int64_t>(sent));
     }
   }
 
   Task<> send(const Incoming& request, Response response, bool keep_alive) {
-    const std::int64_t start = response.file ? request.range_start() : 0;
+    const std::int64_t start =
+        response.file ? range_start(request.parser.get()[http::field::range]) : 0;
     if (start > 0 && start >= response.file->size()) {
       response = error_response({Status::bad_range, "the range starts past the end of the file"});
     } else if (start > 0) {
@@ -137,7 +135,8 @@ class HttpConnection {
     std::string buffer(std::min(response.file->size(), kFilePieceBytes), '\0');
     for (auto offset = start; offset < response.file->size(); offset += std::ssize(buffer)) {
       co_await write(
-          co_await rules_.file_readers.run([&] { return response.file->read(offset, buffer); }));
+          co_await rules_.file_readers.run([&] { return response.file->read(offset, buffer); }),
+          response.on_sent);
     }
   }
 
@@ -155,6 +154,7 @@ class HttpConnection {
 
   Stream& stream_;
   const ConnectionRules& rules_;
+  ConnectionTable::Seat& seat_;
   std::optional<PublicKey> peer_key_;
   beast::flat_buffer buffer_;
 };

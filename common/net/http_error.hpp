@@ -16,10 +16,12 @@ enum class Status : std::uint16_t {
   forbidden = 403,
   not_found = 404,
   method_not_allowed = 405,
+  too_slow = 408,
   conflict = 409,
   length_required = 411,
   too_large = 413,
   bad_range = 416,
+  too_many_requests = 429,
   header_too_large = 431,
   unavailable = 503,
 };

@@ -5,6 +5,7 @@
 #include <boost/asio/co_spawn.hpp>
 #include <boost/asio/detached.hpp>
 #include <boost/asio/io_context.hpp>
+#include <boost/asio/ip/network_v6.hpp>
 #include <boost/asio/ssl.hpp>
 #include <boost/asio/strand.hpp>
 #include <list>
@@ -16,7 +17,7 @@ namespace foldpost::net {
 namespace {
 
 using Tcp = asio::ip::tcp;
-using TlsStream = asio::ssl::stream<beast::tcp_stream>;
+using TlsStream = asio::ssl::stream<beast::tcp_stream&>;
 
 constexpr unsigned kMaxNetworkThreads = 8;
 
@@ -36,19 +37,39 @@ struct Listener {
   Tcp::acceptor acceptor;
   std::optional<asio::ssl::context> tls;
   ConnectionRules rules;
+  ConnectionTable& connections;
 };
 
-Task<> serve(Tcp::socket socket, Listener& listener) {
-  socket.set_option(Tcp::no_delay(true));
-  beast::tcp_stream plain(std::move(socket));
-  if (!listener.tls) co_return co_await HttpConnection(plain, listener.rules, std::nullopt).serve();
+std::string shared_address(const asio::ip::address& address) {
+  constexpr int kSubscriberBits = 64;
+  if (address.is_v4()) return address.to_string();
+  if (address.to_v6().is_v4_mapped()) {
+    return asio::ip::make_address_v4(asio::ip::v4_mapped, address.to_v6()).to_string();
+  }
+  return asio::ip::make_network_v6(address.to_v6(), kSubscriberBits).canonical().to_string();
+}
 
-  TlsStream stream(std::move(plain), *listener.tls);
-  stream.next_layer().expires_after(listener.rules.stall_limit);
+Task<> serve(Tcp::socket socket, Listener& listener) {
+  const std::string address = shared_address(socket.remote_endpoint().address());
+  socket.set_option(Tcp::no_delay(true));
+  const auto plain = std::make_shared<beast::tcp_stream>(std::move(socket));
+  const auto close = [strand = plain->get_executor(), weak = std::weak_ptr(plain)] {
+    asio::post(strand, [weak] {
+      if (const auto open = weak.lock()) open->close();
+    });
+  };
+  const auto seat = listener.connections.seat(address, os::real_clock().steady(), close);
+  if (!seat) co_return;
+  if (!listener.tls) {
+    co_return co_await HttpConnection(*plain, listener.rules, *seat, std::nullopt).serve();
+  }
+
+  TlsStream stream(*plain, *listener.tls);
+  plain->expires_after(listener.rules.stall_limit);
   co_await stream.async_handshake(TlsStream::server);
   const X509* certificate = SSL_get0_peer_certificate(stream.native_handle());
   const auto key = public_key_of(certificate != nullptr ? X509_get0_pubkey(certificate) : nullptr);
-  co_await HttpConnection(stream, listener.rules, key).serve();
+  co_await HttpConnection(stream, listener.rules, *seat, key).serve();
 }
 
 Task<> accept_all(asio::io_context& io, Listener& listener) {
@@ -71,6 +92,8 @@ Task<> accept_all(asio::io_context& io, Listener& listener) {
 struct HttpServer::Parts {
   Duration stall_limit;
   Workers& file_readers;
+  // Before `io`, whose end is the end of the connections that sit in them.
+  std::list<ConnectionTable> tables;
   asio::io_context io;
   std::list<Listener> listeners;
   std::vector<std::jthread> threads;
@@ -84,7 +107,7 @@ HttpServer::~HttpServer() {
 }
 
 void HttpServer::listen(const HostAndPort& address, const Router& router,
-                        const std::optional<PrivateKey>& tls_key) {
+                        const std::optional<PrivateKey>& tls_key, ConnectionLimits limits) {
   std::string host = address.host;
   std::erase_if(host, [](char letter) { return letter == '[' || letter == ']'; });
   try {
@@ -94,7 +117,8 @@ void HttpServer::listen(const HostAndPort& address, const Router& router,
         Tcp::acceptor(parts_->io, found.begin()->endpoint()), tls_key.transform(tls_context),
         ConnectionRules{.router = router,
                         .stall_limit = parts_->stall_limit,
-                        .file_readers = parts_->file_readers});
+                        .file_readers = parts_->file_readers},
+        parts_->tables.emplace_back(limits));
     asio::co_spawn(parts_->io, accept_all(parts_->io, listener), asio::detached);
   } catch (const boost::system::system_error& error) {
     throw Error("cannot listen on {} ({}): free that port, or change it in server.toml",

@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 
+#include "common/net/connection_table.hpp"
 #include "common/net/router.hpp"
 #include "common/protocol/names.hpp"
 
@@ -21,7 +22,7 @@ class HttpServer {
   /// With a key, speaks TLS 1.3 as that key and takes any key from callers. Throws if the address
   /// cannot be had.
   void listen(const HostAndPort& address, const Router& router,
-              const std::optional<PrivateKey>& tls_key);
+              const std::optional<PrivateKey>& tls_key, ConnectionLimits limits);
   void start();
   /// Once this returns no handler runs. Join any Workers that handlers use before destroying this.
   void stop();

@@ -19,14 +19,24 @@ std::string describe(const Request& request) {
 
 }  // namespace
 
-Task<std::string> Request::read_body(std::int64_t max_bytes) {
+void Request::require_body_within(std::int64_t max_bytes) const {
   if (body_size > max_bytes) {
     throw HttpError(Status::too_large, fmt::format("the body has {} bytes, over the limit of {}",
                                                    body_size, max_bytes));
   }
+}
+
+Task<std::string> Request::read_body(std::int64_t max_bytes) {
+  require_body_within(max_bytes);
+  const auto began = std::chrono::steady_clock::now();
   std::string body(body_size, '\0');
-  for (std::span<char> rest = body; !rest.empty();) {
-    rest = rest.subspan((co_await read_some(rest)).size());
+  for (std::int64_t filled = 0; filled < body_size;) {
+    const std::chrono::seconds earned(filled / kLeastBytesPerSecond);
+    if (std::chrono::steady_clock::now() - began > stall_limit + earned) {
+      throw HttpError(Status::too_slow, fmt::format("the body comes at under {} bytes a second",
+                                                    kLeastBytesPerSecond));
+    }
+    filled += std::ssize(co_await read_some(std::span(body).subspan(filled)));
   }
   co_return body;
 }
@@ -34,7 +44,7 @@ Task<std::string> Request::read_body(std::int64_t max_bytes) {
 Task<> Request::stream_body(Workers& workers, std::function<void(std::string_view)> store) {
   // A slow sender's bytes are stored without waiting for a full buffer.
   constexpr Duration kLongestHold = 1s;
-  std::string buffer(std::min(body_size, 512 * kKiB), '\0');
+  std::string buffer(std::min(body_size, 256 * kKiB), '\0');
   for (std::int64_t left = body_size; left > 0;) {
     std::size_t filled = 0;
     std::exception_ptr broken;
@@ -64,6 +74,14 @@ std::int64_t Request::integer(const std::string& name) const {
   const auto found = query.find(name);
   if (found == query.end()) throw BadInput("the query lacks {}", name);
   return parse_integer(name, found->second);
+}
+
+std::int64_t range_start(std::string_view range) {
+  constexpr std::string_view kPrefix = "bytes=";
+  if (!range.starts_with(kPrefix)) return 0;
+  std::int64_t start = 0;
+  const char* const rest = std::from_chars(range.begin() + kPrefix.size(), range.end(), start).ptr;
+  return std::string_view(rest, range.end()) == "-" ? std::max<std::int64_t>(start, 0) : 0;
 }
 
 Response error_response(const HttpError& error) {
@@ -104,6 +122,7 @@ const Router::Route& Router::match(Request& request) const {
 Task<Response> Router::answer(Request& request) const {
   Response response;
   try {
+    if (start_) start_(request);
     response = co_await match(request).handler(request);
   } catch (const ConnectionLost&) {
     throw;

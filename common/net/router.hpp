@@ -13,6 +13,9 @@
 
 namespace foldpost::net {
 
+/// The least that a sender must manage with a message, and with a file while others wait.
+inline constexpr std::int64_t kLeastBytesPerSecond = kKiB;
+
 /// A request whose header has arrived. Its body is read only if the handler asks.
 class Request {
  public:
@@ -21,7 +24,10 @@ class Request {
   /// Waits for some more of the body, and gives the part of `buffer` that it filled: none at the
   /// end. Throws if the connection breaks or stalls.
   virtual Task<std::string_view> read_some(std::span<char> buffer) = 0;
-  /// The whole body. Answers 413, before reading any, if it is over `max_bytes`.
+  /// Answers 413 if the body is over `max_bytes`.
+  void require_body_within(std::int64_t max_bytes) const;
+  /// The whole body. Answers 413, before reading any, if it is over `max_bytes`, and 408 if it
+  /// falls behind the least speed by more than the stall limit.
   Task<std::string> read_body(std::int64_t max_bytes);
 
   /// Hands the body to `store`, in large pieces, on one of `workers`. If the connection breaks,
@@ -41,6 +47,9 @@ class Request {
   std::vector<std::string> captures;
   std::int64_t body_size = 0;
   std::optional<PublicKey> peer_key;
+  /// The caller's IPv4 address, or its IPv6 /64: one household or one campus may share either.
+  std::string address;
+  Duration stall_limit{};
 };
 
 struct Response {
@@ -50,12 +59,17 @@ struct Response {
   /// Sent in place of `body`, from where the request's Range header says.
   std::shared_ptr<os::ReadableFile> file;
   std::map<std::string, std::string> headers;
+  /// Told of each part of `file` that has been sent. It may throw to cut the transfer.
+  std::function<void(std::int64_t bytes)> on_sent;
 };
 
 template <class T>
 Response json_response(const T& value) {
   return {.body = encode(value)};
 }
+
+/// Where the header "Range: bytes=N-" says to start. Other kinds of range get the whole file.
+std::int64_t range_start(std::string_view range);
 
 Response error_response(const HttpError& error);
 
@@ -67,6 +81,8 @@ class Router {
  public:
   /// In `pattern`, `{}` stands for one segment of the path. A GET route also answers HEAD.
   void add(std::string method, std::string_view pattern, Handler handler);
+  /// Runs on every request before its handler, and may throw in its place.
+  void start_with(std::function<void(Request&)> start) { start_ = std::move(start); }
   /// Runs on every response before it is sent.
   void finish_with(std::function<void(Response&)> finish) { finish_ = std::move(finish); }
 
@@ -82,6 +98,7 @@ class Router {
   const Route& match(Request& request) const;
 
   std::vector<Route> routes_;
+  std::function<void(Request&)> start_;
   std::function<void(Response&)> finish_;
 };
 

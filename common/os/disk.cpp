@@ -48,6 +48,9 @@ class RealDisk final : public Disk {
   void sync(const fs::path& path) override {
     if (::fsync(Descriptor(path, O_RDONLY).get()) != 0) fail("sync", path);
   }
+  std::int64_t free_bytes(const fs::path& path) override {
+    return static_cast<std::int64_t>(fs::space(path).available);
+  }
 };
 
 fs::path parent_of(const fs::path& path) {

@@ -33,7 +33,10 @@ class Disk {
   /// Makes durable a file's bytes, or a folder's list of names.
   virtual void sync(const fs::path& path) = 0;
 
-  // These are built on the five above, and are durable when they return.
+  /// What can still be written to the file system that holds `path`.
+  virtual std::int64_t free_bytes(const fs::path& path) = 0;
+
+  // These are built on the ones above, and are durable when they return.
 
   void ensure_folder(const fs::path& path);
   /// Gives a finished file its final name.

@@ -1,6 +1,7 @@
 #include "common/os/file.hpp"
 
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -68,6 +69,14 @@ std::string read_file(const fs::path& path, std::int64_t max_bytes) {
 
 std::int64_t size_or_zero(const fs::path& path) {
   return fs::exists(path) ? static_cast<std::int64_t>(fs::file_size(path)) : 0;
+}
+
+std::int64_t allow_all_descriptors() {
+  rlimit limit{};
+  ::getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  ::setrlimit(RLIMIT_NOFILE, &limit);
+  return static_cast<std::int64_t>(limit.rlim_cur);
 }
 
 std::optional<Descriptor> try_lock(const fs::path& path) {

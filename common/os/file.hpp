@@ -76,6 +76,9 @@ T read_json(const fs::path& path) {
 /// Zero for a file that does not exist.
 std::int64_t size_or_zero(const fs::path& path);
 
+/// Raises the limit on open descriptors as far as allowed, and gives it.
+std::int64_t allow_all_descriptors();
+
 /// Locks `path` until the descriptor closes or the process dies. Empty if another holds it.
 std::optional<Descriptor> try_lock(const fs::path& path);
 /// Whether some other process holds the lock. Does not disturb one that is taking it.

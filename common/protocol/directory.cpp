@@ -39,6 +39,11 @@ const ServerEntry* Directory::find_active(const PublicKey& key) const {
   return found == servers.end() ? nullptr : &*found;
 }
 
+bool Directory::ever_had(std::string_view server, const PublicKey& key) const {
+  const ServerEntry* entry = find(server);
+  return entry != nullptr && entry->ever_had(key);
+}
+
 bool Directory::is_full_staff(const PublicKey& key) const {
   return std::ranges::any_of(staff, [&](const StaffEntry& person) {
     return !person.group && lists_as_active(person.keys, key);

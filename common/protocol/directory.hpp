@@ -58,6 +58,8 @@ struct Directory {
   [[nodiscard]] const ServerEntry* find(std::string_view name) const;
   /// The server that connects with `key`, or null.
   [[nodiscard]] const ServerEntry* find_active(const PublicKey& key) const;
+  /// Whether `key` is, or once was, a key of `server`.
+  [[nodiscard]] bool ever_had(std::string_view server, const PublicKey& key) const;
   /// Whether `key` is an active staff key that no group limits.
   [[nodiscard]] bool is_full_staff(const PublicKey& key) const;
   /// Whether `server` may refuse results that `origin` issued: it is the origin, or collects for an

@@ -1,5 +1,7 @@
 #include "common/protocol/ledger.hpp"
 
+#include <algorithm>
+
 namespace foldpost {
 namespace {
 
@@ -10,17 +12,19 @@ Time time_of(const Stored<Verdict>& verdict) {
   return verdict->judged_at;
 }
 
-template <class T, class Predicate>
-const Stored<T>* earliest(const std::vector<Stored<T>>& records, Predicate wanted) {
-  const Stored<T>* first = nullptr;
+/// The first of those wanted, by time and then by hash.
+template <class T, class Predicate, class Order = std::less<>>
+const Stored<T>* first(const std::vector<Stored<T>>& records, Predicate wanted, Order before = {}) {
+  const auto place = [](const Stored<T>& record) {
+    return std::pair(time_of(record), record.envelope.hash());
+  };
+  const Stored<T>* found = nullptr;
   for (const auto& each : records) {
-    if (!wanted(each.record)) continue;
-    if (first == nullptr || time_of(each) < time_of(*first) ||
-        (time_of(each) == time_of(*first) && each.envelope.hash() < first->envelope.hash())) {
-      first = &each;
+    if (wanted(each.record) && (found == nullptr || before(place(each), place(*found)))) {
+      found = &each;
     }
   }
-  return first;
+  return found;
 }
 
 constexpr auto kAny = [](const auto& /*record*/) { return true; };
@@ -36,6 +40,8 @@ void TicketHistory::add(Envelope record) {
     refusals.emplace_back(std::move(record));
   } else if (record.holds<Verdict>()) {
     verdicts.emplace_back(std::move(record));
+  } else if (record.holds<Loss>()) {
+    losses.emplace_back(std::move(record));
   }
 }
 
@@ -43,34 +49,53 @@ std::optional<Hash> TicketHistory::judged_manifest() const {
   if (!ticket) return std::nullopt;
   // The receipt goes first: a second manifest also gets a verdict, perhaps before the first does.
   if (const auto* receipt = receipt_by(ticket->record.origin)) return receipt->record.manifest;
-  if (const auto* verdict = earliest(verdicts, kAny)) return verdict->record.manifest;
+  if (const auto* verdict = first(verdicts, kAny)) return verdict->record.manifest;
   return std::nullopt;
 }
 
 const Stored<Receipt>* TicketHistory::receipt_for(const Hash& manifest) const {
-  return earliest(receipts, [&](const Receipt& each) { return each.manifest == manifest; });
+  return first(receipts, [&](const Receipt& each) { return each.manifest == manifest; });
 }
 
 const Stored<Receipt>* TicketHistory::receipt_by(std::string_view server) const {
-  return earliest(receipts, [&](const Receipt& each) { return each.server == server; });
+  return first(receipts, [&](const Receipt& each) { return each.server == server; });
 }
 
 const Stored<Verdict>* TicketHistory::verdict_for(const Hash& manifest) const {
   const auto about = [&](const Verdict& each) { return each.manifest == manifest; };
-  const auto* invalid = earliest(verdicts, [&](const Verdict& each) {
+  const auto* invalid = first(verdicts, [&](const Verdict& each) {
     return about(each) && each.outcome == Outcome::invalid;
   });
-  return invalid != nullptr ? invalid : earliest(verdicts, about);
+  return invalid != nullptr ? invalid : first(verdicts, about, std::greater());
+}
+
+const Stored<Verdict>* TicketHistory::verdict() const {
+  const auto judged = judged_manifest();
+  return judged ? verdict_for(*judged) : nullptr;
+}
+
+bool TicketHistory::lost_by(std::string_view server) const {
+  return std::ranges::any_of(losses, [&](const auto& loss) { return loss->server == server; });
+}
+
+bool TicketHistory::all_lost() const {
+  return !receipts.empty() &&
+         std::ranges::all_of(receipts, [&](const auto& each) { return lost_by(each->server); });
+}
+
+bool is_spent(const TicketHistory& history) {
+  const auto entry = settle(history);
+  return history.verdict() != nullptr || history.all_lost() || (entry && entry->steps == 0);
 }
 
 std::optional<LedgerEntry> settle(const TicketHistory& history) {
   if (!history.ticket) return std::nullopt;
   const auto judged = history.judged_manifest();
-  const auto* verdict = judged ? history.verdict_for(*judged) : nullptr;
+  const auto* verdict = history.verdict();
   if (verdict != nullptr && verdict->record.outcome == Outcome::invalid) {
     return LedgerEntry{.at = verdict->record.judged_at};
   }
-  const auto* receipt = judged ? history.receipt_for(*judged) : earliest(history.receipts, kAny);
+  const auto* receipt = judged ? history.receipt_for(*judged) : first(history.receipts, kAny);
   if (receipt == nullptr) return std::nullopt;
   return LedgerEntry{.receipt = receipt->envelope.hash(),
                      .at = receipt->record.accepted_at,

@@ -25,8 +25,9 @@ struct TicketHistory {
   std::vector<Stored<Receipt>> receipts;
   std::vector<Stored<Refusal>> refusals;
   std::vector<Stored<Verdict>> verdicts;
+  std::vector<Stored<Loss>> losses;
 
-  /// Ignores types that do not bear on credit.
+  /// Ignores any other type.
   void add(Envelope record);
 
   /// The manifest that the origin got first, once it has got one.
@@ -34,8 +35,15 @@ struct TicketHistory {
   /// Each is null if there is none. Of several, the earliest is given; ties go by hash.
   [[nodiscard]] const Stored<Receipt>* receipt_for(const Hash& manifest) const;
   [[nodiscard]] const Stored<Receipt>* receipt_by(std::string_view server) const;
-  /// An invalid verdict outranks any other.
+  /// An invalid verdict outranks any other. Otherwise the latest stands: a restored origin judges
+  /// again what it cannot get back.
   [[nodiscard]] const Stored<Verdict>* verdict_for(const Hash& manifest) const;
+  /// The verdict on the judged manifest.
+  [[nodiscard]] const Stored<Verdict>* verdict() const;
+
+  [[nodiscard]] bool lost_by(std::string_view server) const;
+  /// Whether there are receipts, and each one's server has lost its files.
+  [[nodiscard]] bool all_lost() const;
 };
 
 struct LedgerEntry {
@@ -48,6 +56,9 @@ struct LedgerEntry {
   [[nodiscard]] bool invalid() const { return !receipt; }
   bool operator==(const LedgerEntry&) const = default;
 };
+
+/// Whether nothing more can come of the ticket that would move its trajectory on.
+bool is_spent(const TicketHistory& history);
 
 /// Empty until there is a receipt that counts, or a verdict that none does.
 std::optional<LedgerEntry> settle(const TicketHistory& history);

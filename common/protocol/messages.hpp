@@ -111,8 +111,12 @@ struct JournalPage {
   std::vector<Envelope> records;
   std::optional<Cursor> next;
   bool at_end = false;
+  /// By the server's clock.
+  std::optional<Time> now;
+  /// Why the server cannot take results just now.
+  std::optional<std::string> trouble;
 };
-FOLDPOST_FIELDS(JournalPage, records, next, at_end)
+FOLDPOST_FIELDS(JournalPage, records, next, at_end, now, trouble)
 
 /// The body of any reply that is not a success.
 struct ErrorReply {

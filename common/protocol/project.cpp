@@ -29,6 +29,12 @@ void check_run(const ProjectSettings& settings, const RunSpec& run) {
 
 }  // namespace
 
+std::vector<FileRef> RunSpec::files() const {
+  std::vector<FileRef> all = inputs;
+  all.push_back(topology);
+  return all;
+}
+
 void check_settings(const ProjectSettings& settings) {
   check_identifier("the project's name", settings.name);
   check_identifier("the budget group", settings.budget);

@@ -64,6 +64,9 @@ struct RunSpec {
   /// A PDB file of the atoms in the frames.
   FileRef topology;
   RunFacts facts;
+
+  /// The inputs and the topology.
+  [[nodiscard]] std::vector<FileRef> files() const;
 };
 FOLDPOST_FIELDS(RunSpec, inputs, topology, facts)
 

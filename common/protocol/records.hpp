@@ -183,6 +183,17 @@ struct Verdict {
 };
 FOLDPOST_FIELDS(Verdict, ticket, manifest, judged_at, outcome, reason)
 
+/// A server's word that it no longer has the files that it gave a receipt for. The credit stands.
+struct Loss {
+  static constexpr std::string_view kRecord = "loss";
+
+  TicketId ticket;
+  Hash manifest;
+  std::string server;
+  Time noticed_at;
+};
+FOLDPOST_FIELDS(Loss, ticket, manifest, server, noticed_at)
+
 /// The ticket that a record of any type is about, if any.
 std::optional<TicketId> ticket_of(const Envelope& record);
 

@@ -14,6 +14,7 @@ namespace foldpost {
 namespace route {
 inline constexpr auto kStatus = "/v1/staff/status";
 inline constexpr auto kAudit = "/v1/staff/audit";
+inline constexpr auto kTicket = "/v1/staff/tickets/{}";
 inline constexpr auto kStaffBlob = "/v1/staff/blobs/{}";
 inline constexpr auto kProjects = "/v1/staff/projects";
 inline constexpr auto kProject = "/v1/staff/projects/{}";
@@ -26,9 +27,14 @@ struct PeerStatus {
   std::string name;
   Role role = Role::work;
   bool reachable = false;
+  /// Why it is out of reach or, if it is reachable, why it cannot take results.
   std::optional<std::string> problem;
+  /// How far its clock is ahead of ours. Zero if they agree within a minute.
+  std::optional<Duration> clock_offset;
+
+  [[nodiscard]] bool healthy() const { return reachable && !problem; }
 };
-FOLDPOST_FIELDS(PeerStatus, name, role, reachable, problem)
+FOLDPOST_FIELDS(PeerStatus, name, role, reachable, problem, clock_offset)
 
 struct ServerStatus {
   std::string name;
@@ -44,11 +50,41 @@ struct ServerStatus {
   /// On a work server.
   std::optional<std::int64_t> tickets_out;
   std::optional<std::int64_t> awaiting_verdict;
+  std::optional<std::int64_t> healthy_collectors;
   std::vector<std::string> projects;
   std::vector<PeerStatus> peers;
+  /// Tickets that a restored server has learnt of from its peers, and has not dealt with yet.
+  std::optional<std::int64_t> recovering;
+  /// Results that it gave receipts for, and then lost with its disk.
+  std::optional<std::int64_t> lost;
+  std::optional<std::int64_t> free_bytes;
+  /// Requests told to come back later, since the server started.
+  std::optional<std::int64_t> turned_away;
+  /// What staff should act on.
+  std::vector<std::string> warnings;
 };
 FOLDPOST_FIELDS(ServerStatus, name, role, version, directory_version, records, accepted, held,
-                forwarded, tickets_out, awaiting_verdict, projects, peers)
+                forwarded, tickets_out, awaiting_verdict, healthy_collectors, projects, peers,
+                recovering, lost, free_bytes, turned_away, warnings)
+
+/// What became of one ticket, as far as a server knows.
+struct TicketReport {
+  TicketId id;
+  std::string origin;
+  Unit unit;
+  std::string name;
+  std::int64_t team = 0;
+  Time issued_at;
+  /// Oldest first.
+  std::vector<Receipt> receipts;
+  std::vector<Refusal> refusals;
+  std::vector<Loss> losses;
+  std::optional<Verdict> verdict;
+  /// Its entry in the ledger, from which the stats are summed.
+  std::optional<std::int64_t> points;
+};
+FOLDPOST_FIELDS(TicketReport, id, origin, unit, name, team, issued_at, receipts, refusals, losses,
+                verdict, points)
 
 struct AuditReport {
   std::int64_t records = 0;

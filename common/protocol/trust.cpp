@@ -5,8 +5,7 @@ namespace {
 
 template <class T>
 void require_signer(const Signed<T>& record, std::string_view server, const Directory& directory) {
-  const ServerEntry* entry = directory.find(server);
-  if (entry == nullptr || !entry->ever_had(record.signer())) {
+  if (!directory.ever_had(server, record.signer())) {
     throw BadInput("the {} is not signed by a key that version {} of the directory lists for {}",
                    T::kRecord, directory.version, printable(server, 80));
   }
@@ -75,6 +74,9 @@ void check_record(const Envelope& record, const Ticket* ticket, const Directory&
     trusted_refusal(record, its_ticket(), directory);
   } else if (record.holds<Verdict>()) {
     trusted_verdict(record, its_ticket(), directory);
+  } else if (record.holds<Loss>()) {
+    const auto loss = verify_about<Loss>(record, its_ticket());
+    require_signer(loss, loss->server, directory);
   } else if (!record.signature_holds()) {
     throw BadInput("the record does not match its signature");
   }

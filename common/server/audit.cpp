@@ -3,22 +3,32 @@
 #include "common/protocol/trust.hpp"
 #include "common/server/intake/result_queue.hpp"
 #include "common/server/journal/ledger_tables.hpp"
+#include "common/server/storage/file_owners.hpp"
 
 namespace foldpost {
 namespace {
 
-void audit_own_receipt(Transaction& tx, const Node& node, const Receipt& receipt,
-                       AuditReport& report) {
-  if (result_queue::held_manifest(tx, receipt.ticket) != receipt.manifest) {
+void audit_own_receipt(Transaction& tx, Node& node, const TicketHistory& history,
+                       const Receipt& receipt, AuditReport& report) {
+  const auto is_held = [&](Transaction& at) {
+    return result_queue::held_manifest(at, receipt.ticket) == receipt.manifest;
+  };
+  if (!is_held(tx)) {
+    const bool handed_on =
+        node.folder.settings.role == Role::collect && history.judged_manifest().has_value();
+    if (handed_on || history.lost_by(node.name())) return;
     throw BadInput("this server signed a receipt for ticket {}, but does not hold its result",
                    receipt.ticket);
   }
-  for (const FileRef& file : Journal::get(tx, receipt.manifest).peek<Manifest>().files) {
-    audit_file(node.blobs, file, fmt::format("ticket {}", receipt.ticket), report);
+  const auto files = Journal::get(tx, receipt.manifest).peek<Manifest>().files;
+  // Its retention may have ended since this audit's snapshot.
+  if (!node.blobs.has_all(files) && !node.database.read_here(is_held)) return;
+  for (const FileRef& file : files) {
+    audit_file(tx, node.blobs, file, fmt::format("ticket {}", receipt.ticket), report);
   }
 }
 
-void audit_record(Transaction& tx, const Node& node, const Envelope& record, AuditReport& report) {
+void audit_record(Transaction& tx, Node& node, const Envelope& record, AuditReport& report) {
   const auto id = ticket_of(record);
   const TicketHistory history = id ? Journal::history(tx, *id) : TicketHistory{};
   check_record(record, history.ticket ? &history.ticket->record : nullptr,
@@ -28,20 +38,23 @@ void audit_record(Transaction& tx, const Node& node, const Envelope& record, Aud
   }
   if (!record.holds<Receipt>()) return;
   const auto receipt = record.peek<Receipt>();
-  if (receipt.server == node.name()) audit_own_receipt(tx, node, receipt, report);
+  if (receipt.server == node.name()) audit_own_receipt(tx, node, history, receipt, report);
 }
 
 }  // namespace
 
-void audit_file(const BlobStore& blobs, const FileRef& file, const std::string& owner,
-                AuditReport& report) {
+void audit_file(Transaction& tx, const BlobStore& blobs, const FileRef& file,
+                const std::string& owner, AuditReport& report) {
   ++report.files;
   if (const auto damage = blobs.find_damage(file)) {
     report.add_problem(fmt::format("{}: {}", owner, *damage));
+  } else if (!file_owners::is_owned(tx, file.sha256)) {
+    report.add_problem(
+        fmt::format("{}: clean-up would take its {} file for an orphan", owner, file.name));
   }
 }
 
-void audit_records(Transaction& tx, const Node& node, AuditReport& report) {
+void audit_records(Transaction& tx, Node& node, AuditReport& report) {
   Cursor last;
   for (auto entries = Journal::entries_after(tx, 0); !entries.empty();
        entries = Journal::entries_after(tx, last.position)) {

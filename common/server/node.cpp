@@ -1,11 +1,15 @@
 #include "common/server/node.hpp"
 
+#include "common/server/intake/result_queue.hpp"
 #include "common/server/storage/migrate.hpp"
 
 namespace foldpost {
 namespace {
 
 constexpr std::size_t kDiskThreads = 8;
+/// How long after a start a silent peer is waited for.
+constexpr Duration kTimeToHearPeers = 10s;
+constexpr std::int64_t kFirstSchemaWithFileOwners = 3;
 
 os::Descriptor take_folder(const ServerFolder& folder) {
   if (!fs::exists(folder.path / kDirectoryFileName)) {
@@ -14,9 +18,7 @@ os::Descriptor take_folder(const ServerFolder& folder) {
         "by its card, copy the network's {} into {}",
         folder.settings.name, kDirectoryFileName, folder.path);
   }
-  auto lock = os::try_lock(folder.lock_file());
-  if (!lock) throw Error("another server is running in {}: stop it first", folder.path);
-  return *std::move(lock);
+  return folder.lock();
 }
 
 void require_listed(const ServerFolder& folder, const Directory& directory) {
@@ -25,7 +27,8 @@ void require_listed(const ServerFolder& folder, const Directory& directory) {
       entry->role != folder.settings.role) {
     throw Error(
         "version {} of the directory does not list this key for a {} server named {}: check "
-        "server.toml, or run 'foldpost network add' again",
+        "server.toml, or run 'foldpost network add' again (after a new key, 'foldpost network "
+        "replace-key')",
         directory.version, name_of(folder.settings.role), folder.settings.name);
   }
 }
@@ -47,15 +50,24 @@ Node::Node(ServerFolder server_folder, os::Disk& its_disk, const os::Clock& its_
       clock(its_clock),
       lock(take_folder(folder)),
       directory(disk, folder.path),
+      gate({.limits = folder.settings.limits,
+            .stall_limit = folder.settings.stall_limit,
+            .own_key = folder.key.public_key(),
+            .directory = directory,
+            .clock = clock,
+            .disk = disk,
+            .folder = folder.uploads()}),
       postgres(start_postgres(folder, *directory.current(), disk, stop)),
       database(postgres ? postgres->connection_string() : folder.settings.database.value_or("")),
       blobs(disk, folder.blobs()),
       uploads(disk, folder.uploads()),
       disk_workers(kDiskThreads),
+      peers(clock),
       intake({.server = name(),
               .key = folder.key,
-              .clock = clock,
               .directory = directory,
+              .peers = peers,
+              .gate = gate,
               .database = database,
               .journal = journal,
               .blobs = blobs,
@@ -64,13 +76,32 @@ Node::Node(ServerFolder server_folder, os::Disk& its_disk, const os::Clock& its_
   disk.remove(folder.scratch());
   disk.create_folder(folder.scratch());
   try {
-    database.transact_here(
-        [&](Transaction& tx) { prepare_database(tx, name(), directory.current().signer()); });
+    database.transact_here([&](Transaction& tx) {
+      if (prepare_database(tx, name(), directory.current().signer()) < kFirstSchemaWithFileOwners) {
+        result_queue::claim_all_files(tx);
+      }
+    });
   } catch (const DatabaseError& failure) {
     if (postgres) throw;
     throw Error("{}: check that it is running, and the setting 'database' in server.toml",
                 failure.what());
   }
+  opened_at = clock.steady();
+}
+
+std::vector<ServerEntry> Node::active_peers() const {
+  std::vector<ServerEntry> others = directory.current()->servers;
+  std::erase_if(others, [&](const auto& each) { return each.name == name() || each.retired(); });
+  return others;
+}
+
+bool Node::knows_its_past() {
+  const bool waited_enough = clock.steady() - opened_at > kTimeToHearPeers;
+  const auto listed = directory.current();
+  return std::ranges::all_of(listed->servers, [&](const ServerEntry& server) {
+    return server.name == name() || server.retired() || peers.is_accounted_for(server.name) ||
+           (waited_enough && !peers.is_returning(server.name));
+  });
 }
 
 void Node::require_staff(const net::Request& request) const {

@@ -19,12 +19,18 @@ struct Node {
 
   /// Answers 403 unless the caller is staff. Whoever can read the server's own key is.
   void require_staff(const net::Request& request) const;
+  /// The other servers that are not retired.
+  [[nodiscard]] std::vector<ServerEntry> active_peers() const;
+  /// False while peers may yet show that our database is older than they know it: for a moment
+  /// after a start, and for as long as one is giving us our records back.
+  [[nodiscard]] bool knows_its_past();
 
   ServerFolder folder;
   os::Disk& disk;
   const os::Clock& clock;
   os::Descriptor lock;
   DirectoryFile directory;
+  Gate gate;
   std::unique_ptr<PrivatePostgres> postgres;
   Database database;
   BlobStore blobs;
@@ -33,6 +39,8 @@ struct Node {
   Journal journal;
   Peers peers;
   Intake intake;
+  /// When it was ready to serve.
+  Instant opened_at;
 };
 
 /// What makes a node a work server or a collector.
@@ -43,6 +51,8 @@ class ServerRole {
   virtual void add_routes(net::Router& /*router*/) {}
   virtual void add_status(Transaction& tx, ServerStatus& status) = 0;
   virtual void audit(Transaction& /*tx*/, AuditReport& /*report*/) {}
+  /// Called every minute, on a thread that may block.
+  virtual void tidy(const std::stop_token& /*stop*/) {}
 };
 
 }  // namespace foldpost

@@ -1,8 +1,8 @@
 #include "common/server/routes.hpp"
 
-#include "common/program/command_line.hpp"
 #include "common/server/audit.hpp"
-#include "common/server/intake/result_queue.hpp"
+#include "common/server/health.hpp"
+#include "common/server/stats/ticket_report.hpp"
 
 namespace foldpost {
 namespace {
@@ -21,27 +21,29 @@ Task<Response> get_directory(Node& node, Request& /*request*/) {
 }
 
 Task<Response> put_directory(Node& node, Request& request) {
-  const auto candidate = decode<Envelope>(co_await request.read_body(kMaxDirectoryBytes));
-  co_await node.disk_workers.run([&] { node.directory.take(candidate); });
+  const auto candidate = co_await node.gate.read<Envelope>(request, kMaxDirectoryBytes);
+  co_await node.disk_workers.run([&] { node.directory.take(candidate.message); });
   co_return Response{.body = "{}"};
 }
 
 Task<Response> get_blob(Node& node, Request& request) {
   std::ignore = request.caller();
   const Hash hash = Hash::parse(request.captures[0]);
+  const auto pass = node.gate.begin_download(request);
   co_return co_await node.disk_workers.run([&] {
     if (!node.blobs.has(hash)) {
       throw HttpError(Status::not_found, fmt::format("{} has no file {}", node.name(), hash));
     }
     return Response{.content_type = "application/octet-stream",
-                    .file = std::make_shared<os::ReadableFile>(node.blobs.open(hash))};
+                    .file = std::make_shared<os::ReadableFile>(node.blobs.open(hash)),
+                    .on_sent = std::bind_front(&Gate::Pass::note_moved, pass)};
   });
 }
 
 Task<Response> post_offer(Node& node, Request& request) {
-  const PublicKey sender = request.caller();
-  auto offer = decode<Offer>(co_await request.read_body(kMaxMessageBytes));
-  co_return Response{.body = encode_reply(co_await node.intake.offer(std::move(offer), sender))};
+  node.gate.pace(request);
+  const auto offer = co_await node.gate.read<Offer>(request);
+  co_return Response{.body = encode_reply(co_await node.intake.offer(offer.message, request))};
 }
 
 Task<Response> put_result(Node& node, Request& request) {
@@ -65,28 +67,21 @@ Task<Response> post_journal(Node& node, Request& request) {
     co_await net::wait_for(node.journal.grew(), seen, kLongestJournalWait);
     page = co_await node.database.read(read_page);
   }
+  page.trouble = co_await node.disk_workers.run([&] { return node.gate.disk_trouble(); });
+  page.now = node.clock.now();
   co_return json_response(page);
 }
 
 Task<Response> get_status(Node& node, ServerRole& role, Request& request) {
   node.require_staff(request);
-  const auto directory = node.directory.current();
-  ServerStatus status{.name = node.name(),
-                      .role = node.folder.settings.role,
-                      .version = std::string(foldpost_version()),
-                      .directory_version = directory->version};
-  for (const ServerEntry& peer : directory->servers) {
-    if (peer.name != node.name() && !peer.retired()) {
-      status.peers.push_back(node.peers.status(peer));
-    }
-  }
-  co_await node.database.read([&](Transaction& tx) {
-    const auto results = result_queue::count(tx);
-    status.records = Journal::size(tx);
-    status.accepted = results.waiting + results.settled;
-    role.add_status(tx, status);
-  });
-  co_return json_response(status);
+  co_return json_response(
+      co_await node.database.read([&](Transaction& tx) { return read_status(tx, node, role); }));
+}
+
+Task<Response> get_ticket(Node& node, Request& request) {
+  node.require_staff(request);
+  co_return json_response(co_await node.database.read(
+      [&](Transaction& tx) { return read_ticket_report(tx, request.captures[0]); }));
 }
 
 Task<Response> get_audit(Node& node, ServerRole& role, Request& request) {
@@ -111,7 +106,9 @@ net::Router server_routes(Node& node, ServerRole& role) {
   router.add("POST", route::kJournal, std::bind_front(post_journal, std::ref(node)));
   router.add("GET", route::kStatus, std::bind_front(get_status, std::ref(node), std::ref(role)));
   router.add("GET", route::kAudit, std::bind_front(get_audit, std::ref(node), std::ref(role)));
+  router.add("GET", route::kTicket, std::bind_front(get_ticket, std::ref(node)));
   role.add_routes(router);
+  router.start_with(std::bind_front(&Gate::limit_caller, &node.gate));
   router.finish_with([&node](Response& response) {
     response.headers[kDirectoryVersionHeader] = std::to_string(node.directory.current()->version);
   });

@@ -1,33 +1,41 @@
 #include "common/server/serve.hpp"
 
 #include <spdlog/spdlog.h>
-#include <sys/resource.h>
 
 #include "common/net/http_server.hpp"
 #include "common/os/shutdown.hpp"
 #include "common/program/command_line.hpp"
 #include "common/server/journal/follower.hpp"
+#include "common/server/metrics.hpp"
 #include "common/server/routes.hpp"
 #include "common/server/stats/web.hpp"
+#include "common/server/upkeep.hpp"
 
 namespace foldpost {
 namespace {
 
 constexpr std::size_t kStatsThreads = 2;
+/// One reverse proxy or one Prometheus may be the only caller.
+constexpr net::ConnectionLimits kWebConnections{.total = 256, .per_address = 256};
+constexpr net::ConnectionLimits kMetricsConnections{.total = 16, .per_address = 16};
 
 std::string program_of(Role role) {
   return fmt::format("foldpost-{}", name_of(role));
 }
 
-/// The usual soft limit, 1,024, is fewer connections than a server has.
-void allow_all_descriptors() {
-  rlimit limit{};
-  ::getrlimit(RLIMIT_NOFILE, &limit);
-  limit.rlim_cur = limit.rlim_max;
-  ::setrlimit(RLIMIT_NOFILE, &limit);
+/// Connections must not take the descriptors that files and the database need.
+net::ConnectionLimits affordable_connections(const AdmissionLimits& limits) {
+  constexpr std::int64_t kOtherDescriptors = 1000;
+  const std::int64_t descriptors = os::allow_all_descriptors();
+  const std::int64_t spare =
+      std::max(descriptors - (2 * limits.transfers) - kOtherDescriptors, descriptors / 2);
+  if (spare >= limits.connections.total) return limits.connections;
+  spdlog::warn("taking only {}, as the system allows {}: raise 'ulimit -Hn'",
+               count_of(spare, "connection"), count_of(descriptors, "open file"));
+  return {.total = spare, .per_address = limits.connections.per_address};
 }
 
-void serve(const fs::path& path, Role role, const MakeRole& make_role) {
+void serve(const fs::path& path, Role role, const MakeRole& make_role, os::Disk& disk) {
   const os::Shutdown shutdown;
   ServerFolder folder = ServerFolder::open(path);
   const ServerSettings settings = folder.settings;
@@ -35,16 +43,18 @@ void serve(const fs::path& path, Role role, const MakeRole& make_role) {
     throw BadInput("{} has the role '{}': run it with {}", path, name_of(settings.role),
                    program_of(settings.role));
   }
-  allow_all_descriptors();
+  const net::ConnectionLimits connections = affordable_connections(settings.limits);
 
-  Node node(std::move(folder), os::real_disk(), os::real_clock(), shutdown.token());
+  Node node(std::move(folder), disk, os::real_clock(), shutdown.token());
   const auto duties = make_role(node);
   net::Workers stats_readers(kStatsThreads);
   const net::Router routes = server_routes(node, *duties);
   const net::Router pages = web_routes(node.name(), node.database, stats_readers, node.clock);
+  const net::Router metrics = metrics_routes(node, *duties);
   net::HttpServer http(settings.stall_limit, node.disk_workers);
-  http.listen(settings.listen, routes, node.folder.key);
-  if (settings.web) http.listen(*settings.web, pages, std::nullopt);
+  http.listen(settings.listen, routes, node.folder.key, connections);
+  if (settings.web) http.listen(*settings.web, pages, std::nullopt, kWebConnections);
+  if (settings.metrics) http.listen(*settings.metrics, metrics, std::nullopt, kMetricsConnections);
 
   const Follower follower{.self = node.name(),
                           .membership = node.membership(),
@@ -55,6 +65,8 @@ void serve(const fs::path& path, Role role, const MakeRole& make_role) {
   const ThreadPerServer followers(
       node.directory, [&](const ServerEntry& server) { return server.name != node.name(); },
       std::bind_front(&Follower::follow, &follower));
+  const std::jthread watcher(log_warnings, std::ref(node));
+  const std::jthread cleaner(clean_up, std::ref(node), std::ref(*duties));
   http.start();
   spdlog::info("{} is serving {} on {}{}", node.name(), settings.url, settings.listen.text(),
                settings.web ? fmt::format(", and stats on http://{}", settings.web->text()) : "");
@@ -69,7 +81,7 @@ void serve(const fs::path& path, Role role, const MakeRole& make_role) {
 
 }  // namespace
 
-int server_main(Role role, std::span<char*> arguments, const MakeRole& make_role) {
+int server_main(Role role, std::span<char*> arguments, const MakeRole& make_role, os::Disk& disk) {
   fs::path path;
   const ProgramInfo info{
       .name = program_of(role),
@@ -81,7 +93,7 @@ int server_main(Role role, std::span<char*> arguments, const MakeRole& make_role
       .example = program_of(role) + " ./my-server"};
   return run_program(info, arguments, [&](Command program) {
     program.required("SRV", path, "The folder from 'foldpost server init'").action([&] {
-      serve(path, role, make_role);
+      serve(path, role, make_role, disk);
     });
   });
 }

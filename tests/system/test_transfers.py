@@ -19,28 +19,16 @@ def large(tmp_path_factory):
     return write_argon(tmp_path_factory.mktemp("large"), side=24)
 
 
-def begin_upload(server, host, result, offset):
-    connection = wire.connect(server.port, host.key)
-    connection.putrequest("PUT", f"/v1/results/{result.hash}?offset={offset}")
-    connection.putheader("Content-Length", len(result.stream) - offset)
-    connection.endheaders()
-    return connection
-
-
-def stored_bytes(server):
-    return sum(file.stat().st_size for file in server.folder.glob("uploads/*/file-*"))
-
-
 def test_an_upload_cut_at_any_byte_resumes_there(alone, argon, host):
     alone.add_project(argon)
     result = host.work(alone)
     boundary, end = len(result.files["state"]), len(result.stream)
     offset = host.offer(alone, result)["send"]["offset"]
     for cut in [1, 2, 1000, boundary - 1, boundary, boundary + 1, end - 1]:
-        connection = begin_upload(alone, host, result, offset)
+        connection = wire.begin_upload(alone, host, result, offset)
         connection.send(result.stream[offset:cut])
         connection.close()
-        wait_for(lambda cut=cut: stored_bytes(alone) == cut, f"{cut} bytes to be stored")
+        wait_for(lambda cut=cut: alone.uploaded_bytes() == cut, f"{cut} bytes to be stored")
         if cut == 1000:
             alone.kill()
             alone.start()
@@ -80,12 +68,12 @@ def test_only_lack_of_progress_ends_an_upload(network, argon, host):
     result = host.work(server)
     host.offer(server, result)
 
-    silent = begin_upload(server, host, result, 0)
+    silent = wire.begin_upload(server, host, result, 0)
     silent.send(result.stream[:100])
     with pytest.raises(OSError):
         silent.getresponse()
 
-    slow = begin_upload(server, host, result, host.offer(server, result)["send"]["offset"])
+    slow = wire.begin_upload(server, host, result, host.offer(server, result)["send"]["offset"])
     for at in range(100, 125):
         slow.send(result.stream[at : at + 1])
         time.sleep(0.2)  # The slow line under test: 5 s in all.

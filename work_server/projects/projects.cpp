@@ -1,5 +1,7 @@
 #include "work_server/projects/projects.hpp"
 
+#include "common/server/storage/file_owners.hpp"
+
 namespace foldpost::projects {
 
 bool add(Transaction& tx, const ProjectId& id, const ProjectSpec& project, Time now) {
@@ -15,6 +17,7 @@ bool add(Transaction& tx, const ProjectId& id, const ProjectSpec& project, Time 
         "INSERT INTO trajectories (project, run, clone, last_step, head, head_size)"
         " SELECT $1, $2, generate_series(0, $3::bigint - 1), $4, $5, $6",
         id, number, chosen.clones, chosen.trajectory_steps(), start.sha256, start.size);
+    file_owners::claim(tx, id, spec.files());
     ++number;
   }
   return true;

@@ -14,11 +14,11 @@ std::optional<Head> read_head(Transaction& tx, Sql sql, const Parameters&... par
   return std::make_from_tuple<Head>(*row);
 }
 
+}  // namespace
+
 const Hash& start_of(const Ticket& ticket) {
   return require_file(ticket.inputs, file_name::kState).sha256;
 }
-
-}  // namespace
 
 std::optional<Head> head_of(Transaction& tx, const Unit& unit) {
   return read_head(tx,
@@ -29,29 +29,30 @@ std::optional<Head> head_of(Transaction& tx, const Unit& unit) {
 
 std::vector<ProjectId> projects_with_ready(Transaction& tx, bool reissue) {
   std::vector<ProjectId> ready;
-  for (const auto& [id] : tx.rows<ProjectId>(
-           "SELECT id FROM projects, LATERAL (SELECT FROM trajectories WHERE project = id"
-           " AND ticket IS NULL AND step < last_step AND (reissue_at IS NULL OR $1) LIMIT 1) AS "
-           "one",
-           reissue)) {
+  for (const auto& [id] :
+       tx.rows<ProjectId>("SELECT id FROM projects, LATERAL (SELECT FROM ready_trajectories"
+                          " WHERE project = id AND (reissue_at IS NULL OR $1) LIMIT 1) AS one",
+                          reissue)) {
     ready.push_back(id);
   }
   return ready;
 }
 
 std::optional<Head> next_ready(Transaction& tx, const ProjectId& project, bool reissue) {
-  return read_head(tx,
-                   "SELECT run, clone, gen, step, last_step, head, head_size FROM trajectories"
-                   " WHERE project = $1 AND ticket IS NULL AND step < last_step"
-                   " AND (reissue_at IS NULL OR $2) ORDER BY step, run, clone LIMIT 1",
-                   project, reissue);
+  return read_head(
+      tx,
+      "SELECT run, clone, gen, step, last_step, head, head_size FROM ready_trajectories"
+      " WHERE project = $1 AND (reissue_at IS NULL OR $2)"
+      " ORDER BY step, run, clone LIMIT 1",
+      project, reissue);
 }
 
 void reserve(Transaction& tx, const Ticket& ticket, Time until) {
   const Unit& unit = ticket.unit;
   tx.execute(
       "UPDATE trajectories SET ticket = $6, reissue_at = $7"
-      " WHERE (project, run, clone, gen, head) = ($1, $2, $3, $4, $5) AND ticket IS NULL",
+      " WHERE (project, run, clone, gen, head) = ($1, $2, $3, $4, $5)"
+      " AND (ticket IS NULL OR reissue_at < $7)",
       unit.project, unit.run, unit.clone, unit.gen, start_of(ticket), ticket.id, until);
 }
 
@@ -105,6 +106,10 @@ bool advance(Transaction& tx, const Ticket& ticket, const Signed<Manifest>& mani
       unit.project, unit.run, unit.clone, unit.gen, ticket.id, manifest.hash(), unit.first_step,
       end_step, start_of(ticket), end.sha256);
   return true;
+}
+
+bool has_used(Transaction& tx, const TicketId& ticket) {
+  return tx.value<bool>("SELECT EXISTS (SELECT FROM units WHERE ticket = $1)", ticket);
 }
 
 std::vector<UsedUnit> units_from(Transaction& tx, const ProjectId& project, std::int64_t run,

@@ -18,6 +18,9 @@ struct Head {
   std::int64_t state_size = 0;
 };
 
+/// The state that the ticket's unit starts from.
+const Hash& start_of(const Ticket& ticket);
+
 /// Of the trajectory that `unit` belongs to.
 std::optional<Head> head_of(Transaction& tx, const Unit& unit);
 
@@ -27,7 +30,7 @@ std::vector<ProjectId> projects_with_ready(Transaction& tx, bool reissue);
 std::optional<Head> next_ready(Transaction& tx, const ProjectId& project, bool reissue);
 
 /// Keeps the trajectory for `ticket` until `until`, if its head is still the ticket's start and no
-/// other ticket has it.
+/// ticket has it for longer.
 void reserve(Transaction& tx, const Ticket& ticket, Time until);
 /// For one timeout more, counted from now if the reservation has already run out.
 void extend_reservation(Transaction& tx, const Ticket& ticket, Time now);
@@ -38,6 +41,8 @@ std::vector<TicketId> release_overdue(Transaction& tx, Time now);
 
 /// Tests that the head is the ticket's start, and moves it to the result's end. False if it is not.
 bool advance(Transaction& tx, const Ticket& ticket, const Signed<Manifest>& manifest);
+/// Whether the ticket's result is a link in a chain.
+bool has_used(Transaction& tx, const TicketId& ticket);
 
 /// A few hundred at most.
 std::vector<UsedUnit> units_from(Transaction& tx, const ProjectId& project, std::int64_t run,

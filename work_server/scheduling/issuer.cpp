@@ -13,6 +13,8 @@ namespace foldpost {
 namespace {
 
 constexpr Duration kSweepEvery = 1s;
+/// Just after a start, a request is held this long for the peers to be heard.
+constexpr Duration kLongestHold = 2s;
 
 HostRequest check_request(const PublicKey& host, WorkRequest request) {
   const auto grant = Signed<HostGrant>::verify(request.grant);
@@ -65,7 +67,13 @@ Issuer::Issuer(Node& node, std::unique_ptr<Scheduler> scheduler)
 
 Task<WorkReply> Issuer::issue(PublicKey host, WorkRequest request) {
   const HostRequest checked = check_request(host, std::move(request));
+  for (const Instant until = node_.clock.steady() + kLongestHold; node_.clock.steady() < until;) {
+    const auto seen = node_.peers.heard().mark();
+    if (node_.knows_its_past()) break;
+    co_await net::wait_for(node_.peers.heard(), seen, until - node_.clock.steady());
+  }
   co_return co_await node_.database.transact([&](Transaction& tx) -> WorkReply {
+    if (auto reason = why_not_issuing()) return {.retry = RetryAfter{.reason = *std::move(reason)}};
     const Time now = node_.clock.now();
     if (const auto earlier = open_tickets::find(tx, host, checked.details.id, now)) {
       return {.ticket = Journal::ticket(tx, *earlier)};
@@ -73,6 +81,14 @@ Task<WorkReply> Issuer::issue(PublicKey host, WorkRequest request) {
     if (const auto ticket = issue_new(tx, checked, now)) return {.ticket = ticket->envelope()};
     return {.retry = RetryAfter{.reason = "it has no unit to issue just now"}};
   });
+}
+
+std::optional<std::string> Issuer::why_not_issuing() const {
+  if (node_.directory.current()->find_active(node_.folder.key.public_key()) == nullptr) {
+    return "its key is retired";
+  }
+  if (!node_.knows_its_past()) return "it is catching up with the other servers";
+  return node_.gate.disk_trouble();
 }
 
 std::optional<Signed<Ticket>> Issuer::issue_new(Transaction& tx, const HostRequest& request,
@@ -123,9 +139,7 @@ void Issuer::on_record(Transaction& tx, const Envelope& record,
     return;
   }
   open_tickets::remove(tx, ticket.id);
-  const auto judged = history.judged_manifest();
-  const auto entry = settle(history);
-  if ((judged && history.verdict_for(*judged) != nullptr) || (entry && entry->steps == 0)) {
+  if (is_spent(history)) {
     trajectories::release(tx, ticket);
   } else if (record.holds<Receipt>() &&
              (history.receipts.size() == 1 || record.peek<Receipt>().server == node_.name())) {

@@ -19,6 +19,7 @@ class Issuer {
   Task<WorkReply> issue(PublicKey host, WorkRequest request);
 
  private:
+  [[nodiscard]] std::optional<std::string> why_not_issuing() const;
   std::optional<Signed<Ticket>> issue_new(Transaction& tx, const HostRequest& request, Time now);
   void on_record(Transaction& tx, const Envelope& record, const TicketHistory& history) const;
   void sweep(const std::stop_token& stop);

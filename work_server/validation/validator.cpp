@@ -5,6 +5,7 @@
 #include "common/protocol/points.hpp"
 #include "common/runner/core.hpp"
 #include "common/server/intake/result_queue.hpp"
+#include "common/server/journal/returned_tickets.hpp"
 #include "work_server/projects/projects.hpp"
 #include "work_server/projects/trajectories.hpp"
 
@@ -13,6 +14,8 @@ namespace {
 
 constexpr Duration kIdleCheck = 1s;
 constexpr Duration kPutOffFor = 10s;
+/// A check that hangs must not stop the queue. The size counts too: a second for each MiB.
+constexpr Duration kLeastTimeToCheck = 60s;
 
 /// Whether the core brought this on itself, as opposed to being killed from outside.
 bool crashed(const os::Exit& exit) {
@@ -48,10 +51,11 @@ void Validator::run(const std::stop_token& stop) {
   while (!stop.stop_requested()) {
     const auto seen = node_.journal.grew().mark();
     try {
-      const auto result = node_.database.read_here(
-          [&](Transaction& tx) { return result_queue::next(tx, node_.name(), node_.clock.now()); });
-      if (result) {
-        judge(*result, stop);
+      const auto next = node_.database.read_here([&](Transaction& tx) {
+        return result_queue::oldest(tx, node_.name(), node_.clock.now(), 1);
+      });
+      if (!next.empty() && node_.knows_its_past()) {
+        judge(next.front(), stop);
       } else {
         node_.journal.grew().wait(seen, kIdleCheck, stop);
       }
@@ -77,7 +81,7 @@ void Validator::judge(const Parcel& result, const std::stop_token& stop) {
     return std::pair(projects::run(tx, ticket.unit.project, ticket.unit.run),
                      trajectories::head_of(tx, ticket.unit));
   });
-  const Hash& start = require_file(ticket.inputs, file_name::kState).sha256;
+  const Hash& start = trajectories::start_of(ticket);
   if (!run || !head || !node_.blobs.has(start) || head->gen < ticket.unit.gen) {
     // Only a restored server gets here. The units before this one may be on their way back.
     const bool parent_may_arrive = (!head || head->gen < ticket.unit.gen) &&
@@ -96,7 +100,10 @@ void Validator::judge(const Parcel& result, const std::stop_token& stop) {
     return;
   }
   node_.database.transact_here([&](Transaction& tx) {
-    if (fault) {
+    if (returned_tickets::hold_trajectory(tx, ticket.unit)) {
+      // Recovery may be about to bring back the result that was used in this one's place.
+      result_queue::put_off(tx, ticket.id, node_.clock.now() + kPutOffFor);
+    } else if (fault) {
       conclude(tx, result, Outcome::invalid, fault);
     } else if (trajectories::advance(tx, ticket, result.manifest)) {
       conclude(tx, result, Outcome::used, std::nullopt);
@@ -113,15 +120,22 @@ std::optional<std::string> Validator::find_fault(const Parcel& result, const Run
                .run = run,
                .steps = result.manifest->steps,
                .start_state = scratch.path() / "start"};
-  node_.blobs.lend(require_file(result.ticket->inputs, file_name::kState).sha256, job.start_state);
+  node_.blobs.lend(trajectories::start_of(*result.ticket), job.start_state);
   for (const FileRef& file : result.manifest->files) {
     job.result[file.name] = scratch.path() / ("result-" + file.name);
     node_.blobs.lend(file.sha256, job.result[file.name]);
   }
 
+  const Duration limit = kLeastTimeToCheck + (total_size(result.manifest->files) / kMiB * 1s);
+  std::stop_source halt;
+  const std::stop_callback pass_on(stop, [&] { halt.request_stop(); });
+  const std::jthread watchdog([&](const std::stop_token& done) {
+    os::pause_for(limit, done);
+    halt.request_stop();
+  });
   std::string fault;
   try {
-    run_core(job, {.stop = stop});
+    run_core(job, {.stop = halt.get_token()});
     return std::nullopt;
   } catch (const BadInput& bad) {
     fault = bad.what();
@@ -138,16 +152,15 @@ std::optional<std::string> Validator::find_fault(const Parcel& result, const Run
 
 void Validator::conclude(Transaction& tx, const Parcel& result, Outcome outcome,
                          std::optional<std::string> reason) {
-  const Verdict verdict{.ticket = result.ticket->id,
-                        .manifest = result.manifest.hash(),
-                        .judged_at = node_.clock.now(),
-                        .outcome = outcome,
-                        .reason = std::move(reason)};
-  if (!result_queue::settle(tx, verdict.ticket, verdict.judged_at)) return;
-  node_.journal.append(tx, Signed<Verdict>::sign(verdict, node_.folder.key).envelope());
+  const TicketId& id = result.ticket->id;
+  const Clerk clerk = node_.intake.clerk(node_.name());
+  if (!result_queue::settle(tx, id, clerk.now)) return;
+  const auto verdict =
+      clerk.judge(id, result.manifest.hash(), Journal::history(tx, id), outcome, std::move(reason));
+  node_.journal.append(tx, verdict.envelope());
   tx.after_commit([verdict, unit = result.ticket->unit.describe()] {
-    spdlog::info("ticket {}: verdict on {}: {}{}", verdict.ticket, unit, name_of(verdict.outcome),
-                 verdict.reason ? ", as " + *verdict.reason : "");
+    spdlog::info("ticket {}: verdict on {}: {}{}", verdict->ticket, unit, name_of(verdict->outcome),
+                 verdict->reason ? ", as " + *verdict->reason : "");
   });
 }
 

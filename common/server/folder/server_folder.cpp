@@ -5,9 +5,6 @@
 namespace foldpost {
 namespace {
 
-constexpr auto kSettingsFile = "server.toml";
-constexpr auto kKeyFile = "server.key";
-
 std::string settings_text(const ServerSettings& settings) {
   const bool listens_by_default =
       settings.listen.text() == default_listen_address(parse_server_url(settings.url)).text();
@@ -33,6 +30,23 @@ url = {}
       toml_string(settings.web ? settings.web->text() : "127.0.0.1:8080"));
 }
 
+AdmissionLimits read_limits(SettingsFile& file) {
+  constexpr std::int64_t kMostOfAnything = 1'000'000'000;
+  AdmissionLimits limits;
+  const auto read = [&](const char* key, std::int64_t& limit) {
+    limit = file.integer(key, 1, kMostOfAnything).value_or(limit);
+  };
+  read("max_connections", limits.connections.total);
+  read("max_connections_per_address", limits.connections.per_address);
+  read("requests_per_second", limits.requests_per_second);
+  read("requests_per_second_per_address", limits.requests_per_second_per_address);
+  read("max_transfers", limits.transfers);
+  limits.keep_free_bytes =
+      kMiB *
+      file.integer("keep_free_mb", 0, kMostOfAnything).value_or(limits.keep_free_bytes / kMiB);
+  return limits;
+}
+
 ServerSettings read_settings(const fs::path& path) {
   SettingsFile file(path);
   ServerSettings settings;
@@ -49,8 +63,26 @@ ServerSettings read_settings(const fs::path& path) {
   settings.stall_limit = file.seconds("stall_seconds").value_or(settings.stall_limit);
   settings.heartbeat_interval =
       file.seconds("heartbeat_seconds").value_or(settings.heartbeat_interval);
+  settings.metrics = file.text("metrics", parse_address).transform(parse_address);
+  settings.limits = read_limits(file);
+  if (const auto days = file.integer("retention_days", 1, 36'500)) settings.retention = *days * 24h;
   file.reject_unknown_keys();
   return settings;
+}
+
+fs::path settings_file_in(const fs::path& folder) {
+  if (!fs::exists(folder / kServerSettingsFile)) {
+    throw BadInput(
+        "{} is not a server's folder, as it has no {}: give the path that 'foldpost server init' "
+        "was given",
+        folder, kServerSettingsFile);
+  }
+  return folder / kServerSettingsFile;
+}
+
+void save_key(os::Disk& disk, const ServerFolder& folder) {
+  folder.key.save(disk, folder.path / kServerKeyFile);
+  disk.replace(folder.card_file(), encode(folder.card()) + '\n');
 }
 
 }  // namespace
@@ -64,30 +96,43 @@ HostAndPort default_listen_address(const HostAndPort& url) {
 ServerFolder ServerFolder::create(os::Disk& disk, const fs::path& path,
                                   const ServerSettings& settings) {
   check_identifier("the server's name", settings.name);
-  if (fs::exists(path / kSettingsFile) || fs::exists(path / kKeyFile)) {
+  if (fs::exists(path / kServerSettingsFile) || fs::exists(path / kServerKeyFile)) {
     throw BadInput("{} holds a server already: use a new folder, or edit its {}", path,
-                   kSettingsFile);
+                   kServerSettingsFile);
   }
   disk.ensure_folder(path);
   ServerFolder folder{
       .path = fs::canonical(path), .settings = settings, .key = PrivateKey::generate()};
-  folder.key.save(disk, path / kKeyFile);
-  disk.replace(folder.card_file(), encode(folder.card()) + '\n');
+  save_key(disk, folder);
   // It may come to hold a database password.
-  disk.replace(path / kSettingsFile, settings_text(settings), os::Readers::owner);
+  disk.replace(path / kServerSettingsFile, settings_text(settings), os::Readers::owner);
   return folder;
 }
 
 ServerFolder ServerFolder::open(const fs::path& path) {
-  if (!fs::exists(path / kSettingsFile)) {
-    throw BadInput(
-        "{} is not a server's folder, as it has no {}: give the path that 'foldpost server init' "
-        "was given",
-        path, kSettingsFile);
-  }
+  ServerSettings settings = read_settings(settings_file_in(path));
   return {.path = fs::canonical(path),
-          .settings = read_settings(path / kSettingsFile),
-          .key = PrivateKey::load(path / kKeyFile)};
+          .settings = std::move(settings),
+          .key = PrivateKey::load(path / kServerKeyFile)};
+}
+
+void ServerFolder::replace_key(os::Disk& disk, const fs::path& path) {
+  const ServerFolder folder{.path = path,
+                            .settings = read_settings(settings_file_in(path)),
+                            .key = PrivateKey::generate()};
+  const auto held = folder.lock();
+  const fs::path file = path / kServerKeyFile;
+  if (fs::exists(file)) {
+    const Hash name = sha256_of_file(os::ReadableFile(file));
+    disk.rename(file, fmt::format("{}.{:.8}.old", file.string(), name.hex()));
+  }
+  save_key(disk, folder);
+}
+
+os::Descriptor ServerFolder::lock() const {
+  auto held = os::try_lock(lock_file());
+  if (!held) throw Error("another server is running in {}: stop it first", path);
+  return *std::move(held);
 }
 
 ServerCard ServerFolder::card() const {

@@ -7,6 +7,7 @@
 #include "common/os/disk.hpp"
 #include "common/protocol/directory.hpp"
 #include "common/protocol/names.hpp"
+#include "common/server/admission/limits.hpp"
 
 namespace foldpost {
 
@@ -21,6 +22,11 @@ struct ServerSettings {
   std::optional<std::string> database;
   Duration stall_limit = net::kDefaultStallLimit;
   Duration heartbeat_interval = 5min;
+  /// Where Prometheus may read, in plain HTTP.
+  std::optional<HostAndPort> metrics;
+  AdmissionLimits limits;
+  /// How long a collector keeps what it has forwarded, and any server a file that nothing names.
+  Duration retention = 7 * 24h;
 };
 
 /// Where a server with this URL listens unless told: on loopback if the URL is there, else on all.
@@ -35,6 +41,10 @@ struct ServerCard {
 };
 FOLDPOST_FIELDS(ServerCard, name, role, url, key)
 
+inline constexpr auto kServerSettingsFile = "server.toml";
+inline constexpr auto kServerKeyFile = "server.key";
+inline constexpr auto kServerCardFile = "card.json";
+
 /// The folder that holds everything one server owns.
 struct ServerFolder {
   fs::path path;
@@ -44,11 +54,17 @@ struct ServerFolder {
   static ServerFolder create(os::Disk& disk, const fs::path& path, const ServerSettings& settings);
   static ServerFolder open(const fs::path& path);
 
+  /// The old key may be missing. If it is there, it is kept under another name.
+  static void replace_key(os::Disk& disk, const fs::path& path);
+
+  /// Throws if a server, or a command that needs it stopped, is working in the folder.
+  [[nodiscard]] os::Descriptor lock() const;
+
   [[nodiscard]] ServerCard card() const;
   /// How a tool on the same machine reaches the server, whatever its public URL leads to.
   [[nodiscard]] net::Endpoint local_endpoint() const;
 
-  [[nodiscard]] fs::path card_file() const { return path / "card.json"; }
+  [[nodiscard]] fs::path card_file() const { return path / kServerCardFile; }
   [[nodiscard]] fs::path lock_file() const { return path / "lock"; }
   [[nodiscard]] fs::path blobs() const { return path / "blobs"; }
   [[nodiscard]] fs::path uploads() const { return path / "uploads"; }

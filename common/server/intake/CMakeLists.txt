@@ -1,1 +1,1 @@
-foldpost_library(intake journal delivery science)
+foldpost_library(intake admission journal science)

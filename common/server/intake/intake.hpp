@@ -1,11 +1,10 @@
 #pragma once
 
-#include "common/link/directory_file.hpp"
-#include "common/net/router.hpp"
-#include "common/os/clock.hpp"
-#include "common/server/intake/rules.hpp"
+#include "common/server/admission/gate.hpp"
+#include "common/server/intake/clerk.hpp"
 #include "common/server/intake/uploads.hpp"
 #include "common/server/journal/journal.hpp"
+#include "common/server/journal/peers.hpp"
 #include "common/server/storage/database.hpp"
 
 namespace foldpost {
@@ -17,8 +16,9 @@ class Intake {
   struct Parts {
     std::string server;
     PrivateKey key;
-    const os::Clock& clock;
     DirectoryFile& directory;
+    Peers& peers;
+    Gate& gate;
     Database& database;
     Journal& journal;
     BlobStore& blobs;
@@ -28,29 +28,29 @@ class Intake {
 
   explicit Intake(Parts parts) : parts_(std::move(parts)) {}
 
-  Task<OfferReply> offer(Offer offer, PublicKey sender);
+  Task<OfferReply> offer(Offer offer, net::Request& request);
   /// The body of `request` is the stream of a result that was offered, from `offset` on.
   Task<OfferReply> upload(Hash manifest, std::int64_t offset, net::Request& request);
 
+  /// For what is to be signed now about a ticket of `origin`.
+  [[nodiscard]] Clerk clerk(const std::string& origin) const;
+
  private:
+  /// Bytes that come with a request, and the place that they may use.
   struct Body {
     std::int64_t offset;
-    net::Request* request;
+    Gate::Pass* pass;
   };
 
-  Task<OfferReply> receive(Offer offer, PublicKey sender, std::optional<Body> body);
+  Task<OfferReply> receive(Offer offer, net::Request& request, std::optional<Body> body);
   Task<OfferReply> finish(const Parcel& parcel, Upload& upload);
 
-  /// Empty if the files are wanted.
-  std::optional<OfferReply> answer_without_files(Transaction& tx, const Parcel& parcel, Time now);
-  OfferReply accept(Transaction& tx, const Parcel& parcel, Time now);
-  OfferReply decline(Transaction& tx, const Parcel& parcel, const Fault& fault);
-  /// For an offer that proves nothing about its ticket, and so leaves no record.
-  [[nodiscard]] OfferReply turn_away(const Offer& offer, const Fault& fault) const;
-
-  [[nodiscard]] bool may_refuse(const std::string& origin, const Fault& fault) const;
-  [[nodiscard]] Signed<Refusal> refusal(const TicketId& ticket, const Hash& manifest,
-                                        const Fault& fault) const;
+  /// Puts the offer's records in the journal. Each of these two is empty if the files are wanted.
+  std::optional<OfferReply> register_offer(Transaction& tx, const Parcel& parcel);
+  std::optional<OfferReply> answer_without_files(Transaction& tx, const Parcel& parcel,
+                                                 const Clerk& clerk);
+  OfferReply accept(Transaction& tx, const Parcel& parcel, const Clerk& clerk);
+  OfferReply carry_out(Transaction& tx, Decision decision);
 
   Parts parts_;
 };

@@ -1,33 +1,47 @@
 #include "common/server/intake/result_queue.hpp"
 
 #include "common/server/journal/journal.hpp"
+#include "common/server/storage/file_owners.hpp"
 
 namespace foldpost::result_queue {
 
-void add(Transaction& tx, const Ticket& ticket, const Signed<Receipt>& receipt, Time now) {
+void add(Transaction& tx, const Parcel& result, const Signed<Receipt>& receipt, Time now) {
+  const Ticket& ticket = *result.ticket;
+  tx.execute("DELETE FROM results WHERE ticket = $1 AND removed_at IS NOT NULL", ticket.id);
   tx.execute(
-      "INSERT INTO results (ticket, origin, manifest, receipt, accepted_at) VALUES ($1, $2, $3, "
-      "$4, $5)",
-      ticket.id, ticket.origin, receipt->manifest, receipt.hash(), now);
+      "INSERT INTO results (ticket, origin, manifest, receipt, accepted_at, forwarded)"
+      " VALUES ($1, $2, $3, $4, $5, $6)",
+      ticket.id, ticket.origin, receipt->manifest, receipt.hash(), now, result.receipt.has_value());
+  file_owners::claim(tx, ticket.id, result.manifest->files);
+}
+
+void add_again(Transaction& tx, const TicketHistory& history, const std::string& server) {
+  const auto* own = history.receipt_by(server);
+  if (own == nullptr || !history.ticket) throw Error("the journal has lost a receipt of ours");
+  add(tx,
+      {.ticket = Signed<Ticket>::verify(history.ticket->envelope),
+       .manifest = Signed<Manifest>::verify(Journal::get(tx, own->record.manifest))},
+      Signed<Receipt>::verify(own->envelope), own->record.accepted_at);
 }
 
 std::optional<Hash> held_manifest(Transaction& tx, const TicketId& ticket) {
-  return tx.find<Hash>("SELECT manifest FROM results WHERE ticket = $1", ticket);
+  return tx.find<Hash>("SELECT manifest FROM results WHERE ticket = $1 AND removed_at IS NULL",
+                       ticket);
 }
 
-std::optional<Parcel> next(Transaction& tx, const std::string& origin, Time now) {
-  const auto row = tx.row<TicketId, Hash, Hash>(
-      "SELECT ticket, manifest, receipt FROM results"
-      " WHERE origin = $1 AND settled_at IS NULL AND not_before <= $2"
-      " ORDER BY greatest(accepted_at, not_before) LIMIT 1",
-      origin, now);
-  if (!row) return std::nullopt;
-  const auto& [id, manifest, receipt] = *row;
-  auto ticket = Journal::ticket(tx, id);
-  if (!ticket) throw Error("the journal has lost ticket {}", id);
-  return Parcel{.ticket = Signed<Ticket>::verify(*std::move(ticket)),
-                .manifest = Signed<Manifest>::verify(Journal::get(tx, manifest)),
-                .receipt = Signed<Receipt>::verify(Journal::get(tx, receipt))};
+std::vector<Parcel> oldest(Transaction& tx, const std::string& origin, Time now,
+                           std::int64_t most) {
+  std::vector<Parcel> results;
+  for (const auto& [id, manifest, receipt] : tx.rows<TicketId, Hash, Hash>(
+           "SELECT ticket, manifest, receipt FROM results"
+           " WHERE origin = $1 AND settled_at IS NULL AND not_before <= $2"
+           " ORDER BY greatest(accepted_at, not_before) LIMIT $3",
+           origin, now, most)) {
+    results.push_back({.ticket = Signed<Ticket>::verify(Journal::require_ticket(tx, id)),
+                       .manifest = Signed<Manifest>::verify(Journal::get(tx, manifest)),
+                       .receipt = Signed<Receipt>::verify(Journal::get(tx, receipt))});
+  }
+  return results;
 }
 
 void put_off(Transaction& tx, const TicketId& ticket, Time until) {
@@ -39,11 +53,35 @@ bool settle(Transaction& tx, const TicketId& ticket, Time now) {
                     ticket, now) == 1;
 }
 
+void drop(Transaction& tx, const Parcel& result) {
+  tx.execute("DELETE FROM results WHERE ticket = $1", result.ticket->id);
+  file_owners::release(tx, result.ticket->id, result.manifest->files);
+}
+
 Counts count(Transaction& tx) {
   return std::make_from_tuple<Counts>(
       tx.rows<std::int64_t, std::int64_t>(
             "SELECT count(*) - count(settled_at), count(settled_at) FROM results")
           .at(0));
+}
+
+std::int64_t count_forwards_waiting(Transaction& tx, const std::string& origin) {
+  return tx.value<std::int64_t>(
+      "SELECT count(*) FROM results"
+      " WHERE origin = $1 AND forwarded AND settled_at IS NULL AND not_before = 0",
+      origin);
+}
+
+void claim_all_files(Transaction& tx) {
+  for (Binary after;;) {
+    const auto rows = tx.rows<TicketId, Hash>(
+        "SELECT ticket, manifest FROM results WHERE ticket > $1 ORDER BY ticket LIMIT 1000", after);
+    if (rows.empty()) return;
+    for (const auto& [id, manifest] : rows) {
+      file_owners::claim(tx, id, Journal::get(tx, manifest).peek<Manifest>().files);
+      after.bytes = id.bytes();
+    }
+  }
 }
 
 }  // namespace foldpost::result_queue

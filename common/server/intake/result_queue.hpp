@@ -1,27 +1,38 @@
 #pragma once
 
 // The results whose files this server has. Until it is settled, a result waits in a queue: a
-// collector's for forwarding, or the origin's for its verdict.
+// collector's for forwarding, or the origin's for its verdict. Times are by the origin's clock.
 
 #include "common/delivery/handover.hpp"
+#include "common/protocol/ledger.hpp"
 #include "common/server/storage/sql.hpp"
 
 namespace foldpost::result_queue {
 
-void add(Transaction& tx, const Ticket& ticket, const Signed<Receipt>& receipt, Time now);
+/// `receipt` is our own, and the caller has seen in this transaction that the files are stored.
+void add(Transaction& tx, const Parcel& result, const Signed<Receipt>& receipt, Time now);
+/// Adds the result that our receipt in `history` is for.
+void add_again(Transaction& tx, const TicketHistory& history, const std::string& server);
 std::optional<Hash> held_manifest(Transaction& tx, const TicketId& ticket);
 
-/// The oldest unsettled result of `origin` that is not put off, with our own receipt.
-std::optional<Parcel> next(Transaction& tx, const std::string& origin, Time now);
+/// The oldest unsettled results of `origin` that are not put off, with our own receipts.
+std::vector<Parcel> oldest(Transaction& tx, const std::string& origin, Time now, std::int64_t most);
 /// It also goes behind every result accepted before `until`.
 void put_off(Transaction& tx, const TicketId& ticket, Time until);
 /// False if it was settled already.
 bool settle(Transaction& tx, const TicketId& ticket, Time now);
+/// Forgets a result whose files are gone.
+void drop(Transaction& tx, const Parcel& result);
 
 struct Counts {
   std::int64_t waiting = 0;
   std::int64_t settled = 0;
 };
 Counts count(Transaction& tx);
+/// On an origin: the forwards that wait for their first check.
+std::int64_t count_forwards_waiting(Transaction& tx, const std::string& origin);
+
+/// Completes the migration to schema 3, which began to list files' owners.
+void claim_all_files(Transaction& tx);
 
 }  // namespace foldpost::result_queue

@@ -99,7 +99,10 @@ Ruling rule_on(const Parcel& parcel, const TicketHistory& history, const std::op
                  .reason = "the ticket differs from the issued-unit record"};
   }
   if (const auto* verdict = history.verdict_for(manifest)) {
-    return repeat_outcome(parcel, history, verdict->record);
+    // A restored origin may have the verdict back before the files.
+    const bool missed =
+        ticket.origin == server && !held && verdict->record.outcome == Outcome::used;
+    if (!missed) return repeat_outcome(parcel, history, verdict->record);
   }
   if (const auto* receipt = history.receipt_by(server); receipt != nullptr && held == manifest) {
     return Signed<Receipt>::verify(receipt->envelope);

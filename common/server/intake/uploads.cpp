@@ -6,6 +6,14 @@ namespace foldpost {
 namespace {
 
 constexpr auto kOfferFile = "offer.json";
+/// An honest host has one, and a collector another. A host must not fill the disk with manifests.
+constexpr std::size_t kMaxUploadsOfTicket = 4;
+
+bool is_untouched_since(const fs::path& folder, fs::file_time_type moment) {
+  const auto is_older = [&](const fs::path& path) { return fs::last_write_time(path) < moment; };
+  return is_older(folder) && (!fs::is_directory(folder) ||
+                              std::ranges::all_of(fs::directory_iterator(folder), is_older));
+}
 
 }  // namespace
 
@@ -64,7 +72,13 @@ std::string Upload::read(std::string_view name) const {
 }
 
 void Upload::commit_to(BlobStore& blobs) {
-  for (const FileRef& file : files_) blobs.commit(path_of(file), file.sha256);
+  try {
+    for (const FileRef& file : files_) blobs.commit(path_of(file), file.sha256);
+  } catch (const std::exception&) {
+    // After a failed sync the bytes may be in memory alone, and a second sync would not say so.
+    restart();
+    throw;
+  }
 }
 
 void Upload::restart() {
@@ -93,6 +107,14 @@ std::shared_ptr<Upload> Uploads::hold(const Parcel& parcel, const PublicKey& sen
     earlier->superseded_ = true;
   }
   if (!offer_of(parcel.manifest.hash(), sender)) {
+    auto& begun = begun_[parcel.ticket->id];
+    std::erase(begun, folder);
+    if (begun.size() == kMaxUploadsOfTicket) {
+      if (holds_.contains(begun.front())) return nullptr;
+      disk_.remove(begun.front());
+      begun.erase(begun.begin());
+    }
+    begun.push_back(folder);
     disk_.remove(folder);
     disk_.create_folder(folder);
     disk_.open(folder / kOfferFile, os::Readers::anyone)->append(encode(parcel.offer()));
@@ -100,6 +122,24 @@ std::shared_ptr<Upload> Uploads::hold(const Parcel& parcel, const PublicKey& sen
   auto upload = std::make_shared<Upload>(disk_, folder, parcel.manifest->files);
   holds_[folder] = upload;
   return upload;
+}
+
+std::int64_t Uploads::remove_abandoned() {
+  const auto cutoff = fs::file_time_type::clock::now() - kAbandonedAfter;
+  std::int64_t removed = 0;
+  for (const fs::path& folder : fs::directory_iterator(folder_)) {
+    const std::scoped_lock lock(mutex_);
+    const auto hold = holds_.find(folder);
+    if (hold != holds_.end() && !hold->second.expired()) continue;
+    if (!fs::exists(folder) || !is_untouched_since(folder, cutoff)) continue;
+    disk_.remove(folder);
+    ++removed;
+  }
+  const std::scoped_lock lock(mutex_);
+  std::erase_if(begun_, [](const auto& each) {
+    return std::ranges::none_of(each.second, [](const fs::path& path) { return fs::exists(path); });
+  });
+  return removed;
 }
 
 std::optional<Offer> Uploads::offer_of(const Hash& manifest, const PublicKey& sender) const {

@@ -50,12 +50,16 @@ class Upload {
 /// blocks.
 class Uploads {
  public:
+  static constexpr Duration kAbandonedAfter = 24h;
+
   Uploads(os::Disk& disk, fs::path folder);
 
-  /// Null while an earlier hold is sealed.
+  /// Null while an earlier hold is sealed, or the ticket has too many uploads under way.
   std::shared_ptr<Upload> hold(const Parcel& parcel, const PublicKey& sender);
   /// The offer that began an upload.
   [[nodiscard]] std::optional<Offer> offer_of(const Hash& manifest, const PublicKey& sender) const;
+  /// Gives their number.
+  std::int64_t remove_abandoned();
 
  private:
   [[nodiscard]] fs::path folder_of(const Hash& manifest, const PublicKey& sender) const;
@@ -64,6 +68,8 @@ class Uploads {
   fs::path folder_;
   std::mutex mutex_;
   std::map<fs::path, std::weak_ptr<Upload>> holds_;
+  /// Oldest first, since this process started.
+  std::map<TicketId, std::vector<fs::path>> begun_;
 };
 
 }  // namespace foldpost

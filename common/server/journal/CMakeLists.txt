@@ -1,1 +1,1 @@
-foldpost_library(journal storage link)
+foldpost_library(journal storage delivery)

@@ -2,8 +2,9 @@
 
 #include <spdlog/spdlog.h>
 
-#include "common/protocol/backoff.hpp"
+#include "common/delivery/forward_pace.hpp"
 #include "common/protocol/trust.hpp"
+#include "common/server/journal/returned_tickets.hpp"
 
 namespace foldpost {
 namespace {
@@ -37,21 +38,27 @@ void save_cursor(Transaction& tx, const std::string& peer, const Cursor& cursor)
       peer, cursor.position, cursor.hash);
 }
 
+}  // namespace
+
 // A record that fails stops the whole page. Skipping it would lose it for good if the fault is only
 // that our directory is old.
-void take_page(Transaction& tx, Journal& journal, const JournalPage& page,
-               const Directory& directory) {
+void Follower::take_page(Transaction& tx, const std::string& peer, const JournalPage& page) const {
+  const auto directory = membership.directory.current();
   for (const Envelope& record : page.records) {
     if (Journal::contains(tx, record.hash())) continue;
-    const auto ticket = ticket_of(record)
-                            .and_then([&](const TicketId& id) { return Journal::ticket(tx, id); })
-                            .transform(&Envelope::peek<Ticket>);
-    check_record(record, ticket ? &*ticket : nullptr, directory);
-    journal.append(tx, record);
+    const auto id = ticket_of(record);
+    auto ticket = id.and_then([&](const TicketId& each) {
+                      return Journal::ticket(tx, each);
+                    }).transform(&Envelope::peek<Ticket>);
+    check_record(record, ticket ? &*ticket : nullptr, *directory);
+    if (!journal.append(tx, record) || !directory->ever_had(self, record.signer)) continue;
+    if (record.holds<Ticket>()) ticket = record.peek<Ticket>();
+    if (ticket) returned_tickets::add(tx, *ticket, clock.now());
+    if (peers.note_returning(peer)) {
+      spdlog::warn("{} has records of ours that we lack, so our database is old: recovering", peer);
+    }
   }
 }
-
-}  // namespace
 
 void Follower::follow(const std::stop_token& stop, const std::string& peer) const {
   ServerLink link(membership, peer, stop);
@@ -67,15 +74,16 @@ void Follower::follow(const std::stop_token& stop, const std::string& peer) cons
                     ticket_signers(*link.directory(), self)}},
           .wait = caught_up};
       const auto page = link.post<JournalPage>(route::kJournal, query, kMaxPageBytes);
+      if (page.now) peers.note_clock(peer, *page.now);
       if (page.next && page.next != query.after) {
         database.transact_here([&](Transaction& tx) {
-          take_page(tx, journal, page, *link.directory());
+          take_page(tx, peer, page);
           save_cursor(tx, peer, *page.next);
         });
       }
       caught_up = page.at_end;
       backoff.succeed();
-      if (peers.note_reached(peer, caught_up)) spdlog::info("following {}", peer);
+      if (peers.note_page_taken(peer, page)) spdlog::info("following {}", peer);
     } catch (const std::exception& failure) {
       if (stop.stop_requested()) return;
       const bool its_fault = dynamic_cast<const DatabaseError*>(&failure) == nullptr;

@@ -12,6 +12,7 @@ namespace foldpost {
 struct Follower {
   /// Until a stop request.
   void follow(const std::stop_token& stop, const std::string& peer) const;
+  void take_page(Transaction& tx, const std::string& peer, const JournalPage& page) const;
 
   std::string self;
   Membership membership;

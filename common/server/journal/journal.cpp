@@ -32,7 +32,7 @@ Cursor Journal::next_cursor(const Cursor& last, const Hash& record) {
           .hash = sha256(std::string(last.hash.bytes()).append(record.bytes()))};
 }
 
-void Journal::append(Transaction& tx, const Envelope& record) {
+bool Journal::append(Transaction& tx, const Envelope& record) {
   const auto last = tx.row<std::int64_t, Hash>(
       "SELECT position, chain FROM journal ORDER BY position DESC LIMIT 1");
   const Hash hash = record.hash();
@@ -43,14 +43,15 @@ void Journal::append(Transaction& tx, const Envelope& record) {
       " VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT DO NOTHING",
       place.position, place.hash, hash, record.type, record.signer, ticket, Binary{record.payload},
       record.signature);
-  if (added == 0) return;
+  if (added == 0) return false;
   tx.after_commit([this] { grew_.raise(); });
 
   const bool bears_on_credit = record.holds<Receipt>() || record.holds<Verdict>();
-  if (!ticket || !(bears_on_credit || record.holds<Ticket>())) return;
+  if (!ticket || !(bears_on_credit || record.holds<Ticket>() || record.holds<Loss>())) return true;
   const TicketHistory known = history(tx, *ticket);
   if (bears_on_credit) update_ledger(tx, known);
   for (const Observer& observer : observers_) observer(tx, record, known);
+  return true;
 }
 
 bool Journal::contains(Transaction& tx, const Hash& record) {
@@ -70,6 +71,19 @@ std::optional<Envelope> Journal::ticket(Transaction& tx, const TicketId& id) {
       id, Envelope::payload_type(Ticket::kRecord));
   if (found.empty()) return std::nullopt;
   return std::move(found.front());
+}
+
+Envelope Journal::require_ticket(Transaction& tx, const TicketId& id) {
+  auto found = ticket(tx, id);
+  if (!found) throw Error("the journal has lost ticket {}", id);
+  return *std::move(found);
+}
+
+std::int64_t Journal::count_losses(Transaction& tx, const PublicKey& signer) {
+  return tx.value<std::int64_t>(
+      "SELECT count(*) FROM journal"
+      " WHERE type = 'application/vnd.foldpost.loss+json' AND signer = $1",
+      signer);
 }
 
 TicketHistory Journal::history(Transaction& tx, const TicketId& id) {

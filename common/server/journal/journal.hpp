@@ -20,8 +20,8 @@ class Journal {
   /// Call before any thread appends.
   void observe(Observer observer) { observers_.push_back(std::move(observer)); }
 
-  /// The caller has verified `record`, and its ticket is here. Does nothing if it is here already.
-  void append(Transaction& tx, const Envelope& record);
+  /// The caller has verified `record`, and its ticket is here. False if it is here already.
+  bool append(Transaction& tx, const Envelope& record);
   /// Raised after each commit that appended.
   os::Event& grew() { return grew_; }
 
@@ -29,6 +29,9 @@ class Journal {
   /// Throws if it is missing.
   static Envelope get(Transaction& tx, const Hash& record);
   static std::optional<Envelope> ticket(Transaction& tx, const TicketId& id);
+  /// For one that another table names.
+  static Envelope require_ticket(Transaction& tx, const TicketId& id);
+  static std::int64_t count_losses(Transaction& tx, const PublicKey& signer);
   static TicketHistory history(Transaction& tx, const TicketId& id);
   static std::int64_t size(Transaction& tx);
 

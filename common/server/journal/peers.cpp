@@ -4,11 +4,16 @@
 
 namespace foldpost {
 
-bool Peers::note_reached(const std::string& peer, bool caught_up) {
+void Peers::note_clock(const std::string& peer, Time theirs) {
+  const std::scoped_lock lock(mutex_);
+  peers_[peer].clock.measure(theirs, clock_.now(), clock_.steady());
+}
+
+bool Peers::note_page_taken(const std::string& peer, const JournalPage& page) {
   const std::scoped_lock lock(mutex_);
   Peer& known = peers_[peer];
-  known.accounted_for = known.accounted_for || caught_up;
-  known.problem.reset();
+  if (page.at_end) account_for(known);
+  known.problem = page.trouble.transform([](const auto& text) { return printable(text); });
   if (std::exchange(known.reachable, true)) return false;
   known.came_back.raise();
   return true;
@@ -17,9 +22,20 @@ bool Peers::note_reached(const std::string& peer, bool caught_up) {
 bool Peers::note_failure(const std::string& peer, const std::string& problem, bool its_fault) {
   const std::scoped_lock lock(mutex_);
   Peer& known = peers_[peer];
-  known.reachable = false;
-  known.accounted_for = known.accounted_for || its_fault;
-  return !std::exchange(known.problem, problem);
+  if (its_fault) account_for(known);
+  const bool was_reachable = std::exchange(known.reachable, false);
+  return !std::exchange(known.problem, problem) || was_reachable;
+}
+
+bool Peers::note_returning(const std::string& peer) {
+  const std::scoped_lock lock(mutex_);
+  peers_[peer].accounted_for = false;
+  return !std::exchange(peers_[peer].returning, true);
+}
+
+void Peers::account_for(Peer& peer) {
+  peer.returning = false;
+  if (!std::exchange(peer.accounted_for, true)) heard_.raise();
 }
 
 void Peers::note_call_from(const std::string& peer) {
@@ -37,11 +53,26 @@ bool Peers::is_reachable(const std::string& peer) {
   return peers_[peer].reachable;
 }
 
+bool Peers::is_returning(const std::string& peer) {
+  const std::scoped_lock lock(mutex_);
+  return peers_[peer].returning;
+}
+
+std::optional<Time> Peers::time_at(const std::string& server) {
+  const std::scoped_lock lock(mutex_);
+  const Time ours = clock_.now();
+  const auto offset = peers_[server].clock.offset(ours, clock_.steady());
+  return offset.transform([&](Duration ahead) { return ours + ahead; });
+}
+
 PeerStatus Peers::status(const ServerEntry& peer) {
   const std::scoped_lock lock(mutex_);
   const Peer& known = peers_[peer.name];
-  return {
-      .name = peer.name, .role = peer.role, .reachable = known.reachable, .problem = known.problem};
+  return {.name = peer.name,
+          .role = peer.role,
+          .reachable = known.reachable,
+          .problem = known.problem,
+          .clock_offset = known.clock.offset(clock_.now(), clock_.steady())};
 }
 
 os::Event& Peers::came_back(const std::string& peer) {

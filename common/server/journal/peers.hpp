@@ -5,39 +5,61 @@
 #include <thread>
 
 #include "common/link/directory_file.hpp"
+#include "common/os/clock.hpp"
+#include "common/protocol/messages.hpp"
+#include "common/protocol/peer_clock.hpp"
 #include "common/protocol/staff_messages.hpp"
 
 namespace foldpost {
 
-/// Servers are few, so they may try each other more often than hosts do.
-inline constexpr Duration kLongestPeerWait = 60s;
-
 /// What we know of the other servers just now. Any thread may call it.
 class Peers {
  public:
+  explicit Peers(const os::Clock& clock) : clock_(clock) {}
+
+  /// Call as soon as a page has come, while its time is fresh.
+  void note_clock(const std::string& peer, Time theirs);
   /// Each says whether this is news.
-  bool note_reached(const std::string& peer, bool caught_up);
+  bool note_page_taken(const std::string& peer, const JournalPage& page);
   bool note_failure(const std::string& peer, const std::string& problem, bool its_fault);
+  /// The peer is giving us back records of our own, and more may follow until its journal's end.
+  bool note_returning(const std::string& peer);
   /// The peer has called us, so if we took it for down it is worth trying now.
   void note_call_from(const std::string& peer);
 
   /// Whether, since we started, we have read its journal to the end or failed to reach it.
   [[nodiscard]] bool is_accounted_for(const std::string& peer);
+  [[nodiscard]] bool is_returning(const std::string& peer);
   [[nodiscard]] bool is_reachable(const std::string& peer);
+  /// Empty unless we have a measure of that server's clock.
+  [[nodiscard]] std::optional<Time> time_at(const std::string& server);
+  /// By the origin's clock if we can, and otherwise by ours.
+  [[nodiscard]] Time time_for(const std::string& origin) {
+    return time_at(origin).value_or(clock_.now());
+  }
   [[nodiscard]] PeerStatus status(const ServerEntry& peer);
+
   /// Raised when a peer that was down shows a sign of life.
   os::Event& came_back(const std::string& peer);
+  /// Raised when any peer becomes accounted for.
+  os::Event& heard() { return heard_; }
 
  private:
   struct Peer {
     bool reachable = false;
     bool accounted_for = false;
+    bool returning = false;
     std::optional<std::string> problem;
+    PeerClock clock;
     os::Event came_back;
   };
 
+  void account_for(Peer& peer);
+
+  const os::Clock& clock_;
   std::mutex mutex_;
   std::map<std::string, Peer> peers_;
+  os::Event heard_;
 };
 
 /// Keeps one thread running `work` for each active server that `wanted` picks from the directory.

@@ -5,7 +5,7 @@ namespace foldpost {
 BlobStore::BlobStore(os::Disk& disk, fs::path folder) : disk_(disk), folder_(std::move(folder)) {
   // Made here, so that no commit can rely on a folder that another has made but not yet synced.
   disk_.ensure_folder(folder_);
-  for (int byte = 0; byte <= 0xFF; ++byte) {
+  for (int byte = 0; byte < kParts; ++byte) {
     disk_.create_folder(folder_ / fmt::format("{:02x}", byte));
   }
   disk_.sync(folder_);
@@ -22,6 +22,30 @@ void BlobStore::commit(const fs::path& finished, const Hash& hash) {
 
 bool BlobStore::has(const Hash& hash) const {
   return fs::exists(path_of(hash));
+}
+
+bool BlobStore::has_all(const std::vector<FileRef>& files) const {
+  return std::ranges::all_of(files, [this](const FileRef& file) { return has(file.sha256); });
+}
+
+void BlobStore::remove(const Hash& hash) {
+  disk_.remove(path_of(hash));
+}
+
+std::vector<Hash> BlobStore::list(int part) const {
+  std::vector<Hash> hashes;
+  const fs::path folder = folder_ / fmt::format("{:02x}", part);
+  // Many ways of copying a backup leave empty folders out.
+  if (!fs::exists(folder)) return hashes;
+  for (const auto& entry : fs::directory_iterator(folder)) {
+    try {
+      const Hash hash = Hash::parse(entry.path().filename().native());
+      if (entry.path() == path_of(hash)) hashes.push_back(hash);
+    } catch (const BadInput&) {
+      continue;  // Not ours, so not ours to copy or remove.
+    }
+  }
+  return hashes;
 }
 
 os::ReadableFile BlobStore::open(const Hash& hash) const {

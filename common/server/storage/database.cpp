@@ -11,12 +11,22 @@ namespace {
 constexpr std::size_t kThreads = 8;
 constexpr std::size_t kMaxConnections = 16;
 
+/// A database that has dropped off the network must fail its calls, not hang them.
+const std::map<std::string, std::string>& network_limits() {
+  static const std::map<std::string, std::string> limits{{"connect_timeout", "10"},
+                                                         {"tcp_user_timeout", "30000"},
+                                                         {"keepalives_idle", "10"},
+                                                         {"keepalives_interval", "5"}};
+  return limits;
+}
+
 struct Connection {
-  explicit Connection(const std::string& settings) : link(settings) {
+  explicit Connection(const std::string& settings) : link(settings, network_limits()) {
     // A receipt must not be sent before its commit is on disk, whatever the server's default is.
     pqxx::nontransaction(link).exec(
         "SET client_min_messages = warning; SET client_encoding = 'UTF8'; SET bytea_output = hex;"
-        "SET jit = off; SELECT set_config('synchronous_commit', 'on', false)"
+        "SET jit = off; SET tcp_keepalives_idle = 10; SET tcp_user_timeout = 30000;"
+        "SELECT set_config('synchronous_commit', 'on', false)"
         " WHERE current_setting('synchronous_commit') = 'off'");
   }
 

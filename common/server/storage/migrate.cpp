@@ -7,10 +7,12 @@
 namespace foldpost {
 namespace {
 
-void migrate(Transaction& tx) {
+std::int64_t migrate(Transaction& tx) {
   tx.run_script("CREATE TABLE IF NOT EXISTS schema_versions (version bigint PRIMARY KEY)");
   const auto scripts = migrations();
-  auto version = tx.value<std::int64_t>("SELECT coalesce(max(version), 0) FROM schema_versions");
+  const auto found =
+      tx.value<std::int64_t>("SELECT coalesce(max(version), 0) FROM schema_versions");
+  std::int64_t version = found;
   if (version > std::ssize(scripts)) {
     throw Error(
         "the database has schema version {}, and this release knows only {}: run the newer "
@@ -22,12 +24,14 @@ void migrate(Transaction& tx) {
     tx.execute("INSERT INTO schema_versions VALUES ($1)", ++version);
     spdlog::info("migrating the database to schema version {}", version);
   }
+  return found;
 }
 
 }  // namespace
 
-void prepare_database(Transaction& tx, const std::string& server, const PublicKey& root_key) {
-  migrate(tx);
+std::int64_t prepare_database(Transaction& tx, const std::string& server,
+                              const PublicKey& root_key) {
+  const std::int64_t version_found = migrate(tx);
   tx.execute("INSERT INTO identity (server, root_key) VALUES ($1, $2) ON CONFLICT DO NOTHING",
              server, root_key);
   const auto [owner, network] =
@@ -40,6 +44,7 @@ void prepare_database(Transaction& tx, const std::string& server, const PublicKe
     spdlog::warn(
         "PostgreSQL has fsync off, so a power cut can lose results that have receipts: turn it on");
   }
+  return version_found;
 }
 
 }  // namespace foldpost

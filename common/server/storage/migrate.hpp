@@ -7,6 +7,8 @@ namespace foldpost {
 
 /// Brings the schema up to date, and marks the database as this server's. Throws if the schema is
 /// newer than this release knows, or if the database is another server's.
-void prepare_database(Transaction& tx, const std::string& server, const PublicKey& root_key);
+/// Gives the schema version that it found.
+std::int64_t prepare_database(Transaction& tx, const std::string& server,
+                              const PublicKey& root_key);
 
 }  // namespace foldpost

@@ -18,7 +18,7 @@ constexpr Duration kRestartPause = 500ms;
 constexpr int kCleanShutdown = SIGINT;
 
 os::Launch launch_of(const char* program, std::vector<std::string> arguments, const fs::path& log) {
-  return {.program = fs::weakly_canonical(os::program_folder() / "../libexec/postgresql" / program),
+  return {.program = postgres_program(program),
           .arguments = std::move(arguments),
           .environment = {{"LC_ALL", "C"}, {"TZ", "UTC0"}},
           .log = log,
@@ -58,6 +58,10 @@ void clear_previous(const fs::path& folder, const std::stop_token& stop) {
 
 }  // namespace
 
+fs::path postgres_program(const char* name) {
+  return fs::weakly_canonical(os::program_folder() / "../libexec/postgresql" / name);
+}
+
 PrivatePostgres::PrivatePostgres(os::Disk& disk, fs::path folder, const std::stop_token& stop)
     : folder_(std::move(folder)), log_(folder_.string() + ".log") {
   if (!fs::exists(folder_)) initialize(disk);
@@ -68,10 +72,9 @@ PrivatePostgres::PrivatePostgres(os::Disk& disk, fs::path folder, const std::sto
 }
 
 // A socket's path is limited to 107 bytes and the folder's is not, so both ends go through /proc.
-std::string PrivatePostgres::connection_string() const {
-  return fmt::format(
-      "host=/proc/self/fd/{} port=5432 user=foldpost dbname=postgres sslmode=disable",
-      folder_handle_.get());
+std::string PrivatePostgres::connection_through(const os::Descriptor& folder) {
+  return fmt::format("host=/proc/{}/fd/{} port=5432 user=foldpost dbname=postgres sslmode=disable",
+                     fs::read_symlink("/proc/self").string(), folder.get());
 }
 
 void PrivatePostgres::initialize(os::Disk& disk) const {

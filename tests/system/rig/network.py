@@ -3,12 +3,14 @@
 import contextlib
 import http.client
 import json
+import signal
 import subprocess
 
 from rig import wire
 from rig.host import Host
 from rig.processes import (
     BUILD,
+    PATIENCE_S,
     Daemon,
     find_child,
     free_port,
@@ -17,6 +19,12 @@ from rig.processes import (
     run_json,
     wait_for,
 )
+
+
+def configure(file, settings):
+    kept = [line for line in file.read_text().splitlines() if line.split(" ")[0] not in settings]
+    added = [f"{name} = {json.dumps(value)}" for name, value in settings.items()]
+    file.write_text("\n".join([*kept, *added, ""]))
 
 
 class Server(Daemon):
@@ -39,8 +47,7 @@ class Server(Daemon):
         self.key = wire.Key.load(self.folder / "server.key")
 
     def configure(self, **settings):
-        with (self.folder / "server.toml").open("a") as file:
-            file.writelines(f"{name} = {json.dumps(value)}\n" for name, value in settings.items())
+        configure(self.folder / "server.toml", settings)
 
     def start(self):
         self.network.start(self)
@@ -50,9 +57,9 @@ class Server(Daemon):
         with contextlib.suppress(OSError):
             return self.web("/healthz")[0] == 200
 
-    def web(self, target):
+    def web(self, target, port=None):
         with contextlib.closing(
-            http.client.HTTPConnection("127.0.0.1", self.web_port)
+            http.client.HTTPConnection("127.0.0.1", port or self.web_port, PATIENCE_S)
         ) as connection:
             connection.request("GET", target)
             reply = connection.getresponse()
@@ -69,6 +76,19 @@ class Server(Daemon):
 
     def status(self):
         return self.staff("status")
+
+    def audit(self):
+        done = run("foldpost", "audit", "--json", "--server", self.folder, check=False, timeout=600)
+        assert done.stdout, done.stderr
+        return json.loads(done.stdout)
+
+    def wait_for_status(self, **expected):
+        wait_for(lambda: expected.items() <= self.status().items(), f"{expected} on {self.name}")
+
+    def restart(self, **settings):
+        self.stop()
+        self.configure(**settings)
+        self.start()
 
     def add_project(self, path, name="argon", **options):
         options = {"steps": 200, "frame_steps": 50, "credit": 1000} | options
@@ -103,6 +123,14 @@ class Server(Daemon):
             if each["payloadType"].endswith(f".{kind}+json")
         ]
 
+    def count_records(self, kind):
+        return int(self.sql(f"SELECT count(*) FROM journal WHERE type LIKE '%.{kind}+json'").stdout)
+
+    def ledger(self):
+        """Points by ticket."""
+        rows = self.sql("SELECT encode(ticket, 'hex'), points FROM ledger").stdout.split()
+        return {ticket: int(points) for ticket, points in (row.split("|") for row in rows)}
+
     def verdict(self, result):
         def find():
             return [each for each in self.records("verdict") if each["manifest"] == result.hash]
@@ -112,23 +140,38 @@ class Server(Daemon):
     def blob(self, digest):
         return self.folder / "blobs" / digest[:2] / digest
 
+    def uploaded_bytes(self):
+        """Of the uploads that are part of the way."""
+        return sum(file.stat().st_size for file in self.folder.glob("uploads/*/file-*"))
+
+    def holds(self, result):
+        return all(self.blob(wire.sha256(data)).exists() for data in result.files.values())
+
     def postgres_id(self):
         return int((self.folder / "postgres/postmaster.pid").read_text().split()[0])
 
-    def sql(self, statement):
-        command = [
-            BUILD / "libexec/postgresql/psql",
-            "-XAt",
-            "-h/proc/self/cwd",
-            "-Ufoldpost",
-            "postgres",
-        ]
-        return subprocess.run(
-            [*command, "-c", statement],
-            cwd=self.folder / "postgres",
-            capture_output=True,
-            text=True,
+    @contextlib.contextmanager
+    def postgres_alone(self, *options):
+        """Runs the stopped server's private database. Gives its connection string."""
+        command = ["unshare", "--map-user=1000", BUILD / "libexec/postgresql/postgres", "-D."]
+        with subprocess.Popen([*command, *options], cwd=self.folder / "postgres") as postgres:
+            try:
+                wait_for(lambda: self.sql("SELECT 1").returncode == 0, "PostgreSQL to start")
+                yield f"host=/proc/{postgres.pid}/cwd user=foldpost dbname=postgres"
+            finally:
+                postgres.send_signal(signal.SIGINT)
+
+    def psql(self, *arguments):
+        command = [BUILD / "libexec/postgresql/psql", "-XAt", "-h/proc/self/cwd", "-Ufoldpost"]
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        return subprocess.Popen(
+            [*command, "postgres", *arguments], cwd=self.folder / "postgres", text=True, **pipes
         )
+
+    def sql(self, statement):
+        session = self.psql("-c", statement)
+        output = session.communicate()
+        return subprocess.CompletedProcess(statement, session.returncode, *output)
 
 
 class Client(Daemon):
@@ -147,6 +190,9 @@ class Client(Daemon):
         )
         donor = wire.Key.of_passkey((self.folder / "passkey").read_text())
         self.host = Host(name, team, wire.Key.load(self.folder / "host.key"), donor)
+
+    def configure(self, **settings):
+        configure(self.folder / "client.toml", settings)
 
     def start(self, units=None):
         limit = [] if units is None else ["--units", units]
@@ -235,7 +281,7 @@ class Network:
 
     def audit(self):
         for server in self.running():
-            assert server.staff("audit")["problems"] == []
+            assert server.audit()["problems"] == []
 
     def close(self):
         """Everything must stop cleanly, and leave no process behind."""

@@ -12,7 +12,8 @@ import time
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[3]
-BUILD = ROOT / "build"
+# A sanitizer's build has a folder of its own.
+BUILD = Path(os.environ.get("FOLDPOST_BUILD", ROOT / "build"))
 BIN = BUILD / "bin"
 PATIENCE_S = 60
 
@@ -24,9 +25,9 @@ DAY = 24 * HOUR
 ENVIRONMENT = os.environ | {"OPENMM_CPU_THREADS": "1"}
 
 
-def wait_for(condition, what):
+def wait_for(condition, what, patience_s=None):
     """Gives the first true value of `condition`."""
-    give_up = time.monotonic() + PATIENCE_S
+    give_up = time.monotonic() + (patience_s or PATIENCE_S)
     while not (value := condition()):
         assert time.monotonic() < give_up, f"waited in vain for {what}"
         time.sleep(0.02)
@@ -54,13 +55,19 @@ def error_of(program, *arguments):
 
 
 # Below the ports of outgoing connections, one of which could take a server's while it is down.
-_ports = itertools.count(random.randrange(10_000, 25_000))
+_ports = itertools.cycle(random.sample(range(10_000, 32_000), 22_000))
+_port_claims = []
 
 
 def free_port():
     for port in _ports:
         with socket.socket() as probe, contextlib.suppress(OSError):
             probe.bind(("127.0.0.1", port))
+            # Tests run side by side: its UDP twin marks a port as taken while its server is down.
+            claim = socket.socket(type=socket.SOCK_DGRAM)
+            _port_claims.append(claim)
+            claim.bind(("127.0.0.1", port))
+            del _port_claims[:-200]
             return port
 
 
@@ -111,6 +118,7 @@ class Daemon:
         self.log_file = Path(f"{folder}.log")
         self.clock = Clock(Path(f"{folder}.clock"))
         self.process = None
+        self.launcher = []
 
     def launch(self, program, *arguments):
         assert self.process is None
@@ -120,7 +128,7 @@ class Daemon:
         }
         with self.log_file.open("a") as log:
             self.process = subprocess.Popen(
-                [BIN / program, *map(str, arguments)],
+                [*self.launcher, BIN / program, *map(str, arguments)],
                 stdout=log,
                 stderr=log,
                 env=ENVIRONMENT | shifted,
@@ -133,8 +141,8 @@ class Daemon:
     def wait_for_log(self, text, times=1):
         wait_for(lambda: self.log.count(text) >= times, f"'{text}' in {self.log_file}")
 
-    def wait(self):
-        status = self.process.wait(PATIENCE_S)
+    def wait(self, patience_s=None):
+        status = self.process.wait(patience_s or PATIENCE_S)
         self.process = None
         return status
 

@@ -12,6 +12,7 @@ import threading
 
 class _Listener(socketserver.ThreadingTCPServer):
     allow_reuse_address = True
+    request_queue_size = 1024
 
     def __init__(self, port, handler):
         super().__init__(("127.0.0.1", port), handler)
@@ -33,30 +34,36 @@ class Line(_Listener):
     """Carries a server's public port to its real one, and counts the bytes.
 
     Each entry of `cuts` breaks one connection, once it has carried that many bytes one way.
+    `cut_each` may instead give that number, or None, for each connection as it opens.
     """
 
     def __init__(self, server):
         self.target = server.port
         self.cuts = []
+        self.cut_each = None
+        self.broken = 0
         self.carried = {"up": 0, "down": 0}
         super().__init__(server.public_port, self._carry)
 
     def _carry(self, near, *_):
+        own_cut = self.cut_each and self.cut_each()
         with socket.create_connection(("127.0.0.1", self.target)) as far:
             routes = {near: (far, "up"), far: (near, "down")}
             carried = {"up": 0, "down": 0}
             while not self.closing:
-                for source in select.select(list(routes), [], [], 0.05)[0]:
+                for source in select.select(list(routes), [], [], 0.2)[0]:
                     sink, direction = routes[source]
-                    room = self.cuts[0] - carried[direction] if self.cuts else 65536
+                    cuts = [own_cut] if own_cut else self.cuts
+                    room = cuts[0] - carried[direction] if cuts else 65536
                     data = source.recv(max(room, 1))
                     if not data:
                         return
                     sink.sendall(data)
                     carried[direction] += len(data)
                     self.carried[direction] += len(data)
-                    if self.cuts and carried[direction] >= self.cuts[0]:
-                        self.cuts.pop(0)
+                    if cuts and carried[direction] >= cuts[0]:
+                        cuts.pop(0)
+                        self.broken += 1
                         return self._hang_up(sink)
 
     @staticmethod
@@ -74,6 +81,29 @@ class DeadEnd(_Listener):
     def __init__(self, server):
         self.calls = []
         super().__init__(server.public_port, lambda _, address, __: self.calls.append(address))
+
+
+class Sinkhole(_Listener):
+    """Carries the first `limit` bytes of each connection to the server, and then goes silent."""
+
+    def __init__(self, server, limit=0):
+        self.target, self.limit = server.port, limit
+        self.silenced = 0
+        super().__init__(server.public_port, self._swallow)
+
+    def _swallow(self, near, *_):
+        with socket.create_connection(("127.0.0.1", self.target)) as far:
+            room = self.limit
+            while room > 0 and not self.closing:
+                for source in select.select([near, far], [], [], 0.05)[0]:
+                    data = source.recv(room if source is near else 65536)
+                    if not data:
+                        return
+                    (far if source is near else near).sendall(data)
+                    room -= len(data) if source is near else 0
+            self.silenced += 1
+            while not self.closing:
+                select.select([], [], [], 0.05)
 
 
 class Impostor(_Listener):

@@ -90,13 +90,15 @@ def record_hash(envelope):
     return sha256(bytes.fromhex(signer(envelope)) + signed)
 
 
-def connect(port, key):
+def connect(port, key, source="127.0.0.1"):
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     context.check_hostname = False
     context.verify_mode = ssl.CERT_NONE
     if key:
         key.present_in(context)
-    return http.client.HTTPSConnection("127.0.0.1", port, context=context, timeout=PATIENCE_S)
+    return http.client.HTTPSConnection(
+        "127.0.0.1", port, context=context, timeout=PATIENCE_S, source_address=(source, 0)
+    )
 
 
 def call(port, key, method, target, body=None, headers=None):
@@ -116,6 +118,15 @@ def call_json(*arguments):
     status, body = call(*arguments)
     assert status == 200, body
     return json.loads(body)
+
+
+def begin_upload(server, host, result, offset=0, source="127.0.0.1"):
+    """Gives the connection, with the header sent and none of the body."""
+    connection = connect(server.port, host.key, source)
+    connection.putrequest("PUT", f"/v1/results/{result.hash}?offset={offset}")
+    connection.putheader("Content-Length", len(result.stream) - offset)
+    connection.endheaders()
+    return connection
 
 
 def _zstd(data, *options):

@@ -1,0 +1,1 @@
+foldpost_library(backup server_folder storage)

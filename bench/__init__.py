@@ -1,0 +1,1 @@
+"""Benchmarks. `./dev bench` runs them, on the system tests' rig."""

@@ -1,0 +1,43 @@
+"""./dev bench NAME [--quick] [--json]"""
+
+import argparse
+import json
+import shutil
+import signal
+import sys
+import tempfile
+from pathlib import Path
+
+from bench import chaos, stampede
+from bench.report import Options, Report
+
+BENCHMARKS = {"chaos": chaos.run, "stampede": stampede.run}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(
+        prog="./dev bench", epilog="Example: ./dev bench chaos --quick"
+    )
+    parser.add_argument("name", choices=BENCHMARKS)
+    parser.add_argument("--quick", action="store_true", help="a small size, as in the tests")
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    parser.add_argument("--seed", type=int, default=1, help="for the random choices (default 1)")
+    parser.add_argument(
+        "--plot", type=Path, metavar="FILE", help="stampede: draw it, as SVG or PNG"
+    )
+    given = parser.parse_args()
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    folder = Path(tempfile.mkdtemp(prefix="foldpost-bench-"))
+    print(f"Working in {folder}, which is kept if anything fails.", file=sys.stderr)
+    report: Report = BENCHMARKS[given.name](Options(folder, given.quick, given.seed, given.plot))
+    print(json.dumps(report.figures) if given.json else report.text)
+    for miss in report.misses:
+        print(f"Missed: {miss}", file=sys.stderr)
+    if report.misses:
+        return 1
+    shutil.rmtree(folder)
+    return 0
+
+
+sys.exit(main())

@@ -1,0 +1,157 @@
+"""Real servers, databases and clients, killed and cut off while they work."""
+
+import contextlib
+import os
+import random
+import signal
+import sys
+import time
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+from bench.chaos.reckoning import reckon
+from bench.report import Figures, Options, Report, missed
+from rig.network import Network
+from rig.processes import wait_for
+from rig.stand_ins import Line
+from rig.systems import write_argon
+
+CUT_SHARE = 0.08
+# A handshake takes under 2 kB each way, and a small result's offer and upload about 8 kB.
+CUT_AFTER_BYTES = (1500, 8000)
+LONGEST_DOWNTIME_S = 3
+PATIENCE_S = 600
+
+
+@dataclass
+class Size:
+    clients: int
+    results: int
+    kills: int
+
+
+class Saboteur:
+    """Kills a server, its database or both, and starts the server again a little later."""
+
+    def __init__(self, network: Any, chance: random.Random) -> None:
+        self.network, self.chance = network, chance
+        self.kills: Counter[str] = Counter()
+        self.down_until: dict[Any, float] = {}
+
+    def strike(self) -> None:
+        serving = [server for server in self.network.running() if server.is_healthy()]
+        if not serving:
+            return
+        server = self.chance.choice(serving)
+        victims = self.chance.choice([["server"], ["server"], ["database"], ["database", "server"]])
+        if "database" in victims:
+            os.kill(server.postgres_id(), signal.SIGKILL)
+        if "server" in victims:
+            server.kill()
+            self.down_until[server] = time.monotonic() + self.chance.uniform(0, LONGEST_DOWNTIME_S)
+        self.kills.update(victims)
+
+    def revive(self) -> None:
+        for server, until in list(self.down_until.items()):
+            if time.monotonic() >= until:
+                server.launch(f"foldpost-{server.role}", server.folder)
+                del self.down_until[server]
+
+    def all_are_serving(self) -> bool:
+        self.revive()
+        return not self.down_until and all(server.is_healthy() for server in self.network.servers)
+
+
+def start_client(client: Any, units: int | None = None) -> None:
+    client.start(units)
+    # Volunteers' machines are their own, so here they must not starve the servers.
+    os.setpriority(os.PRIO_PROCESS, client.process.pid, 10)
+
+
+def run_under_faults(network: Any, saboteur: Saboteur, size: Size) -> None:
+    """Kills are spread evenly over the results."""
+    results = 0
+    while results < size.results or saboteur.kills.total() < size.kills:
+
+        def count_if_grown(known: int = results) -> int:
+            saboteur.revive()
+            time.sleep(0.1)
+            count = sum(len(os.listdir(each.folder / "receipts")) for each in network.clients)
+            return count if count > known else 0
+
+        before, results = results, wait_for(count_if_grown, "more results", PATIENCE_S)
+        if saboteur.kills.total() < min(size.kills, size.kills * results / size.results):
+            saboteur.strike()
+        if results // 500 > before // 500:
+            print(f"{results} results, {saboteur.kills.total()} kills", file=sys.stderr)
+
+
+def let_settle(network: Any) -> None:
+    """Clients return what they hold, and then every server gets every record."""
+    for client in network.clients:
+        client.stop()
+    for client in network.clients:
+        start_client(client, units=0)
+    for client in network.clients:
+        client.wait(PATIENCE_S)
+
+    def is_at_rest() -> bool:
+        statuses = [server.status() for server in network.servers]
+        verdicts = {server.count_records("verdict") for server in network.servers}
+        receipts = {server.count_records("receipt") for server in network.servers}
+        return len(verdicts) == len(receipts) == 1 and not any(
+            status.get("held") or status.get("awaiting_verdict") for status in statuses
+        )
+
+    wait_for(is_at_rest, "the servers to come to rest", PATIENCE_S)
+
+
+def run(options: Options) -> Report:
+    size = Size(20, 250, 10) if options.quick else Size(200, 5000, 100)
+    chance = random.Random(options.seed)
+    began = time.monotonic()
+
+    def cut_some() -> int | None:
+        return chance.randint(*CUT_AFTER_BYTES) if chance.random() < CUT_SHARE else None
+
+    with contextlib.ExitStack() as stack:
+        network = Network(options.folder)
+        roles = {"alpha": "work", "beta": "work", "east": "collect", "west": "collect"}
+        servers = [network.add(name, role, behind_proxy=True) for name, role in roles.items()]
+        lines = [stack.enter_context(Line(server)) for server in servers]
+        stack.callback(network.close)
+        network.start(*servers)
+        argon = write_argon(options.folder / "argon")
+        for origin in servers[:2]:
+            origin.add_project(
+                argon, clones=size.clients, gens=1000, steps=20, frame_steps=10, timeout="30s"
+            )
+        for number in range(size.clients):
+            (network.client(f"donor{number}", number % 7).folder / "receipts").mkdir()
+        for line in lines:
+            line.cut_each = cut_some
+        for client in network.clients:
+            start_client(client)
+
+        saboteur = Saboteur(network, chance)
+        run_under_faults(network, saboteur, size)
+        for line in lines:
+            line.cut_each = None
+        wait_for(saboteur.all_are_serving, "the servers to be back", PATIENCE_S)
+        let_settle(network)
+        figures: Figures = reckon(network) | {
+            "kills": saboteur.kills.total(),
+            "database_kills": saboteur.kills["database"],
+            "links_cut": sum(line.broken for line in lines),
+            "clients": size.clients,
+            "seconds": round(time.monotonic() - began),
+        }
+
+    zeros = ("lost", "double_credited", "forks", "refused", "audit_problems")
+    targets = {f"{name} is 0": figures[name] == 0 for name in zeros} | {
+        f"{size.results} results are acknowledged": figures["acknowledged"] >= size.results,
+        "every server's stats are identical": figures["stats_identical"],
+    }
+    text = "\n".join(f"{name:<20}{value}" for name, value in figures.items())
+    return Report(figures, text, missed(targets))

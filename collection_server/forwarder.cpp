@@ -1,0 +1,118 @@
+#include "collection_server/forwarder.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include <deque>
+#include <ranges>
+
+#include "common/delivery/courier.hpp"
+#include "common/delivery/forward_pace.hpp"
+#include "common/server/intake/result_queue.hpp"
+
+namespace foldpost {
+namespace {
+
+constexpr Duration kIdleCheck = 1s;
+
+class Forwarder {
+ public:
+  Forwarder(Node& node, std::string origin, std::stop_token stop)
+      : node_(node), origin_(std::move(origin)), stop_(std::move(stop)) {
+    while (std::ssize(links_) < ForwardPace::kWidestRound) {
+      links_.emplace_back(node.membership(), origin_, stop_);
+    }
+  }
+
+  void forward_round() {
+    const auto journal_seen = node_.journal.grew().mark();
+    const auto origin_seen = node_.peers.came_back(origin_).mark();
+    const auto parcels = node_.database.read_here([&](Transaction& tx) {
+      return result_queue::oldest(tx, origin_, node_.peers.time_for(origin_), pace_.round_size());
+    });
+    if (parcels.empty()) {
+      node_.journal.grew().wait(journal_seen, kIdleCheck, stop_);
+      return;
+    }
+    const auto answers = deliver_all(parcels);
+    if (stop_.stop_requested()) return;
+    const bool was_failing = pace_.wait().failures() > 0;
+    pace_.finish_round(answers, node_.clock.steady(), random_);
+    for (const auto& [parcel, answer] : std::views::zip(parcels, answers)) {
+      if (const auto* retry = std::get_if<RetryAfter>(&answer)) {
+        if (!was_failing) {
+          spdlog::info("ticket {}: holding it for {}: {}", parcel.ticket->id, origin_,
+                       retry->reason);
+        }
+        if (pace_.should_put_off(*retry, node_.peers.is_reachable(origin_))) set_aside(parcel);
+      } else {
+        settle(parcel, std::get<Signed<Receipt>>(answer));
+      }
+    }
+    const Duration wait = pace_.wait().remaining(node_.clock.steady());
+    pace_.wait_was_asked_for() ? os::pause_for(wait, stop_)
+                               : node_.peers.came_back(origin_).wait(origin_seen, wait, stop_);
+  }
+
+ private:
+  std::vector<Delivery> deliver_all(const std::vector<Parcel>& parcels) {
+    const OpenFile open = [&](const FileRef& file) { return node_.blobs.open(file.sha256); };
+    std::vector<Delivery> answers(parcels.size());
+    std::vector<std::jthread> couriers;
+    couriers.reserve(parcels.size());
+    for (std::size_t each = 0; each < parcels.size(); ++each) {
+      couriers.emplace_back(
+          [&, each] { answers[each] = deliver(parcels[each], open, links_[each]); });
+    }
+    couriers.clear();
+    return answers;
+  }
+
+  void settle(const Parcel& parcel, const Signed<Receipt>& receipt) {
+    node_.database.transact_here([&](Transaction& tx) {
+      // If the origin now loses its disk, this is what tells it to fetch the result again.
+      node_.journal.append(tx, receipt.envelope());
+      result_queue::settle(tx, parcel.ticket->id, node_.peers.time_for(origin_));
+    });
+    spdlog::info("ticket {}: forwarded {} to {}", parcel.ticket->id, parcel.ticket->unit.describe(),
+                 origin_);
+  }
+
+  /// Lets the others go first or, if our copy is past saving, has the unit issued again.
+  void set_aside(const Parcel& parcel) {
+    const bool damaged = std::ranges::any_of(parcel.manifest->files, [&](const FileRef& file) {
+      return node_.blobs.find_damage(file).has_value();
+    });
+    const Clerk clerk = node_.intake.clerk(origin_);
+    node_.database.transact_here([&](Transaction& tx) {
+      if (damaged && parcel.receipt) {
+        result_queue::drop(tx, parcel);
+        node_.journal.append(tx, clerk.admit_loss(**parcel.receipt).envelope());
+      } else {
+        result_queue::put_off(tx, parcel.ticket->id, clerk.now + ForwardPace::kPutOffFor);
+      }
+    });
+  }
+
+  Node& node_;
+  std::string origin_;
+  std::stop_token stop_;
+  std::deque<ServerLink> links_;
+  ForwardPace pace_;
+  Random random_ = fresh_random();
+};
+
+}  // namespace
+
+void forward_results(Node& node, const std::string& origin, const std::stop_token& stop) {
+  Forwarder forwarder(node, origin, stop);
+  while (!stop.stop_requested()) {
+    try {
+      forwarder.forward_round();
+    } catch (const std::exception& failure) {
+      spdlog::error("cannot forward to {}: {}", origin, failure.what());
+      os::pause_for(kIdleCheck, stop);
+    }
+  }
+}
+
+}  // namespace foldpost

@@ -1,0 +1,156 @@
+#include "common/server/admission/gate.hpp"
+
+namespace foldpost {
+namespace {
+
+using net::Status;
+
+constexpr double kHostRequestsPerSecond = 50;
+constexpr Places::Limits kQueue{.total = 512, .per_address = 384, .per_host = 32};
+constexpr Places::Limits kBodyBytes{
+    .total = 32 * kMiB, .per_address = 8 * kMiB, .per_host = 4 * kMiB};
+/// Collectors are few, so they need no jitter, and a named wait keeps their queue in order.
+constexpr Duration kForwardWaitOnFullDisk = 10s;
+
+Places::Limits transfer_limits(std::int64_t total) {
+  return {.total = total, .per_address = (total + 3) / 4, .per_host = 16};
+}
+
+}  // namespace
+
+Gate::Gate(Parts parts)
+    : parts_(std::move(parts)),
+      pacer_(static_cast<double>(parts_.limits.requests_per_second)),
+      hosts_("host", kHostRequestsPerSecond),
+      addresses_("address", static_cast<double>(parts_.limits.requests_per_second_per_address)),
+      queue_("requests", kQueue),
+      bodies_("bytes of messages", kBodyBytes),
+      large_bodies_("bytes of large messages", kBodyBytes),
+      uploads_("uploads", transfer_limits(parts_.limits.transfers)),
+      downloads_("downloads", transfer_limits(parts_.limits.transfers)) {}
+
+Places::Claim Gate::claim_of(const net::Request& request, std::int64_t amount) const {
+  Places::Claim claim{.address = request.address, .amount = amount};
+  if (const auto& key = request.peer_key) {
+    const auto directory = parts_.directory.current();
+    claim.host = key->bytes();
+    claim.exempt = *key == parts_.own_key || directory->find_active(*key) != nullptr ||
+                   directory->is_full_staff(*key);
+  }
+  return claim;
+}
+
+void Gate::turn_away_if(const std::optional<RetryAfter>& retry, Status status) {
+  if (!retry) return;
+  ++turned_away_;
+  throw net::HttpError(status, retry->reason, retry->after);
+}
+
+void Gate::limit_caller(const net::Request& request) {
+  const auto claim = claim_of(request);
+  if (claim.exempt) return;
+  const std::scoped_lock lock(mutex_);
+  const Instant now = parts_.clock.steady();
+  // The host first, so that one which runs wild does not use its neighbours' allowance up.
+  if (!claim.host.empty()) {
+    turn_away_if(hosts_.admit(claim.host, now, random_), Status::too_many_requests);
+  }
+  turn_away_if(addresses_.admit(claim.address, now, random_), Status::too_many_requests);
+}
+
+void Gate::pace(const net::Request& request) {
+  const bool is_forward = parts_.directory.current()->find_active(request.caller()) != nullptr;
+  const std::scoped_lock lock(mutex_);
+  const Instant now = parts_.clock.steady();
+  turn_away_if(is_forward ? pacer_.admit_forward(now) : pacer_.admit_host(now, random_),
+               Status::unavailable);
+}
+
+std::shared_ptr<Gate::Pass> Gate::enter(Places& places, const net::Request& request,
+                                        std::int64_t amount) {
+  auto claim = claim_of(request, amount);
+  const std::scoped_lock lock(mutex_);
+  turn_away_if(places.check(claim, parts_.clock.steady(), random_), Status::unavailable);
+  return std::make_shared<Pass>(*this, places, std::move(claim), 0);
+}
+
+std::shared_ptr<Gate::Pass> Gate::begin_download(const net::Request& request) {
+  return enter(downloads_, request);
+}
+
+std::expected<std::shared_ptr<Gate::Pass>, RetryAfter> Gate::begin_upload(
+    const net::Request& request, std::int64_t bytes) {
+  auto claim = claim_of(request);
+  const std::int64_t room = room_on_disk();
+  const std::scoped_lock lock(mutex_);
+  if (auto retry = find_obstacle(claim, room - bytes)) return std::unexpected(*std::move(retry));
+  return std::make_shared<Pass>(*this, uploads_, std::move(claim), bytes);
+}
+
+std::optional<RetryAfter> Gate::check_upload(const net::Request& request, std::int64_t bytes) {
+  const auto claim = claim_of(request);
+  const std::int64_t room = room_on_disk();
+  const std::scoped_lock lock(mutex_);
+  return find_obstacle(claim, room - bytes);
+}
+
+std::optional<RetryAfter> Gate::find_obstacle(const Places::Claim& claim, std::int64_t room) {
+  std::optional<RetryAfter> retry;
+  if (room < promised_bytes_) {
+    retry = {.reason = "the server's disk is full",
+             .after = claim.exempt ? std::optional(kForwardWaitOnFullDisk) : std::nullopt};
+  } else {
+    retry = uploads_.check(claim, parts_.clock.steady(), random_);
+  }
+  if (retry) ++turned_away_;
+  return retry;
+}
+
+std::int64_t Gate::room_on_disk() const {
+  return parts_.disk.free_bytes(parts_.folder) - parts_.limits.keep_free_bytes;
+}
+
+std::optional<std::string> Gate::disk_trouble() const {
+  if (room_on_disk() > 0) return std::nullopt;
+  return fmt::format("its disk is full: under {} MiB is free",
+                     with_commas(parts_.limits.keep_free_bytes / kMiB));
+}
+
+// The gate's lock is held.
+Gate::Pass::Pass(Gate& gate, Places& places, Places::Claim claim, std::int64_t disk_bytes)
+    : gate_(gate),
+      places_(places),
+      claim_(std::move(claim)),
+      disk_bytes_(disk_bytes),
+      taken_at_(gate.parts_.clock.steady()),
+      counted_since_(taken_at_) {
+  places_.take(claim_);
+  gate_.promised_bytes_ += disk_bytes_;
+}
+
+Gate::Pass::~Pass() {
+  const std::scoped_lock lock(gate_.mutex_);
+  places_.give_back(claim_, gate_.parts_.clock.steady() - taken_at_);
+  gate_.promised_bytes_ -= disk_bytes_;
+}
+
+void Gate::Pass::note_moved(std::int64_t bytes) {
+  const std::scoped_lock lock(gate_.mutex_);
+  const std::int64_t written = std::min(bytes, disk_bytes_);
+  disk_bytes_ -= written;
+  gate_.promised_bytes_ -= written;
+
+  const Instant now = gate_.parts_.clock.steady();
+  counted_bytes_ += bytes;
+  if (now - counted_since_ < gate_.parts_.stall_limit) return;
+  const bool crawls = counted_bytes_ < net::kLeastBytesPerSecond * ((now - counted_since_) / 1s);
+  counted_since_ = now;
+  counted_bytes_ = 0;
+  if (crawls && places_.is_contended(now)) {
+    throw net::HttpError(Status::unavailable,
+                         fmt::format("the transfer moves under {} bytes a second, and others wait",
+                                     net::kLeastBytesPerSecond));
+  }
+}
+
+}  // namespace foldpost

@@ -1,0 +1,115 @@
+#pragma once
+
+#include <expected>
+#include <mutex>
+
+#include "common/link/directory_file.hpp"
+#include "common/net/router.hpp"
+#include "common/os/clock.hpp"
+#include "common/server/admission/admission.hpp"
+#include "common/server/admission/limits.hpp"
+
+namespace foldpost {
+
+/// Applies a server's limits to its requests, before their bodies are read. Other servers and staff
+/// are exempt, except that forwards are paced. Any thread may call it.
+class Gate {
+ public:
+  /// A place in use. It is given back when this is destroyed.
+  class Pass {
+   public:
+    Pass(Gate& gate, Places& places, Places::Claim claim, std::int64_t disk_bytes);
+    Pass(const Pass&) = delete;
+    Pass& operator=(const Pass&) = delete;
+    ~Pass();
+
+    /// Answers 503 if the transfer crawls while others wait for its place. It can resume later.
+    void note_moved(std::int64_t bytes);
+
+   private:
+    Gate& gate_;
+    Places& places_;
+    Places::Claim claim_;
+    std::int64_t disk_bytes_;
+    Instant taken_at_;
+    Instant counted_since_;
+    std::int64_t counted_bytes_ = 0;
+  };
+
+  /// A message, with its place in the server's queue.
+  template <class T>
+  struct Admitted {
+    T message;
+    std::shared_ptr<Pass> place;
+  };
+
+  struct Parts {
+    AdmissionLimits limits;
+    Duration stall_limit;
+    PublicKey own_key;
+    const DirectoryFile& directory;
+    const os::Clock& clock;
+    os::Disk& disk;
+    fs::path folder;
+  };
+
+  explicit Gate(Parts parts);
+
+  // These four answer 429 or 503, with Retry-After, if the caller must wait.
+
+  /// For every request.
+  void limit_caller(const net::Request& request);
+  /// For a request that costs a commit.
+  void pace(const net::Request& request);
+  template <class T>
+  Task<Admitted<T>> read(net::Request& request, std::int64_t max_bytes = kMaxMessageBytes) {
+    request.require_body_within(max_bytes);
+    const auto memory = enter(request.body_size > kMaxMessageBytes ? large_bodies_ : bodies_,
+                              request, request.body_size);
+    const std::string body = co_await request.read_body(max_bytes);
+    // Parsed, a list of digits takes many times its size.
+    require_between("the number of commas in the body", std::ranges::count(body, ','), 0,
+                    kMaxCommas);
+    T message = decode<T>(body);
+    co_return Admitted<T>{.message = std::move(message), .place = enter(queue_, request)};
+  }
+  std::shared_ptr<Pass> begin_download(const net::Request& request);
+
+  /// Sets `bytes` of the disk aside. Blocks.
+  std::expected<std::shared_ptr<Pass>, RetryAfter> begin_upload(const net::Request& request,
+                                                                std::int64_t bytes);
+
+  /// Why an upload of `bytes` could not begin now. Blocks.
+  std::optional<RetryAfter> check_upload(const net::Request& request, std::int64_t bytes);
+  /// Says so if the disk has no more than what is to be kept free. Blocks.
+  [[nodiscard]] std::optional<std::string> disk_trouble() const;
+  [[nodiscard]] std::int64_t turned_away() const { return turned_away_; }
+
+ private:
+  static constexpr std::int64_t kMaxCommas = 65'536;
+
+  [[nodiscard]] Places::Claim claim_of(const net::Request& request, std::int64_t amount = 1) const;
+  std::shared_ptr<Pass> enter(Places& places, const net::Request& request, std::int64_t amount = 1);
+  /// The caller holds the lock.
+  std::optional<RetryAfter> find_obstacle(const Places::Claim& claim, std::int64_t room);
+  [[nodiscard]] std::int64_t room_on_disk() const;
+  void turn_away_if(const std::optional<RetryAfter>& retry, net::Status status);
+
+  Parts parts_;
+  std::atomic<std::int64_t> turned_away_ = 0;
+  std::mutex mutex_;
+  Random random_ = fresh_random();
+  Pacer pacer_;
+  CallerRates hosts_;
+  CallerRates addresses_;
+  Places queue_;
+  Places bodies_;
+  /// Apart, so that a few directories cannot shut every other message out.
+  Places large_bodies_;
+  Places uploads_;
+  Places downloads_;
+  /// What the uploads in flight have still to write.
+  std::int64_t promised_bytes_ = 0;
+};
+
+}  // namespace foldpost

@@ -1,0 +1,16 @@
+#pragma once
+
+// How a server is doing: what status, the metrics and the log all report.
+
+#include "common/server/node.hpp"
+
+namespace foldpost {
+
+/// Empty on a collector.
+std::optional<std::int64_t> count_healthy_collectors(Node& node);
+/// What staff should act on. It needs no database, and a warning's words hold while it lasts.
+std::vector<std::string> find_warnings(Node& node);
+
+ServerStatus read_status(Transaction& tx, Node& node, ServerRole& role);
+
+}  // namespace foldpost

@@ -1,0 +1,45 @@
+#include "common/server/journal/returned_tickets.hpp"
+
+#include "common/server/journal/journal.hpp"
+
+namespace foldpost::returned_tickets {
+
+void add(Transaction& tx, const Ticket& ticket, Time now) {
+  const Unit& unit = ticket.unit;
+  tx.execute("INSERT INTO returned_tickets VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING",
+             ticket.id, unit.project, unit.run, unit.clone, unit.gen, now);
+}
+
+std::optional<Returned> next(Transaction& tx, Time now) {
+  const auto row = tx.row<TicketId, Time>(R"sql(
+      SELECT ticket, returned_at FROM returned_tickets AS this
+      WHERE not_before <= $1 AND NOT EXISTS (
+        SELECT FROM returned_tickets
+        WHERE (project, run, clone) = (this.project, this.run, this.clone) AND gen < this.gen)
+      ORDER BY project, run, clone, gen LIMIT 1)sql",
+                                          now);
+  if (!row) return std::nullopt;
+  const auto& [id, returned_at] = *row;
+  return Returned{.ticket = Journal::require_ticket(tx, id).peek<Ticket>(),
+                  .returned_at = returned_at};
+}
+
+void put_off(Transaction& tx, const TicketId& ticket, Time until) {
+  tx.execute("UPDATE returned_tickets SET not_before = $2 WHERE ticket = $1", ticket, until);
+}
+
+void remove(Transaction& tx, const TicketId& ticket) {
+  tx.execute("DELETE FROM returned_tickets WHERE ticket = $1", ticket);
+}
+
+bool hold_trajectory(Transaction& tx, const Unit& unit) {
+  return tx.value<bool>(
+      "SELECT EXISTS (SELECT FROM returned_tickets WHERE (project, run, clone) = ($1, $2, $3))",
+      unit.project, unit.run, unit.clone);
+}
+
+std::int64_t count(Transaction& tx) {
+  return tx.value<std::int64_t>("SELECT count(*) FROM returned_tickets");
+}
+
+}  // namespace foldpost::returned_tickets

@@ -1,0 +1,26 @@
+#pragma once
+
+// A record that we signed, and yet first meet from outside, proves that our database has gone back
+// in time. Its ticket waits here for the role's recovery.
+
+#include "common/protocol/records.hpp"
+#include "common/server/storage/sql.hpp"
+
+namespace foldpost::returned_tickets {
+
+void add(Transaction& tx, const Ticket& ticket, Time now);
+
+struct Returned {
+  Ticket ticket;
+  Time returned_at;
+};
+/// One that is not put off, and has no earlier gen of its trajectory waiting.
+std::optional<Returned> next(Transaction& tx, Time now);
+void put_off(Transaction& tx, const TicketId& ticket, Time until);
+void remove(Transaction& tx, const TicketId& ticket);
+
+/// Whether any belongs to the trajectory of `unit`.
+bool hold_trajectory(Transaction& tx, const Unit& unit);
+std::int64_t count(Transaction& tx);
+
+}  // namespace foldpost::returned_tickets

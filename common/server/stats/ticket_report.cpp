@@ -1,0 +1,43 @@
+#include "common/server/stats/ticket_report.hpp"
+
+#include <ranges>
+
+#include "common/net/http_error.hpp"
+#include "common/server/journal/journal.hpp"
+#include "common/server/journal/ledger_tables.hpp"
+
+namespace foldpost {
+namespace {
+
+template <class T>
+std::vector<T> records_of(const std::vector<Stored<T>>& stored) {
+  return stored | std::views::transform(&Stored<T>::record) | std::ranges::to<std::vector>();
+}
+
+}  // namespace
+
+TicketReport read_ticket_report(Transaction& tx, std::string_view id) {
+  const TicketHistory history = Journal::history(tx, TicketId::parse(id));
+  if (!history.ticket) {
+    throw net::HttpError(net::Status::not_found,
+                         fmt::format("this server knows no ticket {}; one that has no receipt yet "
+                                     "is known only to its origin and that origin's collectors",
+                                     id));
+  }
+  const Ticket& ticket = history.ticket->record;
+  TicketReport report{.id = ticket.id,
+                      .origin = ticket.origin,
+                      .unit = ticket.unit,
+                      .name = ticket.name,
+                      .team = ticket.team,
+                      .issued_at = ticket.issued_at,
+                      .receipts = records_of(history.receipts),
+                      .refusals = records_of(history.refusals),
+                      .losses = records_of(history.losses)};
+  std::ranges::sort(report.receipts, {}, &Receipt::accepted_at);
+  if (const auto* verdict = history.verdict()) report.verdict = verdict->record;
+  if (const auto entry = ledger_entry(tx, ticket.id)) report.points = entry->points;
+  return report;
+}
+
+}  // namespace foldpost

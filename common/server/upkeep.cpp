@@ -1,0 +1,87 @@
+#include "common/server/upkeep.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include "common/server/health.hpp"
+#include "common/server/journal/returned_tickets.hpp"
+#include "common/server/storage/file_owners.hpp"
+
+namespace foldpost {
+namespace {
+
+constexpr Duration kLookEvery = 1s;
+constexpr Duration kTidyEvery = 1min;
+constexpr Duration kSweepOrphansEvery = 6h;
+
+/// By the calendar, which is what files age by.
+class Schedule {
+ public:
+  explicit Schedule(Duration every) : every_(every) {}
+
+  bool is_due(Time now) {
+    if (last_ && abs(now - *last_) < every_) return false;
+    last_ = now;
+    return true;
+  }
+
+ private:
+  Duration every_;
+  std::optional<Time> last_;
+};
+
+void sweep_orphans(Node& node, const std::stop_token& stop) {
+  const Duration grace = node.folder.settings.retention;
+  file_owners::Sweep total;
+  for (int part = 0; part < BlobStore::kParts && !stop.stop_requested(); ++part) {
+    const auto sweep =
+        file_owners::sweep_orphans(node.database, node.blobs, part, node.clock.now(), grace);
+    total.found += sweep.found;
+    total.removed += sweep.removed;
+  }
+  if (total.found > 0) {
+    spdlog::warn("found {} that no result or project names, to be removed in {}",
+                 count_of(total.found, "file"), describe(grace));
+  }
+  if (total.removed > 0) spdlog::info("removed {}", count_of(total.removed, "orphan file"));
+}
+
+}  // namespace
+
+void log_warnings(const std::stop_token& stop, Node& node) {
+  for (std::vector<std::string> before; !stop.stop_requested(); os::pause_for(kLookEvery, stop)) {
+    std::vector<std::string> now;
+    try {
+      now = find_warnings(node);
+    } catch (const std::exception& failure) {
+      now = {failure.what()};
+    }
+    for (const std::string& warning : now) {
+      if (!std::ranges::contains(before, warning)) spdlog::warn("{}: {}", node.name(), warning);
+    }
+    if (now.empty() && !before.empty()) spdlog::info("{} has no warnings any more", node.name());
+    before = std::move(now);
+  }
+}
+
+void clean_up(const std::stop_token& stop, Node& node, ServerRole& role) {
+  Schedule tidying(kTidyEvery);
+  Schedule sweeping(kSweepOrphansEvery);
+  for (; !stop.stop_requested(); os::pause_for(kLookEvery, stop)) {
+    if (!node.knows_its_past() || !tidying.is_due(node.clock.now())) continue;
+    try {
+      if (const auto removed = node.uploads.remove_abandoned(); removed > 0) {
+        spdlog::info("removed {}", count_of(removed, "abandoned upload"));
+      }
+      role.tidy(stop);
+      // After a rollback, files lack owners until recovery has been through their records.
+      if (node.database.read_here(returned_tickets::count) == 0 &&
+          sweeping.is_due(node.clock.now())) {
+        sweep_orphans(node, stop);
+      }
+    } catch (const std::exception& failure) {
+      spdlog::error("cannot clean up: {}", failure.what());
+    }
+  }
+}
+
+}  // namespace foldpost

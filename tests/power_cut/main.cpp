@@ -1,0 +1,84 @@
+// The production servers and client on a disk that loses power:
+//
+//   power-cut work|collect|client FOLDER STEP names|nothing
+//
+// The power goes just before that step. Steps are the changes to the disk, and both sides of each
+// commit that writes. A server counts them from SIGUSR1, and SIGUSR2 cuts its power at once. The
+// client runs one unit, and loses power at the end if not before.
+
+#include <dlfcn.h>
+#include <libpq-fe.h>
+
+#include <csignal>
+
+#include "client/run.hpp"
+#include "collection_server/collector.hpp"
+#include "common/server/serve.hpp"
+#include "tests/power_cut/volatile_disk.hpp"
+#include "work_server/work_server.hpp"
+
+namespace {
+
+using namespace foldpost;
+
+std::unique_ptr<VolatileDisk>& the_disk() {
+  static std::unique_ptr<VolatileDisk> disk;
+  return disk;
+}
+
+void obey_signals(std::int64_t step) {
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  ::pthread_sigmask(SIG_BLOCK, &all, &before);
+  std::thread([step] {
+    sigset_t orders;
+    sigemptyset(&orders);
+    sigaddset(&orders, SIGUSR1);
+    sigaddset(&orders, SIGUSR2);
+    for (int order = 0; ::sigwait(&orders, &order) == 0;) {
+      if (order == SIGUSR2) the_disk()->cut("the end");
+      the_disk()->arm(step);
+      fmt::println(stderr, "armed");
+    }
+  }).detach();
+  sigaddset(&before, SIGUSR1);
+  sigaddset(&before, SIGUSR2);
+  ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
+}
+
+}  // namespace
+
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" PGresult* PQexec(PGconn* conn, const char* query) {
+  static const auto real = reinterpret_cast<decltype(&PQexec)>(::dlsym(RTLD_NEXT, "PQexec"));
+  if (std::string_view(query) != "COMMIT") return real(conn, query);
+  PGresult* const id = real(conn, "SELECT pg_current_xact_id_if_assigned()");
+  const bool writes = PQgetisnull(id, 0, 0) == 0;
+  PQclear(id);
+  if (writes) the_disk()->step("commit");
+  PGresult* const result = real(conn, query);
+  if (writes) the_disk()->step("acting on a commit");
+  return result;
+}
+
+int main(int argc, char** argv) {
+  const std::span arguments(argv, argc);
+  const std::string_view program = arguments[1];
+  const std::int64_t step = parse_integer("STEP", arguments[3]);
+  the_disk() =
+      std::make_unique<VolatileDisk>(arguments[2], std::string_view(arguments[4]) == "names");
+  VolatileDisk& disk = *the_disk();
+  if (program == "client") {
+    disk.arm(step);
+    run_client({.units = 1, .device = "cpu"}, arguments[2], disk);
+    disk.cut("the end");
+  }
+  obey_signals(step);
+  const bool works = program == "work";
+  const auto make_role = [&](Node& node) -> std::unique_ptr<ServerRole> {
+    if (works) return std::make_unique<WorkServer>(node);
+    return std::make_unique<Collector>(node);
+  };
+  return server_main(works ? Role::work : Role::collect, arguments.subspan(1, 2), make_role, disk);
+}

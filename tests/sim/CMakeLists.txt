@@ -1,0 +1,2 @@
+foldpost_library(sim intake)
+foldpost_program(simulator sim program)

@@ -1,0 +1,266 @@
+#include "tests/sim/server.hpp"
+
+#include <ranges>
+
+#include "common/protocol/trust.hpp"
+
+namespace foldpost::sim {
+namespace {
+
+constexpr Duration kIdleCheck = 30s;
+
+struct Page {
+  std::vector<Envelope> records;
+  Time now;
+};
+FOLDPOST_FIELDS(Page, records, now)
+
+}  // namespace
+
+const Signed<Directory>& Network::listed() const {
+  if (!directory) throw Error("the network has no directory yet");
+  return *directory;
+}
+
+Server::Server(World& its_world, Network& network, const std::string& its_name)
+    : Machine(its_world, its_name, its_name),
+      network_(network),
+      requests_per_second_(world.chance(0.5) ? 100 : 0.05),
+      upload_places_(world.between<std::int64_t>(1, 3)),
+      memory_(fresh_memory()) {}
+
+Server::Memory Server::fresh_memory() const {
+  return {.pacer = Pacer(requests_per_second_),
+          .uploads = Places("uploads", {.total = upload_places_, .per_address = 2, .per_host = 1})};
+}
+
+void Server::start() {
+  memory_ = fresh_memory();
+  for (const auto& [other, peer] : network_.servers) {
+    if (other == name) continue;
+    follow(*peer);
+    if (network_.listed()->find(other)->is_collected_by(name)) forward_round(other);
+  }
+  validate();
+}
+
+Clerk Server::clerk(const std::string& origin) {
+  const auto offset = memory_.peers[origin].clock.offset(calendar(), world.now());
+  return {.server = name,
+          .key = key,
+          .directory = network_.listed(),
+          .now = calendar() + offset.value_or(0s)};
+}
+
+void Server::append(const Envelope& record) {
+  const auto id = ticket_of(record);
+  if (!id || !disk.known.insert(record.hash()).second) return;
+  disk.journal.push_back(record);
+  disk.histories[*id].add(record);
+  disk.ledger.erase(*id);
+  if (const auto entry = settle(disk.histories[*id])) disk.ledger[*id] = *entry;
+}
+
+Answer Server::carry_out(const Decision& decision) {
+  for (const Envelope& record : decision.records) append(record);
+  return encode_reply(decision.reply);
+}
+
+std::optional<RetryAfter> Server::pace(const Machine& sender) {
+  const Instant now = world.now();
+  auto retry = network_.servers.contains(sender.name) ? memory_.pacer.admit_forward(now)
+                                                      : memory_.pacer.admit_host(now, world.random);
+  if (retry) {
+    ++world.tally["requests paced"];
+    expect(retry->after >= 1s && retry->after <= 1h, "{} names no fit wait", name);
+    return retry;
+  }
+  constexpr Duration kWindow = 5min;
+  std::erase_if(memory_.admitted, [&](Instant then) { return now - then > kWindow; });
+  memory_.admitted.push_back(now);
+  const double allowed = (1.1 * requests_per_second_ * (to_seconds(kWindow) + 2)) + 2;
+  expect(static_cast<double>(memory_.admitted.size()) <= allowed, "{} exceeds its rate", name);
+  return std::nullopt;
+}
+
+void Server::request_ticket(const Machine& host, const RequestId& request, const Respond& respond) {
+  if (const auto retry = pace(host)) return respond(*retry);
+  if (!disk.tickets_by_request.contains(request)) {
+    const Ticket ticket{
+        .id = TicketId::from_bytes(sha256(name + request.hex()).bytes().substr(0, TicketId::kSize)),
+        .request = request,
+        .origin = name,
+        .unit = {.steps = 1000, .frame_steps = 100},
+        .host = host.key.public_key(),
+        .name = host.name,
+        .issued_at = calendar(),
+        .timeout = kTimeout,
+        .deadline = kDeadline,
+        .limits = {.atoms = 1,
+                   .moving_atoms = 1,
+                   .max_velocity = 9,
+                   .max_state_bytes = 999,
+                   .max_bytes = 9999},
+        .credit = {.base = 55'000,
+                   .full_steps = 1000,
+                   .bonus_k = 0.75,
+                   .bonus_cap = 20,
+                   .good_standing = true}};
+    append(disk.tickets_by_request[request] = Signed<Ticket>::sign(ticket, key).envelope());
+  }
+  respond(encode(disk.tickets_by_request[request]));
+}
+
+std::optional<Decision> Server::answer_without_files(const Parcel& parcel) {
+  const auto held = disk.results.find(parcel.ticket->id);
+  return clerk(parcel.ticket->origin)
+      .answer_without_files(parcel, disk.histories[parcel.ticket->id],
+                            held == disk.results.end()
+                                ? std::nullopt
+                                : std::optional(held->second.parcel.manifest.hash()));
+}
+
+void Server::receive(const Machine& sender, const Offer& offer, std::optional<std::int64_t> offset,
+                     const Respond& respond) {
+  if (const auto retry = offset ? std::nullopt : pace(sender)) return respond(*retry);
+  const auto parcel = authenticate(offer, sender.key.public_key(), name, *network_.listed());
+  if (!parcel) return respond(encode_reply(clerk(name).turn_away(offer, parcel.error())));
+  append(offer.ticket);
+  if (offer.receipt) append(*offer.receipt);
+  if (const auto decision = answer_without_files(*parcel)) return respond(carry_out(*decision));
+
+  const Places::Claim claim{.address = "a dormitory",
+                            .host = sender.name,
+                            .exempt = network_.servers.contains(sender.name)};
+  if (const auto retry = memory_.uploads.check(claim, world.now(), world.random)) {
+    ++world.tally["uploads put off"];
+    return respond(encode_reply(*retry));
+  }
+  if (!offset) {
+    return respond(
+        encode_reply(SendFrom{.offset = disk.uploaded[{parcel->manifest.hash(), sender.name}]}));
+  }
+  memory_.uploads.take(claim);
+  const std::int64_t counted = claim.exempt ? 0 : 1;
+  expect((memory_.uploading += counted) <= upload_places_, "{} has too many uploads", name);
+  const auto took = world.between<Duration>(100ms, 40s);
+  after(took, [=, this, &sender] {
+    memory_.uploads.give_back(claim, took);
+    memory_.uploading -= counted;
+    respond(finish_upload(sender, *parcel, *offset));
+  });
+}
+
+Answer Server::finish_upload(const Machine& sender, const Parcel& parcel, std::int64_t offset) {
+  const std::pair place(parcel.manifest.hash(), sender.name);
+  std::int64_t& stored = disk.uploaded[place];
+  if (offset != stored) return encode_reply(SendFrom{.offset = stored});
+  if (world.strikes("uploads cut", 0.15)) {
+    stored = world.between(stored, total_size(parcel.manifest->files));
+    return RetryAfter{.reason = "the line broke"};
+  }
+  disk.uploaded.erase(place);
+  if (world.strikes("uploads garbled", 0.05))
+    return encode_reply(SendFrom{.reason = "a wrong hash"});
+  if (const auto decision = answer_without_files(parcel)) return carry_out(*decision);
+
+  const Ticket& ticket = *parcel.ticket;
+  const Clerk signer = clerk(ticket.origin);
+  Truth& truth = network_.results.at(parcel.manifest.hash());
+  if (const auto fault = inspect_state(parcel, truth.state)) {
+    return carry_out(signer.decline(parcel, disk.histories[ticket.id], *fault));
+  }
+  const Decision decision = signer.accept(parcel, disk.histories[ticket.id]);
+  const Parcel held{.ticket = parcel.ticket,
+                    .manifest = parcel.manifest,
+                    .receipt = std::get<Signed<Receipt>>(decision.reply)};
+  expect(disk.results.emplace(ticket.id, Held{.parcel = held, .accepted_at = signer.now}).second,
+         "{} takes two results for ticket {}", name, ticket.id);
+  if (!truth.first_accepted) truth.first_accepted = world.true_time();
+  if (clock_error != network_.servers.at(ticket.origin)->clock_error) {
+    const bool measured =
+        memory_.peers[ticket.origin].clock.offset(calendar(), world.now()).has_value();
+    ++world.tally[measured ? "receipts timed by the origin's clock" : "receipts timed blindly"];
+    truth.timed_blindly = truth.timed_blindly || !measured;
+  }
+  return carry_out(decision);
+}
+
+void Server::follow(Server& peer) {
+  const auto serve = [&peer, from = disk.cursors[peer.name]](const Respond& respond) {
+    const auto news = peer.disk.journal | std::views::drop(from) | std::views::take(7);
+    respond(encode(Page{.records = {std::from_range, news}, .now = peer.calendar()}));
+  };
+  world.call(*this, peer, serve, [this, &peer](const Answer& answer) {
+    Peer& known = memory_.peers[peer.name];
+    known.reachable = std::holds_alternative<std::string>(answer);
+    if (!known.reachable) {
+      known.wait.fail(world.now(), world.random);
+      return after(known.wait.remaining(world.now()), [this, &peer] { follow(peer); });
+    }
+    const auto page = decode<Page>(std::get<std::string>(answer));
+    known.wait.succeed();
+    known.clock.measure(page.now, calendar(), world.now());
+    for (const Envelope& record : page.records) {
+      ++disk.cursors[peer.name];
+      if (disk.known.contains(record.hash())) continue;
+      const auto& ticket = disk.histories[ticket_of(record).value_or(TicketId())].ticket;
+      check_record(record, ticket ? &ticket->record : nullptr, *network_.listed());
+      append(record);
+    }
+    after(page.records.empty() ? kIdleCheck : 0s, [this, &peer] { follow(peer); });
+  });
+}
+
+void Server::forward_round(const std::string& origin) {
+  const Time now = clerk(origin).now;
+  std::vector<Held*> round;
+  for (Held& held : disk.results | std::views::values) {
+    if (held.parcel.ticket->origin == origin && !held.settled && held.not_before <= now) {
+      round.push_back(&held);
+    }
+  }
+  if (round.empty()) return after(kIdleCheck, [this, origin] { forward_round(origin); });
+  std::ranges::stable_sort(
+      round, {}, [](Held* held) { return std::max(held->accepted_at, held->not_before); });
+  round.resize(std::min(std::ssize(round), memory_.peers[origin].pace.round_size()));
+
+  const auto answers = std::make_shared<std::map<std::size_t, Delivery>>();
+  const auto finish = [=, this] {
+    Peer& peer = memory_.peers[origin];
+    peer.pace.finish_round(*answers | std::views::values | std::ranges::to<std::vector>(),
+                           world.now(), world.random);
+    for (const auto& [each, answer] : *answers) {
+      expect(!std::holds_alternative<Signed<Refusal>>(answer), "{} refuses a forward", origin);
+      if (const auto* receipt = std::get_if<Signed<Receipt>>(&answer)) {
+        append(receipt->envelope());
+        round[each]->settled = true;
+        ++world.tally["results forwarded"];
+      } else if (peer.pace.should_put_off(std::get<RetryAfter>(answer), peer.reachable)) {
+        round[each]->not_before = clerk(origin).now + ForwardPace::kPutOffFor;
+      }
+    }
+    after(peer.pace.wait().remaining(world.now()), [this, origin] { forward_round(origin); });
+  };
+  for (std::size_t each = 0; each < round.size(); ++each) {
+    deliver(*this, *network_.servers.at(origin), network_, round[each]->parcel,
+            [=](Delivery answer) {
+              answers->emplace(each, std::move(answer));
+              if (answers->size() == round.size()) finish();
+            });
+  }
+}
+
+void Server::validate() {
+  for (auto& [id, held] : disk.results) {
+    if (held.settled || held.parcel.ticket->origin != name) continue;
+    const Hash& manifest = held.parcel.manifest.hash();
+    const Outcome outcome =
+        network_.results.at(manifest).has_bad_frames ? Outcome::invalid : Outcome::used;
+    append(clerk(name).judge(id, manifest, disk.histories[id], outcome, std::nullopt).envelope());
+    held.settled = true;
+  }
+  after(world.between<Duration>(1s, 2min), [this] { validate(); });
+}
+
+}  // namespace foldpost::sim

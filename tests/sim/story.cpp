@@ -1,0 +1,151 @@
+#include "tests/sim/story.hpp"
+
+#include <ranges>
+
+#include "common/protocol/points.hpp"
+#include "tests/sim/host.hpp"
+
+namespace foldpost::sim {
+namespace {
+
+constexpr Duration kTimeOfFaults = 1h;
+constexpr Duration kTimeToSettle = 8h;
+
+class Story {
+ public:
+  explicit Story(std::uint64_t seed) : world_(seed) {
+    Directory directory{.version = 1};
+    for (const std::string name : {"origin", "other", "east", "west"}) {
+      const bool works = name.starts_with('o');
+      const auto& server = network_.servers[name] =
+          std::make_unique<Server>(world_, network_, name);
+      if (world_.strikes("wrong clocks", 0.2)) server->clock_error = wrong_by_up_to(3 * 24h);
+      machines_.push_back(server.get());
+      directory.servers.push_back({.name = name,
+                                   .role = works ? Role::work : Role::collect,
+                                   .keys = {{.key = server->key.public_key()}}});
+      if (works) directory.servers.back().collectors = {"east", "west"};
+    }
+    network_.directory = Signed<Directory>::sign(directory, machines_.front()->key);
+    for (const std::string name : {"ada", "bo", "cy"}) {
+      hosts_.push_back(std::make_unique<Host>(world_, network_, name, name, world_.between(1, 5)));
+    }
+    hosts_.push_back(std::make_unique<Host>(world_, network_, "ada's double", "ada", 0));
+    hosts_.front()->accomplice = hosts_.back().get();
+    for (const auto& host : hosts_) machines_.push_back(host.get());
+  }
+
+  Tally play() {
+    for (Machine* machine : machines_) machine->start();
+    for (int faults = world_.between(5, 40); faults > 0; --faults) {
+      world_.after(world_.between<Duration>(0s, kTimeOfFaults), [this] { strike(); });
+    }
+    world_.run_for(kTimeOfFaults);
+    world_.faults_on = false;
+    for (const Instant limit = world_.now() + kTimeToSettle; !has_settled(); world_.run_for(5min)) {
+      expect(world_.now() < limit, "results or records are still on their way after {}",
+             describe(kTimeToSettle));
+    }
+    check_ledgers();
+    return world_.tally;
+  }
+
+ private:
+  /// In whole tens of minutes, so that two clocks agree exactly or differ clearly.
+  Duration wrong_by_up_to(Duration most) {
+    return 10min * world_.between(-most / 10min, most / 10min);
+  }
+  Machine& any_machine() {
+    return *machines_[world_.between<std::size_t>(0, machines_.size() - 1)];
+  }
+
+  void strike() {
+    Machine& victim = any_machine();
+    const auto length = world_.between<Duration>(1s, world_.chance(0.3) ? 50min : 2min);
+    const ServerEntry* entry = network_.listed()->find(victim.name);
+    // An origin's clock defines a unit's time, so it may be wrong but does not step.
+    const bool may_step = entry == nullptr || entry->role == Role::collect;
+    if (world_.strikes("crashes", 0.4)) {
+      victim.crash_for(length);
+    } else if (may_step && world_.strikes("clock steps", 0.3)) {
+      const Duration far = (entry == nullptr ? 400 : 3) * 24h;
+      const Duration most = world_.chance(0.5) ? 1h : far;
+      victim.clock_error = world_.chance(0.3) ? 0s : wrong_by_up_to(most);
+    } else if (world_.strikes("partitions", 1)) {
+      world_.partition(victim, any_machine(), length);
+    }
+  }
+
+  [[nodiscard]] bool has_settled() const {
+    const auto& known = network_.servers.at("origin")->disk.known;
+    return std::ranges::all_of(hosts_, &Host::is_done) &&
+           std::ranges::all_of(network_.servers | std::views::values, [&](const auto& server) {
+             return server->disk.known == known &&
+                    std::ranges::all_of(server->disk.results | std::views::values,
+                                        &Server::Held::settled);
+           });
+  }
+
+  void check_ledgers() {
+    const Server::Disk& books = network_.servers.at("origin")->disk;
+    for (const auto& [name, server] : network_.servers) {
+      expect(server->disk.ledger == books.ledger,
+             "{} and origin have the same records but other ledgers", name);
+    }
+    for (const auto& host : hosts_) {
+      for (const auto& receipt : host->receipts) {
+        expect(books.ledger.contains(receipt->ticket), "ticket {} is not in the ledger",
+               receipt->ticket);
+        expect(books.histories.at(receipt->ticket).verdict_for(receipt->manifest) != nullptr,
+               "the result of ticket {} has a receipt but no verdict", receipt->ticket);
+      }
+    }
+    for (const auto& [id, entry] : books.ledger) {
+      if (entry.invalid()) continue;
+      const Truth& truth = network_.results.at(manifest_of(books, id));
+      const auto& origin = network_.servers.at(truth.parcel.ticket->origin);
+      expect(origin->disk.results.at(id).parcel.manifest.hash() == truth.parcel.manifest.hash() &&
+                 !truth.has_bad_frames,
+             "ticket {} is credited for a result that its origin did not use", id);
+    }
+    for (const Truth& truth : network_.results | std::views::values) {
+      if (truth.is_honest && truth.first_accepted)
+        check_credit(truth, *truth.first_accepted, books);
+    }
+  }
+
+  static Hash manifest_of(const Server::Disk& books, const TicketId& id) {
+    for (const auto& receipt : books.histories.at(id).receipts) {
+      if (books.ledger.at(id).receipt == receipt.envelope.hash()) return receipt->manifest;
+    }
+    throw Violation("ticket {} is credited with no receipt", id);
+  }
+
+  /// Once, and by the formula at its first acceptance, whichever server that was.
+  void check_credit(const Truth& truth, Time accepted, const Server::Disk& books) {
+    const Ticket& ticket = *truth.parcel.ticket;
+    const Duration elapsed =
+        accepted + network_.servers.at(ticket.origin)->clock_error - ticket.issued_at;
+    const auto points_after = [&](Duration time) {
+      return credit_for(ticket, ticket.unit.steps, time).points;
+    };
+    const Duration doubt = truth.timed_blindly ? Server::kDeadline * 10 : World::kLongestLatency;
+    const std::int64_t points = books.ledger.at(ticket.id).points;
+    expect(points >= points_after(elapsed + doubt) && points <= points_after(elapsed - doubt),
+           "ticket {} earns {} points, not {}", ticket.id, points, points_after(elapsed));
+    world_.tally["points"] += points;
+  }
+
+  World world_;
+  Network network_;
+  std::vector<std::unique_ptr<Host>> hosts_;
+  std::vector<Machine*> machines_;
+};
+
+}  // namespace
+
+Tally play(std::uint64_t seed) {
+  return Story(seed).play();
+}
+
+}  // namespace foldpost::sim

@@ -1,0 +1,60 @@
+"""The simulator, and the benchmarks at their quick size."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from rig.processes import BUILD, ROOT, run
+
+SIMULATOR = BUILD / "tests/simulator"
+SEEDS = 500
+
+
+def simulate(first, seeds):
+    return json.loads(run(SIMULATOR, "--seed", first, "--seeds", seeds, timeout=1200).stdout)
+
+
+def bench(name, tmp_path, *options):
+    done = subprocess.run(
+        [sys.executable, "-P", "-m", "bench", name, "--quick", "--json", *options],
+        env=os.environ | {"PYTHONPATH": f"{ROOT}:{ROOT}/tests/system", "TMPDIR": str(tmp_path)},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return json.loads(done.stdout)
+
+
+@pytest.mark.parametrize("first", [1, 1 + SEEDS])
+def test_the_invariants_hold_in_the_simulator(first):
+    tally = simulate(first, SEEDS)
+    assert tally["seeds"] == SEEDS
+    for happening in (
+        *("crashes", "crashes before a reply", "partitions", "lost messages", "repeated messages"),
+        *("wrong clocks", "clock steps", "receipts timed by the origin's clock", "uploads cut"),
+        *("requests paced", "uploads put off", "results forwarded", "second manifests", "refusals"),
+    ):
+        assert tally[happening] >= 50, happening
+
+
+def test_a_seed_replays_exactly():
+    assert simulate(7, 3) == simulate(7, 3) != simulate(8, 3)
+
+
+def test_nothing_is_lost_in_chaos(tmp_path):
+    figures = bench("chaos", tmp_path)
+    assert (figures["lost"], figures["double_credited"], figures["forks"]) == (0, 0, 0)
+    assert figures["acknowledged"] >= 250
+    assert figures["kills"] >= 10
+    assert min(figures["links_cut"], figures["by_collectors"]) > 0
+
+
+def test_nobody_stampedes(tmp_path):
+    figures = bench("stampede", tmp_path, "--plot", tmp_path / "plot.svg")
+    assert figures["peak_over_mean"] <= 1.5 < figures["baseline_peak_over_mean"]
+    assert (figures["results_lost"], figures["slow_drains"]) == (0, 0)
+    assert figures["live"][0]["tickets"] == 400
+    assert "Un-jittered doubling" in (tmp_path / "plot.svg").read_text()

@@ -1,0 +1,193 @@
+"""What is removed, what never is, and servers that leave or change their keys."""
+
+import json
+import os
+
+from rig import wire
+from rig.host import Host
+from rig.processes import DAY, HOUR, error_of, run, wait_for
+
+UNDO_SCHEMA_3 = """
+    DROP VIEW ready_trajectories; DROP TABLE file_owners, orphans, returned_tickets;
+    DROP INDEX losses_by_signer; ALTER TABLE results DROP forwarded, DROP removed_at;
+    DELETE FROM schema_versions WHERE version = 3"""
+
+
+def plant_orphan(server, data):
+    file = server.blob(wire.sha256(data))
+    file.write_bytes(data)
+    return file
+
+
+def test_abandoned_uploads_go_and_recent_ones_stay(alone, argon, host):
+    alone.add_project(argon, clones=2)
+    old, recent = host.work(alone), host.work(alone)
+    for result in (old, recent):
+        host.offer(alone, result)
+        host.upload(alone, result, 0, result.stream[:100])
+    for path in alone.folder.glob(f"uploads/{old.hash}*/**"):
+        os.utime(path, (0, 0))
+    alone.clock.shift(HOUR)
+    alone.wait_for_log("removed 1 abandoned upload")
+    assert [host.offer(alone, each)["send"]["offset"] for each in (old, recent)] == [0, 100]
+
+
+def test_orphan_files_go_after_a_week_and_nothing_that_is_needed_does(alone, argon, host):
+    alone.add_project(argon, gens=2)
+    result = host.work(alone)
+    adopted = plant_orphan(alone, result.files["frames"])
+    orphan = plant_orphan(alone, b"left by a crash")
+    stranger = orphan.with_name("notes.txt")
+    stranger.write_text("not a blob")
+    alone.clock.shift(7 * HOUR)
+    alone.wait_for_log("found 2 files that no result or project names")
+    assert orphan.exists()
+
+    host.deliver(alone, result)
+    alone.clock.shift(8 * DAY)
+    alone.wait_for_log("removed 1 orphan file")
+    assert (orphan.exists(), adopted.exists(), stranger.exists()) == (False, True, True)
+    alone.network.audit()
+
+
+def test_a_database_of_schema_2_opens_whole_and_its_files_are_kept(pair, argon, host):
+    origin, collector = pair
+    origin.add_project(argon, gens=3)
+    first = host.work(origin).changed(engine="a zero byte, \0, which PostgreSQL's JSON rejects")
+    host.deliver(collector, first)
+    collector.verdict(first)
+    for server in pair:
+        server.stop()
+        with server.postgres_alone():
+            assert server.sql(UNDO_SCHEMA_3).returncode == 0
+        plant_orphan(server, b"left by a crash")
+        server.start()
+        server.wait_for_log("found 1 file that no result")
+    origin.network.audit()
+    host.deliver(collector, host.work(origin))
+    origin.network.wait_for_stats([("ada", 2000, 2, 7)])
+
+
+def test_a_collector_keeps_a_result_until_a_week_after_the_origin_has_judged_it(pair, argon, host):
+    origin, collector = pair
+    origin.add_project(argon, clones=2, timeout="30d", deadline="60d")
+    shared = {"log": b"the same in both"}
+    judged, held = host.work(origin).changed(shared), host.work(origin).changed(shared)
+    host.deliver(collector, judged)
+    collector.verdict(judged)
+    collector.wait_for_status(forwarded=1)
+    origin.stop()
+    host.deliver(collector, held)
+
+    def tidy_after(days):
+        """An abandoned upload shows that the clean-up has been by."""
+        (collector.folder / "uploads/abandoned").mkdir()
+        times = collector.log.count("abandoned upload")
+        collector.clock.shift(days * DAY)
+        collector.wait_for_log("abandoned upload", times + 1)
+
+    tidy_after(8)
+    tidy_after(10)
+    assert collector.holds(judged), "the origin is away, and may come back without it"
+
+    origin.configure(keep_free_mb=10**9)
+    origin.start()
+    collector.wait_for_log("ahead of that of origin")
+    tidy_after(12)
+    assert collector.holds(judged), "it is only the collector's clock that says so"
+
+    origin.clock.shift(12 * DAY)
+    origin.restart()
+    wait_for(lambda: collector.status()["peers"][0].get("clock_offset") == 0, "the clocks to agree")
+    collector.restart()
+    collector.wait_for_log("removed 1 forwarded result")
+    assert (collector.holds(judged), collector.holds(held), origin.holds(judged)) == (
+        False,
+        True,
+        True,
+    )
+    assert host.deliver(collector, judged)["points"] == 1000
+    origin.network.audit()
+
+
+def test_a_forwarded_result_with_no_verdict_is_kept_and_forwarded_again(pair, argon, host):
+    origin, collector = pair
+    origin.add_project(argon)
+    result = host.work(origin)
+    start = next(each for each in wire.fields(result.ticket)["inputs"] if each["name"] == "state")
+    origin.blob(start["sha256"]).write_bytes(b"rot")
+    host.deliver(collector, result)
+    collector.wait_for_log(": forwarded")
+    for server in pair:
+        server.clock.shift(8 * DAY)
+        server.restart()
+    collector.wait_for_log(": forwarded", times=2)
+    assert collector.holds(result)
+
+
+def test_a_server_gets_a_new_key_and_its_old_receipts_still_verify(pair, argon, host):
+    origin, collector = pair
+    network = origin.network
+    origin.add_project(argon, clones=4)
+    client = network.client()
+    client.run(units=1)
+    client.hold_result(origin)
+    relayed = host.work(origin)
+    wait_for(lambda: collector.count_records("ticket") == 3, "the collector to hear of them")
+    assert "stop it first" in error_of("foldpost", "server", "new-key", origin.folder)
+    assert "new-key' first" in error_of(
+        "foldpost", "network", "replace-key", network.root, origin.folder
+    )
+
+    origin.stop()
+    host.deliver(collector, relayed)
+    collector.stop()
+    old_keys = [server.key for server in pair]
+    for server in pair:
+        run("foldpost", "server", "new-key", server.folder)
+        assert "replace-key" in error_of(f"foldpost-{server.role}", server.folder)
+        run("foldpost", "network", "replace-key", network.root, server.folder)
+        server.key = wire.Key.load(server.folder / "server.key")
+    network.start(*pair)
+
+    client.run(units=2)
+    network.wait_for_stats([("ada", 4000, 4, 7)])
+    assert origin.verdict(relayed)["outcome"] == "used"
+    network.audit()
+    signers = {
+        wire.signer(json.loads(file.read_text())["receipt"])
+        for file in client.folder.glob("receipts/*")
+    }
+    assert signers == {old_keys[0].public, origin.key.public}
+    for key in old_keys:
+        assert wire.call(origin.port, key, "POST", "/v1/journal", {})[0] == 403
+        assert wire.call(origin.port, key, "GET", "/v1/staff/status")[0] == 403
+
+
+def test_a_retired_server_takes_nothing_more_and_its_credit_stands(pair, argon, host):
+    origin, collector = pair
+    network = origin.network
+    origin.add_project(argon, clones=3)
+    before, after = host.work(origin), host.work(origin)
+    host.deliver(collector, before)
+    origin.verdict(before)
+
+    assert "its servers are: origin, collector" in error_of(
+        "foldpost", "network", "retire", network.root, "x"
+    )
+    run("foldpost", "network", "retire", network.root, "collector")
+    run("foldpost", "network", "publish", network.root)
+    assert "retired" in host.offer(collector, after)["retry"]["reason"]
+    assert origin.status()["peers"] == []
+    assert str(collector.port) not in network.link()
+    collector.stop()
+    assert "retired, for good" in error_of(
+        "foldpost", "network", "add", network.root, collector.folder
+    )
+    host.deliver(origin, after)
+    network.wait_for_stats([("ada", 2000, 2, 7)])
+    network.audit()
+
+    run("foldpost", "network", "retire", network.root, "origin")
+    run("foldpost", "network", "publish", network.root)
+    assert Host().ask(origin) is None

@@ -1,0 +1,131 @@
+#include <openmm/Context.h>
+#include <openmm/Platform.h>
+#include <openmm/VerletIntegrator.h>
+#include <spdlog/spdlog.h>
+
+#include <ranges>
+
+#include "admin/core_options.hpp"
+#include "client/client_folder.hpp"
+#include "common/base/compress.hpp"
+#include "common/server/folder/server_folder.hpp"
+#include "core/checkpoint.hpp"
+#include "core/frames.hpp"
+#include "core/openmm_state.hpp"
+#include "core/topology.hpp"
+#include "tests/unit/mutations.hpp"
+
+namespace foldpost {
+namespace {
+
+using samples::try_mutated_files;
+using samples::try_mutations;
+
+/// Enough atoms for XTC to pack them.
+struct Gas {
+  static constexpr int kAtoms = 12;
+
+  Gas() {
+    std::vector<OpenMM::Vec3> positions;
+    for (int atom = 0; atom < kAtoms; ++atom) {
+      system.addParticle(39.948);
+      positions.emplace_back(0.1 * atom, 0.2, 0.3);
+    }
+    context = std::make_unique<OpenMM::Context>(system, integrator,
+                                                OpenMM::Platform::getPlatform("Reference"));
+    context->setPositions(positions);
+  }
+
+  OpenMM::System system;
+  OpenMM::VerletIntegrator integrator{0.001};
+  std::unique_ptr<OpenMM::Context> context;
+};
+
+}  // namespace
+
+TEST_CASE("a spoiled core.xml is rejected, or gives a checkpoint interval") {
+  try_mutated_files(
+      "core.xml",
+      R"(<config><numSteps v="25000"/><xtcFreq>500</xtcFreq><checkpointFreq v="-5%"/></config>)",
+      [](const fs::path& path) {
+        REQUIRE(read_core_options(path).checkpoint_steps(1000).value_or(1) >= 1);
+      });
+}
+
+TEST_CASE("spoiled settings are rejected, or are within their limits") {
+  try_mutated_files("server.toml",
+                    "name = 'a'\nrole = 'work'\nurl = 'https://a.example:1'\nstall_seconds = 60\n"
+                    "keep_free_mb = 5\nretention_days = 7\nmax_transfers = 9\n",
+                    [](const fs::path& path) {
+                      const fs::path key = path.parent_path() / kServerKeyFile;
+                      if (!fs::exists(key)) samples::key_of("a").save(os::real_disk(), key);
+                      const ServerSettings read = ServerFolder::open(path.parent_path()).settings;
+                      REQUIRE((read.stall_limit >= 1s && read.retention >= 24h &&
+                               read.limits.keep_free_bytes >= 0 && read.limits.transfers >= 1));
+                    });
+  const os::ScratchFolder client;
+  ClientFolder{.path = client.path(), .host_key = samples::key_of("a")}.save(os::real_disk());
+  try_mutated_files("client.toml", "name = 'Ada'\nteam = 42\n", [&](const fs::path& path) {
+    fs::copy_file(path, client.path() / "client.toml", fs::copy_options::overwrite_existing);
+    const ClientSettings read = ClientFolder::open(client.path()).settings;
+    REQUIRE((!read.name.empty() && read.team >= 0 && read.team <= kMaxTeam));
+  });
+}
+
+TEST_CASE("a spoiled atom list or PDB file is rejected, or names only atoms of the system") {
+  const Gas gas;
+  try_mutations("0, 3,11", [&](const std::string& list) {
+    const auto atoms = core::select_atoms(list, *gas.context);
+    REQUIRE((atoms.front() >= 0 && atoms.back() < Gas::kAtoms && std::ranges::is_sorted(atoms)));
+  });
+  const std::string pdb = core::guess_topology(*gas.context, {0, 1, 2}) + "CONECT    1    2    3\n";
+  try_mutated_files("topology.pdb", pdb, [](const fs::path& path) {
+    const std::string cut = core::cut_topology(path, {0, 2}, 3);
+    REQUIRE(std::ranges::count_if(std::views::split(cut, '\n'), [](const auto& line) {
+              return std::string_view(line).starts_with("HETATM");
+            }) == 2);
+  });
+}
+
+TEST_CASE("spoiled frames are rejected, or are whole frames") {
+  const Gas gas;
+  const os::ScratchFolder scratch;
+  const std::string frame =
+      core::encode_frame(gas.context->getState(OpenMM::State::Positions),
+                         core::select_atoms("all", *gas.context), true, scratch.path() / "frame");
+  try_mutated_files("frames", frame + frame, [](const fs::path& path) {
+    const auto headers = core::read_frame_headers(path, 2);
+    REQUIRE(headers.size() <= 2);
+    REQUIRE(os::size_or_zero(path) % 4 == 0);
+  });
+}
+
+TEST_CASE("a spoiled checkpoint is never resumed from") {
+  const Gas gas;
+  const os::ScratchFolder scratch;
+  core::save_checkpoint(os::real_disk(), scratch.path(),
+                        {.state = core::capture_state(*gas.context)});
+  const std::string saved = os::read_file(scratch.path() / "checkpoint", kMiB);
+  spdlog::set_level(spdlog::level::err);
+  try_mutated_files("checkpoint", saved, [&](const fs::path& path) {
+    if (!core::load_checkpoint(os::real_disk(), path.parent_path(), 0))
+      throw BadInput("passed over");
+    REQUIRE(os::read_file(path, kMiB) == saved);
+  });
+  spdlog::set_level(spdlog::level::info);
+}
+
+TEST_CASE("spoiled integrator variables are rejected, or make a state") {
+  State state = core::capture_state(*Gas().context);
+  const std::string tree =
+      R"({"name":"IntegratorParameters","properties":{"version":"1"},"children":[{"name":"x"}]})";
+  try_mutations(
+      tree,
+      [&](const std::string& text) {
+        state.integrator = compress(text);
+        REQUIRE(core::to_openmm(state).getPositions().size() == Gas::kAtoms);
+      },
+      1000);
+}
+
+}  // namespace foldpost

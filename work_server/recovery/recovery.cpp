@@ -1,0 +1,155 @@
+#include "work_server/recovery/recovery.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include "common/link/download.hpp"
+#include "common/server/intake/result_queue.hpp"
+#include "work_server/projects/trajectories.hpp"
+
+namespace foldpost {
+namespace {
+
+constexpr Duration kPutOffFor = 5s;
+
+/// Where one returned ticket stands, in one transaction.
+struct Case {
+  Case(Transaction& tx, const Node& node, const Ticket& ticket)
+      : history(Journal::history(tx, ticket.id)), head(trajectories::head_of(tx, ticket.unit)) {
+    const auto* receipt = history.receipt_by(node.name());
+    if (receipt == nullptr) return;
+    own = receipt->record;
+    has_files = has_files_of(tx, node, *own);
+    if (has_files || !head || !Journal::contains(tx, own->manifest)) return;
+    const auto* verdict = history.verdict();
+    const bool is_next =
+        head->gen == ticket.unit.gen && head->state == trajectories::start_of(ticket);
+    if (verdict != nullptr ? verdict->record.outcome == Outcome::used && is_next
+                           : head->gen <= ticket.unit.gen) {
+      to_fetch = Journal::get(tx, own->manifest).peek<Manifest>().files;
+    }
+  }
+
+  TicketHistory history;
+  /// Empty if the project was added after the backup.
+  std::optional<trajectories::Head> head;
+  std::optional<Receipt> own;
+  bool has_files = false;
+  /// Empty unless we lack files that the trajectory can still use.
+  std::vector<FileRef> to_fetch;
+};
+
+enum class Fetched : std::uint8_t { all, gone, not_yet };
+
+Fetched fetch_from(Node& node, const std::string& collector, const std::vector<FileRef>& files,
+                   const std::stop_token& stop) {
+  if (!node.peers.is_reachable(collector)) return Fetched::not_yet;
+  ServerLink link(node.membership(), collector, stop);
+  const os::ScratchFolder scratch(node.folder.scratch());
+  try {
+    for (const FileRef& file : files) {
+      if (node.blobs.has(file.sha256)) continue;
+      const fs::path path = scratch.path() / file.sha256.hex();
+      download(file, path, node.disk, [&](const net::Call& call) { link.send(call); });
+      node.blobs.commit(path, file.sha256);
+    }
+    return Fetched::all;
+  } catch (const Error& failure) {
+    spdlog::warn("cannot fetch a result back from {}: {}", collector, failure.what());
+    return is_bad_download(failure) ? Fetched::gone : Fetched::not_yet;
+  }
+}
+
+Fetched fetch(Node& node, const Case& found, const std::stop_token& stop) {
+  Fetched best = Fetched::gone;
+  for (const ServerEntry& peer : node.active_peers()) {
+    if (found.history.receipt_by(peer.name) == nullptr) continue;
+    const Fetched outcome = fetch_from(node, peer.name, found.to_fetch, stop);
+    if (outcome == Fetched::all) return outcome;
+    if (outcome == Fetched::not_yet) best = outcome;
+  }
+  return best;
+}
+
+/// The ticket is with its host, or its result is with a collector or in our validation queue.
+void keep_waiting(Transaction& tx, const Ticket& ticket, const TicketHistory& history, Time now) {
+  if (is_spent(history)) return;
+  const Time from = history.receipts.empty() ? ticket.issued_at : now;
+  trajectories::reserve(tx, ticket, from + ticket.timeout);
+}
+
+/// Uses the result again if it was used and can be, and makes its verdict say what is so.
+void replay_verdict(Transaction& tx, Node& node, const Ticket& ticket, const Case& found,
+                    const Verdict& verdict) {
+  const Clerk clerk = node.intake.clerk(node.name());
+  result_queue::settle(tx, ticket.id, clerk.now);
+  if (!found.head || verdict.outcome == Outcome::invalid) return;
+  const bool was_used = verdict.outcome == Outcome::used;
+  const bool is_used =
+      trajectories::has_used(tx, ticket.id) ||
+      (was_used && found.has_files &&
+       trajectories::advance(tx, ticket,
+                             Signed<Manifest>::verify(Journal::get(tx, verdict.manifest))));
+  if (is_used) spdlog::info("ticket {}: recovered {}", ticket.id, ticket.unit.describe());
+  if (is_used == was_used) return;
+  const auto replacement =
+      is_used ? clerk.judge(ticket.id, verdict.manifest, found.history, Outcome::used, std::nullopt)
+              : clerk.judge(ticket.id, verdict.manifest, found.history, Outcome::not_needed,
+                            "it, or a unit before it, was lost with the server's disk");
+  node.journal.append(tx, replacement.envelope());
+}
+
+void conclude(Transaction& tx, Node& node, const Ticket& ticket, const Case& found) {
+  const Clerk clerk = node.intake.clerk(node.name());
+  const TicketHistory& history = found.history;
+  returned_tickets::remove(tx, ticket.id);
+  if (!found.own) return keep_waiting(tx, ticket, history, clerk.now);
+
+  if (!found.has_files) {
+    if (!history.lost_by(node.name()))
+      node.journal.append(tx, clerk.admit_loss(*found.own).envelope());
+  } else if (!result_queue::held_manifest(tx, ticket.id)) {
+    result_queue::add_again(tx, history, node.name());
+  }
+  if (const auto* verdict = history.verdict()) {
+    replay_verdict(tx, node, ticket, found, verdict->record);
+  } else if (found.has_files) {
+    result_queue::put_off(tx, ticket.id, Time{});
+    keep_waiting(tx, ticket, history, clerk.now);
+  } else {
+    result_queue::settle(tx, ticket.id, clerk.now);
+    node.journal.append(tx, clerk
+                                .judge(ticket.id, found.own->manifest, history, Outcome::not_needed,
+                                       "it was lost with the server's disk")
+                                .envelope());
+  }
+}
+
+}  // namespace
+
+void recover_ticket(Node& node, const returned_tickets::Returned& returned,
+                    const std::stop_token& stop) {
+  const Ticket& ticket = returned.ticket;
+  const Case before =
+      node.database.read_here([&](Transaction& tx) { return Case(tx, node, ticket); });
+  Fetched fetched = Fetched::not_yet;
+  // With no room for it, a result is not gone, and no time limit makes it so.
+  if (!before.to_fetch.empty() && !node.gate.disk_trouble()) {
+    fetched = fetch(node, before, stop);
+    if (stop.stop_requested()) return;
+    if (node.clock.now() > returned.returned_at + ticket.timeout) fetched = Fetched::gone;
+  }
+  node.database.transact_here([&](Transaction& tx) {
+    const Case found(tx, node, ticket);
+    if (!found.to_fetch.empty() && fetched != Fetched::gone) {
+      returned_tickets::put_off(tx, ticket.id, node.clock.now() + kPutOffFor);
+      return;
+    }
+    if (!found.head) {
+      spdlog::warn("ticket {}: its project, {}, was added after the backup: add it again",
+                   ticket.id, ticket.unit.project_name);
+    }
+    conclude(tx, node, ticket, found);
+  });
+}
+
+}  // namespace foldpost
