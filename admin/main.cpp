@@ -47,7 +47,9 @@ class AdminCommands {
     on_server(program.command("backup", "Copy a server's database, files and key, while it serves",
                               "foldpost backup /backups/alpha --server alpha"))
         .required("BACKUP", out_, "A new folder, or an earlier backup to bring up to date")
-        .action([this] { finish_copy("Backed up", back_up(server_, out_)); });
+        .flag("--verify", verify_,
+              "Also read the files that the backup has, and replace damaged ones")
+        .action([this] { finish_copy("Backed up", back_up(server_, out_, verify_)); });
     on_server(program.command("restore", "Make a server's folder again from a backup",
                               "foldpost restore /backups/alpha --server alpha"))
         .required("BACKUP", out_, "The folder that 'foldpost backup' wrote")
@@ -203,6 +205,7 @@ class AdminCommands {
   ProjectRequest project_;
   DemoRequest demo_;
   bool json_ = false;
+  bool verify_ = false;
 };
 
 }  // namespace

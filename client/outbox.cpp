@@ -60,7 +60,7 @@ void Outbox::attempt(const std::stop_token& stop, const Dispatcher::Attempt& att
     host_.servers.failed(attempt.server, "save a receipt", failure.what(), std::nullopt);
   }
   const std::scoped_lock lock(mutex_);
-  dispatcher_.finish(attempt, ending, host_.clock.steady(), random_);
+  dispatcher_.finish(attempt, ending, host_.clock.steady(), random_, requested_wait(answer));
   if (ending == Ending::settled) {
     parcels_.erase(attempt.ticket);
     --tally_.waiting;

@@ -39,9 +39,7 @@ Collector::Collector(Node& node)
       recovery_(run_recovery, std::ref(node), std::bind_front(recover, std::ref(node))) {}
 
 void Collector::add_status(Transaction& tx, ServerStatus& status) {
-  const auto results = result_queue::count(tx);
-  status.held = results.waiting;
-  status.forwarded = results.settled;
+  status.held = result_queue::count_waiting(tx);
 }
 
 void Collector::tidy(const std::stop_token& stop) {

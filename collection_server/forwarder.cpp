@@ -77,11 +77,20 @@ class Forwarder {
                  origin_);
   }
 
+  [[nodiscard]] bool is_damaged(const Parcel& parcel) const {
+    try {
+      return std::ranges::any_of(parcel.manifest->files, [&](const FileRef& file) {
+        return node_.blobs.find_damage(file).has_value();
+      });
+    } catch (const std::exception& failure) {
+      spdlog::error("ticket {}: {}", parcel.ticket->id, failure.what());
+      return false;  // A file that cannot be read just now may well be whole.
+    }
+  }
+
   /// Lets the others go first or, if our copy is past saving, has the unit issued again.
   void set_aside(const Parcel& parcel) {
-    const bool damaged = std::ranges::any_of(parcel.manifest->files, [&](const FileRef& file) {
-      return node_.blobs.find_damage(file).has_value();
-    });
+    const bool damaged = is_damaged(parcel);
     const Clerk clerk = node_.intake.clerk(origin_);
     node_.database.transact_here([&](Transaction& tx) {
       if (damaged && parcel.receipt) {

@@ -37,7 +37,7 @@ Batch expire_some(Transaction& tx, const std::string& origin, Time now, Duration
 
 void end_retention(Node& node, const std::string& origin, const std::stop_token& stop) {
   std::int64_t expired = 0;
-  while (!stop.stop_requested() && node.peers.is_reachable(origin)) {
+  while (!stop.stop_requested() && node.peers.has_caught_up_with_us(origin)) {
     const auto now = node.peers.time_at(origin);
     if (!now) break;
     const Batch batch = node.database.transact_here([&](Transaction& tx) {

@@ -40,6 +40,7 @@ CREATE TABLE returned_tickets (
   not_before bigint NOT NULL DEFAULT 0
 );
 CREATE INDEX returned_by_trajectory ON returned_tickets (project, run, clone, gen);
+CREATE INDEX returned_queue ON returned_tickets (not_before, project, run, clone, gen);
 
 CREATE INDEX losses_by_signer ON journal (signer) WHERE type = 'application/vnd.foldpost.loss+json';
 

@@ -39,7 +39,7 @@ Task<net::Response> WorkServer::post_heartbeat(net::Request& request) {
 
 void WorkServer::add_status(Transaction& tx, ServerStatus& status) {
   status.tickets_out = open_tickets::count_unexpired(tx);
-  status.awaiting_verdict = result_queue::count(tx).waiting;
+  status.awaiting_verdict = result_queue::count_waiting(tx);
   for (auto& project : projects::list(tx)) status.projects.push_back(std::move(project.name));
 }
 

@@ -10,7 +10,6 @@ namespace {
 
 constexpr auto kIndexFile = "foldpost-backup.json";
 constexpr auto kLockFile = "backup.lock";
-/// The settings are last: with them, a folder passes for a server's.
 constexpr std::array kOwnFiles{kServerKeyFile, kServerCardFile, kDirectoryFileName,
                                kServerSettingsFile};
 
@@ -18,13 +17,14 @@ void copy_own_file(const fs::path& from, const fs::path& to) {
   os::real_disk().replace(to, os::read_file(from, 2 * kMaxDirectoryBytes), os::Readers::owner);
 }
 
-/// Copies the files that `to` lacks, by way of `draft`, and checks each one's hash.
-void copy_blobs(const BlobStore& from, BlobStore& to, const fs::path& draft,
+/// Copies the files that `to` lacks, by way of `draft`, and checks each one's hash. With `verify`,
+/// it also reads those that `to` has, and replaces any that is damaged.
+void copy_blobs(const BlobStore& from, BlobStore& to, const fs::path& draft, bool verify,
                 BackupSummary& summary) {
   os::Disk& disk = os::real_disk();
   for (int part = 0; part < BlobStore::kParts; ++part) {
     for (const Hash& hash : from.list(part)) {
-      if (!to.has(hash)) {
+      if (verify ? to.find_damage({.sha256 = hash}).has_value() : !to.has(hash)) {
         std::optional<os::ReadableFile> source;
         try {
           source = from.open(hash);
@@ -83,11 +83,16 @@ os::Descriptor take_backup_folder(const fs::path& backup) {
   return *std::move(lock);
 }
 
-void require_same_server(const BackupIndex& index, const ServerFolder& folder) {
-  if (index.server != folder.settings.name ||
-      index.root_key != DirectoryFile(os::real_disk(), folder.path).current().signer()) {
+/// As far as the folder still says whose it is.
+void require_same_server(const BackupIndex& index, const fs::path& server) {
+  const bool other_name = fs::exists(server / kServerSettingsFile) &&
+                          ServerFolder::settings_in(server).name != index.server;
+  const bool other_network =
+      fs::exists(server / kDirectoryFileName) &&
+      DirectoryFile(os::real_disk(), server).current().signer() != index.root_key;
+  if (other_name || other_network) {
     throw BadInput("the backup is of another server ({}) than {}: use a new folder", index.server,
-                   folder.path);
+                   server);
   }
 }
 
@@ -123,15 +128,16 @@ bool is_empty(Transaction& tx) {
 
 }  // namespace
 
-BackupSummary back_up(const fs::path& server, const fs::path& backup) {
+BackupSummary back_up(const fs::path& server, const fs::path& backup, bool verify) {
   os::Disk& disk = os::real_disk();
   const ServerFolder folder = ServerFolder::open(server);
+  folder.require_restored();
   if (!fs::exists(folder.blobs()))
     throw BadInput("{} has never run, so it has nothing to back up", server);
   const auto backup_lock = take_backup_folder(backup);
   std::optional<BackupIndex> earlier;
   if (fs::exists(backup / kIndexFile))
-    require_same_server(earlier.emplace(read_index(backup)), folder);
+    require_same_server(earlier.emplace(read_index(backup)), server);
 
   BackupIndex index{.server = folder.settings.name,
                     .root_key = DirectoryFile(disk, folder.path).current().signer(),
@@ -147,7 +153,7 @@ BackupSummary back_up(const fs::path& server, const fs::path& backup) {
   BackupSummary summary{.server = index.server, .made_at = index.made_at};
   const BlobStore blobs(folder.blobs());
   BlobStore copies(disk, backup / "blobs");
-  copy_blobs(blobs, copies, backup / "blob.new", summary);
+  copy_blobs(blobs, copies, backup / "blob.new", verify, summary);
   disk.ensure_folder(backup / "server");
   for (const char* name : kOwnFiles) copy_own_file(folder.path / name, backup / "server" / name);
   disk.replace(backup / kIndexFile, encode(index) + '\n');
@@ -167,30 +173,36 @@ BackupSummary restore(const fs::path& backup, const fs::path& server) {
   if (sha256_of_file(os::ReadableFile(dump)) != index.dump.sha256) {
     throw BadInput("{} does not match its hash: restore from another backup", dump);
   }
-  // What the folder already has is newer than the backup's: a replaced key, say.
-  const bool has_server = fs::exists(server / kServerSettingsFile);
-  ServerFolder folder = ServerFolder::open(has_server ? server : backup / "server");
-  require_same_server(index, folder);
+  require_same_server(index, server);
   disk.ensure_folder(server);
-  folder.path = fs::canonical(server);
-  const auto lock = folder.lock();
+  const auto lock = ServerFolder::lock(server);
+  // It names the dump once the database is known to be empty, and loading is all or nothing.
+  const fs::path marker = server / kRestoringFile;
+  const bool resumed = fs::exists(marker) && os::read_file(marker, kKiB) == index.dump.name;
+  if (!resumed) disk.replace(marker, "");
+  for (const char* name : kOwnFiles) {
+    // What the folder has is newer than the backup's: a replaced key, say.
+    if (!fs::exists(server / name)) copy_own_file(backup / "server" / name, server / name);
+  }
 
+  const ServerFolder folder = ServerFolder::open(server);
   DatabaseTools tools(folder, false);
-  if (!tools.database().read_here(is_empty)) {
+  const bool has_data = !tools.database().read_here(is_empty);
+  if (has_data && !resumed) {
+    disk.remove(marker);
     throw BadInput(
         "{} has a database with data in it, which a restore never writes over: {}", server,
         folder.settings.database
-            ? fmt::format("set 'database' to an empty one in {}",
-                          (has_server ? server : backup / "server") / kServerSettingsFile)
+            ? fmt::format("set 'database' to an empty one in {}", server / kServerSettingsFile)
             : fmt::format("move {} away, or restore to a new folder", folder.postgres()));
   }
+  disk.replace(marker, index.dump.name);
   BackupSummary summary{.server = index.server, .made_at = index.made_at};
   BlobStore blobs(disk, folder.blobs());
-  copy_blobs(BlobStore(backup / "blobs"), blobs, server / "blob.new", summary);
-  tools.load_from(dump);
-  if (!has_server) {
-    for (const char* name : kOwnFiles) copy_own_file(backup / "server" / name, server / name);
-  }
+  copy_blobs(BlobStore(backup / "blobs"), blobs, server / "blob.new", true, summary);
+  if (!has_data) tools.load_from(dump, server / "database.sql");
+  disk.remove(marker);
+  disk.sync(server);
   return summary;
 }
 

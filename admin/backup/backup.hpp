@@ -31,8 +31,9 @@ struct BackupSummary {
 };
 FOLDPOST_FIELDS(BackupSummary, server, made_at, files, files_copied, bytes_copied, damaged)
 
-/// The server may be running. `backup` is a new folder, or one to bring up to date.
-BackupSummary back_up(const fs::path& server, const fs::path& backup);
+/// The server may be running. `backup` is a new folder, or one to bring up to date. `verify`
+/// reads the files that it has already, too.
+BackupSummary back_up(const fs::path& server, const fs::path& backup, bool verify);
 /// `server` is a new folder, or the server's own with an empty database. Safe to repeat if cut
 /// short.
 BackupSummary restore(const fs::path& backup, const fs::path& server);

@@ -3,10 +3,9 @@
 #include <fcntl.h>
 #include <libpq-fe.h>
 
+#include <fstream>
 #include <iomanip>
 #include <sstream>
-
-#include "common/os/process.hpp"
 
 namespace foldpost {
 namespace {
@@ -28,6 +27,21 @@ void add_connection(os::Launch& launch, const std::string& connection) {
   launch.arguments.push_back("--dbname=" + text.str());
 }
 
+void run(const os::Launch& launch) {
+  const os::Exit exit = os::Process(launch).wait();
+  if (!exit.succeeded()) {
+    throw Error("{} {}: its message is above", launch.program.filename(), exit.describe());
+  }
+}
+
+/// For a statement in the script's preamble.
+void comment_out(const fs::path& script, std::string_view statement) {
+  std::string buffer(4 * kKiB, '\0');
+  const auto at = os::ReadableFile(script).read(0, buffer).find(statement);
+  if (at != std::string_view::npos)
+    std::fstream(script).seekp(static_cast<std::streamoff>(at)) << "--";
+}
+
 }  // namespace
 
 DatabaseTools::DatabaseTools(const ServerFolder& folder, bool server_is_running)
@@ -44,19 +58,23 @@ std::string DatabaseTools::connect(const ServerFolder& folder, bool server_is_ru
 }
 
 void DatabaseTools::dump_to(const fs::path& file) const {
-  run("pg_dump", {"--format=custom", "--file=" + file.string()});
+  run(connected("pg_dump", {"--format=custom", "--file=" + file.string()}));
 }
 
-void DatabaseTools::load_from(const fs::path& file) const {
-  run("pg_restore", {"--single-transaction", "--no-owner", "--no-privileges", file});
+void DatabaseTools::load_from(const fs::path& file, const fs::path& script) const {
+  run({.program = postgres_program("pg_restore"),
+       .arguments = {"--no-owner", "--no-privileges", "--file=" + script.string(), file}});
+  comment_out(script, "SET transaction_timeout");  // PostgreSQL before 17 rejects it.
+  run(connected("psql", {"--no-psqlrc", "--quiet", "--output=/dev/null", "--single-transaction",
+                         "--set=ON_ERROR_STOP=on", "--file=" + script.string()}));
+  fs::remove(script);
 }
 
-void DatabaseTools::run(const char* program, std::vector<std::string> arguments) const {
+os::Launch DatabaseTools::connected(const char* program, std::vector<std::string> arguments) const {
   arguments.emplace_back("--no-password");
   os::Launch launch{.program = postgres_program(program), .arguments = std::move(arguments)};
   add_connection(launch, connection_);
-  const os::Exit exit = os::Process(launch).wait();
-  if (!exit.succeeded()) throw Error("{} {}: its message is above", program, exit.describe());
+  return launch;
 }
 
 }  // namespace foldpost

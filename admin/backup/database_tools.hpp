@@ -1,5 +1,6 @@
 #pragma once
 
+#include "common/os/process.hpp"
 #include "common/server/folder/server_folder.hpp"
 #include "common/server/storage/database.hpp"
 #include "common/server/storage/private_postgres.hpp"
@@ -15,12 +16,12 @@ class DatabaseTools {
   Database& database() { return database_; }
   /// One consistent snapshot, beside any writer.
   void dump_to(const fs::path& file) const;
-  /// All or nothing.
-  void load_from(const fs::path& file) const;
+  /// All or nothing. `script` is written on the way, and removed.
+  void load_from(const fs::path& file, const fs::path& script) const;
 
  private:
   std::string connect(const ServerFolder& folder, bool server_is_running);
-  void run(const char* program, std::vector<std::string> arguments) const;
+  [[nodiscard]] os::Launch connected(const char* program, std::vector<std::string> arguments) const;
 
   std::unique_ptr<PrivatePostgres> own_postgres_;
   os::Descriptor socket_folder_;

@@ -66,9 +66,9 @@ def describe(cases: list[Figures], live: list[Figures]) -> str:
         "outage  failing   req/s  collectors      drain, s  (allowed)      peak/mean"
         "     fleet time lost",
     ]
-    for ours, plain in itertools.batched(cases, 2, strict=True):
+    for ours, plain in zip(cases[::2], cases[1::2], strict=True):
         drains = [
-            f"{each['drain_s']:.0f}" if each["drain_s"] else "never" for each in (ours, plain)
+            f"{each['drain_s']:.0f}" if each["drain_s"] else "> 4 h" for each in (ours, plain)
         ]
         lines.append(
             f"{ours['outage_s'] // 60:>3} min {'together' if ours['together'] else 'apart':<8}"

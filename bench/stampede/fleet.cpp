@@ -16,7 +16,7 @@ constexpr Duration kHostCall = 50ms;
 constexpr Duration kForwardRound = 20ms;
 /// A dead server is silent, and a client gives it this long.
 constexpr Duration kDeadCall = 5s;
-constexpr Duration kLongestDrain = 12h;
+constexpr Duration kLongestDrain = 4h;
 
 enum Server : std::uint8_t { origin, second, east, west, none };
 

@@ -24,7 +24,7 @@ struct Aftermath {
   Scenario scenario;
   /// When the origin returns: its results that it lacks, and the clients that lack a unit.
   std::int64_t backlog = 0;
-  /// Until the backlog is gone. Empty if it is still there after 12 hours.
+  /// Until the backlog is gone. Empty if it is still there after 4 hours.
   std::optional<double> drain_s;
   /// The backlog over the capacity that the fleet's usual load leaves.
   double least_drain_s = 0;

@@ -8,6 +8,11 @@ void note_failure(Backoff& wait, std::optional<Duration> requested, Instant now,
   if (wait.remaining(now) == Duration::zero()) wait.fail(now, random, requested);
 }
 
+std::optional<Duration> requested_wait(const Delivery& answer) {
+  const auto* retry = std::get_if<RetryAfter>(&answer);
+  return retry != nullptr ? retry->after : std::nullopt;
+}
+
 Dispatcher::Ending Dispatcher::ending_of(const Delivery& answer) {
   const auto* retry = std::get_if<RetryAfter>(&answer);
   if (retry == nullptr) return Ending::settled;
@@ -62,12 +67,15 @@ std::optional<std::string> Dispatcher::choose_server(Waiting& result, const Dire
   return servers.front();
 }
 
-void Dispatcher::finish(const Attempt& attempt, Ending ending, Instant now, Random& random) {
+void Dispatcher::finish(const Attempt& attempt, Ending ending, Instant now, Random& random,
+                        std::optional<Duration> requested) {
   busy_.erase(attempt.server);
   const auto result = std::ranges::find(queue_, attempt.ticket, &Waiting::ticket);
   if (ending == Ending::declined) {
-    result->declined_by.insert(attempt.server);
-    declined_waits_[attempt.server].fail(now, random);
+    for (Waiting& each : queue_) {
+      if (requested || each.ticket == attempt.ticket) each.declined_by.insert(attempt.server);
+    }
+    declined_waits_[attempt.server].fail(now, random, requested);
   }
   if (ending == Ending::settled) {
     if (result->declined_by.contains(attempt.server)) declined_waits_[attempt.server].succeed();

@@ -16,6 +16,8 @@ using ServerWaits = std::map<std::string, Backoff>;
 /// Starts or lengthens a server's wait. Two calls that fail together are one failure.
 void note_failure(Backoff& wait, std::optional<Duration> requested, Instant now, Random& random);
 
+std::optional<Duration> requested_wait(const Delivery& answer);
+
 /// Decides which waiting result a host offers to which server next. It does no I/O.
 ///
 /// A server gets one attempt at a time and none during its wait, so attempts do not grow with the
@@ -42,7 +44,10 @@ class Dispatcher {
     declined,
   };
   static Ending ending_of(const Delivery& answer);
-  void finish(const Attempt& attempt, Ending ending, Instant now, Random& random);
+  /// A wait that a declining server has `requested` is for a place to upload, so every result keeps
+  /// it.
+  void finish(const Attempt& attempt, Ending ending, Instant now, Random& random,
+              std::optional<Duration> requested = std::nullopt);
 
   /// All the results that a server has declined share one more wait, which holds up no other.
   [[nodiscard]] const ServerWaits& declined_waits() const { return declined_waits_; }

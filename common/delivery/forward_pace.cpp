@@ -12,7 +12,7 @@ void ForwardPace::finish_round(std::span<const Delivery> answers, Instant now, R
     round_size_ = std::min(2 * round_size_, kWidestRound);
     return;
   }
-  const std::optional<Duration> requested = std::get<RetryAfter>(*failure).after;
+  const std::optional<Duration> requested = requested_wait(*failure);
   asked_for_ = requested.has_value();
   // Being paced is no failure, and must not lengthen the waits of a later outage.
   if (asked_for_) wait_.succeed();

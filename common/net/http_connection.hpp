@@ -94,6 +94,11 @@ class HttpConnection {
       co_return std::string_view(buffer.data(), buffer.size() - body.size);
     }
 
+    void note_waiting(bool waiting) override {
+      waiting ? connection.seat_.become_idle(os::real_clock().steady())
+              : connection.seat_.become_busy();
+    }
+
     HttpConnection& connection;
     http::request_parser<http::buffer_body> parser;
   };

@@ -30,6 +30,7 @@ Task<std::string> Request::read_body(std::int64_t max_bytes) {
   require_body_within(max_bytes);
   const auto began = std::chrono::steady_clock::now();
   std::string body(body_size, '\0');
+  note_waiting(true);
   for (std::int64_t filled = 0; filled < body_size;) {
     const std::chrono::seconds earned(filled / kLeastBytesPerSecond);
     if (std::chrono::steady_clock::now() - began > stall_limit + earned) {
@@ -38,6 +39,7 @@ Task<std::string> Request::read_body(std::int64_t max_bytes) {
     }
     filled += std::ssize(co_await read_some(std::span(body).subspan(filled)));
   }
+  note_waiting(false);
   co_return body;
 }
 

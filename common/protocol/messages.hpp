@@ -103,20 +103,28 @@ struct JournalQuery {
   std::map<std::string, std::vector<PublicKey>> only;
   /// Whether the server should hold the request for a while if it has nothing new.
   std::optional<bool> wait;
+  std::optional<bool> with_health;
 };
-FOLDPOST_FIELDS(JournalQuery, after, only, wait)
+FOLDPOST_FIELDS(JournalQuery, after, only, wait, with_health)
+
+/// How a server is doing, as it tells one of its peers.
+struct PeerHealth {
+  Time now;
+  /// It has read that peer's journal to the end, and has nothing left to recover.
+  bool caught_up = false;
+  /// Why it cannot take results just now.
+  std::optional<std::string> trouble;
+};
+FOLDPOST_FIELDS(PeerHealth, now, caught_up, trouble)
 
 struct JournalPage {
   /// In commit order, except that a ticket always precedes the records about it.
   std::vector<Envelope> records;
   std::optional<Cursor> next;
   bool at_end = false;
-  /// By the server's clock.
-  std::optional<Time> now;
-  /// Why the server cannot take results just now.
-  std::optional<std::string> trouble;
+  std::optional<PeerHealth> health;
 };
-FOLDPOST_FIELDS(JournalPage, records, next, at_end, now, trouble)
+FOLDPOST_FIELDS(JournalPage, records, next, at_end, health)
 
 /// The body of any reply that is not a success.
 struct ErrorReply {

@@ -47,15 +47,25 @@ std::vector<std::string> find_warnings(Node& node) {
   return warnings;
 }
 
+PeerHealth health_for_peer(Transaction& tx, Node& node, const std::string& peer) {
+  return {.now = node.clock.now(),
+          .caught_up = node.peers.is_followed_to_end(peer) && returned_tickets::count(tx) == 0,
+          .trouble = node.gate.disk_trouble()};
+}
+
+void add_totals(Transaction& tx, ServerStatus& status) {
+  status.accepted = result_queue::count_all(tx);
+  if (status.held) status.forwarded = status.accepted - *status.held;
+}
+
 ServerStatus read_status(Transaction& tx, Node& node, ServerRole& role) {
   const auto directory = node.directory.current();
-  const auto results = result_queue::count(tx);
   ServerStatus status{.name = node.name(),
                       .role = node.folder.settings.role,
                       .version = std::string(foldpost_version()),
                       .directory_version = directory->version,
                       .records = Journal::size(tx),
-                      .accepted = results.waiting + results.settled,
+
                       .healthy_collectors = count_healthy_collectors(node),
                       .recovering = returned_tickets::count(tx),
                       .free_bytes = node.disk.free_bytes(node.folder.uploads()),

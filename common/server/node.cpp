@@ -18,7 +18,8 @@ os::Descriptor take_folder(const ServerFolder& folder) {
         "by its card, copy the network's {} into {}",
         folder.settings.name, kDirectoryFileName, folder.path);
   }
-  return folder.lock();
+  folder.require_restored();
+  return ServerFolder::lock(folder.path);
 }
 
 void require_listed(const ServerFolder& folder, const Directory& directory) {

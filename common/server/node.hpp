@@ -51,7 +51,7 @@ class ServerRole {
   virtual void add_routes(net::Router& /*router*/) {}
   virtual void add_status(Transaction& tx, ServerStatus& status) = 0;
   virtual void audit(Transaction& /*tx*/, AuditReport& /*report*/) {}
-  /// Called every minute, on a thread that may block.
+  /// Called every few seconds, on a thread that may block.
   virtual void tidy(const std::stop_token& /*stop*/) {}
 };
 

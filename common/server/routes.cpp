@@ -60,22 +60,30 @@ Task<Response> post_journal(Node& node, Request& request) {
   }
   node.peers.note_call_from(peer->name);
   const auto query = decode<JournalQuery>(co_await request.read_body(kMaxMessageBytes));
-  const auto read_page = [&](Transaction& tx) { return Journal::page(tx, query); };
+  const auto read_page = [&](Transaction& tx) {
+    // First, so that the snapshot is no older than what we know of following that peer.
+    PeerHealth health = health_for_peer(tx, node, peer->name);
+    JournalPage page = Journal::page(tx, query);
+    if (query.with_health.value_or(false)) page.health = std::move(health);
+    return page;
+  };
   const auto seen = node.journal.grew().mark();
   JournalPage page = co_await node.database.read(read_page);
   if (query.wait.value_or(false) && page.next == query.after) {
-    co_await net::wait_for(node.journal.grew(), seen, kLongestJournalWait);
+    const bool news_is_near = page.health && !page.health->caught_up;
+    co_await net::wait_for(node.journal.grew(), seen, news_is_near ? 1s : kLongestJournalWait);
     page = co_await node.database.read(read_page);
   }
-  page.trouble = co_await node.disk_workers.run([&] { return node.gate.disk_trouble(); });
-  page.now = node.clock.now();
   co_return json_response(page);
 }
 
 Task<Response> get_status(Node& node, ServerRole& role, Request& request) {
   node.require_staff(request);
-  co_return json_response(
-      co_await node.database.read([&](Transaction& tx) { return read_status(tx, node, role); }));
+  co_return json_response(co_await node.database.read([&](Transaction& tx) {
+    ServerStatus status = read_status(tx, node, role);
+    add_totals(tx, status);
+    return status;
+  }));
 }
 
 Task<Response> get_ticket(Node& node, Request& request) {

@@ -10,7 +10,8 @@ namespace foldpost {
 namespace {
 
 constexpr Duration kLookEvery = 1s;
-constexpr Duration kTidyEvery = 1min;
+constexpr Duration kTidyEvery = 3s;
+constexpr Duration kSweepUploadsEvery = 10min;
 constexpr Duration kSweepOrphansEvery = 6h;
 
 /// By the calendar, which is what files age by.
@@ -64,18 +65,17 @@ void log_warnings(const std::stop_token& stop, Node& node) {
 }
 
 void clean_up(const std::stop_token& stop, Node& node, ServerRole& role) {
-  Schedule tidying(kTidyEvery);
-  Schedule sweeping(kSweepOrphansEvery);
-  for (; !stop.stop_requested(); os::pause_for(kLookEvery, stop)) {
-    if (!node.knows_its_past() || !tidying.is_due(node.clock.now())) continue;
+  Schedule uploads(kSweepUploadsEvery);
+  Schedule orphans(kSweepOrphansEvery);
+  for (; !stop.stop_requested(); os::pause_for(kTidyEvery, stop)) {
+    if (!node.knows_its_past()) continue;
     try {
-      if (const auto removed = node.uploads.remove_abandoned(); removed > 0) {
-        spdlog::info("removed {}", count_of(removed, "abandoned upload"));
-      }
       role.tidy(stop);
+      const Time now = node.clock.now();
+      const auto removed = uploads.is_due(now) ? node.uploads.remove_abandoned() : 0;
+      if (removed > 0) spdlog::info("removed {}", count_of(removed, "abandoned upload"));
       // After a rollback, files lack owners until recovery has been through their records.
-      if (node.database.read_here(returned_tickets::count) == 0 &&
-          sweeping.is_due(node.clock.now())) {
+      if (node.database.read_here(returned_tickets::count) == 0 && orphans.is_due(now)) {
         sweep_orphans(node, stop);
       }
     } catch (const std::exception& failure) {

@@ -138,13 +138,13 @@ void Host::take_answer(const Dispatcher::Attempt& attempt, const Parcel& parcel,
                        const Delivery& answer) {
   const auto ending = Dispatcher::ending_of(answer);
   if (ending == Dispatcher::Ending::failed) {
-    note_trouble(attempt.server, std::get<RetryAfter>(answer).after);
+    note_trouble(attempt.server, requested_wait(answer));
   } else if (ending == Dispatcher::Ending::settled) {
     check_drop(parcel, answer);
     waiting_.erase(attempt.ticket);
     note_success(attempt.server);
   }
-  dispatcher_.finish(attempt, ending, world.now(), world.random);
+  dispatcher_.finish(attempt, ending, world.now(), world.random, requested_wait(answer));
   dispatch();
 }
 

@@ -132,7 +132,8 @@ void Server::receive(const Machine& sender, const Offer& offer, std::optional<st
   const Places::Claim claim{.address = "a dormitory",
                             .host = sender.name,
                             .exempt = network_.servers.contains(sender.name)};
-  if (const auto retry = memory_.uploads.check(claim, world.now(), world.random)) {
+  if (auto retry = memory_.uploads.check(claim, world.now(), world.random)) {
+    retry->only_this_result = true;
     ++world.tally["uploads put off"];
     return respond(encode_reply(*retry));
   }

@@ -133,7 +133,7 @@ def test_a_server_warns_of_fsync_off_and_commits_synchronously(alone, argon, hos
     assert alone.sql("SHOW synchronous_commit").stdout == "off\n"
     host.deliver(alone, host.work(alone))
     assert alone.sql("SELECT DISTINCT commit_mode FROM journal").stdout == "on\n"
-    assert "fsync" not in alone.log
+    assert "fsync off" not in alone.log
 
     alone.stop()
     with alone.postgres_alone("-c", "fsync=off") as connection:

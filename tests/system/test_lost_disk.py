@@ -177,7 +177,7 @@ def test_a_restored_origin_waits_a_timeout_for_a_collector_that_is_down(
     lose_disk(origin)
     restore(origin, backup)
     wait_for(
-        lambda: origin.sql("SELECT FROM returned_tickets WHERE not_before > 0").stdout, "a try"
+        lambda: origin.sql("SELECT 1 FROM returned_tickets WHERE not_before > 0").stdout, "a try"
     )
     assert Host().ask(origin) is None
 
@@ -270,7 +270,11 @@ def test_backup_and_restore_never_write_over_what_is_worth_more(pair, argon, hos
     assert "never writes over" in refusal("restore", old)
 
     shutil.rmtree(origin.folder / "postgres")
-    assert origin.staff("restore", old)["files_copied"] == 0
+    start = wire.fields(result.ticket)["inputs"][0]["sha256"]
+    origin.blob(start).write_bytes(b"rot")
+    (origin.folder / "server.key").unlink()
+    assert origin.staff("restore", old)["files_copied"] == 1
+    assert wire.sha256(origin.blob(start).read_bytes()) == start
     assert "has records that the server's database lacks" in refusal("backup", backup)
 
     digest = wire.sha256(result.files["frames"])
@@ -302,3 +306,61 @@ def test_a_database_that_a_server_is_given_is_backed_up_and_restored(alone, argo
     assert place_of(host.take(tenant)) == (0, 1)
     assert tenant.audit()["problems"] == []
     tenant.stop()
+
+
+def test_a_restore_that_is_cut_short_can_be_run_again(alone, argon, host):
+    alone.add_project(argon, gens=2)
+    digest = wire.sha256(relay(host, alone, alone).files["state"])
+    backup, _ = back_up(alone)
+    copy = backup / "blobs" / digest[:2] / digest
+    copy.write_bytes(b"rot")
+    assert alone.staff("backup", backup, "--verify")["files_copied"] == 1
+    lose_disk(alone)
+
+    copy.rename(backup / "aside")
+    copy.mkdir()
+    assert "is not a file" in error_of("foldpost", "restore", backup, "--server", alone.folder)
+    assert "run 'foldpost restore' again" in error_of("foldpost-work", alone.folder)
+    copy.rmdir()
+    (backup / "aside").rename(copy)
+    restore(alone, backup)
+    alone.network.audit()
+
+
+def test_an_origin_restored_after_the_retention_and_the_deadline_still_gets_all_back(
+    pair, argon, host
+):
+    origin, collector = pair
+    origin.add_project(argon, gens=9)
+    backup, _ = back_up(origin)
+    for _ in range(3):
+        relay(host, origin, collector)
+    last = host.work(origin)
+    lose_disk(origin)
+    host.deliver(collector, last)
+    for server in pair:
+        server.clock.shift(9 * DAY)
+    restore(origin, backup)
+    assert origin.verdict(last)["outcome"] == "used"
+    assert take_all(origin) == [(0, 4)]
+    collector.wait_for_log("forwarded results of origin")
+    origin.network.audit()
+
+
+def test_a_restored_origin_with_a_new_key_refuses_nothing_that_a_peer_may_know(pair, argon, host):
+    origin, collector = pair
+    origin.add_project(argon)
+    backup, _ = back_up(origin)
+    result = host.work(origin)
+    wait_for(lambda: collector.count_records("ticket"), "the collector to hear of it")
+    collector.stop()
+    lose_disk(origin)
+    origin.staff("restore", backup)
+    run("foldpost", "server", "new-key", origin.folder)
+    run("foldpost", "network", "replace-key", origin.network.root, origin.folder)
+    origin.key = wire.Key.load(origin.folder / "server.key")
+    origin.start()
+    assert "not on record" in host.send(origin, result)["retry"]["reason"]
+    collector.start()
+    wait_for(lambda: "receipt" in host.send(origin, result), "the ticket to come back")
+    assert origin.verdict(result)["outcome"] == "used"

@@ -3,6 +3,7 @@
 import contextlib
 import http.client
 import itertools
+import shutil
 import signal
 
 import pytest
@@ -73,7 +74,7 @@ def assert_covers(steps, commits):
 
 @pytest.mark.parametrize("keeps", ["nothing", "names"])
 def test_an_origin_loses_nothing_while_it_accepts_and_advances(alone, argon, host, keeps):
-    alone.add_project(argon, gens=GENS, steps=50)
+    alone.add_project(argon, gens=GENS, steps=50, bonus_k=0)
     alone.stop()
     assert_covers(cut_at_every_step(alone, alone, alone, host, keeps), commits=2)
 
@@ -81,7 +82,7 @@ def test_an_origin_loses_nothing_while_it_accepts_and_advances(alone, argon, hos
 @pytest.mark.parametrize("role", ["work", "collect"])
 def test_neither_end_loses_anything_while_a_result_is_forwarded(pair, argon, host, role):
     origin, collector = pair
-    origin.add_project(argon, gens=GENS, steps=50)
+    origin.add_project(argon, gens=GENS, steps=50, bonus_k=0)
     victim = origin if role == "work" else collector
     victim.stop()
     assert_covers(cut_at_every_step(victim, collector, origin, host, "nothing"), commits=2)
@@ -89,20 +90,20 @@ def test_neither_end_loses_anything_while_a_result_is_forwarded(pair, argon, hos
 
 @pytest.mark.parametrize("keeps", ["nothing", "names"])
 def test_a_client_loses_no_ticket_result_or_receipt(alone, argon, keeps):
-    alone.add_project(argon, gens=GENS, clones=3, steps=50)
+    alone.add_project(argon, clones=GENS, steps=50, bonus_k=0)
     client = alone.network.client()
+    joined = shutil.copytree(client.folder, alone.network.folder / "just-joined")
     for step in itertools.count(1):
+        shutil.rmtree(client.folder)
+        shutil.copytree(joined, client.folder)
         client.launch(POWER_CUT, "client", client.folder, step, keeps)
         assert client.wait() == -signal.SIGKILL
-        client.run(units=0)
-        kept = {file.stem for file in client.folder.glob("receipts/*.json")}
-        assert kept == set(alone.ledger())
+        client.run(units=0 if any(client.folder.glob("receipts/*.json")) else 1)
+        status = client.status()
+        assert (status["receipts"], status["points"]) == (1, 1000)
+        assert list((client.folder / "units").iterdir()) == []
+        assert alone.count_records("ticket") == alone.count_records("manifest") == step
         if "power cut before: the end" in client.log:
             break
-
-    client.run(units=1)
-    assert step > 25
-    status, tickets = client.status(), len(alone.records("ticket"))
-    assert (status["receipts"], status["points"]) == (tickets, 1000 * tickets)
-    assert len(alone.records("manifest")) == tickets
+    assert step > 30
     assert "damaged" not in client.log

@@ -25,7 +25,8 @@ def test_abandoned_uploads_go_and_recent_ones_stay(alone, argon, host):
     for result in (old, recent):
         host.offer(alone, result)
         host.upload(alone, result, 0, result.stream[:100])
-    for path in alone.folder.glob(f"uploads/{old.hash}*/**"):
+    folder = next(alone.folder.glob(f"uploads/{old.hash}*"))
+    for path in [folder, *folder.iterdir()]:
         os.utime(path, (0, 0))
     alone.clock.shift(HOUR)
     alone.wait_for_log("removed 1 abandoned upload")
@@ -98,8 +99,6 @@ def test_a_collector_keeps_a_result_until_a_week_after_the_origin_has_judged_it(
 
     origin.clock.shift(12 * DAY)
     origin.restart()
-    wait_for(lambda: collector.status()["peers"][0].get("clock_offset") == 0, "the clocks to agree")
-    collector.restart()
     collector.wait_for_log("removed 1 forwarded result")
     assert (collector.holds(judged), collector.holds(held), origin.holds(judged)) == (
         False,

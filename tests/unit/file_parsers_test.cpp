@@ -48,7 +48,8 @@ TEST_CASE("a spoiled core.xml is rejected, or gives a checkpoint interval") {
       "core.xml",
       R"(<config><numSteps v="25000"/><xtcFreq>500</xtcFreq><checkpointFreq v="-5%"/></config>)",
       [](const fs::path& path) {
-        REQUIRE(read_core_options(path).checkpoint_steps(1000).value_or(1) >= 1);
+        const auto every = read_core_options(path).checkpoint_steps(1000);
+        REQUIRE(every.value_or(1) >= 1);
       });
 }
 
@@ -123,7 +124,8 @@ TEST_CASE("spoiled integrator variables are rejected, or make a state") {
       tree,
       [&](const std::string& text) {
         state.integrator = compress(text);
-        REQUIRE(core::to_openmm(state).getPositions().size() == Gas::kAtoms);
+        const OpenMM::State made = core::to_openmm(state);
+        REQUIRE(made.getPositions().size() == Gas::kAtoms);
       },
       1000);
 }

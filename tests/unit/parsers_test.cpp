@@ -2,6 +2,7 @@
 #include "common/base/compress.hpp"
 #include "common/crypto/base64.hpp"
 #include "common/net/router.hpp"
+#include "common/protocol/backoff.hpp"
 #include "common/protocol/join_link.hpp"
 #include "common/protocol/points.hpp"
 #include "common/protocol/project.hpp"
@@ -49,7 +50,7 @@ TEST_CASE("spoiled records and messages are rejected or read back the same") {
   try_json(WorkRequest{.grant = result.manifest.envelope(), .name = "ada"});
   try_json(Heartbeat{.steps = 5});
   try_json(JournalQuery{.after = Cursor{}, .only = {{"type", {PublicKey()}}}});
-  try_json(JournalPage{.records = {result.manifest.envelope()}, .now = samples::kIssuedAt});
+  try_json(JournalPage{.records = {result.manifest.envelope()}, .health = PeerHealth{}});
   try_json(std::map<std::string, SavedBackoff>{{"origin", {.failures = 3}}});
 }
 
@@ -70,7 +71,8 @@ TEST_CASE("no change to a signed reply passes for the server's word") {
   const Parcel result = fixed_parcel();
   const auto receipt = samples::receipt(result, "east", 1h, 5);
   try_mutations(encode_reply(receipt), [&](const std::string& text) {
-    REQUIRE(std::get<Signed<Receipt>>(decode_reply(text)).hash() == receipt.hash());
+    const OfferReply reply = decode_reply(text);
+    REQUIRE(std::get<Signed<Receipt>>(reply).hash() == receipt.hash());
   });
 }
 
@@ -109,8 +111,10 @@ TEST_CASE("a spoiled state is rejected, or has the atoms that it says") {
     check_state(read, 7, samples::ticket().limits);
   });
   const std::string text(500, 'a');
-  try_mutations(compress(text),
-                [&](const std::string& frame) { REQUIRE(decompress(frame, 1000).size() <= 1000); });
+  try_mutations(compress(text), [&](const std::string& frame) {
+    const std::string unpacked = decompress(frame, 1000);
+    REQUIRE(unpacked.size() <= 1000);
+  });
 }
 
 TEST_CASE("spoiled links, addresses and names are rejected or read back the same") {
@@ -121,7 +125,8 @@ TEST_CASE("spoiled links, addresses and names are rejected or read back the same
   });
   for (const std::string address : {"alpha.example.org:8443", "[2001:db8::1]:443"}) {
     try_mutations(address, [](const std::string& text) {
-      REQUIRE(parse_address(parse_address(text).text()).text() == parse_address(text).text());
+      const std::string written = parse_address(text).text();
+      REQUIRE(parse_address(written).text() == written);
     });
     try_mutations("https://" + address, [](const std::string& text) {
       const std::string url = parse_server_url(text).https_url();
@@ -152,10 +157,12 @@ TEST_CASE("spoiled numbers, times and codes are rejected or read back the same")
     REQUIRE(decode<Duration>(encode(length)) == length);
   });
   try_mutations(to_base64("eleven bytes"), [](const std::string& text) {
-    REQUIRE(from_base64(to_base64(from_base64(text))) == from_base64(text));
+    const std::string bytes = from_base64(text);
+    REQUIRE(from_base64(to_base64(bytes)) == bytes);
   });
   try_mutations(Passkey().hex(), [](const std::string& text) {
-    REQUIRE(Passkey::parse(parse_passkey(text).hex()) == parse_passkey(text));
+    const Passkey passkey = parse_passkey(text);
+    REQUIRE(parse_passkey(passkey.hex()) == passkey);
   });
   try_mutations("bytes=12345-", [](const std::string& header) {
     const std::int64_t start = net::range_start(header);

@@ -141,7 +141,7 @@ void recover_ticket(Node& node, const returned_tickets::Returned& returned,
   node.database.transact_here([&](Transaction& tx) {
     const Case found(tx, node, ticket);
     if (!found.to_fetch.empty() && fetched != Fetched::gone) {
-      returned_tickets::put_off(tx, ticket.id, node.clock.now() + kPutOffFor);
+      returned_tickets::put_off(tx, ticket.unit, node.clock.now() + kPutOffFor);
       return;
     }
     if (!found.head) {

@@ -69,14 +69,19 @@ void Validator::run(const std::stop_token& stop) {
 void Validator::judge(const Parcel& result, const std::stop_token& stop) {
   const Ticket& ticket = *result.ticket;
   const auto not_needed = [&](const std::string& reason) {
-    node_.database.transact_here(
-        [&](Transaction& tx) { conclude(tx, result, Outcome::not_needed, reason); });
+    node_.database.transact_here([&](Transaction& tx) {
+      if (!waits_for_recovery(tx, ticket)) conclude(tx, result, Outcome::not_needed, reason);
+    });
   };
   if (!steps_count(ticket.unit, result.manifest->steps)) {
     not_needed(why_released(*result.manifest));
     return;
   }
 
+  const auto is_held_still = [&](Transaction& tx) {
+    return returned_tickets::hold_trajectory(tx, ticket.unit);
+  };
+  if (node_.database.read_here(is_held_still)) return put_off(result);
   const auto [run, head] = node_.database.read_here([&](Transaction& tx) {
     return std::pair(projects::run(tx, ticket.unit.project, ticket.unit.run),
                      trajectories::head_of(tx, ticket.unit));
@@ -100,10 +105,8 @@ void Validator::judge(const Parcel& result, const std::stop_token& stop) {
     return;
   }
   node_.database.transact_here([&](Transaction& tx) {
-    if (returned_tickets::hold_trajectory(tx, ticket.unit)) {
-      // Recovery may be about to bring back the result that was used in this one's place.
-      result_queue::put_off(tx, ticket.id, node_.clock.now() + kPutOffFor);
-    } else if (fault) {
+    if (waits_for_recovery(tx, ticket)) return;
+    if (fault) {
       conclude(tx, result, Outcome::invalid, fault);
     } else if (trajectories::advance(tx, ticket, result.manifest)) {
       conclude(tx, result, Outcome::used, std::nullopt);
@@ -148,6 +151,12 @@ std::optional<std::string> Validator::find_fault(const Parcel& result, const Run
     if (const auto damage = node_.blobs.find_damage(file)) throw Error("{}", *damage);
   }
   return fault;
+}
+
+bool Validator::waits_for_recovery(Transaction& tx, const Ticket& ticket) const {
+  if (!returned_tickets::hold_trajectory(tx, ticket.unit)) return false;
+  result_queue::put_off(tx, ticket.id, node_.clock.now() + kPutOffFor);
+  return true;
 }
 
 void Validator::conclude(Transaction& tx, const Parcel& result, Outcome outcome,

@@ -105,8 +105,14 @@ std::optional<RetryAfter> Places::check(const Claim& claim, Instant now, Random&
                                      random)};
   }
   if (total_ + claim.amount <= limits_.total) return std::nullopt;
-  const Seconds step =
-      usual_hold_ * static_cast<double>(claim.amount) / static_cast<double>(limits_.total);
+  if (now >= forget_booked_at_) {
+    booked_lately_.clear();
+    forget_booked_at_ = now + 2 * kQuietTime;
+  }
+  // Asking again and again must not lengthen the waits of the rest.
+  const bool is_new = booked_lately_.insert(claim.address + claim.host).second;
+  const Seconds step = usual_hold_ * static_cast<double>(is_new ? claim.amount : 0) /
+                       static_cast<double>(limits_.total);
   return RetryAfter{
       .reason = fmt::format("the server has all the {} that it can take at once", what_),
       .after = appointments_.book(step, now, random)};

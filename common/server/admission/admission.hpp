@@ -3,6 +3,7 @@
 // Who is served now, and when the others should come back. No I/O: gate.hpp acts on these.
 
 #include <map>
+#include <set>
 #include <string>
 
 #include "common/crypto/random.hpp"
@@ -120,6 +121,8 @@ class Places {
   Counts by_address_;
   Counts by_host_;
   Seconds usual_hold_ = 1s;
+  std::set<std::string> booked_lately_;
+  Instant forget_booked_at_;
   Appointments appointments_;
 };
 

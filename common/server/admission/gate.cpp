@@ -24,8 +24,7 @@ Gate::Gate(Parts parts)
       hosts_("host", kHostRequestsPerSecond),
       addresses_("address", static_cast<double>(parts_.limits.requests_per_second_per_address)),
       queue_("requests", kQueue),
-      bodies_("bytes of messages", kBodyBytes),
-      large_bodies_("bytes of large messages", kBodyBytes),
+      bodies_("bytes of large messages", kBodyBytes),
       uploads_("uploads", transfer_limits(parts_.limits.transfers)),
       downloads_("downloads", transfer_limits(parts_.limits.transfers)) {}
 
@@ -101,6 +100,8 @@ std::optional<RetryAfter> Gate::find_obstacle(const Places::Claim& claim, std::i
              .after = claim.exempt ? std::optional(kForwardWaitOnFullDisk) : std::nullopt};
   } else {
     retry = uploads_.check(claim, parts_.clock.steady(), random_);
+    // The host may still ask for work meanwhile.
+    if (retry) retry->only_this_result = true;
   }
   if (retry) ++turned_away_;
   return retry;

@@ -64,8 +64,8 @@ class Gate {
   template <class T>
   Task<Admitted<T>> read(net::Request& request, std::int64_t max_bytes = kMaxMessageBytes) {
     request.require_body_within(max_bytes);
-    const auto memory = enter(request.body_size > kMaxMessageBytes ? large_bodies_ : bodies_,
-                              request, request.body_size);
+    const auto memory =
+        request.body_size > kSmallBodyBytes ? enter(bodies_, request, request.body_size) : nullptr;
     const std::string body = co_await request.read_body(max_bytes);
     // Parsed, a list of digits takes many times its size.
     require_between("the number of commas in the body", std::ranges::count(body, ','), 0,
@@ -87,6 +87,8 @@ class Gate {
 
  private:
   static constexpr std::int64_t kMaxCommas = 65'536;
+  /// Every usual message is within this, so none can be shut out by large ones.
+  static constexpr std::int64_t kSmallBodyBytes = 16 * kKiB;
 
   [[nodiscard]] Places::Claim claim_of(const net::Request& request, std::int64_t amount = 1) const;
   std::shared_ptr<Pass> enter(Places& places, const net::Request& request, std::int64_t amount = 1);
@@ -104,8 +106,6 @@ class Gate {
   CallerRates addresses_;
   Places queue_;
   Places bodies_;
-  /// Apart, so that a few directories cannot shut every other message out.
-  Places large_bodies_;
   Places uploads_;
   Places downloads_;
   /// What the uploads in flight have still to write.

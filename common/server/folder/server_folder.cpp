@@ -70,16 +70,6 @@ ServerSettings read_settings(const fs::path& path) {
   return settings;
 }
 
-fs::path settings_file_in(const fs::path& folder) {
-  if (!fs::exists(folder / kServerSettingsFile)) {
-    throw BadInput(
-        "{} is not a server's folder, as it has no {}: give the path that 'foldpost server init' "
-        "was given",
-        folder, kServerSettingsFile);
-  }
-  return folder / kServerSettingsFile;
-}
-
 void save_key(os::Disk& disk, const ServerFolder& folder) {
   folder.key.save(disk, folder.path / kServerKeyFile);
   disk.replace(folder.card_file(), encode(folder.card()) + '\n');
@@ -110,17 +100,16 @@ ServerFolder ServerFolder::create(os::Disk& disk, const fs::path& path,
 }
 
 ServerFolder ServerFolder::open(const fs::path& path) {
-  ServerSettings settings = read_settings(settings_file_in(path));
+  ServerSettings settings = settings_in(path);
   return {.path = fs::canonical(path),
           .settings = std::move(settings),
           .key = PrivateKey::load(path / kServerKeyFile)};
 }
 
 void ServerFolder::replace_key(os::Disk& disk, const fs::path& path) {
-  const ServerFolder folder{.path = path,
-                            .settings = read_settings(settings_file_in(path)),
-                            .key = PrivateKey::generate()};
-  const auto held = folder.lock();
+  const ServerFolder folder{
+      .path = path, .settings = settings_in(path), .key = PrivateKey::generate()};
+  const auto held = lock(path);
   const fs::path file = path / kServerKeyFile;
   if (fs::exists(file)) {
     const Hash name = sha256_of_file(os::ReadableFile(file));
@@ -129,8 +118,24 @@ void ServerFolder::replace_key(os::Disk& disk, const fs::path& path) {
   save_key(disk, folder);
 }
 
-os::Descriptor ServerFolder::lock() const {
-  auto held = os::try_lock(lock_file());
+ServerSettings ServerFolder::settings_in(const fs::path& path) {
+  if (!fs::exists(path / kServerSettingsFile)) {
+    throw BadInput(
+        "{} is not a server's folder, as it has no {}: give the path that 'foldpost server init' "
+        "was given",
+        path, kServerSettingsFile);
+  }
+  return read_settings(path / kServerSettingsFile);
+}
+
+void ServerFolder::require_restored() const {
+  if (fs::exists(path / kRestoringFile)) {
+    throw BadInput("a restore into {} has not finished: run 'foldpost restore' again", path);
+  }
+}
+
+os::Descriptor ServerFolder::lock(const fs::path& path) {
+  auto held = os::try_lock(path / kServerLockFile);
   if (!held) throw Error("another server is running in {}: stop it first", path);
   return *std::move(held);
 }

@@ -44,6 +44,9 @@ FOLDPOST_FIELDS(ServerCard, name, role, url, key)
 inline constexpr auto kServerSettingsFile = "server.toml";
 inline constexpr auto kServerKeyFile = "server.key";
 inline constexpr auto kServerCardFile = "card.json";
+inline constexpr auto kServerLockFile = "lock";
+/// There while a restore is unfinished.
+inline constexpr auto kRestoringFile = "restoring";
 
 /// The folder that holds everything one server owns.
 struct ServerFolder {
@@ -58,14 +61,17 @@ struct ServerFolder {
   static void replace_key(os::Disk& disk, const fs::path& path);
 
   /// Throws if a server, or a command that needs it stopped, is working in the folder.
-  [[nodiscard]] os::Descriptor lock() const;
+  static os::Descriptor lock(const fs::path& path);
+  static ServerSettings settings_in(const fs::path& path);
 
+  /// Throws if a restore into it was cut short.
+  void require_restored() const;
   [[nodiscard]] ServerCard card() const;
   /// How a tool on the same machine reaches the server, whatever its public URL leads to.
   [[nodiscard]] net::Endpoint local_endpoint() const;
 
   [[nodiscard]] fs::path card_file() const { return path / kServerCardFile; }
-  [[nodiscard]] fs::path lock_file() const { return path / "lock"; }
+  [[nodiscard]] fs::path lock_file() const { return path / kServerLockFile; }
   [[nodiscard]] fs::path blobs() const { return path / "blobs"; }
   [[nodiscard]] fs::path uploads() const { return path / "uploads"; }
   /// Emptied at every start.

@@ -81,8 +81,12 @@ std::optional<OfferReply> Intake::register_offer(Transaction& tx, const Parcel& 
   // A retired key may have been stolen, so it vouches only for tickets on record.
   if (!parcel.receipt && signer.directory->find_active(parcel.ticket.signer()) == nullptr &&
       !Journal::contains(tx, parcel.ticket.hash())) {
+    const bool may_yet_come = std::ranges::any_of(signer.directory->servers, [&](const auto& peer) {
+      return peer.name != parts_.server && !peer.retired() &&
+             !parts_.peers.is_followed_to_end(peer.name);
+    });
     return signer.turn_away(
-        parcel.offer(), {.code = FaultCode::bad_ticket,
+        parcel.offer(), {.code = may_yet_come ? FaultCode::cannot_judge : FaultCode::bad_ticket,
                          .reason = "the ticket is signed by a retired key, and is not on record"});
   }
   // The origin may have died before its ticket reached anyone but the host.

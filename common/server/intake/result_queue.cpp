@@ -58,11 +58,12 @@ void drop(Transaction& tx, const Parcel& result) {
   file_owners::release(tx, result.ticket->id, result.manifest->files);
 }
 
-Counts count(Transaction& tx) {
-  return std::make_from_tuple<Counts>(
-      tx.rows<std::int64_t, std::int64_t>(
-            "SELECT count(*) - count(settled_at), count(settled_at) FROM results")
-          .at(0));
+std::int64_t count_all(Transaction& tx) {
+  return tx.value<std::int64_t>("SELECT count(*) FROM results");
+}
+
+std::int64_t count_waiting(Transaction& tx) {
+  return tx.value<std::int64_t>("SELECT count(*) FROM results WHERE settled_at IS NULL");
 }
 
 std::int64_t count_forwards_waiting(Transaction& tx, const std::string& origin) {

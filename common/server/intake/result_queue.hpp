@@ -24,11 +24,8 @@ bool settle(Transaction& tx, const TicketId& ticket, Time now);
 /// Forgets a result whose files are gone.
 void drop(Transaction& tx, const Parcel& result);
 
-struct Counts {
-  std::int64_t waiting = 0;
-  std::int64_t settled = 0;
-};
-Counts count(Transaction& tx);
+std::int64_t count_all(Transaction& tx);
+std::int64_t count_waiting(Transaction& tx);
 /// On an origin: the forwards that wait for their first check.
 std::int64_t count_forwards_waiting(Transaction& tx, const std::string& origin);
 

@@ -72,11 +72,15 @@ void Follower::follow(const std::stop_token& stop, const std::string& peer) cons
           .after = database.read_here([&](Transaction& tx) { return saved_cursor(tx, peer); }),
           .only = {{Envelope::payload_type(Ticket::kRecord),
                     ticket_signers(*link.directory(), self)}},
-          .wait = caught_up};
+          .wait = caught_up,
+          .with_health = true};
       const auto page = link.post<JournalPage>(route::kJournal, query, kMaxPageBytes);
-      if (page.now) peers.note_clock(peer, *page.now);
+      if (page.health) peers.note_clock(peer, page.health->now);
       if (page.next && page.next != query.after) {
         database.transact_here([&](Transaction& tx) {
+          // After a failover, the records between the two cursors would never be read.
+          if (saved_cursor(tx, peer) != query.after)
+            throw DatabaseError("our database went back in time");
           take_page(tx, peer, page);
           save_cursor(tx, peer, *page.next);
         });

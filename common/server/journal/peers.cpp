@@ -13,7 +13,10 @@ bool Peers::note_page_taken(const std::string& peer, const JournalPage& page) {
   const std::scoped_lock lock(mutex_);
   Peer& known = peers_[peer];
   if (page.at_end) account_for(known);
-  known.problem = page.trouble.transform([](const auto& text) { return printable(text); });
+  const PeerHealth health = page.health.value_or(PeerHealth{});
+  known.followed_to_end = page.at_end;
+  known.caught_up_with_us = health.caught_up;
+  known.problem = health.trouble.transform([](const auto& text) { return printable(text); });
   if (std::exchange(known.reachable, true)) return false;
   known.came_back.raise();
   return true;
@@ -23,13 +26,14 @@ bool Peers::note_failure(const std::string& peer, const std::string& problem, bo
   const std::scoped_lock lock(mutex_);
   Peer& known = peers_[peer];
   if (its_fault) account_for(known);
+  known.followed_to_end = known.caught_up_with_us = false;
   const bool was_reachable = std::exchange(known.reachable, false);
   return !std::exchange(known.problem, problem) || was_reachable;
 }
 
 bool Peers::note_returning(const std::string& peer) {
   const std::scoped_lock lock(mutex_);
-  peers_[peer].accounted_for = false;
+  peers_[peer].accounted_for = peers_[peer].followed_to_end = false;
   return !std::exchange(peers_[peer].returning, true);
 }
 
@@ -51,6 +55,16 @@ bool Peers::is_accounted_for(const std::string& peer) {
 bool Peers::is_reachable(const std::string& peer) {
   const std::scoped_lock lock(mutex_);
   return peers_[peer].reachable;
+}
+
+bool Peers::is_followed_to_end(const std::string& peer) {
+  const std::scoped_lock lock(mutex_);
+  return peers_[peer].followed_to_end;
+}
+
+bool Peers::has_caught_up_with_us(const std::string& peer) {
+  const std::scoped_lock lock(mutex_);
+  return peers_[peer].caught_up_with_us;
 }
 
 bool Peers::is_returning(const std::string& peer) {

@@ -29,6 +29,9 @@ class Peers {
 
   /// Whether, since we started, we have read its journal to the end or failed to reach it.
   [[nodiscard]] bool is_accounted_for(const std::string& peer);
+  [[nodiscard]] bool is_followed_to_end(const std::string& peer);
+  /// Whether it is up, and says that it needs nothing back from us.
+  [[nodiscard]] bool has_caught_up_with_us(const std::string& peer);
   [[nodiscard]] bool is_returning(const std::string& peer);
   [[nodiscard]] bool is_reachable(const std::string& peer);
   /// Empty unless we have a measure of that server's clock.
@@ -49,6 +52,8 @@ class Peers {
     bool reachable = false;
     bool accounted_for = false;
     bool returning = false;
+    bool followed_to_end = false;
+    bool caught_up_with_us = false;
     std::optional<std::string> problem;
     PeerClock clock;
     os::Event came_back;

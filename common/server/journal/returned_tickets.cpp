@@ -16,7 +16,7 @@ std::optional<Returned> next(Transaction& tx, Time now) {
       WHERE not_before <= $1 AND NOT EXISTS (
         SELECT FROM returned_tickets
         WHERE (project, run, clone) = (this.project, this.run, this.clone) AND gen < this.gen)
-      ORDER BY project, run, clone, gen LIMIT 1)sql",
+      ORDER BY not_before, project, run, clone, gen LIMIT 1)sql",
                                           now);
   if (!row) return std::nullopt;
   const auto& [id, returned_at] = *row;
@@ -24,8 +24,10 @@ std::optional<Returned> next(Transaction& tx, Time now) {
                   .returned_at = returned_at};
 }
 
-void put_off(Transaction& tx, const TicketId& ticket, Time until) {
-  tx.execute("UPDATE returned_tickets SET not_before = $2 WHERE ticket = $1", ticket, until);
+void put_off(Transaction& tx, const Unit& unit, Time until) {
+  tx.execute(
+      "UPDATE returned_tickets SET not_before = $4 WHERE (project, run, clone) = ($1, $2, $3)",
+      unit.project, unit.run, unit.clone, until);
 }
 
 void remove(Transaction& tx, const TicketId& ticket) {

@@ -16,7 +16,8 @@ struct Returned {
 };
 /// One that is not put off, and has no earlier gen of its trajectory waiting.
 std::optional<Returned> next(Transaction& tx, Time now);
-void put_off(Transaction& tx, const TicketId& ticket, Time until);
+/// All those of the trajectory of `unit`. They go behind the rest.
+void put_off(Transaction& tx, const Unit& unit, Time until);
 void remove(Transaction& tx, const TicketId& ticket);
 
 /// Whether any belongs to the trajectory of `unit`.
