@@ -221,7 +221,7 @@ class Fleet {
             .peak_over_mean =
                 static_cast<double>(peak) * std::max(drain, 1.0) / std::max(requests, 1.0),
             .results_lost = results_owed_,
-            .time_lost = to_seconds(idle_) / (clients * to_seconds(now_.time_since_epoch())),
+            .time_lost = to_seconds(idle_) / (clients * static_cast<double>(scenario_.outage_s)),
             .offered = offered_};
   }
 

@@ -32,7 +32,8 @@ struct Aftermath {
   double peak_over_mean = 0;
   /// The backlog's results that never reached the origin.
   std::int64_t results_lost = 0;
-  /// The share of the fleet's time, over the outage and the drain, that it spent without a unit.
+  /// The time spent without a unit, in the outage and the drain, over the fleet's time in the
+  /// outage.
   double time_lost = 0;
   /// For each second from the origin's return.
   std::vector<std::int64_t> offered;

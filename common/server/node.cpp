@@ -38,8 +38,10 @@ std::unique_ptr<PrivatePostgres> start_postgres(const ServerFolder& folder,
                                                 const Directory& directory, os::Disk& disk,
                                                 const std::stop_token& stop) {
   require_listed(folder, directory);
-  if (folder.settings.database) return nullptr;
-  return std::make_unique<PrivatePostgres>(disk, folder.postgres(), stop);
+  const auto& given = folder.settings.database;
+  if (!given) return std::make_unique<PrivatePostgres>(disk, folder.postgres(), stop);
+  wait_while_starting(*given, stop);
+  return nullptr;
 }
 
 }  // namespace

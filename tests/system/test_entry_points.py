@@ -8,6 +8,7 @@ import subprocess
 import tarfile
 
 import mdtraj
+import pytest
 
 from rig.processes import BIN, BUILD, ROOT, find_child, processes_in, run, wait_for
 
@@ -46,6 +47,7 @@ def test_the_demo_fails_when_a_step_does_not_happen(tmp_path):
     wait_for(lambda: not processes_in(folder), "the demo's processes to end")
 
 
+@pytest.mark.skipif("FOLDPOST_SANITIZE" in os.environ, reason="the pack is of the plain build")
 def test_the_gpu_checks_pack_runs_with_the_checkout_and_toolchain_hidden(tmp_path):
     with tarfile.open(BUILD / "dist/foldpost-gpu-check.tar.gz") as archive:
         assert sum(member.size for member in archive) < 40_000_000

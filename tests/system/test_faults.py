@@ -110,6 +110,22 @@ def test_a_server_says_retry_while_its_database_is_away_and_then_recovers(alone,
         tenant.stop()
 
 
+def test_a_server_waits_for_a_database_that_is_restarting(alone):
+    alone.stop()
+    with alone.postgres_alone() as connection, alone.psql() as session:
+        alone.configure(database=connection)
+        print("SELECT 1;", file=session.stdin, flush=True)
+        session.stdout.readline()
+        # It now takes no connection, but waits for that session to end.
+        os.kill(alone.postgres_id(), signal.SIGTERM)
+        wait_for(lambda: alone.sql("SELECT 1").returncode, "PostgreSQL to turn callers away")
+        alone.launch("foldpost-work", alone.folder)
+        alone.wait_for_log("waiting for PostgreSQL")
+        alone.process.terminate()
+        assert alone.wait() == 1
+    assert "stopped before PostgreSQL was ready" in alone.log
+
+
 def test_a_server_carries_on_when_its_private_database_is_killed(pair, argon, host):
     origin, collector = pair
     origin.add_project(argon, gens=3)

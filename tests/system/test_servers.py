@@ -278,13 +278,14 @@ def test_staff_and_peer_routes_refuse_anyone_else(pair, host):
     staff_routes = [
         ("GET", "/v1/staff/status"),
         ("GET", "/v1/staff/audit"),
+        ("GET", f"/v1/staff/tickets/{'0' * 32}"),
         ("POST", "/v1/staff/projects"),
         ("GET", "/v1/staff/projects/argon"),
         ("GET", "/v1/staff/projects/argon/runs/0/clones/0?gen=0"),
         ("PUT", f"/v1/staff/blobs/{'0' * 64}"),
     ]
     for key in (None, host.key, collector.key):
-        assert [wire.call(origin.port, key, *route)[0] for route in staff_routes] == [403] * 6
+        assert [wire.call(origin.port, key, *route)[0] for route in staff_routes] == [403] * 7
     for key in (None, host.key):
         assert wire.call(origin.port, key, "POST", "/v1/journal", {})[0] == 403
     assert origin.web("/v1/staff/status")[0] == 404

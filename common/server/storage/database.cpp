@@ -1,5 +1,8 @@
 #include "common/server/storage/database.hpp"
 
+#include <libpq-fe.h>
+#include <spdlog/spdlog.h>
+
 #include <condition_variable>
 #include <mutex>
 #include <pqxx/pqxx>
@@ -25,7 +28,8 @@ struct Connection {
     // A receipt must not be sent before its commit is on disk, whatever the server's default is.
     pqxx::nontransaction(link).exec(
         "SET client_min_messages = warning; SET client_encoding = 'UTF8'; SET bytea_output = hex;"
-        "SET jit = off; SET tcp_keepalives_idle = 10; SET tcp_user_timeout = 30000;"
+        "SET jit = off; SET lock_timeout = '30s';"
+        "SET tcp_keepalives_idle = 10; SET tcp_user_timeout = '30s';"
         "SELECT set_config('synchronous_commit', 'on', false)"
         " WHERE current_setting('synchronous_commit') = 'off'");
   }
@@ -149,6 +153,14 @@ Database::Database(std::string connection_string)
     : pool_(std::make_unique<Pool>(std::move(connection_string))), workers_(kThreads) {}
 
 Database::~Database() = default;
+
+void wait_while_starting(const std::string& connection_string, const std::stop_token& stop) {
+  for (bool said = false; PQping(connection_string.c_str()) == PQPING_REJECT; said = true) {
+    if (stop.stop_requested()) throw Error("stopped before PostgreSQL was ready");
+    if (!said) spdlog::info("waiting for PostgreSQL, which takes no connections just now");
+    os::pause_for(200ms, stop);
+  }
+}
 
 void Database::run(Access access, const std::function<void(Transaction&)>& work) {
   try {

@@ -13,6 +13,9 @@ class DatabaseError : public Error {
   using Error::Error;
 };
 
+/// Returns once PostgreSQL is not starting up or shutting down, as it may be after a power cut.
+void wait_while_starting(const std::string& connection_string, const std::stop_token& stop);
+
 /// A server's PostgreSQL. Any thread may call it. A failure throws, and the next call reconnects.
 ///
 /// Writing transactions take one lock in the database and so run one at a time, across processes
