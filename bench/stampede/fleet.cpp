@@ -151,7 +151,10 @@ class Fleet {
     std::optional<Duration> rest;
     for (const auto& [server, for_ticket] : errands(client)) {
       const Duration left = client.waits[server].remaining(now_);
-      if (left <= 0s) return call(id, server, for_ticket);
+      if (left <= 0s) {
+        call(id, server, for_ticket);
+        return;
+      }
       rest = std::min(left, rest.value_or(left));
     }
     if (rest) wake(id, now_ + *rest);
@@ -163,7 +166,8 @@ class Fleet {
     client.in_call = true;
     wake(id, ends);
     if (const auto retry = request(server, false)) {
-      return client.waits[server].fail(scenario_.policy, retry->after, ends, random_);
+      client.waits[server].fail(scenario_.policy, retry->after, ends, random_);
+      return;
     }
     client.waits[server].succeed();
     for_ticket ? take_unit(id, server) : hand_over(client, server);

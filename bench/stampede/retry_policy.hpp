@@ -16,7 +16,10 @@ BOOST_DESCRIBE_ENUM(Policy, foldpost, doubling)
 class Wait {
  public:
   void fail(Policy policy, std::optional<Duration> requested, Instant now, Random& random) {
-    if (policy == Policy::foldpost) return note_failure(backoff_, requested, now, random);
+    if (policy == Policy::foldpost) {
+      note_failure(backoff_, requested, now, random);
+      return;
+    }
     plain_until_ = now + plain_wait_;
     plain_wait_ = std::min(2 * plain_wait_, Backoff::kLongestWait);
   }

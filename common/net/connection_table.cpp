@@ -1,5 +1,7 @@
 #include "common/net/connection_table.hpp"
 
+#include <utility>
+
 namespace foldpost::net {
 
 std::unique_ptr<ConnectionTable::Seat> ConnectionTable::seat(const std::string& address,

@@ -95,7 +95,8 @@ VolatileDisk::Inode& VolatileDisk::inode_of(const fs::path& path) {
   os::Descriptor pin(path, O_PATH);
   struct stat status{};
   if (::fstat(pin.get(), &status) != 0) os::fail("look at", path);
-  return inodes_.try_emplace(status.st_ino, std::move(pin), S_ISDIR(status.st_mode)).first->second;
+  Inode fresh{.pin = std::move(pin), .is_folder = S_ISDIR(status.st_mode)};
+  return inodes_.emplace(status.st_ino, std::move(fresh)).first->second;
 }
 
 void VolatileDisk::remember(const fs::path& path) {

@@ -24,10 +24,16 @@ struct Attempt : std::enable_shared_from_this<Attempt> {
   }
 
   void take(const Answer& answer) {
-    if (const auto* failure = std::get_if<RetryAfter>(&answer)) return done(*failure);
+    if (const auto* failure = std::get_if<RetryAfter>(&answer)) {
+      done(*failure);
+      return;
+    }
     const OfferReply reply = wrong_reply().value_or(decode_reply(std::get<std::string>(answer)));
     auto step = handover.next(reply, *network.listed());
-    if (const auto* more = std::get_if<SendFrom>(&step)) return send(more->offset);
+    if (const auto* more = std::get_if<SendFrom>(&step)) {
+      send(more->offset);
+      return;
+    }
     done(std::get<Delivery>(std::move(step)));
   }
 

@@ -56,7 +56,10 @@ void Host::note_trouble(const std::string& server, std::optional<Duration> reque
 void Host::fetch() {
   if (units_left_ == 0) return;
   Server& server = *network_.servers.at(world.chance(0.5) ? "origin" : "other");
-  if (waits_[server.name].remaining(world.now()) > 0s) return after(10s, [this] { fetch(); });
+  if (waits_[server.name].remaining(world.now()) > 0s) {
+    after(10s, [this] { fetch(); });
+    return;
+  }
   check_may_call(server.name);
   const auto request = RequestId::from_bytes(
       sha256(fmt::format("{} {}", name, units_left_)).bytes().substr(0, RequestId::kSize));

@@ -84,7 +84,10 @@ std::optional<RetryAfter> Server::pace(const Machine& sender) {
 }
 
 void Server::request_ticket(const Machine& host, const RequestId& request, const Respond& respond) {
-  if (const auto retry = pace(host)) return respond(*retry);
+  if (const auto retry = pace(host)) {
+    respond(*retry);
+    return;
+  }
   if (!disk.tickets_by_request.contains(request)) {
     const Ticket ticket{
         .id = TicketId::from_bytes(sha256(name + request.hex()).bytes().substr(0, TicketId::kSize)),
@@ -122,12 +125,21 @@ std::optional<Decision> Server::answer_without_files(const Parcel& parcel) {
 
 void Server::receive(const Machine& sender, const Offer& offer, std::optional<std::int64_t> offset,
                      const Respond& respond) {
-  if (const auto retry = offset ? std::nullopt : pace(sender)) return respond(*retry);
+  if (const auto retry = offset ? std::nullopt : pace(sender)) {
+    respond(*retry);
+    return;
+  }
   const auto parcel = authenticate(offer, sender.key.public_key(), name, *network_.listed());
-  if (!parcel) return respond(encode_reply(clerk(name).turn_away(offer, parcel.error())));
+  if (!parcel) {
+    respond(encode_reply(clerk(name).turn_away(offer, parcel.error())));
+    return;
+  }
   append(offer.ticket);
   if (offer.receipt) append(*offer.receipt);
-  if (const auto decision = answer_without_files(*parcel)) return respond(carry_out(*decision));
+  if (const auto decision = answer_without_files(*parcel)) {
+    respond(carry_out(*decision));
+    return;
+  }
 
   const Places::Claim claim{.address = "a dormitory",
                             .host = sender.name,
@@ -135,11 +147,13 @@ void Server::receive(const Machine& sender, const Offer& offer, std::optional<st
   if (auto retry = memory_.uploads.check(claim, world.now(), world.random)) {
     retry->only_this_result = true;
     ++world.tally["uploads put off"];
-    return respond(encode_reply(*retry));
+    respond(encode_reply(*retry));
+    return;
   }
   if (!offset) {
-    return respond(
+    respond(
         encode_reply(SendFrom{.offset = disk.uploaded[{parcel->manifest.hash(), sender.name}]}));
+    return;
   }
   memory_.uploads.take(claim);
   const std::int64_t counted = claim.exempt ? 0 : 1;
@@ -197,7 +211,8 @@ void Server::follow(Server& peer) {
     known.reachable = std::holds_alternative<std::string>(answer);
     if (!known.reachable) {
       known.wait.fail(world.now(), world.random);
-      return after(known.wait.remaining(world.now()), [this, &peer] { follow(peer); });
+      after(known.wait.remaining(world.now()), [this, &peer] { follow(peer); });
+      return;
     }
     const auto page = decode<Page>(std::get<std::string>(answer));
     known.wait.succeed();
@@ -221,7 +236,10 @@ void Server::forward_round(const std::string& origin) {
       round.push_back(&held);
     }
   }
-  if (round.empty()) return after(kIdleCheck, [this, origin] { forward_round(origin); });
+  if (round.empty()) {
+    after(kIdleCheck, [this, origin] { forward_round(origin); });
+    return;
+  }
   std::ranges::stable_sort(
       round, {}, [](Held* held) { return std::max(held->accepted_at, held->not_before); });
   round.resize(std::min(std::ssize(round), memory_.peers[origin].pace.round_size()));

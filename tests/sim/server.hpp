@@ -78,7 +78,7 @@ class Server final : public Machine {
     std::vector<Instant> admitted;
   };
 
-  Memory fresh_memory() const;
+  [[nodiscard]] Memory fresh_memory() const;
   Clerk clerk(const std::string& origin);
   void append(const Envelope& record);
   Answer carry_out(const Decision& decision);

@@ -174,8 +174,7 @@ def test_results_that_a_collector_has_lost_do_not_block_its_queue(pair, argon, h
 def test_a_result_that_cannot_be_checked_does_not_freeze_its_trajectory(alone, argon, host):
     alone.add_project(argon)
     result = host.work(alone)
-    start = next(each for each in wire.fields(result.ticket)["inputs"] if each["name"] == "state")
-    alone.blob(start["sha256"]).write_bytes(b"rot")
+    alone.spoil_start_of(result)
     host.deliver(alone, result)
     alone.wait_for_log("cannot check its result yet")
     alone.clock.shift(3 * DAY)

@@ -113,8 +113,7 @@ def test_a_forwarded_result_with_no_verdict_is_kept_and_forwarded_again(pair, ar
     origin, collector = pair
     origin.add_project(argon)
     result = host.work(origin)
-    start = next(each for each in wire.fields(result.ticket)["inputs"] if each["name"] == "state")
-    origin.blob(start["sha256"]).write_bytes(b"rot")
+    origin.spoil_start_of(result)
     host.deliver(collector, result)
     collector.wait_for_log(": forwarded")
     for server in pair:

@@ -82,7 +82,7 @@ TEST_CASE("places are limited for a host, an address and in all, but not for ser
   CHECK(reason({"home", "di"}).empty());
   CHECK(reason({"lab", "ed"}).starts_with("the server"));
   CHECK(places.is_contended(kStart));
-  places.give_back({"dorm", "ada"}, 1s);
+  places.give_back({.address = "dorm", .host = "ada"}, 1s);
   CHECK(reason({"dorm", "cy"}).empty());
   CHECK(reason({.address = "dorm", .host = "a collector", .exempt = true}).empty());
 }

@@ -102,7 +102,10 @@ void conclude(Transaction& tx, Node& node, const Ticket& ticket, const Case& fou
   const Clerk clerk = node.intake.clerk(node.name());
   const TicketHistory& history = found.history;
   returned_tickets::remove(tx, ticket.id);
-  if (!found.own) return keep_waiting(tx, ticket, history, clerk.now);
+  if (!found.own) {
+    keep_waiting(tx, ticket, history, clerk.now);
+    return;
+  }
 
   if (!found.has_files) {
     if (!history.lost_by(node.name()))

@@ -13,9 +13,15 @@ namespace foldpost {
 namespace {
 
 constexpr Duration kIdleCheck = 1s;
-constexpr Duration kPutOffFor = 10s;
 /// A check that hangs must not stop the queue. The size counts too: a second for each MiB.
 constexpr Duration kLeastTimeToCheck = 60s;
+
+/// The longer a result has waited, the less often it is tried, so that thousands which wait for a
+/// lost parent do not crowd the queue.
+Time next_try(const Parcel& result, Time now) {
+  const Duration waited = result.receipt ? now - (*result.receipt)->accepted_at : 0s;
+  return now + std::clamp<Duration>(waited / 4, 10s, 1h);
+}
 
 /// Whether the core brought this on itself, as opposed to being killed from outside.
 bool crashed(const os::Exit& exit) {
@@ -70,7 +76,7 @@ void Validator::judge(const Parcel& result, const std::stop_token& stop) {
   const Ticket& ticket = *result.ticket;
   const auto not_needed = [&](const std::string& reason) {
     node_.database.transact_here([&](Transaction& tx) {
-      if (!waits_for_recovery(tx, ticket)) conclude(tx, result, Outcome::not_needed, reason);
+      if (!waits_for_recovery(tx, result)) conclude(tx, result, Outcome::not_needed, reason);
     });
   };
   if (!steps_count(ticket.unit, result.manifest->steps)) {
@@ -81,7 +87,10 @@ void Validator::judge(const Parcel& result, const std::stop_token& stop) {
   const auto is_held_still = [&](Transaction& tx) {
     return returned_tickets::hold_trajectory(tx, ticket.unit);
   };
-  if (node_.database.read_here(is_held_still)) return put_off(result);
+  if (node_.database.read_here(is_held_still)) {
+    put_off(result);
+    return;
+  }
   const auto [run, head] = node_.database.read_here([&](Transaction& tx) {
     return std::pair(projects::run(tx, ticket.unit.project, ticket.unit.run),
                      trajectories::head_of(tx, ticket.unit));
@@ -105,7 +114,7 @@ void Validator::judge(const Parcel& result, const std::stop_token& stop) {
     return;
   }
   node_.database.transact_here([&](Transaction& tx) {
-    if (waits_for_recovery(tx, ticket)) return;
+    if (waits_for_recovery(tx, result)) return;
     if (fault) {
       conclude(tx, result, Outcome::invalid, fault);
     } else if (trajectories::advance(tx, ticket, result.manifest)) {
@@ -153,9 +162,9 @@ std::optional<std::string> Validator::find_fault(const Parcel& result, const Run
   return fault;
 }
 
-bool Validator::waits_for_recovery(Transaction& tx, const Ticket& ticket) const {
-  if (!returned_tickets::hold_trajectory(tx, ticket.unit)) return false;
-  result_queue::put_off(tx, ticket.id, node_.clock.now() + kPutOffFor);
+bool Validator::waits_for_recovery(Transaction& tx, const Parcel& result) const {
+  if (!returned_tickets::hold_trajectory(tx, result.ticket->unit)) return false;
+  result_queue::put_off(tx, result.ticket->id, next_try(result, node_.clock.now()));
   return true;
 }
 
@@ -175,7 +184,7 @@ void Validator::conclude(Transaction& tx, const Parcel& result, Outcome outcome,
 
 void Validator::put_off(const Parcel& result) {
   node_.database.transact_here([&](Transaction& tx) {
-    result_queue::put_off(tx, result.ticket->id, node_.clock.now() + kPutOffFor);
+    result_queue::put_off(tx, result.ticket->id, next_try(result, node_.clock.now()));
   });
 }
 

@@ -18,7 +18,7 @@ class Validator {
   [[nodiscard]] std::optional<std::string> find_fault(const Parcel& result, const RunFacts& run,
                                                       const std::stop_token& stop) const;
   /// Puts the result off if recovery may yet bring back its parent, or the one used in its place.
-  bool waits_for_recovery(Transaction& tx, const Ticket& ticket) const;
+  bool waits_for_recovery(Transaction& tx, const Parcel& result) const;
   void conclude(Transaction& tx, const Parcel& result, Outcome outcome,
                 std::optional<std::string> reason);
   void put_off(const Parcel& result);

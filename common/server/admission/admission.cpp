@@ -127,8 +127,12 @@ void Places::give_back(const Claim& claim, Duration held_for) {
 void Places::count(const Claim& claim, std::int64_t change) {
   total_ += change;
   if (claim.exempt) return;
-  if ((by_address_[claim.address] += change) == 0) by_address_.erase(claim.address);
-  if ((by_host_[claim.host] += change) == 0) by_host_.erase(claim.host);
+  const auto add = [&](Counts& counts, const std::string& key) {
+    counts[key] += change;
+    if (counts[key] == 0) counts.erase(key);
+  };
+  add(by_address_, claim.address);
+  add(by_host_, claim.host);
 }
 
 }  // namespace foldpost

@@ -40,8 +40,10 @@ std::optional<Decision> Clerk::answer_without_files(const Parcel& parcel,
                                                     const std::optional<Hash>& held) const {
   const Ruling ruling = rule_on(parcel, history, held, server, now);
   if (const auto* fault = std::get_if<Fault>(&ruling)) return decline(parcel, history, *fault);
-  if (const auto* receipt = std::get_if<Signed<Receipt>>(&ruling)) return Decision{*receipt};
-  if (const auto* refused = std::get_if<Signed<Refusal>>(&ruling)) return Decision{*refused};
+  if (const auto* receipt = std::get_if<Signed<Receipt>>(&ruling))
+    return Decision{.reply = *receipt};
+  if (const auto* refused = std::get_if<Signed<Refusal>>(&ruling))
+    return Decision{.reply = *refused};
   return std::nullopt;
 }
 

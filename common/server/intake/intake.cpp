@@ -139,7 +139,7 @@ OfferReply Intake::accept(Transaction& tx, const Parcel& parcel, const Clerk& cl
   if (!parts_.blobs.has_all(parcel.manifest->files)) {
     return RetryAfter{.reason = "clean-up took a file that this result shares", .after = 1s};
   }
-  const auto receipt = std::get<Signed<Receipt>>(
+  auto receipt = std::get<Signed<Receipt>>(
       carry_out(tx, clerk.accept(parcel, Journal::history(tx, parcel.ticket->id))));
   result_queue::add(tx, parcel, receipt, clerk.now);
   tx.after_commit([this, parcel, receipt] {

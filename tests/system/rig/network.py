@@ -144,6 +144,13 @@ class Server(Daemon):
         """Of the uploads that are part of the way."""
         return sum(file.stat().st_size for file in self.folder.glob("uploads/*/file-*"))
 
+    def spoil_start_of(self, result):
+        """So that the result cannot be checked."""
+        inputs = wire.fields(result.ticket)["inputs"]
+        self.blob(next(each["sha256"] for each in inputs if each["name"] == "state")).write_bytes(
+            b"rot"
+        )
+
     def holds(self, result):
         return all(self.blob(wire.sha256(data)).exists() for data in result.files.values())
 
