@@ -1,10 +1,11 @@
 // The production servers and client on a disk that loses power:
 //
-//   power-cut work|collect|client FOLDER STEP names|nothing
+//   power-cut work|collect|client FOLDER STEP names|nothing disk|results|records
 //
-// The power goes just before that step. Steps are the changes to the disk, and both sides of each
-// commit that writes. A server counts them from SIGUSR1, and SIGUSR2 cuts its power at once. The
-// client runs one unit, and loses power at the end if not before.
+// The power goes just before that step of that kind: the changes to the disk, both sides of each
+// commit that writes to the table of results, or both sides of any other that writes. Each kind is
+// counted apart, since threads interleave them. A server counts from SIGUSR1, and SIGUSR2 cuts its
+// power at once. The client runs one unit, and loses power at the end if not before.
 
 #include <dlfcn.h>
 #include <libpq-fe.h>
@@ -26,19 +27,19 @@ std::unique_ptr<VolatileDisk>& the_disk() {
   return disk;
 }
 
-void obey_signals(std::int64_t step) {
+void obey_signals(const char* kind, std::int64_t step) {
   sigset_t all;
   sigset_t before;
   sigfillset(&all);
   ::pthread_sigmask(SIG_BLOCK, &all, &before);
-  std::thread([step] {
+  std::thread([kind, step] {
     sigset_t orders;
     sigemptyset(&orders);
     sigaddset(&orders, SIGUSR1);
     sigaddset(&orders, SIGUSR2);
     for (int order = 0; ::sigwait(&orders, &order) == 0;) {
       if (order == SIGUSR2) the_disk()->cut("the end");
-      the_disk()->arm(step);
+      the_disk()->arm(kind, step);
       fmt::println(stderr, "armed");
     }
   }).detach();
@@ -53,12 +54,16 @@ void obey_signals(std::int64_t step) {
 extern "C" PGresult* PQexec(PGconn* conn, const char* query) {
   static const auto real = reinterpret_cast<decltype(&PQexec)>(::dlsym(RTLD_NEXT, "PQexec"));
   if (std::string_view(query) != "COMMIT") return real(conn, query);
-  PGresult* const id = real(conn, "SELECT pg_current_xact_id_if_assigned()");
-  const bool writes = PQgetisnull(id, 0, 0) == 0;
-  PQclear(id);
-  if (writes) the_disk()->step("commit");
+  PGresult* const answer = real(conn, R"sql(
+      SELECT CASE WHEN pg_current_xact_id_if_assigned() IS NULL THEN 'reads'
+        WHEN EXISTS (SELECT FROM pg_locks WHERE pid = pg_backend_pid()
+          AND relation = to_regclass('results') AND mode = 'RowExclusiveLock') THEN 'results'
+        ELSE 'records' END)sql");
+  const std::string kind = PQntuples(answer) == 1 ? PQgetvalue(answer, 0, 0) : "fails";
+  PQclear(answer);
+  the_disk()->step("commit of " + kind, kind);
   PGresult* const result = real(conn, query);
-  if (writes) the_disk()->step("acting on a commit");
+  the_disk()->step("acting on " + kind, kind);
   return result;
 }
 
@@ -70,11 +75,11 @@ int main(int argc, char** argv) {
       std::make_unique<VolatileDisk>(arguments[2], std::string_view(arguments[4]) == "names");
   VolatileDisk& disk = *the_disk();
   if (program == "client") {
-    disk.arm(step);
+    disk.arm(arguments[5], step);
     run_client({.units = 1, .device = "cpu"}, arguments[2], disk);
     disk.cut("the end");
   }
-  obey_signals(step);
+  obey_signals(arguments[5], step);
   const bool works = program == "work";
   const auto make_role = [&](Node& node) -> std::unique_ptr<ServerRole> {
     if (works) return std::make_unique<WorkServer>(node);

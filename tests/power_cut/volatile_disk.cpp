@@ -48,13 +48,15 @@ VolatileDisk::VolatileDisk(fs::path root, bool names_survive)
   remember_tree(root_, true);
 }
 
-void VolatileDisk::arm(std::int64_t number) {
+void VolatileDisk::arm(std::string kind, std::int64_t number) {
   const std::scoped_lock lock(mutex_);
+  kind_ = std::move(kind);
   steps_left_ = number;
 }
 
-void VolatileDisk::step(std::string_view what) {
+void VolatileDisk::step(std::string_view what, std::string_view kind) {
   const std::scoped_lock lock(mutex_);
+  if (kind != kind_) return;
   if (--steps_left_ == 0) cut(what);
 }
 

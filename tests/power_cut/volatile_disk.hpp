@@ -16,10 +16,10 @@ class VolatileDisk final : public os::Disk {
   /// list as it is and drops only unsynced bytes, as a file system that journals names does.
   VolatileDisk(fs::path root, bool names_survive);
 
-  /// Cuts the power just before the `number`th step from now.
-  void arm(std::int64_t number);
-  /// Every change to the disk is a step, and a caller may add others.
-  void step(std::string_view what);
+  /// Cuts the power just before the `number`th step of that kind from now.
+  void arm(std::string kind, std::int64_t number);
+  /// Every change to the disk is a step of the kind "disk", and a caller may add others.
+  void step(std::string_view what, std::string_view kind = "disk");
 
   std::unique_ptr<os::AppendFile> open(const fs::path& path, os::Readers readers) override;
   void create_folder(const fs::path& path) override;
@@ -51,6 +51,7 @@ class VolatileDisk final : public os::Disk {
   fs::path root_;
   bool names_survive_;
   std::recursive_mutex mutex_;
+  std::string kind_;
   std::int64_t steps_left_ = -1;
   std::map<ino_t, Inode> inodes_;
 };

@@ -12,38 +12,43 @@ from rig.processes import BUILD, wait_for
 
 POWER_CUT = BUILD / "tests/power-cut"
 GENS = 200
-
-
-def start_on_bad_power(server, step, keeps):
-    server.launch(POWER_CUT, server.role, server.folder, step, keeps)
-    wait_for(server.is_healthy, f"{server.name} to serve")
+KINDS = ("disk", "results", "records")
 
 
 def cut_at_every_step(victim, taker, origin, host, keeps):
-    """`taker` is sent one result for each step of `victim`. Gives the steps that were cut."""
+    """`taker` is sent one result for each step of `victim`."""
     network = origin.network
     collector = taker if taker is not origin else None
 
-    def is_through(result):
-        """With no call to the victim, which may die in the middle of one."""
-        forwarded = not collector or f"{result.id}: forwarded" in collector.log
-        return forwarded and f"{result.id}: verdict" in origin.log
+    def start_victim(kind, step):
+        victim.launch(POWER_CUT, victim.role, victim.folder, step, keeps, kind)
+        wait_for(victim.is_healthy, f"{victim.name} to serve")
 
-    start_on_bad_power(victim, 1, keeps)
-    for step in itertools.count(1):
-        result = host.work(origin)
-        if collector:
-            wait_for(lambda step=step: collector.count_records("ticket") == step, "the ticket")
+    def send_until_the_cut(result, unit):
+        def is_through():
+            """With no call to the victim, which may die in the middle of one."""
+            forwarded = not collector or f"{result.id}: forwarded" in collector.log
+            return forwarded and f"{result.id}: verdict" in origin.log
+
         victim.process.send_signal(signal.SIGUSR1)
-        victim.wait_for_log("armed", times=step)
+        victim.wait_for_log("armed", times=unit)
         reply = {}
         with contextlib.suppress(OSError, http.client.HTTPException):
             reply = host.send(taker, result)
-        wait_for(lambda result=result: victim.process.poll() or is_through(result), "a power cut")
+        wait_for(lambda: victim.process.poll() or is_through(), "a power cut")
         victim.process.send_signal(signal.SIGUSR2)
         assert victim.wait() == -signal.SIGKILL
+        return reply
 
-        start_on_bad_power(victim, step + 1, keeps)
+    kinds_done, step = 0, 1
+    start_victim(KINDS[0], step)
+    for unit in itertools.count(1):
+        result = host.work(origin)
+        reply = send_until_the_cut(result, unit)
+        ends = victim.log.count("power cut before: the end")
+        kinds_done, step = ends, step + 1 if ends == kinds_done else 1
+        start_victim(KINDS[kinds_done % len(KINDS)], step)
+
         if "receipt" in reply:
             assert taker.holds(result)
             assert reply["receipt"] in taker.journal()
@@ -52,31 +57,25 @@ def cut_at_every_step(victim, taker, origin, host, keeps):
         assert origin.verdict(result)["outcome"] == "used"
         if collector:
             collector.wait_for_status(held=0)
-        network.wait_for_stats([("ada", 1000 * step, step, 7)])
-        if "power cut before: the end" in victim.log:
+            collector.verdict(result)
+        network.wait_for_stats([("ada", 1000 * unit, unit, 7)])
+        if kinds_done == len(KINDS):
             break
 
     network.audit()
-    assert origin.project()["units_used"] == len(origin.records("verdict")) == step
-    assert len(origin.records("receipt")) == step * (2 if collector else 1)
-    return [
-        line.split(": ")[1].split(" /")[0]
-        for line in victim.log.splitlines()
-        if "power cut" in line
-    ]
-
-
-def assert_covers(steps, commits):
-    assert {"append to", "sync", "rename to", "remove"} <= set(steps)
-    assert steps.count("commit") >= commits
-    assert steps.count("acting on a commit") >= commits
+    assert origin.project()["units_used"] == len(origin.records("verdict")) == unit
+    assert len(origin.records("receipt")) == unit * (2 if collector else 1)
+    # Two files; and the commits that accept the result, and then judge it or note it forwarded.
+    least = {"sync": 4, "rename to": 2, "remove": 1, "commit of results": 2, "acting on results": 2}
+    for what, times in least.items():
+        assert victim.log.count(f"power cut before: {what}") >= times, what
 
 
 @pytest.mark.parametrize("keeps", ["nothing", "names"])
 def test_an_origin_loses_nothing_while_it_accepts_and_advances(alone, argon, host, keeps):
     alone.add_project(argon, gens=GENS, steps=50, bonus_k=0)
     alone.stop()
-    assert_covers(cut_at_every_step(alone, alone, alone, host, keeps), commits=2)
+    cut_at_every_step(alone, alone, alone, host, keeps)
 
 
 @pytest.mark.parametrize("role", ["work", "collect"])
@@ -85,7 +84,7 @@ def test_neither_end_loses_anything_while_a_result_is_forwarded(pair, argon, hos
     origin.add_project(argon, gens=GENS, steps=50, bonus_k=0)
     victim = origin if role == "work" else collector
     victim.stop()
-    assert_covers(cut_at_every_step(victim, collector, origin, host, "nothing"), commits=2)
+    cut_at_every_step(victim, collector, origin, host, "nothing")
 
 
 @pytest.mark.parametrize("keeps", ["nothing", "names"])
@@ -96,7 +95,7 @@ def test_a_client_loses_no_ticket_result_or_receipt(alone, argon, keeps):
     for step in itertools.count(1):
         shutil.rmtree(client.folder)
         shutil.copytree(joined, client.folder)
-        client.launch(POWER_CUT, "client", client.folder, step, keeps)
+        client.launch(POWER_CUT, "client", client.folder, step, keeps, "disk")
         assert client.wait() == -signal.SIGKILL
         client.run(units=0 if any(client.folder.glob("receipts/*.json")) else 1)
         status = client.status()

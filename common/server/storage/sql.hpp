@@ -77,13 +77,13 @@ class Transaction {
   /// Gives the number of rows changed.
   template <class... Parameters>
   std::int64_t execute(Sql sql, const Parameters&... parameters) {
-    return run(sql, {to_sql(parameters)...}).changed;
+    return run(sql, bind(parameters...)).changed;
   }
 
   template <class... Columns, class... Parameters>
   std::vector<std::tuple<Columns...>> rows(Sql sql, const Parameters&... parameters) {
     std::vector<std::tuple<Columns...>> typed;
-    for (auto& row : run(sql, {to_sql(parameters)...}).rows) {
+    for (auto& row : run(sql, bind(parameters...)).rows) {
       auto field = row.begin();
       typed.push_back(std::tuple<Columns...>{from_sql<Columns>(*field++)...});
     }
@@ -126,6 +126,15 @@ class Transaction {
   };
 
   virtual Outcome run(Sql sql, const std::vector<SqlParameter>& parameters) = 0;
+
+ private:
+  // Not a braced list in the call itself: GCC leaks that when the call throws.
+  template <class... Parameters>
+  static std::vector<SqlParameter> bind(const Parameters&... parameters) {
+    std::vector<SqlParameter> bound;
+    (bound.push_back(to_sql(parameters)), ...);
+    return bound;
+  }
 };
 
 }  // namespace foldpost
