@@ -55,6 +55,10 @@ AuditReport StaffClient::audit() {
 }
 
 TicketReport StaffClient::ticket(const std::string& id) {
+  if (trimmed(id).size() != 2 * TicketId::kSize) {
+    throw BadInput("'{}' is not a ticket's id: copy all 32 digits from a log or a receipt",
+                   printable(id, 80));
+  }
   return decode<TicketReport>(
       send({.target = fmt::format(route::kTicket, TicketId::parse(trimmed(id)))}));
 }

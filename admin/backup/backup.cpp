@@ -133,7 +133,7 @@ BackupSummary back_up(const fs::path& server, const fs::path& backup, bool verif
   const ServerFolder folder = ServerFolder::open(server);
   folder.require_restored();
   if (!fs::exists(folder.blobs()))
-    throw BadInput("{} has never run, so it has nothing to back up", server);
+    throw BadInput("{} has not finished its first start, so it has nothing to back up", server);
   const auto backup_lock = take_backup_folder(backup);
   std::optional<BackupIndex> earlier;
   if (fs::exists(backup / kIndexFile))

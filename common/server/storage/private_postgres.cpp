@@ -5,6 +5,7 @@
 #include <spdlog/spdlog.h>
 
 #include <fstream>
+#include <future>
 
 #include "common/os/event.hpp"
 #include "common/os/process.hpp"
@@ -64,7 +65,9 @@ fs::path postgres_program(const char* name) {
 
 PrivatePostgres::PrivatePostgres(os::Disk& disk, fs::path folder, const std::stop_token& stop)
     : folder_(std::move(folder)), log_(folder_.string() + ".log") {
-  if (!fs::exists(folder_)) initialize(disk);
+  // Not from a process's only thread: ThreadSanitizer would give the child a second one, and a user
+  // namespace needs it to have none.
+  if (!fs::exists(folder_)) std::async(std::launch::async, [&] { initialize(disk); }).get();
   folder_handle_ = os::Descriptor(folder_, O_PATH | O_DIRECTORY);
   clear_previous(folder_, stop);
   supervisor_ = std::jthread(std::bind_front(&PrivatePostgres::supervise, this));
