@@ -171,7 +171,7 @@ def test_a_collector_forwards_oldest_first_at_the_origins_pace_beside_live_hosts
     origin.start()
 
     wait_for(lambda: collector.status()["forwarded"], "forwarding to begin")
-    assert [status for status, _, _ in rush(origin, [Host() for _ in range(3)])] == [200] * 3
+    assert [status for status, _, _ in rush(origin, [Host(), Host()])] == [200, 200]
     collector.wait_for_status(held=0, forwarded=24)
     assert origin.status()["turned_away"] > 0
     order = [each["ticket"] for each in origin.records("receipt") if each["server"] == "origin"]

@@ -192,6 +192,9 @@ def test_a_dead_server_never_delays_another(network, argon):
         client.start(units=7)
         wait_for(lambda: client.status()["receipts"] == 4, "all that the healthy server can take")
         assert client.status()["waiting"] == 3
+        assert (
+            f"get work from dead: nothing has come from https://127.0.0.1:{dead.port}" in client.log
+        )
     assert client.wait() == 0
     network.wait_for_stats([("ada", 7000, 7, 7)])
 

@@ -36,11 +36,12 @@ def test_abandoned_uploads_go_and_recent_ones_stay(alone, argon, host):
 def test_orphan_files_go_after_a_week_and_nothing_that_is_needed_does(alone, argon, host):
     alone.add_project(argon, gens=2)
     result = host.work(alone)
+    alone.stop()
     adopted = plant_orphan(alone, result.files["frames"])
     orphan = plant_orphan(alone, b"left by a crash")
     stranger = orphan.with_name("notes.txt")
     stranger.write_text("not a blob")
-    alone.clock.shift(7 * HOUR)
+    alone.start()
     alone.wait_for_log("found 2 files that no result or project names")
     assert orphan.exists()
 
