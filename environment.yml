@@ -22,9 +22,11 @@ dependencies:
   - cli11
   - tomlplusplus
   - prometheus-cpp
+  - libseccomp
   # Science. A driver cannot load code from an NVRTC newer than itself, hence the CUDA pin.
   - openmm=8.6
   - cuda-version=13.0
+  - opencl-headers
   - chemfiles-lib
   - pugixml
   # Tests, benchmarks and linters
@@ -34,6 +36,8 @@ dependencies:
   - pytest-xdist
   - matplotlib-base
   - cryptography
+  - selenium
+  - pocl-cpu # OpenCL devices that need no GPU
   - clang-tools=22.1
   - clang=22.1
   - shellcheck

@@ -150,6 +150,9 @@ class AdminCommands {
     add.required("PATH", project_.path,
                  "Holds system.xml, integrator.xml and state.xml, or RUN0, RUN1... that do")
         .required("--name NAME", settings.name, "Letters, digits, '.', '_' and '-'")
+        .option("--description TEXT", settings.description,
+                "What volunteers are told that it is for")
+        .option("--cause WORD", settings.cause, "What volunteers can prefer, such as cancer")
         .option("--clones N", settings.clones, "Trajectories for each run (default 1)")
         .option("--gens N", settings.gens, "Units in each trajectory (default 1)")
         .option("--steps N", project_.steps, "Steps in a unit (default 250000)")

@@ -1,2 +1,5 @@
-foldpost_library(client delivery runner program)
+foreach(part rules line display page)
+  add_subdirectory(${part})
+endforeach()
+foldpost_library(client delivery runner program rules line display page)
 foldpost_program(foldpost-client client)

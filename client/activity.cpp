@@ -9,12 +9,15 @@ constexpr auto kActivityFile = "activity.json";
 
 }  // namespace
 
-void Activity::publish(const fs::path& client_folder) const {
+bool Activity::publish(const fs::path& client_folder) const {
   const fs::path draft = client_folder / "activity.json.new";
   std::ofstream file(draft);
   file << encode(*this) << std::flush;
-  std::error_code only_makes_status_stale;
-  if (file) fs::rename(draft, client_folder / kActivityFile, only_makes_status_stale);
+  std::error_code error;
+  // On a full disk, the stale one makes room for the next try.
+  file ? fs::rename(draft, client_folder / kActivityFile, error)
+       : void(fs::remove(client_folder / kActivityFile, error));
+  return file && !error;
 }
 
 std::optional<Activity> Activity::read(const fs::path& client_folder) {

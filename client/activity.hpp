@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "common/protocol/client_status.hpp"
 #include "common/runner/jobs.hpp"
 
 namespace foldpost {
@@ -9,19 +10,33 @@ namespace foldpost {
 struct RunningUnit {
   TicketId ticket;
   Progress progress;
+  /// Since its ticket's issue.
+  std::optional<Duration> age;
 };
-FOLDPOST_FIELDS(RunningUnit, ticket, progress)
+FOLDPOST_FIELDS(RunningUnit, ticket, progress, age)
+
+struct DeviceActivity {
+  DeviceStatus status;
+  std::optional<RunningUnit> running;
+};
+FOLDPOST_FIELDS(DeviceActivity, status, running)
 
 /// What a running client tells `status`, through a file that need not survive a crash.
 struct Activity {
-  DeviceChoice device;
+  std::vector<DeviceActivity> devices;
+  /// The first of the devices' units.
   std::optional<RunningUnit> running;
+  std::vector<TransferStatus> transfers;
+  std::optional<DataStatus> data;
+  std::optional<DiskStatus> disk;
+  std::vector<std::string> notices;
 
-  void publish(const fs::path& client_folder) const;
+  /// Says whether it could.
+  [[nodiscard]] bool publish(const fs::path& client_folder) const;
   /// Empty if it has published nothing.
   static std::optional<Activity> read(const fs::path& client_folder);
   static void withdraw(const fs::path& client_folder);
 };
-FOLDPOST_FIELDS(Activity, device, running)
+FOLDPOST_FIELDS(Activity, devices, running, transfers, data, disk, notices)
 
 }  // namespace foldpost

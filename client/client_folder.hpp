@@ -1,21 +1,15 @@
 #pragma once
 
-#include "common/net/http_client.hpp"
+#include "client/rules/settings.hpp"
 #include "common/os/disk.hpp"
 #include "common/protocol/donor.hpp"
 
 namespace foldpost {
 
-/// client.toml.
-struct ClientSettings {
-  std::string name;
-  std::int64_t team = 0;
-  Duration stall_limit = net::kDefaultStallLimit;
-};
-
 /// One host: its settings, its keys and its work. docs/formats.md has the layout.
 struct ClientFolder {
   fs::path path;
+  /// As they were when it was opened.
   ClientSettings settings;
   PrivateKey host_key;
   Passkey passkey;
@@ -23,12 +17,15 @@ struct ClientFolder {
   /// $XDG_STATE_HOME/foldpost.
   static fs::path default_path();
   static bool exists(const fs::path& path);
-  /// Throws BadInput if it has not joined a network.
+  static bool is_running(const fs::path& path) { return os::is_locked(lock_file(path)); }
+  /// Both throw BadInput if it has not joined a network.
+  static void require_joined(const fs::path& path);
   static ClientFolder open(const fs::path& path);
+  /// Saves the keys. Settings are saved by change_settings().
   void save(os::Disk& disk) const;
 
   [[nodiscard]] fs::path passkey_file() const { return path / "passkey"; }
-  [[nodiscard]] fs::path lock_file() const { return path / "lock"; }
+  static fs::path lock_file(const fs::path& path) { return path / "lock"; }
 };
 
 /// Throws BadInput.

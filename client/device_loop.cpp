@@ -2,124 +2,225 @@
 
 #include <spdlog/spdlog.h>
 
-#include "client/computation.hpp"
-#include "common/link/download.hpp"
+#include "common/protocol/points.hpp"
 
 namespace foldpost {
 namespace {
 
-constexpr int kMaxBadDownloads = 3;
+constexpr std::int64_t kMaxFailuresInARow = 3;
+constexpr std::int64_t kMaxFailures = 10;
+constexpr Duration kLookAgain = 30s;
 
 }  // namespace
 
-DeviceLoop::DeviceLoop(Host& host, Outbox& outbox, DeviceChoice device,
-                       std::vector<Signed<Ticket>> unfinished,
-                       std::optional<std::int64_t> new_units)
+DeviceLoop::DeviceLoop(Host& host, Outbox& outbox, Station& station, Quota& quota,
+                       const std::vector<Signed<Ticket>>& unfinished)
     : host_(host),
       outbox_(outbox),
-      device_(std::move(device)),
-      cache_(host.disk, host.folder.path),
-      fetcher_(host, device_.device.id),
-      unfinished_(std::move(unfinished)),
-      new_units_(new_units) {}
+      station_(station),
+      quota_(quota),
+      fitness_(host, station),
+      supplier_(host, station, quota, unfinished),
+      thread_(std::bind_front(&DeviceLoop::run, this)) {}
 
 void DeviceLoop::run(const std::stop_token& stop) {
-  while (!stop.stop_requested() && (!unfinished_.empty() || new_units_ != 0)) {
-    os::pause_for(trouble_.remaining(host_.clock.steady()), stop);
+  std::int64_t generation = host_.settings.generation();
+  while (!stop.stop_requested()) {
     const auto seen = host_.changed.mark();
-    const Instant began = host_.clock.steady();
+    // The owner has acted, and expects to see it.
+    if (const auto latest = host_.settings.generation();
+        std::exchange(generation, latest) != latest) {
+      trouble_.succeed();
+    }
+    const Duration rest = trouble_.remaining(host_.clock.steady());
     try {
-      if (stop.stop_requested() || step(stop)) continue;
+      if (rest > Duration::zero()) {
+        wait(DeviceState::waiting, trouble_reason_);
+      } else if (step(stop)) {
+        continue;
+      }
     } catch (const std::exception& failure) {
-      trouble_.fail(host_.clock.steady(), random_);
-      spdlog::error("{}; trying again in {}", failure.what(),
+      if (stop.stop_requested()) break;
+      back_off(printable(failure.what()));
+      spdlog::error("{}; trying again in {}", trouble_reason_,
                     describe(trouble_.remaining(host_.clock.steady())));
       continue;
     }
-    const Instant now = host_.clock.steady();
-    host_.changed.wait(seen,
-                       std::min(until_next_try(host_.servers.waits(), began, now),
-                                until_next_try(fetcher_.idle_waits(), began, now)),
-                       stop);
+    host_.changed.wait(seen, rest > Duration::zero() ? rest : kLookAgain, stop);
   }
+  supplier_.demand(Supplier::Demand::nothing);
 }
 
 bool DeviceLoop::step(const std::stop_token& stop) {
-  for (const auto& ticket : auto(unfinished_)) {
-    if (work_on(ticket, stop)) return true;
-  }
-  return new_units_ != 0 && take_ticket(stop);
-}
-
-bool DeviceLoop::take_ticket(const std::stop_token& stop) {
-  // A result of ours has arrived, so its next gen is about to be ready.
-  const std::int64_t receipts = outbox_.tally().receipts;
-  if (std::exchange(receipts_seen_, receipts) != receipts) fetcher_.ask_again_soon();
-  // A server that owes us inputs gets no request for more.
-  std::set<std::string> owing;
-  for (const auto& ticket : unfinished_) owing.insert(ticket->origin);
-  const auto ticket = fetcher_.fetch(owing, stop);
-  if (!ticket) return false;
-  unfinished_.push_back(*ticket);
-  if (new_units_) --*new_units_;
-  cache_.trim(unfinished_);
-  return true;
-}
-
-bool DeviceLoop::work_on(const Signed<Ticket>& ticket, const std::stop_token& stop) {
-  try {
-    if (!gather_inputs(*ticket, stop)) return false;
-  } catch (const BadInput& hopeless) {
-    spdlog::error("{}: {}; giving it up", ticket->unit.describe(), hopeless.what());
-    send_off(ticket, {.ticket = ticket->id, .failure = printable(hopeless.what())});
+  const Order order = station_.order();
+  if (give_back_what_is_due(order, stop)) return true;
+  const auto units = supplier_.in_hand();
+  if (!order.computes() || (units.empty() && order.action == Action::finish)) {
+    wait(station_.in_use() ? DeviceState::paused : DeviceState::unused, order.reason);
+  } else if (units.empty() && quota_.is_spent()) {
+    wait(DeviceState::waiting, "it has had the units that --units allows");
+  } else if (fitness_.is_test_due()) {
+    test_device(stop);
     return true;
+  } else if (!fitness_.is_fit()) {
+    wait(DeviceState::failed, fitness_.problem());
+  } else if (const auto next = std::ranges::find(units, Supply::Stage::ready, &Supply::stage);
+             next != units.end()) {
+    work_on(next->ticket, stop);
+    return true;
+  } else {
+    wait(DeviceState::waiting, supplier_.why_waiting(),
+         order.action == Action::run ? Supplier::Demand::next_unit : Supplier::Demand::inputs);
   }
-  if (const auto manifest = compute(host_, *ticket, cache_.paths(*ticket), device_, stop)) {
-    send_off(ticket, *manifest);
-  }
-  return true;
+  return false;
 }
 
-bool DeviceLoop::gather_inputs(const Ticket& ticket, const std::stop_token& stop) {
-  const auto missing = cache_.missing(ticket);
-  if (missing.empty()) return true;
-  const auto directory = host_.directory.current();
-  if (const ServerEntry* origin = directory->find(ticket.origin);
-      origin == nullptr || origin->retired()) {
-    throw BadInput("its inputs are on {}, which has left the network", ticket.origin);
-  }
-  if (!host_.servers.may_try(ticket.origin)) return false;
-  try {
-    ServerLink origin = host_.link_to(ticket.origin, stop);
-    for (const FileRef& file : missing) cache_.fetch(file, origin);
-    host_.servers.succeeded(ticket.origin);
-    return true;
-  } catch (const std::exception& failure) {
-    if (stop.stop_requested()) return false;
-    if (is_bad_download(failure) && ++bad_downloads_[ticket.id] == kMaxBadDownloads) {
-      throw BadInput("its inputs cannot be had: {}", failure.what());
+void DeviceLoop::wait(DeviceState state, std::string reason, Supplier::Demand demand) {
+  supplier_.demand(demand);
+  station_.show(state, std::move(reason));
+}
+
+bool DeviceLoop::give_back_what_is_due(const Order& order, const std::stop_token& stop) {
+  for (const auto& [ticket, stage, reason] : supplier_.in_hand()) {
+    const bool begun = host_.units.has_begun(ticket->id);
+    const bool is_due =
+        order.action == Action::hand_back || stage == Supply::Stage::too_large ||
+        (order.action == Action::pause_for_long && (ticket->unit.divisible || !begun)) ||
+        (order.action == Action::finish && !begun);
+    if (!is_due && stage != Supply::Stage::hopeless) continue;
+    wait(DeviceState::waiting, "handing a unit back");
+    if (stage == Supply::Stage::hopeless) {
+      spdlog::error("{}: {}; giving it up", ticket->unit.describe(), reason);
+      send_off(ticket, {.ticket = ticket->id, .failure = reason});
+      back_off(reason);
+    } else {
+      send_off(ticket, wrap_up(*ticket, stop));
     }
-    host_.servers.failed(ticket.origin, fmt::format("download {}", ticket.unit.describe()),
-                         failure.what(), requested_wait(failure));
-    return false;
+    return true;
   }
+  return false;
+}
+
+void DeviceLoop::test_device(const std::stop_token& stop) {
+  supplier_.demand(Supplier::Demand::nothing);
+  fitness_.test(stop);
+  if (fitness_.is_fit() || stop.stop_requested()) return;
+  try {
+    while (give_back_what_is_due({.action = Action::pause_for_long}, stop)) {
+    }
+  } catch (const Error& failure) {
+    spdlog::error("cannot hand a unit back, so it is kept: {}", failure.what());
+  }
+}
+
+void DeviceLoop::work_on(const Signed<Ticket>& ticket, const std::stop_token& stop) {
+  supplier_.demand(Supplier::Demand::nothing, ticket->id);
+  station_.prepare_kernel_cache(false);
+  UnitNotes notes = host_.units.notes(ticket->id);
+  const Stint stint = compute(host_, station_, supplier_, *ticket, notes, stop);
+  if (stint.result) log_speed(ticket->unit, *stint.result);
+  if (stint.result && stint.result->steps == ticket->unit.steps) {
+    send_off(ticket, manifest_of(*ticket, *stint.result));
+    fitness_.note_finished_unit();
+    trouble_.succeed();
+    return;
+  }
+
+  if (std::exchange(notes.checkpointed, stint.checkpointed) < stint.checkpointed) {
+    notes.failures_in_a_row = 0;
+    trouble_.succeed();
+  }
+  notes.failures += stint.failure ? 1 : 0;
+  notes.failures_in_a_row += stint.failure ? 1 : 0;
+  host_.units.save_notes(ticket->id, notes);
+  if (stint.failure) {
+    take_failure(ticket, notes, *stint.failure, stop);
+  } else if (stint.asked_back) {
+    send_off(ticket, stint.result ? manifest_of(*ticket, *stint.result) : wrap_up(*ticket, stop));
+  }
+}
+
+void DeviceLoop::log_speed(const Unit& unit, const RunResult& result) {
+  const auto earlier = std::exchange(last_step_at_, result.last_step_at);
+  if (result.steps < unit.steps) {
+    spdlog::info("{}: stopped at step {}, with a checkpoint", unit.describe(),
+                 with_commas(result.steps));
+    return;
+  }
+  spdlog::info(
+      "{}: finished on {} at {:.5g} ns/day{}", unit.describe(), station_.device().id,
+      result.ns_per_day(),
+      earlier ? fmt::format(", after a gap of {}", describe(result.first_step_at - *earlier)) : "");
+}
+
+void DeviceLoop::take_failure(const Signed<Ticket>& ticket, const UnitNotes& notes,
+                              const std::string& failure, const std::stop_token& stop) {
+  const bool hopeless =
+      notes.failures_in_a_row >= kMaxFailuresInARow || notes.failures >= kMaxFailures;
+  spdlog::error("{}: {}; {}", ticket->unit.describe(), failure,
+                hopeless ? "giving it up" : "trying again from the last checkpoint");
+  back_off("its core failed: " + failure);
+  wait(DeviceState::waiting, trouble_reason_);
+  fitness_.doubt();
+  if (!hopeless) {
+    supplier_.check_inputs_again(ticket->id);
+    return;
+  }
+  Manifest manifest;
+  try {
+    manifest = wrap_up(*ticket, stop);
+  } catch (const Error& error) {
+    if (stop.stop_requested()) return;
+    spdlog::error("{}: cannot save its steps: {}", ticket->unit.describe(), error.what());
+  }
+  if (manifest.files.empty()) manifest = {.ticket = ticket->id, .failure = failure};
+  send_off(ticket, manifest);
+  fitness_.note_given_up(failure);
+}
+
+Manifest DeviceLoop::wrap_up(const Ticket& ticket, const std::stop_token& stop) {
+  RunResult result;
+  if (host_.units.has_begun(ticket.id)) {
+    station_.prepare_kernel_cache(false);
+    result = run_core(WrapUpJob{.unit = ticket.unit,
+                                .inputs = host_.cache.paths(ticket),
+                                .folder = host_.units.work_folder(ticket.id)},
+                      station_.core_hooks(stop));
+  }
+  spdlog::info("{}: handing it back, with {} done", ticket.unit.describe(),
+               count_of(result.steps, "step"));
+  return manifest_of(ticket, result);
+}
+
+Manifest DeviceLoop::manifest_of(const Ticket& ticket, const RunResult& result) const {
+  if (result.steps == 0) return {.ticket = ticket.id};
+  Manifest manifest{.ticket = ticket.id,
+                    .steps = result.steps,
+                    .energies = result.energies,
+                    .seeds = result.seeds,
+                    .engine = result.engine};
+  if (!steps_count(ticket.unit, result.steps)) return manifest;
+  for (const auto* name : {file_name::kState, file_name::kFrames}) {
+    const os::ReadableFile file(host_.units.work_folder(ticket.id) / name);
+    manifest.files.push_back({.name = name, .sha256 = sha256_of_file(file), .size = file.size()});
+  }
+  return manifest;
 }
 
 void DeviceLoop::send_off(const Signed<Ticket>& ticket, const Manifest& manifest) {
   const auto sealed = Signed<Manifest>::sign(manifest, host_.folder.host_key);
   host_.units.finish(sealed);
   if (const FileRef* state = find_file(manifest.files, file_name::kState)) {
-    cache_.adopt(host_.units.work_folder(ticket->id) / state->name, state->sha256);
+    host_.cache.adopt(host_.units.work_folder(ticket->id) / state->name, state->sha256);
   }
-  std::erase_if(unfinished_, [&](const auto& each) { return each->id == manifest.ticket; });
-  bad_downloads_.erase(manifest.ticket);
+  if (manifest.failure) ++failed_units_;
   outbox_.add({.ticket = ticket, .manifest = sealed});
-  if (manifest.failure) {
-    ++failed_units_;
-    trouble_.fail(host_.clock.steady(), random_);
-  } else {
-    trouble_.succeed();
-  }
+  supplier_.remove(ticket->id);
+}
+
+void DeviceLoop::back_off(std::string reason) {
+  trouble_.fail(host_.clock.steady(), random_);
+  trouble_reason_ = std::move(reason);
 }
 
 }  // namespace foldpost

@@ -1,46 +1,58 @@
 #pragma once
 
-#include "client/fetcher.hpp"
-#include "client/input_cache.hpp"
+#include <atomic>
+
+#include "client/computation.hpp"
+#include "client/fitness.hpp"
 #include "client/outbox.hpp"
 
 namespace foldpost {
 
-/// Keeps one device busy: takes a ticket, gets its inputs, computes it, and leaves the result with
-/// the outbox. No one server's outage makes it wait while another has work.
+/// Keeps one device busy, as far as its owner's rules allow, on a thread of its own: tests it,
+/// computes its units, and leaves their results with the outbox.
 class DeviceLoop {
  public:
-  /// `new_units` is how many tickets it may take, if limited.
-  DeviceLoop(Host& host, Outbox& outbox, DeviceChoice device,
-             std::vector<Signed<Ticket>> unfinished, std::optional<std::int64_t> new_units);
+  DeviceLoop(Host& host, Outbox& outbox, Station& station, Quota& quota,
+             const std::vector<Signed<Ticket>>& unfinished);
 
-  /// Until it has computed all that it may take, or a stop request.
-  void run(const std::stop_token& stop);
+  /// Its unit gets a checkpoint. The destructor waits for that.
+  void request_stop() { thread_.request_stop(); }
+  [[nodiscard]] bool has_units() const { return !supplier_.in_hand().empty(); }
   [[nodiscard]] std::int64_t failed_units() const { return failed_units_; }
 
  private:
+  void run(const std::stop_token& stop);
   /// Each says whether it got anywhere.
   bool step(const std::stop_token& stop);
-  bool work_on(const Signed<Ticket>& ticket, const std::stop_token& stop);
-  bool take_ticket(const std::stop_token& stop);
+  bool give_back_what_is_due(const Order& order, const std::stop_token& stop);
+  void wait(DeviceState state, std::string reason,
+            Supplier::Demand demand = Supplier::Demand::nothing);
 
-  /// Throws BadInput once it is clear that they cannot be had.
-  bool gather_inputs(const Ticket& ticket, const std::stop_token& stop);
+  void test_device(const std::stop_token& stop);
+  void work_on(const Signed<Ticket>& ticket, const std::stop_token& stop);
+  void log_speed(const Unit& unit, const RunResult& result);
+  void take_failure(const Signed<Ticket>& ticket, const UnitNotes& notes,
+                    const std::string& failure, const std::stop_token& stop);
+
+  /// For the steps in its last checkpoint.
+  Manifest wrap_up(const Ticket& ticket, const std::stop_token& stop);
+  [[nodiscard]] Manifest manifest_of(const Ticket& ticket, const RunResult& result) const;
   void send_off(const Signed<Ticket>& ticket, const Manifest& manifest);
+  void back_off(std::string reason);
 
   Host& host_;
   Outbox& outbox_;
-  DeviceChoice device_;
-  InputCache cache_;
-  Fetcher fetcher_;
-  std::vector<Signed<Ticket>> unfinished_;
-  std::optional<std::int64_t> new_units_;
-  std::map<TicketId, int> bad_downloads_;
-  std::int64_t failed_units_ = 0;
-  std::int64_t receipts_seen_ = 0;
+  Station& station_;
+  Quota& quota_;
+  Fitness fitness_;
+  Supplier supplier_;
+  std::atomic<std::int64_t> failed_units_ = 0;
   /// So that a broken device or disk does not burn through units.
   Backoff trouble_;
+  std::string trouble_reason_;
+  std::optional<Duration> last_step_at_;
   Random random_ = fresh_random();
+  std::jthread thread_;
 };
 
 }  // namespace foldpost

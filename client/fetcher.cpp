@@ -1,5 +1,6 @@
 #include "client/fetcher.hpp"
 
+#include <fmt/ranges.h>
 #include <spdlog/spdlog.h>
 
 #include <ranges>
@@ -12,6 +13,7 @@ namespace {
 
 /// How long a silent server may keep us from another. Its ticket, if any, waits for our next call.
 constexpr Duration kPatienceWithAlternatives = 5s;
+constexpr auto kRequestsFolder = "requests";
 
 }  // namespace
 
@@ -27,48 +29,82 @@ std::vector<std::string> order_by_share(const Directory& directory, Random& rand
   return finishers | std::views::values | std::ranges::to<std::vector>();
 }
 
-Fetcher::Fetcher(Host& host, std::string device)
+Fetcher::Fetcher(Host& host, const DeviceInfo& device)
     : host_(host),
-      device_(std::move(device)),
+      device_(device.stable_id),
       grant_(Signed<HostGrant>::sign({.host = host.folder.host_key.public_key()},
                                      donor_key(host.folder.passkey))
-                 .envelope()) {}
+                 .envelope()) {
+  // An earlier release filed its unanswered requests by the device's index.
+  const fs::path requests = host.folder.path / kRequestsFolder;
+  if (fs::exists(requests / device.id) && !fs::exists(requests / device_)) {
+    host.disk.rename(requests / device.id, requests / device_);
+  }
+}
 
-std::optional<Signed<Ticket>> Fetcher::fetch(const std::set<std::string>& skip,
-                                             const std::stop_token& stop) {
+std::vector<std::string> Fetcher::candidates() {
   auto servers = order_by_share(*host_.directory.current(), random_);
   std::erase_if(servers, [&](const std::string& server) {
     const bool idle = idle_[server].remaining(host_.clock.steady()) > Duration::zero();
-    return idle || skip.contains(server) || !host_.servers.may_try(server);
+    return idle || !host_.servers.may_try(server);
   });
+  return servers;
+}
+
+std::optional<Signed<Ticket>> Fetcher::fetch(const std::vector<std::string>& servers,
+                                             const WorkRequest& wishes,
+                                             const std::stop_token& stop) {
   for (const std::string& server : servers) {
     try {
       const Duration patience =
           server == servers.back() ? Duration::max() : kPatienceWithAlternatives;
-      if (auto ticket = ask(server, patience, stop)) return ticket;
+      if (auto ticket = ask(server, wishes, patience, stop)) return ticket;
+    } catch (const os::DiskFull&) {
+      throw;
     } catch (const std::exception& failure) {
       if (stop.stop_requested()) break;
-      host_.servers.failed(server, fmt::format("get work from {}", server), failure.what(),
-                           requested_wait(failure));
+      host_.call_failed(server, fmt::format("get work from {}", server), failure.what(),
+                        requested_wait(failure));
     }
   }
   return std::nullopt;
 }
 
-std::optional<Signed<Ticket>> Fetcher::ask(const std::string& server, Duration patience,
-                                           const std::stop_token& stop) {
+void Fetcher::shun(const std::string& server, const std::string& reason) {
+  idle_[server].fail(host_.clock.steady(), random_, Backoff::kLongestRequest);
+  idle_reasons_[server] = reason;
+}
+
+std::string Fetcher::why_no_work() const {
+  std::vector<std::string> reasons;
+  for (const auto& [server, wait] : idle_) {
+    if (const auto problem = host_.servers.problem(server)) {
+      reasons.push_back(fmt::format("{}: {}", server, *problem));
+    } else if (idle_reasons_.contains(server)) {
+      reasons.push_back(fmt::format("{}: {}", server, idle_reasons_.at(server)));
+    }
+  }
+  if (idle_.empty()) return "the network has no work server";
+  return reasons.empty() ? "asking for a unit"
+                         : fmt::format("no work from {}", fmt::join(reasons, "; "));
+}
+
+std::optional<Signed<Ticket>> Fetcher::ask(const std::string& server, WorkRequest request,
+                                           Duration patience, const std::stop_token& stop) {
   ServerLink link = host_.link_to(server, stop, patience);
-  const ClientSettings& settings = host_.folder.settings;
-  const auto reply = link.post<WorkReply>(route::kTickets, WorkRequest{.id = request_id(server),
-                                                                       .grant = grant_,
-                                                                       .name = settings.name,
-                                                                       .team = settings.team,
-                                                                       .device = device_});
+  const auto settings = host_.settings.current();
+  request.id = request_id(server);
+  request.grant = grant_;
+  request.name = settings->name;
+  request.team = settings->team;
+  request.device = device_;
+  const auto reply = link.post<WorkReply>(route::kTickets, request);
   if (!reply.ticket) {
     const RetryAfter retry = reply.retry.value_or(RetryAfter{.reason = "it gave no reason"});
     host_.servers.succeeded(server);
     idle_[server].fail(host_.clock.steady(), random_, retry.after);
-    spdlog::info("no work from {}: {}; asking again in {}", server, printable(retry.reason),
+    idle_reasons_[server] = printable(retry.reason);
+    spdlog::info("no work from {}: {}; asking again in {}", server, idle_reasons_[server],
                  describe(idle_[server].remaining(host_.clock.steady())));
     return std::nullopt;
   }
@@ -84,6 +120,8 @@ std::optional<Signed<Ticket>> Fetcher::ask(const std::string& server, Duration p
     return std::nullopt;
   }
   idle_[server].succeed();
+  idle_reasons_.erase(server);
+  host_.units.save_notes(ticket->id, {.purpose = reply.purpose, .taken_at = host_.clock.now()});
   spdlog::info("{}: ticket {} from {}, for {}", ticket->unit.describe(), ticket->id, server,
                count_of(ticket->unit.steps, "step"));
   return ticket;
@@ -91,7 +129,7 @@ std::optional<Signed<Ticket>> Fetcher::ask(const std::string& server, Duration p
 
 fs::path Fetcher::request_file(const std::string& server) const {
   check_identifier("a server's name", server);
-  return host_.folder.path / "requests" / device_ / (server + ".json");
+  return host_.folder.path / kRequestsFolder / device_ / (server + ".json");
 }
 
 RequestId Fetcher::request_id(const std::string& server) {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <set>
-
 #include "client/host.hpp"
 
 namespace foldpost {
@@ -12,20 +10,26 @@ std::vector<std::string> order_by_share(const Directory& directory, Random& rand
 /// Asks work servers for tickets for one device. For one thread.
 class Fetcher {
  public:
-  Fetcher(Host& host, std::string device);
+  Fetcher(Host& host, const DeviceInfo& device);
 
-  /// Asks each server that may be tried, except those in `skip`, until one issues a ticket. The
-  /// ticket is saved.
-  std::optional<Signed<Ticket>> fetch(const std::set<std::string>& skip,
-                                      const std::stop_token& stop);
+  /// The servers that may be asked now, in the order to ask them.
+  std::vector<std::string> candidates();
+  /// Asks each of `servers` until one issues a ticket, which is saved. `wishes` has the optional
+  /// fields of the request.
+  std::optional<Signed<Ticket>> fetch(const std::vector<std::string>& servers,
+                                      const WorkRequest& wishes, const std::stop_token& stop);
+  /// Leaves a server alone for long, because its units do not suit us.
+  void shun(const std::string& server, const std::string& reason);
 
+  /// What each work server last said or did.
+  [[nodiscard]] std::string why_no_work() const;
   /// The waits for servers that are well but had nothing for us.
   [[nodiscard]] const ServerWaits& idle_waits() const { return idle_; }
   void ask_again_soon() { idle_.clear(); }
 
  private:
-  std::optional<Signed<Ticket>> ask(const std::string& server, Duration patience,
-                                    const std::stop_token& stop);
+  std::optional<Signed<Ticket>> ask(const std::string& server, WorkRequest request,
+                                    Duration patience, const std::stop_token& stop);
   /// Changes only once we have saved a ticket from the server, even over a restart.
   [[nodiscard]] RequestId request_id(const std::string& server);
   [[nodiscard]] fs::path request_file(const std::string& server) const;
@@ -34,6 +38,7 @@ class Fetcher {
   std::string device_;
   Envelope grant_;
   ServerWaits idle_;
+  std::map<std::string, std::string> idle_reasons_;
   Random random_ = fresh_random();
 };
 

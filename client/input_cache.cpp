@@ -1,21 +1,22 @@
 #include "client/input_cache.hpp"
 
-#include <set>
+#include <boost/scope/defer.hpp>
 
 #include "common/link/download.hpp"
 
 namespace foldpost {
 
-InputCache::InputCache(os::Disk& disk, const fs::path& client_folder)
-    : disk_(disk), folder_(client_folder / "cache") {
-  disk_.ensure_folder(folder_);
-}
+InputCache::InputCache(os::Disk& disk, const fs::path& client_folder, const UnitStore& units)
+    : disk_(disk), folder_(client_folder / "cache"), units_(units) {}
 
 std::vector<FileRef> InputCache::missing(const Ticket& ticket) {
+  const std::scoped_lock lock(mutex_);
   std::vector<FileRef> lacking;
   for (const FileRef& input : ticket.inputs) {
     const fs::path path = folder_ / input.sha256.hex();
-    if (fs::exists(path) && sha256_of_file(os::ReadableFile(path)) == input.sha256) {
+    if (!fs::exists(path)) {
+      lacking.push_back(input);
+    } else if (sha256_of_file(os::ReadableFile(path)) == input.sha256) {
       fs::last_write_time(path, fs::file_time_type::clock::now());
     } else {
       disk_.remove(path);
@@ -25,11 +26,35 @@ std::vector<FileRef> InputCache::missing(const Ticket& ticket) {
   return lacking;
 }
 
-void InputCache::fetch(const FileRef& file, ServerLink& origin) {
+std::int64_t InputCache::missing_bytes(const Ticket& ticket) const {
+  std::int64_t bytes = 0;
+  for (const FileRef& input : ticket.inputs) {
+    const std::string path = folder_ / input.sha256.hex();
+    const std::int64_t have = std::max(os::size_or_zero(path), os::size_or_zero(path + ".part"));
+    bytes += std::max<std::int64_t>(input.size - have, 0);
+  }
+  return bytes;
+}
+
+void InputCache::fetch(const FileRef& file, const std::function<void(const net::Call&)>& send,
+                       const std::stop_token& stop) {
   require_between("an input's size", file.size, 0, kMaxInputBytes);
+  const auto claim = [&] {
+    const std::scoped_lock lock(mutex_);
+    return downloading_.insert(file.sha256).second;
+  };
+  for (auto seen = download_ended_.mark(); !claim(); seen = download_ended_.mark()) {
+    if (stop.stop_requested()) throw Error("stopped");
+    download_ended_.wait(seen, 1h, stop);
+  }
+  const boost::scope::defer_guard release([&] {
+    const std::scoped_lock lock(mutex_);
+    downloading_.erase(file.sha256);
+    download_ended_.raise();
+  });
+  const fs::path path = folder_ / file.sha256.hex();
   disk_.ensure_folder(folder_);
-  download(file, folder_ / file.sha256.hex(), disk_,
-           [&](const net::Call& call) { origin.send(call); });
+  if (os::size_or_zero(path) != file.size || file.size == 0) download(file, path, disk_, send);
 }
 
 NamedFiles InputCache::paths(const Ticket& ticket) const {
@@ -39,23 +64,38 @@ NamedFiles InputCache::paths(const Ticket& ticket) const {
 }
 
 void InputCache::adopt(const fs::path& file, const Hash& hash) {
+  const std::scoped_lock lock(mutex_);
   std::error_code only_costs_a_download;
   fs::copy_file(file, folder_ / hash.hex(), only_costs_a_download);
 }
 
-void InputCache::trim(const std::vector<Signed<Ticket>>& in_hand) {
+std::multimap<fs::file_time_type, fs::path, std::greater<>> InputCache::spare_files() const {
   std::set<fs::path> needed;
-  for (const auto& ticket : in_hand) {
-    for (const FileRef& input : ticket->inputs) needed.insert(input.sha256.hex());
+  for (const HeldUnit& unit : units_.held()) {
+    if (unit.manifest) continue;
+    for (const FileRef& input : unit.ticket->inputs) needed.insert(input.sha256.hex());
   }
   std::multimap<fs::file_time_type, fs::path, std::greater<>> spare;
-  for (const auto& entry : fs::directory_iterator(folder_)) {
-    if (!needed.contains(entry.path().stem())) spare.emplace(entry.last_write_time(), entry.path());
+  for (const fs::path& file : os::entries_of(folder_)) {
+    std::error_code gone;
+    if (!needed.contains(file.stem())) spare.emplace(fs::last_write_time(file, gone), file);
   }
+  return spare;
+}
+
+std::int64_t InputCache::spare_bytes() const {
+  const std::scoped_lock lock(mutex_);
   std::int64_t bytes = 0;
-  for (const auto& [used_at, path] : spare) {
-    bytes += os::size_or_zero(path);
-    if (bytes > kMaxSpareBytes) disk_.remove(path);
+  for (const auto& [used_at, path] : spare_files()) bytes += os::space_used(path);
+  return bytes;
+}
+
+void InputCache::trim(std::int64_t max_spare_bytes) {
+  const std::scoped_lock lock(mutex_);
+  std::int64_t bytes = 0;
+  for (const auto& [used_at, path] : spare_files()) {
+    bytes += os::space_used(path);
+    if (bytes > std::min(max_spare_bytes, kMaxSpareBytes)) disk_.remove(path);
   }
 }
 

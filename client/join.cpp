@@ -1,6 +1,9 @@
 #include "client/join.hpp"
 
 #include "client/client_folder.hpp"
+#include "client/line/line.hpp"
+#include "client/rules/settings_changes.hpp"
+#include "client/rules/settings_table.hpp"
 #include "common/crypto/random.hpp"
 #include "common/link/server_link.hpp"
 #include "common/protocol/join_link.hpp"
@@ -9,13 +12,13 @@ namespace foldpost {
 namespace {
 
 // We know no server's key yet, but need none: the link vouches for the directory's signer.
-Signed<Directory> find_directory(JoinLink link) {
+Signed<Directory> find_directory(JoinLink link, const net::ClientOptions& options) {
   Random random = fresh_random();
   std::ranges::shuffle(link.servers, random);
   std::string failures;
   for (const HostAndPort& server : link.servers) {
     try {
-      net::HttpClient client({.url = server.https_url()}, PrivateKey::generate());
+      net::HttpClient client({.url = server.https_url()}, PrivateKey::generate(), options);
       auto directory = Signed<Directory>::verify(fetch_directory(client));
       link.check(directory);
       return directory;
@@ -43,17 +46,27 @@ void join_network(const JoinRequest& request, const fs::path& folder) {
                                               .passkey = random_id<Passkey>()}
                                : ClientFolder::open(folder);
   const Passkey earlier_passkey = client.passkey;
-  client.settings.name = name;
-  client.settings.team = request.team.value_or(client.settings.team);
+  const std::int64_t team = request.team.value_or(client.settings.team);
   client.passkey = given_passkey.value_or(client.passkey);
+  std::vector<SettingChange> changes{{.key = "name", .value = name},
+                                     {.key = "team", .value = std::to_string(team)}};
+  if (request.proxy) {
+    read_setting(find_setting("proxy"), *request.proxy, client.settings,
+                 client.settings.every_device);
+    changes.push_back({.key = "proxy", .value = request.proxy});
+  }
 
-  const auto directory = find_directory(link);
   os::Disk& disk = os::real_disk();
+  // The owner has asked for this one call, so it is counted, but no cap or hours forbid it.
+  Line line(disk, os::real_clock(), folder, {.proxy = client.settings.line.proxy});
+  const auto directory = find_directory(link, line.options(client.settings.stall_limit));
   disk.ensure_folder(folder);
   DirectoryFile::install(disk, folder, directory);
   client.save(disk);
+  // Last, because it marks the folder as joined.
+  change_settings(disk, folder, changes);
 
-  fmt::println("Joined as {}, team {}.", name, client.settings.team);
+  fmt::println("Joined as {}, team {}.", name, team);
   if (is_new && !given_passkey) {
     fmt::println(
         "Your passkey is {}\nKeep it secret. Give it with --passkey on your other machines, so "

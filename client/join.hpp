@@ -12,6 +12,7 @@ struct JoinRequest {
   std::string name;
   std::optional<std::int64_t> team;
   std::optional<std::string> passkey;
+  std::optional<std::string> proxy;
 };
 
 /// Sets `folder` up as a host of the network. Joining again changes the name, the team or the

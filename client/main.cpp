@@ -1,4 +1,7 @@
 #include "client/client_folder.hpp"
+#include "client/controls.hpp"
+#include "client/display/progress_bars.hpp"
+#include "client/display/status_text.hpp"
 #include "client/join.hpp"
 #include "client/run.hpp"
 #include "client/status.hpp"
@@ -17,28 +20,84 @@ class ClientCommands {
         .option("--team N", join_.team, "Your team's number (default 0: none)")
         .option("--passkey KEY", join_.passkey,
                 "The passkey from your other machines (default: make one)")
+        .option("--proxy URL", join_.proxy, "An HTTP proxy, kept for all later calls too")
         .action([this] { join_network(join_, folder()); });
 
     with_folder(program.command("run", "Compute units until stopped; Ctrl-C loses nothing",
                                 "foldpost-client run --device cuda:0"))
         .option("--units N", run_.units, "Exit once N units, counting any in hand, have receipts")
         .option("--device DEVICE", run_.device,
-                "cpu, cuda:0, hip:0, opencl:0... (default: the best that works)")
+                "Only these, such as cpu or cuda:0,cuda:1 (default: every GPU, else the CPU)")
         .action([this] { run_client(run_, folder(), os::real_disk()); });
 
-    with_folder(program.command("status", "Show units, receipts and points",
-                                "foldpost-client status --json"))
-        .flag("--json", json_, "Print one JSON object")
+    define_views(program);
+    define_modes(program);
+    for_device(with_json(program.command(
+                   "config", "Show the settings, or change one; a running client follows",
+                   "foldpost-client config hours 'Mon-Fri 18:00-08:00; Sat-Sun'")))
+        .option("KEY", key_, "The setting (default: show all)")
+        .option("VALUE", value_, "Its new value (default: show it)")
+        .flag("--unset", unset_, "Put it back to its default")
         .action([this] {
-          const ClientStatus status = read_status(folder());
-          json_ ? fmt::println("{}", encode(status)) : print_status(status);
+          if (unset_ && (!key_ || value_)) throw BadInput("--unset takes a KEY and no VALUE");
+          if (key_ && (unset_ || value_)) {
+            set_setting(control(), *key_, value_);
+          } else {
+            show_settings(control(), key_);
+          }
         });
   }
 
  private:
+  void define_views(Command& program) {
+    with_json(with_folder(program.command("status", "Show devices, units, receipts and data used",
+                                          "foldpost-client status --json")))
+        .option("--receipts N", receipts_, "How many of the latest to list (default 10)")
+        .action([this] {
+          require_between("--receipts", receipts_, 0, 1'000'000);
+          const ClientStatus status = read_status(folder(), receipts_);
+          fmt::print("{}",
+                     json_ ? encode(status) + '\n' : status_text(status, is_terminal(stdout)));
+        });
+    with_json(
+        with_folder(program.command("devices", "List the GPUs and the CPU, and how each is used",
+                                    "foldpost-client devices")))
+        .action([this] { show_devices(control()); });
+    with_json(with_folder(program.command("page", "Print the link to the running client's page",
+                                          "foldpost-client page")))
+        .action([this] { show_page_link(control()); });
+  }
+
+  void define_modes(Command& program) {
+    for_device(program.command("pause", "Stop computing, and keep the units",
+                               "foldpost-client pause --for 2h"))
+        .option("--for TIME", pause_length_, "Such as 90m or 3d (default: until you resume)")
+        .action([this] { pause_client(control(), pause_length_); });
+    for_device(program.command("resume",
+                               "Undo pause, finish or hand-back, and test a failed device again",
+                               "foldpost-client resume"))
+        .action([this] { resume_client(control()); });
+    for_device(program.command("finish", "Finish the running units, then pause",
+                               "foldpost-client finish --device cuda:1"))
+        .action([this] { finish_client(control()); });
+    for_device(program.command("hand-back", "Return the units now, for the steps done, then pause",
+                               "foldpost-client hand-back"))
+        .action([this] { hand_back(control()); });
+  }
+
   Command with_folder(Command command) {
     return command.option("--dir DIR", folder_,
                           "This client's folder (default: ~/.local/state/foldpost)");
+  }
+  Command with_json(Command command) {
+    return command.flag("--json", json_, "Print one JSON object");
+  }
+  Command for_device(Command command) {
+    return with_folder(command).option("--device DEVICE", device_,
+                                       "One that 'devices' lists (default: all)");
+  }
+  [[nodiscard]] ControlRequest control() const {
+    return {.folder = folder(), .device = device_, .json = json_};
   }
   [[nodiscard]] fs::path folder() const {
     return folder_ ? *folder_ : ClientFolder::default_path();
@@ -47,6 +106,12 @@ class ClientCommands {
   std::optional<fs::path> folder_;
   JoinRequest join_;
   RunRequest run_;
+  std::optional<std::string> device_;
+  std::optional<std::string> key_;
+  std::optional<std::string> value_;
+  std::optional<Duration> pause_length_;
+  std::int64_t receipts_ = 10;
+  bool unset_ = false;
   bool json_ = false;
 };
 

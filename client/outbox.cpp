@@ -30,7 +30,9 @@ void Outbox::dispatch(const std::stop_token& stop) {
     std::unique_lock lock(mutex_);
     const Instant now = host_.clock.steady();
     const ServerWaits waits = host_.servers.waits();
-    const auto next = dispatcher_.start(*host_.directory.current(), waits, now, random_);
+    const auto next = host_.line.why_closed()
+                          ? std::nullopt
+                          : dispatcher_.start(*host_.directory.current(), waits, now, random_);
     if (next) {
       Parcel parcel = parcels_.at(next->ticket);
       lock.unlock();
@@ -45,12 +47,35 @@ void Outbox::dispatch(const std::stop_token& stop) {
   }
 }
 
+Delivery Outbox::send(const Parcel& parcel, const std::string& server,
+                      const std::stop_token& stop) {
+  const TicketId& id = parcel.ticket->id;
+  const Transfers::Entry transfer(host_.transfers, {.ticket = id,
+                                                    .unit = parcel.ticket->unit.describe(),
+                                                    .upload = true,
+                                                    .server = server,
+                                                    .bytes = total_size(parcel.manifest->files)});
+  ServerLink link = host_.link_to(server, stop);
+  const fs::path folder = host_.units.work_folder(id);
+  std::optional<std::int64_t> resumed_at;
+  Delivery answer = deliver(
+      parcel, [&](const FileRef& file) { return os::ReadableFile(folder / file.name); }, link,
+      [&](std::int64_t offset) {
+        resumed_at = resumed_at.value_or(offset);
+        transfer.reach(offset);
+      });
+  // A line that keeps breaking, but gets further each time, is no reason for ever longer waits.
+  const std::scoped_lock lock(mutex_);
+  if (std::int64_t& furthest = furthest_[id]; resumed_at > furthest) {
+    furthest = resumed_at.value_or(0);
+    host_.servers.succeeded(server);
+  }
+  return answer;
+}
+
 void Outbox::attempt(const std::stop_token& stop, const Dispatcher::Attempt& attempt,
                      const Parcel& parcel) {
-  ServerLink link = host_.link_to(attempt.server, stop);
-  const fs::path folder = host_.units.work_folder(attempt.ticket);
-  const Delivery answer = deliver(
-      parcel, [&](const FileRef& file) { return os::ReadableFile(folder / file.name); }, link);
+  const Delivery answer = send(parcel, attempt.server, stop);
   if (stop.stop_requested() && std::holds_alternative<RetryAfter>(answer)) return;
 
   Ending ending = Ending::failed;
@@ -63,6 +88,7 @@ void Outbox::attempt(const std::stop_token& stop, const Dispatcher::Attempt& att
   dispatcher_.finish(attempt, ending, host_.clock.steady(), random_, requested_wait(answer));
   if (ending == Ending::settled) {
     parcels_.erase(attempt.ticket);
+    furthest_.erase(attempt.ticket);
     --tally_.waiting;
     ++(std::holds_alternative<Signed<Receipt>>(answer) ? tally_.receipts : tally_.refusals);
   }
@@ -76,11 +102,11 @@ Ending Outbox::take_answer(const Parcel& parcel, const std::string& server,
   if (const auto* retry = std::get_if<RetryAfter>(&answer)) {
     const std::string doing = fmt::format("return {} to {} (the result is kept)", unit, server);
     ending == Ending::declined ? spdlog::warn("cannot {}: {}", doing, retry->reason)
-                               : host_.servers.failed(server, doing, retry->reason, retry->after);
+                               : host_.call_failed(server, doing, retry->reason, retry->after);
     return ending;
   }
   if (const auto* receipt = std::get_if<Signed<Receipt>>(&answer)) {
-    host_.units.settle(parcel, *receipt);
+    host_.history.add(host_.units.settle(parcel, *receipt));
     spdlog::info("{}: receipt from {} for {}{}", unit, (*receipt)->server,
                  count_of((*receipt)->points, "point"),
                  (*receipt)->no_bonus
@@ -88,7 +114,7 @@ Ending Outbox::take_answer(const Parcel& parcel, const std::string& server,
                      : "");
   } else {
     const auto& refusal = std::get<Signed<Refusal>>(answer);
-    host_.units.settle(parcel, refusal);
+    host_.history.add(host_.units.settle(parcel, refusal));
     spdlog::error("{}: refused by {}: {}", unit, refusal->server, printable(refusal->reason));
   }
   host_.servers.succeeded(server);

@@ -27,6 +27,7 @@ class Outbox {
   void dispatch(const std::stop_token& stop);
   void attempt(const std::stop_token& stop, const Dispatcher::Attempt& attempt,
                const Parcel& parcel);
+  Delivery send(const Parcel& parcel, const std::string& server, const std::stop_token& stop);
   Dispatcher::Ending take_answer(const Parcel& parcel, const std::string& server,
                                  const Delivery& answer);
 
@@ -34,6 +35,8 @@ class Outbox {
   mutable std::mutex mutex_;
   Dispatcher dispatcher_;
   std::map<TicketId, Parcel> parcels_;
+  /// The most of each result that a server has said it has.
+  std::map<TicketId, std::int64_t> furthest_;
   Tally tally_;
   Random random_ = fresh_random();
   std::jthread thread_;

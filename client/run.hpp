@@ -10,6 +10,7 @@ namespace foldpost {
 struct RunRequest {
   /// Units already in the folder count towards it, and are all finished whatever it is.
   std::optional<std::int64_t> units;
+  /// One or more, with commas between them. Without it, the settings say.
   std::optional<std::string> device;
 };
 

@@ -49,6 +49,18 @@ void ServerHealth::failed(const std::string& server, std::string_view doing,
   changed_.raise();
 }
 
+void ServerHealth::forget_waits() {
+  const std::scoped_lock lock(mutex_);
+  waits_.clear();
+  save();
+  changed_.raise();
+}
+
+std::optional<std::string> ServerHealth::problem(const std::string& server) const {
+  const std::scoped_lock lock(mutex_);
+  return waits_.contains(server) ? std::optional(problems_.at(server)) : std::nullopt;
+}
+
 bool ServerHealth::may_try(const std::string& server) const {
   const std::scoped_lock lock(mutex_);
   const auto wait = waits_.find(server);

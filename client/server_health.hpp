@@ -30,6 +30,11 @@ class ServerHealth {
   void failed(const std::string& server, std::string_view doing, const std::string& problem,
               std::optional<Duration> requested_wait);
 
+  /// For when the fault was at our end.
+  void forget_waits();
+
+  /// Set if the last call to it failed.
+  [[nodiscard]] std::optional<std::string> problem(const std::string& server) const;
   [[nodiscard]] bool may_try(const std::string& server) const;
   [[nodiscard]] ServerWaits waits() const;
 

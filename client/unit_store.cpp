@@ -7,11 +7,7 @@ namespace {
 
 constexpr auto kTicketFile = "ticket.json";
 constexpr auto kManifestFile = "manifest.json";
-
-std::vector<fs::path> entries_of(const fs::path& folder) {
-  if (!fs::exists(folder)) return {};
-  return {fs::directory_iterator(folder), fs::directory_iterator()};
-}
+constexpr auto kNotesFile = "notes.json";
 
 template <class T>
 Signed<T> read_signed(const fs::path& path) {
@@ -33,7 +29,7 @@ fs::path UnitStore::work_folder(const TicketId& id) const {
 
 std::vector<HeldUnit> UnitStore::held() const {
   std::vector<HeldUnit> units;
-  for (const fs::path& folder : entries_of(units_)) {
+  for (const fs::path& folder : os::entries_of(units_)) {
     const fs::path outcome = outcome_file(folder.filename().native());
     try {
       if (!fs::exists(folder / kTicketFile)) continue;
@@ -51,22 +47,41 @@ std::vector<HeldUnit> UnitStore::held() const {
   return units;
 }
 
-std::vector<SettledUnit> UnitStore::settled() const {
-  std::vector<SettledUnit> units;
-  for (const fs::path& file : entries_of(outcomes_)) {
+void UnitStore::for_each_settled(const std::function<void(const SettledUnit&)>& take) const {
+  if (!fs::exists(outcomes_)) return;
+  for (const fs::path& file : fs::directory_iterator(outcomes_)) {
     try {
-      if (file.extension() == ".json") units.push_back(os::read_json<SettledUnit>(file));
+      if (file.extension() == ".json") take(os::read_json<SettledUnit>(file));
     } catch (const BadInput& damage) {
       spdlog::warn("{}", damage.what());
     }
   }
-  return units;
+}
+
+bool UnitStore::has_begun(const TicketId& id) const {
+  return !os::entries_of(work_folder(id)).empty();
+}
+
+UnitNotes UnitStore::notes(const TicketId& id) const {
+  try {
+    return os::read_json<UnitNotes>(units_ / id.hex() / kNotesFile);
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+void UnitStore::save_notes(const TicketId& id, const UnitNotes& notes) {
+  try {
+    disk_.replace(units_ / id.hex() / kNotesFile, encode(notes));
+  } catch (const std::exception& failure) {
+    spdlog::error("{}", failure.what());
+  }
 }
 
 void UnitStore::tidy() {
   disk_.ensure_folder(units_);
   disk_.ensure_folder(outcomes_);
-  for (const fs::path& folder : entries_of(units_)) {
+  for (const fs::path& folder : os::entries_of(units_)) {
     const bool never_saved = fs::is_directory(folder) && !fs::exists(folder / kTicketFile) &&
                              !fs::exists(folder / kManifestFile);
     if (never_saved || fs::exists(outcome_file(folder.filename().native()))) disk_.remove(folder);
@@ -88,21 +103,28 @@ void UnitStore::finish(const Signed<Manifest>& manifest) {
   disk_.replace(work.parent_path() / kManifestFile, encode(manifest.envelope()));
 }
 
-void UnitStore::settle(const Parcel& parcel, const Signed<Receipt>& receipt) {
-  keep_outcome(parcel.ticket->id, {.ticket = parcel.ticket.envelope(),
-                                   .manifest = parcel.manifest.envelope(),
-                                   .receipt = receipt.envelope()});
+SettledUnit UnitStore::settle(const Parcel& parcel, const Signed<Receipt>& receipt) {
+  return keep_outcome(parcel.ticket->id, {.ticket = parcel.ticket.envelope(),
+                                          .manifest = parcel.manifest.envelope(),
+                                          .receipt = receipt.envelope()});
 }
 
-void UnitStore::settle(const Parcel& parcel, const Signed<Refusal>& refusal) {
-  keep_outcome(parcel.ticket->id, {.ticket = parcel.ticket.envelope(),
-                                   .manifest = parcel.manifest.envelope(),
-                                   .refusal = refusal.envelope()});
+SettledUnit UnitStore::settle(const Parcel& parcel, const Signed<Refusal>& refusal) {
+  return keep_outcome(parcel.ticket->id, {.ticket = parcel.ticket.envelope(),
+                                          .manifest = parcel.manifest.envelope(),
+                                          .refusal = refusal.envelope()});
 }
 
-void UnitStore::keep_outcome(const TicketId& id, const SettledUnit& outcome) {
+SettledUnit UnitStore::note(const Whereabouts& whereabouts) {
+  auto outcome = os::read_json<SettledUnit>(outcome_file(whereabouts.ticket.hex()));
+  outcome.whereabouts = whereabouts;
+  return keep_outcome(whereabouts.ticket, std::move(outcome));
+}
+
+SettledUnit UnitStore::keep_outcome(const TicketId& id, SettledUnit outcome) {
   disk_.replace(outcome_file(id.hex()), encode(outcome));
   disk_.remove(units_ / id.hex());
+  return outcome;
 }
 
 }  // namespace foldpost

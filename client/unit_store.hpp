@@ -15,14 +15,29 @@ struct HeldUnit {
   std::optional<Signed<Manifest>> manifest;
 };
 
-/// What is kept of a unit once a server has answered for it: one of the last two.
+/// What is kept of a unit once a server has answered for it, with a receipt or a refusal.
 struct SettledUnit {
   Envelope ticket;
   Envelope manifest;
   std::optional<Envelope> receipt;
   std::optional<Envelope> refusal;
+  /// The latest word of where the result is.
+  std::optional<Whereabouts> whereabouts;
 };
-FOLDPOST_FIELDS(SettledUnit, ticket, manifest, receipt, refusal)
+FOLDPOST_FIELDS(SettledUnit, ticket, manifest, receipt, refusal, whereabouts)
+
+/// What we know of a held unit beside its ticket. Losing it loses no work.
+struct UnitNotes {
+  std::optional<ProjectPurpose> purpose;
+  /// When the ticket came, by this machine's clock.
+  std::optional<Time> taken_at;
+  /// The steps in its checkpoint when its core last ended.
+  std::int64_t checkpointed = 0;
+  std::int64_t failures = 0;
+  /// With no new checkpoint between them.
+  std::int64_t failures_in_a_row = 0;
+};
+FOLDPOST_FIELDS(UnitNotes, purpose, taken_at, checkpointed, failures, failures_in_a_row)
 
 /// A host's units on disk. A unit's stage is which of its files exist, and each appears atomically,
 /// so a start after any crash finds every queue again. Each unit is one thread's at a time.
@@ -32,7 +47,8 @@ class UnitStore {
 
   /// Oldest first. One whose files are damaged is logged and left alone.
   [[nodiscard]] std::vector<HeldUnit> held() const;
-  [[nodiscard]] std::vector<SettledUnit> settled() const;
+  /// One at a time, as there may be very many.
+  void for_each_settled(const std::function<void(const SettledUnit&)>& take) const;
   /// Removes what a crash left of units that were settled, or never saved.
   void tidy();
 
@@ -40,16 +56,23 @@ class UnitStore {
   bool add(const Signed<Ticket>& ticket);
   /// Where the core keeps its checkpoints and leaves the result's files.
   [[nodiscard]] fs::path work_folder(const TicketId& id) const;
+  /// Whether a core has worked on it.
+  [[nodiscard]] bool has_begun(const TicketId& id) const;
+  [[nodiscard]] UnitNotes notes(const TicketId& id) const;
+  /// Only logs a failure.
+  void save_notes(const TicketId& id, const UnitNotes& notes);
   /// Makes the files durable, then the manifest. There is never a second for the ticket.
   void finish(const Signed<Manifest>& manifest);
 
   /// The only two ways to drop a result.
-  void settle(const Parcel& parcel, const Signed<Receipt>& receipt);
-  void settle(const Parcel& parcel, const Signed<Refusal>& refusal);
+  SettledUnit settle(const Parcel& parcel, const Signed<Receipt>& receipt);
+  SettledUnit settle(const Parcel& parcel, const Signed<Refusal>& refusal);
+  /// For a unit that is settled.
+  SettledUnit note(const Whereabouts& whereabouts);
 
  private:
   [[nodiscard]] fs::path outcome_file(std::string_view id) const;
-  void keep_outcome(const TicketId& id, const SettledUnit& outcome);
+  SettledUnit keep_outcome(const TicketId& id, SettledUnit outcome);
 
   os::Disk& disk_;
   fs::path units_;

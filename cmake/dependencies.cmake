@@ -13,7 +13,10 @@ find_package(pugixml CONFIG REQUIRED)
 find_package(chemfiles CONFIG REQUIRED)
 find_package(doctest CONFIG REQUIRED)
 
-# OpenMM has no CMake package.
+# These have no CMake package.
+find_library(SECCOMP_LIBRARY seccomp REQUIRED)
+add_library(seccomp SHARED IMPORTED)
+set_target_properties(seccomp PROPERTIES IMPORTED_LOCATION ${SECCOMP_LIBRARY})
 find_library(OPENMM_LIBRARY OpenMM REQUIRED)
 find_path(OPENMM_INCLUDE_DIR OpenMM.h REQUIRED)
 add_library(OpenMM SHARED IMPORTED)

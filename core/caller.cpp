@@ -17,12 +17,22 @@ Caller::Caller() : output_(::dup(STDOUT_FILENO)) {
 Json Caller::read_job() {
   std::string job;
   std::getline(std::cin, job);
-  std::thread([stop = stop_] {
+  return parse_json(job);
+}
+
+void Caller::listen() const {
+  std::thread([commands = commands_] {
     for (std::string line; std::getline(std::cin, line);) {
-      if (line == kStopCommand) *stop = true;
+      const std::scoped_lock lock(commands->mutex);
+      if (line == kStopCommand) commands->stop.request_stop();
+      if (line.starts_with('{')) commands->pace = decode<Pace>(line);
     }
   }).detach();
-  return parse_json(job);
+}
+
+std::optional<Pace> Caller::new_pace() const {
+  const std::scoped_lock lock(commands_->mutex);
+  return commands_->pace;
 }
 
 void Caller::send_json(const Json& message) const {

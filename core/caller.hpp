@@ -1,8 +1,9 @@
 #pragma once
 
-#include <atomic>
 #include <memory>
+#include <mutex>
 
+#include "common/os/event.hpp"
 #include "common/runner/jobs.hpp"
 
 namespace foldpost::core {
@@ -13,16 +14,26 @@ class Caller {
   /// Takes standard output for itself: what libraries print goes to standard error.
   Caller();
 
-  /// Reads the job, and from then on listens for commands.
-  Json read_job();
-  [[nodiscard]] bool wants_stop() const { return *stop_; }
+  static Json read_job();
+  /// Starts a thread that takes commands.
+  void listen() const;
+  [[nodiscard]] std::stop_token stop() const { return commands_->stop.get_token(); }
+  [[nodiscard]] bool wants_stop() const { return commands_->stop.stop_requested(); }
+  /// The latest that it has sent after the job.
+  [[nodiscard]] std::optional<Pace> new_pace() const;
 
   void send(const CoreMessage& message) const { send_json(to_json(message)); }
   void send_json(const Json& message) const;
 
  private:
+  struct Commands {
+    std::stop_source stop;
+    std::mutex mutex;
+    std::optional<Pace> pace;
+  };
+
   os::Descriptor output_;
-  std::shared_ptr<std::atomic<bool>> stop_ = std::make_shared<std::atomic<bool>>(false);
+  std::shared_ptr<Commands> commands_ = std::make_shared<Commands>();
 };
 
 }  // namespace foldpost::core

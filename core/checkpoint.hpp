@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "common/os/disk.hpp"
+#include "common/protocol/records.hpp"
 #include "common/science/state.hpp"
 
 namespace foldpost::core {
@@ -14,8 +15,11 @@ struct Bookmark {
   /// In kJ/mol.
   double start_potential = 0;
   std::vector<std::int64_t> seeds;
+  /// For a manifest. An earlier release's checkpoint may lack them.
+  std::optional<Energies> energies;
+  std::optional<std::string> engine;
 };
-FOLDPOST_FIELDS(Bookmark, frame_bytes, start_potential, seeds)
+FOLDPOST_FIELDS(Bookmark, frame_bytes, start_potential, seeds, energies, engine)
 
 struct Checkpoint {
   Bookmark bookmark;

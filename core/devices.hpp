@@ -1,15 +1,25 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <string>
 
-#include "common/runner/jobs.hpp"
-
-namespace OpenMM {
-class Platform;
-}
+#include "core/cards.hpp"
+#include "core/plugins.hpp"
 
 namespace foldpost::core {
+
+struct GpuPlatform {
+  std::string_view prefix;
+  const char* name;
+  std::vector<DeviceChoice> (*cards)();
+};
+
+/// Best first.
+inline constexpr std::array<GpuPlatform, 3> kGpuPlatforms{
+    {{.prefix = "cuda", .name = "CUDA", .cards = cuda_cards},
+     {.prefix = "hip", .name = "HIP", .cards = hip_cards},
+     {.prefix = "opencl", .name = "OpenCL", .cards = opencl_cards}}};
 
 struct Device {
   DeviceInfo info;
@@ -17,17 +27,17 @@ struct Device {
   /// What selects this device among its platform's.
   std::map<std::string, std::string> selector;
 
+  /// Whether it is on one of kGpuPlatforms.
   [[nodiscard]] bool is_gpu() const { return !selector.empty(); }
   [[nodiscard]] std::map<std::string, std::string> properties(const std::string& precision) const;
   /// "OpenMM 8.6.1, CUDA, mixed".
   [[nodiscard]] std::string engine(const std::string& precision) const;
 };
 
+DeviceInfo cpu_info();
+
 /// Throws Error that says why there is no such device. The first call loads OpenMM's plugins, and
 /// XML with Drude or AMOEBA forces cannot be read before that.
 Device find_device(const std::string& id);
-
-/// CUDA wherever a CUDA device works, else HIP, else OpenCL, else the CPU.
-DeviceChoice choose_device(const DeviceJob& job);
 
 }  // namespace foldpost::core

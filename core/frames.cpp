@@ -40,9 +40,7 @@ std::string encode_frame(const OpenMM::State& state, const std::vector<int>& ato
   frame.set_step(static_cast<std::uint32_t>(state.getStepCount()));
   frame.set("time", state.getTime());
   chemfiles::Trajectory(scratch, 'w', "XTC").write(frame);
-  std::string bytes = os::read_file(scratch, kGiB);
-  fs::remove(scratch);
-  return bytes;
+  return os::read_file(scratch, kGiB);
 }
 
 std::vector<FrameHeader> read_frame_headers(const fs::path& path, std::int64_t max_frames) {

@@ -1,9 +1,12 @@
 #include "common/program/command_line.hpp"
-#include "core/devices.hpp"
+#include "core/confinement.hpp"
 #include "core/import_run.hpp"
 #include "core/results.hpp"
 #include "core/run_unit.hpp"
+#include "core/self_test.hpp"
 #include "core/simulation.hpp"
+#include "core/survey.hpp"
+#include "core/wrap_up.hpp"
 
 namespace foldpost::core {
 namespace {
@@ -12,10 +15,15 @@ template <class Job, class Work>
 void add_job(Command& program, const std::string& purpose, Work work) {
   program.command(Job::kName, purpose, fmt::format("foldpost-core {} < job.json", Job::kName))
       .action([work] {
-        Caller caller;
+        const Caller caller;
         try {
-          const auto job = from_json<Job>(caller.read_job());
-          caller.send_json({{kResultKey, to_json(work(job, caller))}});
+          const Json job = Caller::read_job();
+          confine_for(job);
+          caller.listen();
+          caller.send_json({{kResultKey, to_json(work(from_json<Job>(job), caller))}});
+        } catch (const os::DiskFull& full) {
+          caller.send({.disk_full = printable(full.what(), 2000)});
+          throw AlreadyReported();
         } catch (const BadInput& fault) {
           caller.send({.bad_input = printable(fault.what(), 2000)});
           throw AlreadyReported();
@@ -34,10 +42,14 @@ auto quietly(Result (*work)(const Job&)) {
 
 void define(Command program) {
   add_job<DeviceJob>(program, "Choose a device, and say why", quietly(choose_device));
+  add_job<SurveyJob>(program, "List the devices", quietly(survey_devices));
+  add_job<SelfTestJob>(program, "Test a device against the CPU", quietly(run_self_test));
   add_job<ImportJob>(program, "Turn OpenMM's XML into a run's inputs", quietly(import_run));
   add_job<RunJob>(program, "Run a unit, or resume it", [](const RunJob& job, const Caller& caller) {
     return run_unit(job, caller, os::real_disk());
   });
+  add_job<WrapUpJob>(program, "Make a result of a unit's last checkpoint", quietly(wrap_up));
+  add_job<BareLoopJob>(program, "Time a unit's steps alone", quietly(time_bare_loop));
   add_job<CheckJob>(program, "Check a result's time and frames", quietly(check_result));
   add_job<ExportJob>(program, "Write a state as OpenMM's XML", quietly(export_state));
   add_job<CompareJob>(program, "Compare two devices' forces", quietly(compare_devices));

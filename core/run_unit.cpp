@@ -1,14 +1,18 @@
 #include "core/run_unit.hpp"
 
+#include <sys/mman.h>
+
 #include <cmath>
 #include <numeric>
 
 #include "common/base/compress.hpp"
-#include "common/science/sanity.hpp"
-#include "core/checkpoint.hpp"
+#include "core/checkpointer.hpp"
 #include "core/frames.hpp"
 #include "core/openmm_state.hpp"
 #include "core/simulation.hpp"
+#include "core/speedometer.hpp"
+#include "core/thermometer.hpp"
+#include "core/throttle.hpp"
 
 namespace foldpost::core {
 namespace {
@@ -31,6 +35,10 @@ std::vector<int> frame_atoms(const NamedFiles& inputs, int atoms) {
   return all;
 }
 
+Duration steady_time() {
+  return std::chrono::floor<Duration>(Steady::now().time_since_epoch());
+}
+
 class UnitRun {
  public:
   UnitRun(const RunJob& job, const Caller& caller, os::Disk& disk)
@@ -40,54 +48,81 @@ class UnitRun {
         device_(find_device(job.device)),
         simulation_(job.inputs, device_, job.unit.precision, seed_),
         frame_atoms_(frame_atoms(job.inputs, simulation_.system().getNumParticles())),
-        frames_(disk.open(job.folder / file_name::kFrames, os::Readers::anyone)) {}
+        frames_(disk.open(job.folder / file_name::kFrames, os::Readers::anyone)),
+        throttle_(job.pace.value_or(Pace())),
+        checkpointer_(job, simulation_.system(), start_or_resume(), device_.is_gpu(), disk,
+                      *frames_) {}
 
   RunResult run() {
-    start_or_resume();
-    const std::int64_t resumed_at = done();
+    RunResult result{.resumed_at = done(), .engine = device_.engine(job_.unit.precision)};
+    const double start_ps = context().getTime();
+    last_checkpoint_ = Steady::now();
     report();
+    result.first_step_at = steady_time();
     while (done() < job_.unit.steps && !caller_.wants_stop()) {
-      advance();
-      if (step_ % job_.unit.frame_steps == 0) write_frame();
-      const bool checkpoint_due = job_.unit.checkpoint_steps
-                                      ? step_ % *job_.unit.checkpoint_steps == 0
-                                      : Steady::now() - last_checkpoint_ >= kCheckpointEvery;
-      if (checkpoint_due && done() < job_.unit.steps) checkpoint();
-      if (checkpoint_due || Steady::now() - last_report_ >= kReportEvery) report();
+      follow_pace();
+      const auto began = Steady::now();
+      if (const Duration rest = throttle_.rest_due(); rest > Duration::zero()) {
+        os::pause_for(rest, caller_.stop());
+        throttle_.rested(Steady::now() - began);
+      } else {
+        work();
+        throttle_.worked(Steady::now() - began);
+      }
+      const bool saved = checkpointer_.is_idle() && checkpointer_.saved_step() != reported_step_;
+      if (saved || Steady::now() - last_report_ >= kReportEvery) report();
     }
-    disk_.replace(job_.folder / file_name::kState, encode_state(checkpoint()));
+    simulation_.wait_for_device();
+    result.last_step_at = steady_time();
+    const std::string state = encode_state(checkpoint(true));
+    wait_for_checkpoint();
+    disk_.replace(job_.folder / file_name::kState, state);
     report();
-    return {.steps = done(),
-            .resumed_at = resumed_at,
-            .energies = energies(),
-            .seeds = bookmark_.seeds,
-            .engine = device_.engine(job_.unit.precision)};
+    result.saved_at = steady_time();
+    result.steps = done();
+    result.energies = bookmark_.energies.value_or(Energies());
+    result.seeds = bookmark_.seeds;
+    result.nanoseconds = (context().getTime() - start_ps) / 1000;
+    return result;
   }
 
  private:
   OpenMM::Context& context() { return simulation_.context(); }
   [[nodiscard]] std::int64_t done() const { return step_ - job_.unit.first_step; }
 
-  void start_or_resume() {
+  OpenMM::State start_or_resume() {
     const std::int64_t frame_bytes = os::size_or_zero(job_.folder / file_name::kFrames);
-    if (const auto saved = load_checkpoint(disk_, job_.folder, frame_bytes)) {
-      bookmark_ = saved->bookmark;
-      context().setState(to_openmm(saved->state));
-    } else {
-      context().setState(to_openmm(read_state(job_.inputs.at(file_name::kState))));
-      if (const auto kelvin = job_.unit.draw_velocities_at) {
-        // Not the integrator's seed, or its first noise would repeat these velocities.
-        context().setVelocitiesToTemperature(*kelvin, fresh_seed());
-      }
-      bookmark_.start_potential = energies().potential;
-    }
+    const auto saved = load_checkpoint(disk_, job_.folder, frame_bytes);
+    saved ? context().setState(to_openmm(saved->state)) : simulation_.start(job_.unit, job_.inputs);
+    OpenMM::State start = context().getState(kEvidence);
+    bookmark_ = saved ? saved->bookmark : Bookmark{.start_potential = energies_of(start).potential};
+    bookmark_.engine = device_.engine(job_.unit.precision);
     frames_->truncate(bookmark_.frame_bytes);
     if (bookmark_.seeds.size() == kMaxSeeds) bookmark_.seeds.erase(bookmark_.seeds.begin());
     bookmark_.seeds.push_back(seed_);
     step_ = context().getStepCount();
-    checkpointed_ = done();
-    start_time_ps_ = context().getTime();
-    started_ = last_checkpoint_ = Steady::now();
+    return start;
+  }
+
+  void follow_pace() {
+    if (const auto pace = caller_.new_pace(); pace && *pace != throttle_.pace()) {
+      throttle_ = Throttle(*pace);
+      speedometer_.reset();
+    }
+    const bool is_limited = throttle_.pace().max_temperature.has_value();
+    if (is_limited && !thermometer_) thermometer_ = thermometer_of(device_.info);
+    temperature_ = is_limited ? thermometer_() : std::nullopt;
+    throttle_.note_temperature(temperature_);
+  }
+
+  void work() {
+    advance();
+    if (step_ % job_.unit.frame_steps == 0) write_frame();
+    const bool checkpoint_due =
+        job_.unit.checkpoint_steps
+            ? step_ % *job_.unit.checkpoint_steps == 0
+            : Steady::now() - last_checkpoint_ >= kCheckpointEvery && checkpointer_.is_idle();
+    if (checkpoint_due && done() < job_.unit.steps) checkpoint(false);
   }
 
   /// Steps for a moment, but never past a frame, a checkpoint or the end.
@@ -102,6 +137,7 @@ class UnitRun {
     }
     const auto before = Steady::now();
     simulation_.step(steps);
+    if (throttle_.pace().duty < 100) simulation_.wait_for_device();
     step_ += steps;
     const auto took = Steady::now() - before;
     if (took > kLongestBurst) {
@@ -113,25 +149,29 @@ class UnitRun {
 
   void write_frame() {
     const bool periodic = simulation_.system().usesPeriodicBoundaryConditions();
-    const std::string frame = encode_frame(context().getState(OpenMM::State::Positions, periodic),
-                                           frame_atoms_, periodic, job_.folder / "frame.new");
+    const std::string frame =
+        encode_frame(context().getState(OpenMM::State::Positions, periodic), frame_atoms_, periodic,
+                     fmt::format("/proc/self/fd/{}", frame_scratch_.get()));
     frames_->append(frame);
     bookmark_.frame_bytes += std::ssize(frame);
   }
 
-  /// A state that fails its checks is never saved, so a retry starts from a good one.
-  State checkpoint() {
-    Checkpoint now{.bookmark = bookmark_, .state = capture_state(context())};
-    check_state(now.state, step_, job_.limits);
-    frames_->sync();
-    save_checkpoint(disk_, job_.folder, now);
-    checkpointed_ = done();
+  State checkpoint(bool is_last) {
+    wait_for_checkpoint();
+    OpenMM::State evidence = context().getState(kEvidence);
+    bookmark_.energies = energies_of(evidence);
+    State state = capture_state(context());
+    checkpointer_.begin({.bookmark = bookmark_, .state = state}, std::move(evidence), step_,
+                        is_last);
     last_checkpoint_ = Steady::now();
-    return std::move(now.state);
+    return state;
   }
 
-  Energies energies() {
-    const OpenMM::State state = context().getState(OpenMM::State::Energy);
+  void wait_for_checkpoint() {
+    while (!checkpointer_.is_idle(kReportEvery)) report();
+  }
+
+  [[nodiscard]] Energies energies_of(const OpenMM::State& state) const {
     if (!std::isfinite(state.getPotentialEnergy() + state.getKineticEnergy())) {
       throw BadInput("the energy is not finite");
     }
@@ -142,12 +182,13 @@ class UnitRun {
 
   void report() {
     last_report_ = Steady::now();
-    const std::chrono::duration<double, std::chrono::days::period> days = last_report_ - started_;
-    const double nanoseconds = (context().getTime() - start_time_ps_) / 1000;
-    caller_.send(
-        {.progress = Progress{.steps = done(),
-                              .checkpointed = checkpointed_,
-                              .ns_per_day = nanoseconds > 0 ? nanoseconds / days.count() : 0}});
+    reported_step_ = checkpointer_.saved_step();
+    Progress progress{.steps = done(),
+                      .checkpointed = reported_step_ - job_.unit.first_step,
+                      .temperature = temperature_,
+                      .cooling = throttle_.cooling()};
+    speedometer_.read(last_report_, context().getTime(), progress);
+    caller_.send({.progress = progress});
   }
 
   const RunJob& job_;
@@ -158,14 +199,20 @@ class UnitRun {
   Simulation simulation_;
   std::vector<int> frame_atoms_;
   std::unique_ptr<os::AppendFile> frames_;
+  /// In memory, since the XTC library does not tell when a disk is full.
+  os::Descriptor frame_scratch_{::memfd_create("frame", MFD_CLOEXEC)};
   Bookmark bookmark_;
   std::int64_t step_ = 0;
-  std::int64_t checkpointed_ = 0;
+  std::int64_t reported_step_ = 0;
   std::int64_t burst_ = 1;
-  double start_time_ps_ = 0;
-  Steady::time_point started_;
+  Throttle throttle_;
+  Thermometer thermometer_;
+  std::optional<double> temperature_;
+  Speedometer speedometer_;
   Steady::time_point last_checkpoint_;
   Steady::time_point last_report_;
+  /// Last, as its thread uses the others.
+  Checkpointer checkpointer_;
 };
 
 }  // namespace

@@ -2,11 +2,11 @@
 
 #include <openmm/serialization/XmlSerializer.h>
 
-#include <cmath>
 #include <sstream>
 
 #include "common/base/compress.hpp"
 #include "common/crypto/random.hpp"
+#include "core/forces.hpp"
 #include "core/openmm_state.hpp"
 
 namespace foldpost::core {
@@ -30,12 +30,6 @@ std::unique_ptr<T> load(const fs::path& path, int seed) {
   return std::unique_ptr<T>(OpenMM::XmlSerializer::deserialize<T>(stream));
 }
 
-OpenMM::State starting_forces(const NamedFiles& inputs, const std::string& device) {
-  Simulation simulation(inputs, find_device(device), "mixed", fresh_seed());
-  simulation.context().setState(to_openmm(read_state(inputs.at(file_name::kState))));
-  return simulation.context().getState(OpenMM::State::Forces | OpenMM::State::Energy);
-}
-
 }  // namespace
 
 int fresh_seed() {
@@ -49,21 +43,36 @@ Simulation::Simulation(const NamedFiles& inputs, const Device& device, const std
       integrator_(load<OpenMM::Integrator>(inputs.at(file_name::kIntegrator), seed)),
       context_(*system_, *integrator_, *device.platform, device.properties(precision)) {}
 
+void Simulation::start(const Unit& unit, const NamedFiles& inputs) {
+  context_.setState(to_openmm(read_state(inputs.at(file_name::kState))));
+  if (const auto kelvin = unit.draw_velocities_at) {
+    // Not the integrator's seed, or its first noise would repeat these velocities.
+    context_.setVelocitiesToTemperature(*kelvin, fresh_seed());
+  }
+}
+
+void Simulation::wait_for_device() {
+  context_.getState(OpenMM::State::Velocities);
+}
+
 Comparison compare_devices(const CompareJob& job) {
-  const OpenMM::State tested = starting_forces(job.inputs, job.device);
-  const OpenMM::State baseline = starting_forces(job.inputs, job.baseline);
-  const std::size_t atoms = tested.getForces().size();
-  double squares = 0;
-  for (std::size_t atom = 0; atom < atoms; ++atom) {
-    const OpenMM::Vec3 difference = tested.getForces()[atom] - baseline.getForces()[atom];
-    squares += difference.dot(difference);
-  }
-  if (!std::isfinite(squares + tested.getPotentialEnergy())) {
-    throw Error("{} or {} gives forces or an energy that are not finite", job.device, job.baseline);
-  }
-  return {.force_rmse = std::sqrt(squares / static_cast<double>(3 * atoms)),
-          .energy = tested.getPotentialEnergy(),
-          .baseline_energy = baseline.getPotentialEnergy()};
+  Simulation tested(job.inputs, find_device(job.device), "mixed", fresh_seed());
+  tested.start({}, job.inputs);
+  return Witness(tested.system(), find_device(job.baseline))
+      .compare(tested.context().getState(kEvidence));
+}
+
+double time_bare_loop(const BareLoopJob& job) {
+  Simulation simulation(job.inputs, find_device(job.device), job.unit.precision, fresh_seed());
+  simulation.start(job.unit, job.inputs);
+  // As a unit does before its first step. A GPU compiles its kernels for it.
+  const double start_ps = simulation.context().getState(kEvidence).getTime();
+  const auto began = std::chrono::steady_clock::now();
+  simulation.step(job.unit.steps);
+  simulation.wait_for_device();
+  const std::chrono::duration<double, std::chrono::days::period> days =
+      std::chrono::steady_clock::now() - began;
+  return (simulation.context().getTime() - start_ps) / 1000 / days.count();
 }
 
 }  // namespace foldpost::core

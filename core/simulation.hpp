@@ -20,6 +20,10 @@ class Simulation {
 
   OpenMM::Context& context() { return context_; }
   [[nodiscard]] const OpenMM::System& system() const { return *system_; }
+  /// From the unit's starting state.
+  void start(const Unit& unit, const NamedFiles& inputs);
+  /// A GPU may still be at work when `step` returns.
+  void wait_for_device();
   void step(std::int64_t steps) { integrator_->step(static_cast<int>(steps)); }
 
  private:
@@ -29,5 +33,6 @@ class Simulation {
 };
 
 Comparison compare_devices(const CompareJob& job);
+double time_bare_loop(const BareLoopJob& job);
 
 }  // namespace foldpost::core

@@ -62,6 +62,11 @@ class Story {
     const std::string folder = network_.path(kVolunteer);
     LocalNetwork::run("foldpost-client", {"join", join_link(network_.path("net")), "--name",
                                           kVolunteer, "--team", "42", "--dir", folder});
+    // Someone is waiting for this one.
+    for (const auto& [key, value] :
+         {std::pair("pause_on_battery", "false"), std::pair("priority", "normal")}) {
+      LocalNetwork::run("foldpost-client", {"config", key, value, "--dir", folder});
+    }
     network_.start(kVolunteer, "foldpost-client",
                    {"run", "--units", "3", "--device", device_, "--dir", folder});
     const UnitStatus running = await_unit(kFirst, 0, Stage::running);

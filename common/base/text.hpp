@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace foldpost {
 
@@ -19,6 +20,10 @@ std::string with_commas(std::int64_t number);
 std::string count_of(std::int64_t number, std::string_view noun);
 
 std::string_view trimmed(std::string_view text);
+/// Changes only the letters A to Z.
+std::string lower_case(std::string_view text);
+/// The parts between any of `separators`, trimmed, without the empty ones.
+std::vector<std::string> split(std::string_view text, std::string_view separators);
 
 /// One line of valid UTF-8, at most `max_bytes` long: control characters and bad bytes become '?'.
 /// Text from another party goes through this before it reaches a log or a terminal.

@@ -7,16 +7,18 @@
 #include <map>
 
 #include "common/base/error.hpp"
+#include "common/base/text.hpp"
 
 namespace foldpost {
 
 Duration parse_duration(std::string_view text) {
-  static const std::map<std::string_view, Duration> units{
-      {"s", 1s}, {"m", 1min}, {"min", 1min}, {"h", 1h}, {"d", 24h}};
+  static const std::map<std::string_view, Duration> units{{"s", 1s},  {"m", 1min},  {"min", 1min},
+                                                          {"h", 1h},  {"hour", 1h}, {"hours", 1h},
+                                                          {"d", 24h}, {"day", 24h}, {"days", 24h}};
   constexpr double kMaxCount = 1e9;
   double count = 0;
   const auto [rest, error] = std::from_chars(text.begin(), text.end(), count);
-  const auto unit = units.find({rest, text.end()});
+  const auto unit = units.find(trimmed({rest, text.end()}));
   const bool in_range = count >= 0 && count <= kMaxCount;
   if (error != std::errc{} || unit == units.end() || !in_range) {
     throw BadInput("'{}' is not a length of time: write it like 90s, 15m, 12h or 2d", text);

@@ -18,6 +18,10 @@ inline double to_seconds(Duration length) {
   return std::chrono::duration<double>(length).count();
 }
 
+inline Duration from_seconds(double seconds) {
+  return std::chrono::round<Duration>(std::chrono::duration<double>(seconds));
+}
+
 /// Reads "90s", "15m", "1.5h" or "2d".
 Duration parse_duration(std::string_view text);
 /// "45 s", "12 min", "2.5 h" or "3 days".

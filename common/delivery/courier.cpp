@@ -45,18 +45,26 @@ std::optional<std::string> find_damage(const Parcel& parcel, const OpenFile& ope
 }
 
 std::string upload(const Parcel& parcel, const OpenFile& open, std::int64_t offset,
-                   ServerLink& link) {
+                   ServerLink& link, const std::function<void(std::int64_t)>& on_progress) {
   ResultStream stream(parcel.manifest->files, open, offset);
+  std::int64_t reached = offset;
+  const auto source = [&](std::span<char> buffer) {
+    if (on_progress) on_progress(reached);
+    const std::size_t size = stream.read(buffer);
+    reached += static_cast<std::int64_t>(size);
+    return size;
+  };
   return link.send({.method = "PUT",
                     .target = fmt::format(route::kResult, parcel.manifest.hash()) +
                               fmt::format("?offset={}", offset),
-                    .source = [&](std::span<char> buffer) { return stream.read(buffer); },
+                    .source = source,
                     .source_size = total_size(parcel.manifest->files) - offset});
 }
 
 }  // namespace
 
-Delivery deliver(const Parcel& parcel, const OpenFile& open, ServerLink& link) {
+Delivery deliver(const Parcel& parcel, const OpenFile& open, ServerLink& link,
+                 const std::function<void(std::int64_t offset)>& on_progress) {
   try {
     Handover handover(parcel);
     std::string reply =
@@ -67,7 +75,7 @@ Delivery deliver(const Parcel& parcel, const OpenFile& open, ServerLink& link) {
       if (auto damage = find_damage(parcel, open)) {
         return RetryAfter{.reason = *std::move(damage), .only_this_result = true};
       }
-      reply = upload(parcel, open, std::get<SendFrom>(step).offset, link);
+      reply = upload(parcel, open, std::get<SendFrom>(step).offset, link, on_progress);
     }
   } catch (const std::exception& failure) {
     return RetryAfter{.reason = failure.what(), .after = requested_wait(failure)};

@@ -2,11 +2,13 @@
 
 #include <curl/curl.h>
 #include <fmt/ranges.h>
+#include <unistd.h>
 
 #include <ranges>
 
 #include "common/crypto/base64.hpp"
 #include "common/crypto/openssl.hpp"
+#include "common/net/socket_meter.hpp"
 #include "common/os/clock.hpp"
 #include "common/protocol/names.hpp"
 
@@ -36,6 +38,8 @@ std::string pin(const PublicKey& key) {
 struct Transfer {
   CURL* handle;
   const Call& call;
+  LineKeeper* line;
+  const std::stop_token& stop;
   Reply reply;
   std::int64_t received = 0;
   curl_off_t bytes_moved = 0;
@@ -59,6 +63,19 @@ struct Transfer {
     } else {
       reply.body += bytes;
     }
+    if (line != nullptr) line->pace(Direction::down, std::ssize(bytes), stop);
+  }
+
+  [[nodiscard]] std::size_t give(std::span<char> buffer) const {
+    if (line == nullptr) return call.source(buffer);
+    // Small pieces, so that a slow line never has a long queue of ours.
+    constexpr std::int64_t kPiecesASecond = 20;
+    if (const auto rate = line->rate_limit(Direction::up)) {
+      buffer = buffer.first(std::min(std::ssize(buffer), (*rate / kPiecesASecond) + 1));
+    }
+    const std::size_t size = call.source(buffer);
+    line->pace(Direction::up, static_cast<std::int64_t>(size), stop);
+    return size;
   }
 
   static std::size_t on_write(char* data, std::size_t /*one*/, std::size_t size, Transfer* self) {
@@ -73,7 +90,7 @@ struct Transfer {
 
   static std::size_t on_read(char* data, std::size_t /*one*/, std::size_t size, Transfer* self) {
     try {
-      return self->call.source({data, size});
+      return self->give({data, size});
     } catch (...) {
       self->failure = std::current_exception();
       return CURL_READFUNC_ABORT;
@@ -121,8 +138,19 @@ struct HttpClient::Parts {
   ClientOptions options;
   std::string certificate;
   std::string key;
+  std::optional<SocketMeter> meter;
   /// Holds the connection between calls.
   Owned<CURLM, curl_multi_cleanup> connections{curl_multi_init()};
+
+  static int on_open(SocketMeter* meter, curl_socket_t socket, curlsocktype /*purpose*/) {
+    meter->add(socket);
+    return CURL_SOCKOPT_OK;
+  }
+
+  static int on_close(SocketMeter* meter, curl_socket_t socket) {
+    meter->remove(socket);
+    return ::close(socket);
+  }
 
   void configure_connection(CURL* handle) {
     set(handle, CURLOPT_NOSIGNAL, 1L);
@@ -131,6 +159,16 @@ struct HttpClient::Parts {
     set(handle, CURLOPT_CONNECTTIMEOUT_MS, long{kConnectLimit.count()});
     if (options.direct || parse_server_url(endpoint.url).is_loopback()) {
       set(handle, CURLOPT_PROXY, "");
+    }
+    if (options.proxy) {
+      set(handle, CURLOPT_PROXY, options.proxy->c_str());
+      set(handle, CURLOPT_NOPROXY, "");
+    }
+    if (meter) {
+      set(handle, CURLOPT_SOCKOPTFUNCTION, &on_open);
+      set(handle, CURLOPT_SOCKOPTDATA, &*meter);
+      set(handle, CURLOPT_CLOSESOCKETFUNCTION, &on_close);
+      set(handle, CURLOPT_CLOSESOCKETDATA, &*meter);
     }
     set_blob(handle, CURLOPT_SSLCERT_BLOB, certificate);
     set_blob(handle, CURLOPT_SSLKEY_BLOB, key);
@@ -161,13 +199,15 @@ struct HttpClient::Parts {
     }
   }
 
-  CURLcode perform(Transfer& transfer, const std::stop_token& stop) const {
+  CURLcode perform(Transfer& transfer, const std::stop_token& stop) {
     CURLM* const multi = connections.get();
     curl_multi_add_handle(multi, transfer.handle);
     const std::stop_callback wake(stop, [multi] { curl_multi_wakeup(multi); });
     for (;;) {
       int count = 0;
+      if (options.line != nullptr) options.line->require_open();
       curl_multi_perform(multi, &count);
+      if (meter) meter->report();
       if (const CURLMsg* done = curl_multi_info_read(multi, &count)) return done->data.result;
       if (stop.stop_requested()) throw Error("stopped");
       if (transfer.quiet_for() > options.stall_limit) {
@@ -180,8 +220,9 @@ struct HttpClient::Parts {
 
 HttpClient::HttpClient(Endpoint endpoint, const PrivateKey& identity, ClientOptions options) {
   [[maybe_unused]] static const CURLcode once = curl_global_init(CURL_GLOBAL_DEFAULT);
-  parts_ = std::make_unique<Parts>(std::move(endpoint), options, identity.certificate_pem(),
-                                   identity.pem());
+  parts_ = std::make_unique<Parts>(std::move(endpoint), std::move(options),
+                                   identity.certificate_pem(), identity.pem());
+  if (parts_->options.line != nullptr) parts_->meter.emplace(*parts_->options.line);
 }
 
 HttpClient::~HttpClient() = default;
@@ -196,7 +237,8 @@ Reply HttpClient::send(const Call& call, const std::stop_token& stop) {
       call.source ? "Content-Type: application/octet-stream" : "Content-Type: application/json"));
   std::array<char, CURL_ERROR_SIZE> message{};
   const Owned<CURL, curl_easy_cleanup> handle(curl_easy_init());
-  Transfer transfer{.handle = handle.get(), .call = call};
+  Transfer transfer{
+      .handle = handle.get(), .call = call, .line = parts_->options.line, .stop = stop};
   parts_->configure_connection(handle.get());
   parts_->configure_call(transfer);
   set(handle.get(), CURLOPT_HTTPHEADER, headers.get());
@@ -209,7 +251,10 @@ Reply HttpClient::send(const Call& call, const std::stop_token& stop) {
     throw WrongServerKey("the server at {} has the wrong key: it is not the one in the directory",
                          url);
   }
-  if (code == CURLE_COULDNT_CONNECT) throw CannotConnect("cannot connect to {}", url);
+  if (code == CURLE_COULDNT_CONNECT) {
+    const bool by_proxy = !parts_->options.proxy.value_or("").empty();
+    throw CannotConnect("cannot connect to {}{}", by_proxy ? "the proxy, to reach " : "", url);
+  }
   if (code != CURLE_OK) {
     throw Error("the call to {} failed: {}", url,
                 message[0] != '\0' ? message.data() : curl_easy_strerror(code));

@@ -10,6 +10,7 @@
 
 #include "common/crypto/keys.hpp"
 #include "common/net/http_error.hpp"
+#include "common/net/line_keeper.hpp"
 #include "common/protocol/messages.hpp"
 
 namespace foldpost::net {
@@ -29,6 +30,10 @@ struct ClientOptions {
   Duration stall_limit = kDefaultStallLimit;
   /// Ignores the https_proxy environment variable, as a call to loopback always does.
   bool direct = false;
+  /// Used for every call, whatever the environment says. It looks the server's name up.
+  std::optional<std::string> proxy;
+  /// Must outlive the client.
+  LineKeeper* line = nullptr;
 };
 
 struct Call {

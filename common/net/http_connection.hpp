@@ -94,6 +94,10 @@ class HttpConnection {
       co_return std::string_view(buffer.data(), buffer.size() - body.size);
     }
 
+    [[nodiscard]] std::string_view header(std::string_view name) const override {
+      return parser.get()[name];
+    }
+
     void note_waiting(bool waiting) override {
       waiting ? connection.seat_.become_idle(os::real_clock().steady())
               : connection.seat_.become_busy();

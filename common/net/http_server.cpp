@@ -19,8 +19,6 @@ namespace {
 using Tcp = asio::ip::tcp;
 using TlsStream = asio::ssl::stream<beast::tcp_stream&>;
 
-constexpr unsigned kMaxNetworkThreads = 8;
-
 asio::ssl::context tls_context(const PrivateKey& key) {
   asio::ssl::context context(asio::ssl::context::tlsv13_server);
   context.use_certificate_chain(asio::buffer(key.certificate_pem()));
@@ -106,8 +104,9 @@ HttpServer::~HttpServer() {
   parts_->io.stop();
 }
 
-void HttpServer::listen(const HostAndPort& address, const Router& router,
-                        const std::optional<PrivateKey>& tls_key, ConnectionLimits limits) {
+std::uint16_t HttpServer::listen(const HostAndPort& address, const Router& router,
+                                 const std::optional<PrivateKey>& tls_key,
+                                 ConnectionLimits limits) {
   std::string host = address.host;
   std::erase_if(host, [](char letter) { return letter == '[' || letter == ']'; });
   try {
@@ -120,14 +119,15 @@ void HttpServer::listen(const HostAndPort& address, const Router& router,
                         .file_readers = parts_->file_readers},
         parts_->tables.emplace_back(limits));
     asio::co_spawn(parts_->io, accept_all(parts_->io, listener), asio::detached);
+    return listener.acceptor.local_endpoint().port();
   } catch (const boost::system::system_error& error) {
-    throw Error("cannot listen on {} ({}): free that port, or change it in server.toml",
+    throw Error("cannot listen on {} ({}): free that port, or choose another in the settings",
                 address.text(), error.code().message());
   }
 }
 
-void HttpServer::start() {
-  const unsigned count = std::clamp(std::thread::hardware_concurrency(), 1U, kMaxNetworkThreads);
+void HttpServer::start(unsigned max_threads) {
+  const unsigned count = std::clamp(std::thread::hardware_concurrency(), 1U, max_threads);
   for (unsigned each = 0; each < count; ++each) {
     parts_->threads.emplace_back([this] { parts_->io.run(); });
   }

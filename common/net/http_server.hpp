@@ -20,10 +20,11 @@ class HttpServer {
   ~HttpServer();
 
   /// With a key, speaks TLS 1.3 as that key and takes any key from callers. Throws if the address
-  /// cannot be had.
-  void listen(const HostAndPort& address, const Router& router,
-              const std::optional<PrivateKey>& tls_key, ConnectionLimits limits);
-  void start();
+  /// cannot be had. Gives the port, which is any free one if the address has port 0.
+  std::uint16_t listen(const HostAndPort& address, const Router& router,
+                       const std::optional<PrivateKey>& tls_key, ConnectionLimits limits);
+  /// With one thread for each processor, up to `max_threads`.
+  void start(unsigned max_threads = 8);
   /// Once this returns no handler runs. Join any Workers that handlers use before destroying this.
   void stop();
 

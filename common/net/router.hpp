@@ -26,6 +26,8 @@ class Request {
   virtual Task<std::string_view> read_some(std::span<char> buffer) = 0;
   /// While a connection only waits for a message, it may have to give way to another.
   virtual void note_waiting(bool waiting) = 0;
+  /// Empty if it was not sent.
+  [[nodiscard]] virtual std::string_view header(std::string_view name) const = 0;
   /// Answers 413 if the body is over `max_bytes`.
   void require_body_within(std::int64_t max_bytes) const;
   /// The whole body. Answers 413, before reading any, if it is over `max_bytes`, and 408 if it

@@ -18,7 +18,11 @@ struct flock whole_file_lock() {
 }  // namespace
 
 void fail(std::string_view action, const fs::path& path) {
-  throw Error("cannot {} {}: {}", action, path, std::generic_category().message(errno));
+  const int cause = errno;
+  const std::string message =
+      fmt::format("cannot {} {}: {}", action, path, std::generic_category().message(cause));
+  if (cause == ENOSPC || cause == EDQUOT) throw DiskFull("{}", message);
+  throw Error("{}", message);
 }
 
 Descriptor::Descriptor(const fs::path& path, int flags, unsigned mode)
@@ -71,6 +75,36 @@ std::int64_t size_or_zero(const fs::path& path) {
   return fs::exists(path) ? static_cast<std::int64_t>(fs::file_size(path)) : 0;
 }
 
+std::int64_t space_used(const fs::path& path) {
+  constexpr std::int64_t kBlockBytes = 512;
+  struct stat facts{};
+  if (::lstat(path.c_str(), &facts) != 0) return 0;
+  std::int64_t bytes = std::max<std::int64_t>(facts.st_blocks * kBlockBytes, facts.st_size);
+  if (S_ISDIR(facts.st_mode)) {
+    std::error_code error;
+    for (fs::directory_iterator each(path, error); each != end(each); each.increment(error)) {
+      bytes += space_used(each->path());
+    }
+  }
+  return bytes;
+}
+
+std::string read_system_file(const fs::path& path) {
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  std::string text(4 * kKiB, '\0');
+  text.resize(std::max<ssize_t>(::read(file.get(), text.data(), text.size()), 0));
+  return std::string(trimmed(text));
+}
+
+std::vector<fs::path> entries_of(const fs::path& folder) {
+  std::vector<fs::path> entries;
+  std::error_code error;
+  for (fs::directory_iterator each(folder, error); each != end(each); each.increment(error)) {
+    entries.push_back(each->path());
+  }
+  return entries;
+}
+
 std::int64_t allow_all_descriptors() {
   rlimit limit{};
   ::getrlimit(RLIMIT_NOFILE, &limit);
@@ -85,6 +119,13 @@ std::optional<Descriptor> try_lock(const fs::path& path) {
   if (::fcntl(file.get(), F_OFD_SETLK, &lock) == 0) return file;
   if (errno != EAGAIN && errno != EACCES) fail("lock", path);
   return std::nullopt;
+}
+
+Descriptor wait_for_lock(const fs::path& path) {
+  Descriptor file(path, O_RDWR | O_CREAT);
+  auto lock = whole_file_lock();
+  if (::fcntl(file.get(), F_OFD_SETLKW, &lock) != 0) fail("lock", path);
+  return file;
 }
 
 bool is_locked(const fs::path& path) {

@@ -9,6 +9,7 @@
 #include <span>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "common/base/json.hpp"
 
@@ -22,7 +23,13 @@ inline constexpr std::int64_t kGiB = 1024 * kMiB;
 
 namespace foldpost::os {
 
-/// Throws Error: "cannot <action> <path>: <what errno says>".
+/// No room on a disk, or in a quota.
+class DiskFull : public Error {
+ public:
+  using Error::Error;
+};
+
+/// Throws Error or DiskFull: "cannot <action> <path>: <what errno says>".
 [[noreturn]] void fail(std::string_view action, const fs::path& path);
 
 class Descriptor {
@@ -76,11 +83,20 @@ T read_json(const fs::path& path) {
 /// Zero for a file that does not exist.
 std::int64_t size_or_zero(const fs::path& path);
 
+/// The disk space of a file, or of a folder and all in it. What vanishes meanwhile counts as none.
+std::int64_t space_used(const fs::path& path);
+/// The text of a small file under /proc or /sys, which has no size. Empty if it cannot be read.
+std::string read_system_file(const fs::path& path);
+/// Empty for a folder that cannot be read.
+std::vector<fs::path> entries_of(const fs::path& folder);
+
 /// Raises the limit on open descriptors as far as allowed, and gives it.
 std::int64_t allow_all_descriptors();
 
 /// Locks `path` until the descriptor closes or the process dies. Empty if another holds it.
 std::optional<Descriptor> try_lock(const fs::path& path);
+/// The same, but waits for its turn.
+Descriptor wait_for_lock(const fs::path& path);
 /// Whether some other process holds the lock. Does not disturb one that is taking it.
 bool is_locked(const fs::path& path);
 

@@ -1,14 +1,17 @@
 #include "common/os/process.hpp"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sched.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
+#include <sstream>
 
 namespace foldpost::os {
 namespace {
@@ -56,6 +59,20 @@ bool appear_as_nobody() {
   return ::unshare(CLONE_NEWUSER) == 0 && write_setting("/proc/self/uid_map", "65534 0 1");
 }
 
+void take_lowest_priority() {
+  constexpr int kNicest = 19;
+  constexpr int kAutogroupTries = 20;
+  // A session may be a scheduling group, within which alone the other two would count. The kernel
+  // takes one such change every 100 ms.
+  for (int each = 0; each < kAutogroupTries; ++each) {
+    if (write_setting("/proc/self/autogroup", "19") || errno != EAGAIN) break;
+    ::poll(nullptr, 0, 100);
+  }
+  ::setpriority(PRIO_PROCESS, 0, kNicest);
+  const sched_param none{};
+  ::sched_setscheduler(0, SCHED_IDLE, &none);
+}
+
 struct LaunchFailure {
   bool in_namespace;
   int error;
@@ -64,6 +81,7 @@ struct LaunchFailure {
 LaunchFailure become(const Launch& launch, pid_t parent, const std::array<int, 3>& streams,
                      char* const* arguments, char* const* environment) {
   ::setsid();
+  if (launch.lowest_priority) take_lowest_priority();
   if (launch.hide_root && ::geteuid() == 0 && !appear_as_nobody()) {
     return {.in_namespace = true, .error = errno};
   }
@@ -152,6 +170,22 @@ std::optional<std::string> Process::read_line() {
   std::string line = unread_.substr(0, unread_.find('\n'));
   unread_.erase(0, line.size() + 1);
   return line;
+}
+
+bool Process::has_output_within(Duration limit) {
+  pollfd wanted{.fd = channel_.get(), .events = POLLIN};
+  return unread_.contains('\n') || ::poll(&wanted, 1, static_cast<int>(limit.count())) > 0;
+}
+
+Duration Process::time_kept_waiting() const {
+  std::int64_t longest_ns = 0;
+  for (const fs::path& thread : entries_of(fmt::format("/proc/{}/task", id_))) {
+    std::int64_t running_ns = 0;
+    std::int64_t waiting_ns = 0;
+    std::istringstream(read_system_file(thread / "schedstat")) >> running_ns >> waiting_ns;
+    longest_ns = std::max(longest_ns, waiting_ns);
+  }
+  return std::chrono::floor<Duration>(std::chrono::nanoseconds(longest_ns));
 }
 
 Exit Process::wait() {

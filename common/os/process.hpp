@@ -25,6 +25,8 @@ struct Launch {
   int orphan_signal = SIGKILL;
   /// If we are root, the child sees itself as `nobody` but keeps our access to our own files.
   bool hide_root = false;
+  /// The child gets only the processor time that nothing else wants.
+  bool lowest_priority = false;
 };
 
 struct Exit {
@@ -52,6 +54,10 @@ class Process {
   void write_line(std::string_view line);
   /// Blocks. Empty once the child has closed its output. Throws past 16 MiB without a line end.
   std::optional<std::string> read_line();
+  /// Whether `read_line` has something to go on with, within `limit`.
+  bool has_output_within(Duration limit);
+  /// How long its most deprived thread has been ready to run with no processor to run on.
+  [[nodiscard]] Duration time_kept_waiting() const;
   Exit wait();
   /// Empty while the child runs.
   std::optional<Exit> poll();

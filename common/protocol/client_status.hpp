@@ -22,9 +22,22 @@ struct UnitStatus {
   std::optional<std::int64_t> points;
   /// Why it was refused, failed, or got no bonus.
   std::optional<std::string> note;
+  /// The stable id of the device that took it.
+  std::optional<std::string> device;
+  /// What its project is for.
+  std::optional<std::string> description;
+  std::optional<std::string> cause;
+  /// While it runs: by the ticket's terms, at this speed and with the owner's hours.
+  std::optional<Duration> time_left;
+  std::optional<std::int64_t> expected_points;
+  std::optional<std::int64_t> points_per_day;
+  /// Once it has a receipt: where the result is now, in words, and any verdict.
+  std::optional<std::string> whereabouts;
+  std::optional<Outcome> outcome;
 };
 FOLDPOST_FIELDS(UnitStatus, ticket, origin, unit, issued_at, stage, steps_done, ns_per_day,
-                answered_by, points, note)
+                answered_by, points, note, device, description, cause, time_left, expected_points,
+                points_per_day, whereabouts, outcome)
 
 struct ServerWait {
   std::string server;
@@ -33,11 +46,64 @@ struct ServerWait {
 };
 FOLDPOST_FIELDS(ServerWait, server, problem, retry_in)
 
+enum class DeviceState : std::uint8_t { running, waiting, paused, failed, unused, unknown };
+BOOST_DESCRIBE_ENUM(DeviceState, running, waiting, paused, failed, unused)
+
+struct DeviceStatus {
+  /// Stable, such as "gpu-1a2b3c4d".
+  std::string id;
+  /// Such as "cuda:0".
+  std::string index;
+  std::string name;
+  /// Why it is reached that way, or cannot be.
+  std::string detail;
+  bool usable = true;
+  DeviceState state = DeviceState::waiting;
+  /// Why it is not running at full speed, or will not go on.
+  std::optional<std::string> reason;
+  /// The unit that it is running.
+  std::optional<TicketId> ticket;
+  /// In degrees Celsius.
+  std::optional<double> temperature;
+};
+FOLDPOST_FIELDS(DeviceStatus, id, index, name, detail, usable, state, reason, ticket, temperature)
+
+struct TransferStatus {
+  TicketId ticket;
+  std::string unit;
+  bool upload = false;
+  std::string server;
+  std::int64_t bytes_done = 0;
+  std::int64_t bytes = 0;
+};
+FOLDPOST_FIELDS(TransferStatus, ticket, unit, upload, server, bytes_done, bytes)
+
+/// This month's bytes on the wire.
+struct DataStatus {
+  std::int64_t up = 0;
+  std::int64_t down = 0;
+  std::int64_t used = 0;
+  /// By the month's end, at the rate so far.
+  std::int64_t projected = 0;
+  std::optional<std::int64_t> cap;
+  /// The first day of the next month, such as "2027-01-01".
+  std::string renews_on;
+};
+FOLDPOST_FIELDS(DataStatus, up, down, used, projected, cap, renews_on)
+
+/// The bytes in the client's folder.
+struct DiskStatus {
+  std::int64_t used = 0;
+  std::optional<std::int64_t> cap;
+};
+FOLDPOST_FIELDS(DiskStatus, used, cap)
+
 struct ClientStatus {
   std::string name;
   std::int64_t team = 0;
   /// Whether `run` is running.
   bool active = false;
+  /// The first of those in use.
   std::optional<std::string> device;
   /// Units in each stage.
   std::int64_t queued = 0;
@@ -50,8 +116,15 @@ struct ClientStatus {
   /// Every unit in hand and the latest settled ones, oldest first.
   std::vector<UnitStatus> units;
   std::vector<ServerWait> servers;
+  /// These two are empty unless it is active.
+  std::vector<DeviceStatus> devices;
+  std::vector<TransferStatus> transfers;
+  std::optional<DataStatus> data;
+  std::optional<DiskStatus> disk;
+  /// What holds up the whole client, or needs its owner.
+  std::vector<std::string> notices;
 };
 FOLDPOST_FIELDS(ClientStatus, name, team, active, device, queued, running, waiting, receipts,
-                refused, points, units, servers)
+                refused, points, units, servers, devices, transfers, data, disk, notices)
 
 }  // namespace foldpost

@@ -17,6 +17,7 @@ inline constexpr auto kHeartbeats = "/v1/heartbeats";
 inline constexpr auto kBlob = "/v1/blobs/{}";
 inline constexpr auto kOffers = "/v1/offers";
 inline constexpr auto kResult = "/v1/results/{}";
+inline constexpr auto kWhereabouts = "/v1/whereabouts";
 inline constexpr auto kJournal = "/v1/journal";
 }  // namespace route
 
@@ -33,8 +34,14 @@ struct WorkRequest {
   std::string name;
   std::int64_t team = 0;
   std::string device;
+  /// Projects with this cause go first.
+  std::optional<std::string> cause;
+  /// What the host's caps leave for this unit, to compare with its UnitNeeds.
+  std::optional<std::int64_t> max_transfer_bytes;
+  std::optional<std::int64_t> max_disk_bytes;
 };
-FOLDPOST_FIELDS(WorkRequest, id, grant, name, team, device)
+FOLDPOST_FIELDS(WorkRequest, id, grant, name, team, device, cause, max_transfer_bytes,
+                max_disk_bytes)
 
 struct RetryAfter {
   std::string reason;
@@ -45,25 +52,62 @@ struct RetryAfter {
 };
 FOLDPOST_FIELDS(RetryAfter, reason, after, only_this_result)
 
-/// Holds one of the two.
+struct ProjectPurpose {
+  std::optional<std::string> description;
+  std::optional<std::string> cause;
+};
+FOLDPOST_FIELDS(ProjectPurpose, description, cause)
+
+/// Holds one of the first two.
 struct WorkReply {
   std::optional<Envelope> ticket;
   std::optional<RetryAfter> retry;
+  /// With a ticket, if its project says. It is kept out of the ticket, which is stored for ever.
+  std::optional<ProjectPurpose> purpose;
 };
-FOLDPOST_FIELDS(WorkReply, ticket, retry)
+FOLDPOST_FIELDS(WorkReply, ticket, retry, purpose)
 
 struct Heartbeat {
   TicketId ticket;
   std::int64_t steps = 0;
+  std::optional<bool> with_age;
 };
-FOLDPOST_FIELDS(Heartbeat, ticket, steps)
+FOLDPOST_FIELDS(Heartbeat, ticket, steps, with_age)
 
 struct HeartbeatReply {
   Duration next_in{};
   /// Asks the host to hand the unit back now, and says why.
   std::optional<std::string> hand_back;
+  /// Since the ticket's issue, which a host cannot tell from its own clock.
+  std::optional<Duration> age;
 };
-FOLDPOST_FIELDS(HeartbeatReply, next_in, hand_back)
+FOLDPOST_FIELDS(HeartbeatReply, next_in, hand_back, age)
+
+struct WhereaboutsQuery {
+  static constexpr std::size_t kMaxTickets = 50;
+
+  std::vector<TicketId> tickets;
+};
+FOLDPOST_FIELDS(WhereaboutsQuery, tickets)
+
+/// Where a result with a receipt is now.
+struct Whereabouts {
+  TicketId ticket;
+  /// The origin once it has the files, else a collector. Empty if every copy was lost.
+  std::optional<std::string> held_by;
+  /// The verdict's.
+  std::optional<Outcome> outcome;
+  std::optional<std::string> reason;
+
+  bool operator==(const Whereabouts&) const = default;
+};
+FOLDPOST_FIELDS(Whereabouts, ticket, held_by, outcome, reason)
+
+/// Leaves out tickets that are not the caller's, or for which the server knows no receipt.
+struct WhereaboutsReply {
+  std::vector<Whereabouts> results;
+};
+FOLDPOST_FIELDS(WhereaboutsReply, results)
 
 struct Offer {
   Envelope ticket;

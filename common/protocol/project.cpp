@@ -38,6 +38,12 @@ std::vector<FileRef> RunSpec::files() const {
 void check_settings(const ProjectSettings& settings) {
   check_identifier("the project's name", settings.name);
   check_identifier("the budget group", settings.budget);
+  if (settings.cause) check_label("the cause", *settings.cause);
+  if (const auto& text = settings.description;
+      text && printable(*text, kMaxDescriptionBytes) != *text) {
+    throw BadInput("the description must be one paragraph of UTF-8 text, of {} bytes at most",
+                   kMaxDescriptionBytes);
+  }
   require_between("clones", settings.clones, 1, kMaxTrajectories);
   require_between("gens", settings.gens, 1, kMaxGens);
   require_between("steps", settings.steps, 1, kMaxSteps);
@@ -78,6 +84,19 @@ ResultLimits result_limits(const ProjectSettings& settings, const RunFacts& run)
           .max_velocity = run.max_velocity,
           .max_state_bytes = run.state_bytes,
           .max_bytes = run.state_bytes + (frames * frame_bytes) + kMaxLogBytes};
+}
+
+UnitNeeds unit_needs(std::int64_t input_bytes, const ResultLimits& limits) {
+  // Two checkpoints, a third being written, and the result's copy in the cache.
+  constexpr std::int64_t kSpareStates = 4;
+  const std::int64_t files = input_bytes + limits.max_bytes;
+  return {.transfer_bytes = with_overhead(files),
+          .disk_bytes = files + (kSpareStates * limits.max_state_bytes) + (64 * kKiB)};
+}
+
+std::int64_t with_overhead(std::int64_t file_bytes) {
+  // TLS, TCP and IP add under a tenth, with the acknowledgements.
+  return file_bytes + (file_bytes / 10) + (48 * kKiB);
 }
 
 }  // namespace foldpost

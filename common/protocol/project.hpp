@@ -16,6 +16,7 @@ inline constexpr std::int64_t kMaxTrajectories = 2'000'000;
 inline constexpr std::int64_t kMaxInputBytes = 2 * kGiB;
 inline constexpr std::int64_t kMaxResultBytes = 16 * kGiB;
 inline constexpr std::int64_t kMaxLogBytes = 64 * kKiB;
+inline constexpr std::size_t kMaxDescriptionBytes = 2000;
 
 /// The member values are the defaults.
 struct ProjectSettings {
@@ -33,11 +34,16 @@ struct ProjectSettings {
   std::int64_t credit = 1000;
   double bonus_k = 0.75;
   double bonus_cap = 20;
+  /// What volunteers are told that it is for.
+  std::optional<std::string> description;
+  /// A word that volunteers can prefer, such as "cancer".
+  std::optional<std::string> cause;
 
   [[nodiscard]] std::int64_t trajectory_steps() const { return gens * steps; }
 };
 FOLDPOST_FIELDS(ProjectSettings, name, budget, clones, gens, steps, frame_steps, checkpoint_steps,
-                precision, divisible, timeout, deadline, credit, bonus_k, bonus_cap)
+                precision, divisible, timeout, deadline, credit, bonus_k, bonus_cap, description,
+                cause)
 
 /// What the core found out about a run when it imported it.
 struct RunFacts {
@@ -81,5 +87,16 @@ void check_settings(const ProjectSettings& settings);
 void check_project(const ProjectSpec& project);
 
 ResultLimits result_limits(const ProjectSettings& settings, const RunFacts& run);
+
+/// The most that a unit takes of a host, from its inputs to its receipt.
+struct UnitNeeds {
+  /// Both ways, with the headers.
+  std::int64_t transfer_bytes = 0;
+  std::int64_t disk_bytes = 0;
+};
+/// `input_bytes` counts the inputs that the host lacks.
+UnitNeeds unit_needs(std::int64_t input_bytes, const ResultLimits& limits);
+/// What it takes to move `file_bytes`, with the calls around them.
+std::int64_t with_overhead(std::int64_t file_bytes);
 
 }  // namespace foldpost

@@ -1,1 +1,1 @@
-foldpost_library(runner protocol)
+foldpost_library(runner protocol seccomp)

@@ -2,12 +2,63 @@
 
 #include <atomic>
 
+#include "common/os/clock.hpp"
+
 namespace foldpost {
+namespace {
+
+constexpr Duration kTick = 500ms;
+constexpr int kStartUpFactor = 3;
+
+os::Launch launch_of(std::string_view job, const CoreSetup& setup) {
+  os::Launch launch{.program = os::program_folder() / "foldpost-core",
+                    .arguments = {std::string(job)},
+                    .lowest_priority = setup.lowest_priority};
+  if (setup.threads) launch.environment["OPENMM_CPU_THREADS"] = std::to_string(*setup.threads);
+  if (setup.kernel_cache) {
+    for (const auto* name : {"OPENMM_CACHE_DIR", "CUDA_CACHE_PATH", "XDG_CACHE_HOME", "TMPDIR"}) {
+      launch.environment[name] = *setup.kernel_cache;
+    }
+  }
+  return launch;
+}
+
+std::string job_line(Json job, const CoreSetup& setup) {
+  Sandbox sandbox = setup.sandbox;
+  if (setup.kernel_cache) sandbox.writable.push_back(*setup.kernel_cache);
+  job.as_object()[kSandboxKey] = to_json(sandbox);
+  return boost::json::serialize(job);
+}
+
+/// How long a core has been silent. On a busy machine one of low priority may get no processor for
+/// hours, and that time is not held against it.
+class Silence {
+ public:
+  explicit Silence(const os::Process& core) : core_(core) {}
+
+  void end() { since_.reset(); }
+  Duration length() {
+    const Instant now = os::real_clock().steady() - core_.time_kept_waiting();
+    if (!since_) since_ = now;
+    return now - *since_;
+  }
+
+ private:
+  const os::Process& core_;
+  std::optional<Instant> since_;
+};
+
+void throw_if_failed(const CoreMessage& message) {
+  if (message.bad_input) throw BadInput("{}", *message.bad_input);
+  if (message.disk_full) throw os::DiskFull("{}", *message.disk_full);
+  if (message.error) throw Error("{}", *message.error);
+}
+
+}  // namespace
 
 Json run_core_job(std::string_view name, const Json& job, const CoreHooks& hooks) {
-  os::Process core(
-      {.program = os::program_folder() / "foldpost-core", .arguments = {std::string(name)}});
-  core.write_line(boost::json::serialize(job));
+  os::Process core(launch_of(name, hooks.setup));
+  core.write_line(job_line(job, hooks.setup));
   std::atomic<bool> stepping = false;
   const std::stop_callback on_stop(hooks.stop, [&] {
     if (stepping) {
@@ -16,16 +67,24 @@ Json run_core_job(std::string_view name, const Json& job, const CoreHooks& hooks
       core.signal(SIGKILL);
     }
   });
-  while (const auto line = core.read_line()) {
+  for (Silence silence(core);;) {
+    if (hooks.on_tick) hooks.on_tick(core);
+    if (!core.has_output_within(kTick)) {
+      if (!hooks.hang_limit) continue;
+      const Duration limit = *hooks.hang_limit * (stepping ? 1 : kStartUpFactor);
+      if (silence.length() < limit) continue;
+      throw Error("the core hung: it was silent for {}", describe(limit));
+    }
+    silence.end();
+    const auto line = core.read_line();
+    if (!line) throw CoreDied(core.wait());
     const Json json = parse_json(*line);
     const auto message = from_json<CoreMessage>(json);
+    throw_if_failed(message);
     if (message.progress) stepping = true;
     if (message.progress && hooks.on_progress) hooks.on_progress(*message.progress, core);
-    if (message.bad_input) throw BadInput("{}", *message.bad_input);
-    if (message.error) throw Error("{}", *message.error);
     if (const Json* result = json.as_object().if_contains(kResultKey)) return *result;
   }
-  throw CoreDied(core.wait());
 }
 
 NamedFiles imported_inputs(const fs::path& folder) {

@@ -5,13 +5,31 @@
 
 #include "common/os/process.hpp"
 #include "common/runner/jobs.hpp"
+#include "common/runner/sandbox.hpp"
 
 namespace foldpost {
+
+/// How a core's process is set up, which cannot change while it runs.
+struct CoreSetup {
+  Sandbox sandbox;
+  /// Where drivers keep compiled kernels and temporary files.
+  std::optional<fs::path> kernel_cache;
+  bool lowest_priority = false;
+  /// For the CPU platform.
+  std::optional<std::int64_t> threads;
+
+  bool operator==(const CoreSetup&) const = default;
+};
 
 struct CoreHooks {
   /// Asks a unit that has reported progress to stop and give its result. Otherwise kills the core.
   std::stop_token stop;
   std::function<void(const Progress&, os::Process& core)> on_progress;
+  /// Called at least twice a second, from the start.
+  std::function<void(os::Process& core)> on_tick;
+  CoreSetup setup;
+  /// A core that is silent for longer is killed as hung. It has three times as long to start.
+  std::optional<Duration> hang_limit;
 };
 
 /// The core ended without an answer.
@@ -25,7 +43,7 @@ class CoreDied : public Error {
 Json run_core_job(std::string_view name, const Json& job, const CoreHooks& hooks);
 
 /// Runs `job` in the `foldpost-core` beside this program, and blocks until it ends. Throws BadInput
-/// if the core blames its input, CoreDied, or Error.
+/// if the core blames its input, os::DiskFull, CoreDied, or Error.
 template <class Job>
 Job::Result run_core(const Job& job, const CoreHooks& hooks = {}) {
   return from_json<typename Job::Result>(run_core_job(Job::kName, to_json(job), hooks));

@@ -16,18 +16,42 @@ namespace foldpost {
 /// A unit's files, by their names in file_name.
 using NamedFiles = std::map<std::string, fs::path>;
 
+/// A processor, and the way to it.
 struct DeviceInfo {
-  /// "cuda:0", "hip:0", "opencl:0" or "cpu".
+  /// "cuda:0", "hip:0", "opencl:0" or "cpu". A new card, or a restart, can renumber these.
   std::string id;
   std::string name;
+  /// "gpu-1a2b3c4d" from its UUID, else "pci-0000-03-00" from its slot; or "cpu".
+  std::string stable_id;
+  /// "0000:03:00.0".
+  std::optional<std::string> pci;
+  bool is_gpu = false;
 };
-FOLDPOST_FIELDS(DeviceInfo, id, name)
+FOLDPOST_FIELDS(DeviceInfo, id, name, stable_id, pci, is_gpu)
 
 struct DeviceChoice {
   DeviceInfo device;
+  /// Why this way to it, or why there is none.
   std::string reason;
+  bool usable = true;
+  /// Whether it is used when its owner says nothing.
+  bool by_default = true;
 };
-FOLDPOST_FIELDS(DeviceChoice, device, reason)
+FOLDPOST_FIELDS(DeviceChoice, device, reason, usable, by_default)
+
+struct Survey {
+  std::vector<DeviceChoice> devices;
+};
+FOLDPOST_FIELDS(Survey, devices)
+
+/// Lists the devices named, or else every GPU by its best platform, and then the CPU.
+struct SurveyJob {
+  static constexpr auto kName = "survey";
+  using Result = Survey;
+
+  std::vector<std::string> devices;
+};
+FOLDPOST_FIELDS(SurveyJob, devices)
 
 /// Finds the device named, or else the best one.
 struct DeviceJob {
@@ -71,8 +95,30 @@ struct RunResult {
   Energies energies;
   std::vector<std::int64_t> seeds;
   std::string engine;
+  /// By the machine's steady clock. The work is over once the last checkpoint is saved.
+  Duration first_step_at{};
+  Duration last_step_at{};
+  Duration saved_at{};
+  /// What this process added to the trajectory.
+  double nanoseconds = 0;
+
+  [[nodiscard]] double ns_per_day() const {
+    return nanoseconds * to_seconds(24h) / to_seconds(std::max(saved_at - first_step_at, 1ms));
+  }
 };
-FOLDPOST_FIELDS(RunResult, steps, resumed_at, energies, seeds, engine)
+FOLDPOST_FIELDS(RunResult, steps, resumed_at, energies, seeds, engine, first_step_at, last_step_at,
+                saved_at, nanoseconds)
+
+/// How hard a unit may drive its device. A later line of input may hold another.
+struct Pace {
+  /// The percentage of the time spent computing.
+  std::int64_t duty = 100;
+  /// In degrees Celsius.
+  std::optional<std::int64_t> max_temperature;
+
+  bool operator==(const Pace&) const = default;
+};
+FOLDPOST_FIELDS(Pace, duty, max_temperature)
 
 /// Runs a unit in `folder`, from the checkpoint there if it has one. However it is stopped, it
 /// leaves a checkpoint, and the state and frames files for the steps done.
@@ -85,8 +131,32 @@ struct RunJob {
   NamedFiles inputs;
   fs::path folder;
   std::string device;
+  std::optional<Pace> pace;
 };
-FOLDPOST_FIELDS(RunJob, unit, limits, inputs, folder, device)
+FOLDPOST_FIELDS(RunJob, unit, limits, inputs, folder, device, pace)
+
+/// Leaves the state and frames files of the last checkpoint in `folder`. It needs no device.
+struct WrapUpJob {
+  static constexpr auto kName = "wrap-up";
+  using Result = RunResult;
+
+  Unit unit;
+  NamedFiles inputs;
+  fs::path folder;
+};
+FOLDPOST_FIELDS(WrapUpJob, unit, inputs, folder)
+
+/// Steps a unit's system with no frames, checks or checkpoints, for a speed to compare with.
+struct BareLoopJob {
+  static constexpr auto kName = "bare-loop";
+  /// In ns/day.
+  using Result = double;
+
+  Unit unit;
+  NamedFiles inputs;
+  std::string device;
+};
+FOLDPOST_FIELDS(BareLoopJob, unit, inputs, device)
 
 struct Done {};
 FOLDPOST_FIELDS(Done)
@@ -134,23 +204,39 @@ struct CompareJob {
 };
 FOLDPOST_FIELDS(CompareJob, inputs, device, baseline)
 
+/// Simulates a little water on a device, and fails unless another platform gets the same forces.
+struct SelfTestJob {
+  static constexpr auto kName = "self-test";
+  using Result = Comparison;
+
+  std::string device;
+};
+FOLDPOST_FIELDS(SelfTestJob, device)
+
 struct Progress {
   std::int64_t steps = 0;
   /// The steps that a kill would leave.
   std::int64_t checkpointed = 0;
-  /// Since this process took its first step, with frames and checkpoints included.
+  /// Over the last minutes at this pace, with frames, checkpoints and rests included.
   double ns_per_day = 0;
+  double steps_per_second = 0;
+  /// In degrees Celsius. Read only while there is a limit.
+  std::optional<double> temperature;
+  bool cooling = false;
 };
-FOLDPOST_FIELDS(Progress, steps, checkpointed, ns_per_day)
+FOLDPOST_FIELDS(Progress, steps, checkpointed, ns_per_day, steps_per_second, temperature, cooling)
 
-/// One line of output. The last is `{"result": ...}`, `bad_input` or `error`.
+/// One line of output. The last is `{"result": ...}` or one of the failures.
 struct CoreMessage {
   std::optional<Progress> progress;
   std::optional<std::string> bad_input;
+  std::optional<std::string> disk_full;
   std::optional<std::string> error;
 };
-FOLDPOST_FIELDS(CoreMessage, progress, bad_input, error)
+FOLDPOST_FIELDS(CoreMessage, progress, bad_input, disk_full, error)
 
+/// In any job: a Sandbox, to which the job's own `inputs` and `folder` are added.
+inline constexpr auto kSandboxKey = "sandbox";
 inline constexpr auto kResultKey = "result";
 /// A later line of input that asks a running unit to stop at once.
 inline constexpr auto kStopCommand = "stop";

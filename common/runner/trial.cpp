@@ -7,8 +7,9 @@ constexpr std::int64_t kFrames = 10;
 
 }  // namespace
 
-Trial::Trial(const fs::path& project)
-    : facts_(run_core(ImportJob{.system = project / "system.xml",
+Trial::Trial(const fs::path& project, CoreSetup setup)
+    : setup_(std::move(setup)),
+      facts_(run_core(ImportJob{.system = project / "system.xml",
                                 .integrator = project / "integrator.xml",
                                 .state = project / "state.xml",
                                 .folder = scratch_.path()})),
@@ -36,12 +37,14 @@ std::int64_t Trial::steps_lasting(Duration length, const std::string& device) {
   constexpr int kReports = 3;
   std::stop_source enough;
   std::vector<std::pair<std::chrono::steady_clock::time_point, std::int64_t>> reports;
-  run_core(unit(kEndless, device),
-           {.stop = enough.get_token(),
-            .on_progress = [&](const Progress& progress, os::Process& /*core*/) {
-              reports.emplace_back(std::chrono::steady_clock::now(), progress.steps);
-              if (reports.size() == kReports) enough.request_stop();
-            }});
+  run_core(unit(kEndless, device), {.stop = enough.get_token(),
+                                    .on_progress =
+                                        [&](const Progress& progress, os::Process& /*core*/) {
+                                          reports.emplace_back(std::chrono::steady_clock::now(),
+                                                               progress.steps);
+                                          if (reports.size() == kReports) enough.request_stop();
+                                        },
+                                    .setup = setup_});
   const auto& [from, first] = reports.at(kReports - 2);
   const auto& [to, last] = reports.at(kReports - 1);
   const std::int64_t steps = (last - first) * length / (to - from);

@@ -8,7 +8,7 @@ namespace foldpost {
 class Trial {
  public:
   /// `project` holds system.xml, integrator.xml and state.xml.
-  explicit Trial(const fs::path& project);
+  explicit Trial(const fs::path& project, CoreSetup setup = {});
 
   [[nodiscard]] const RunFacts& facts() const { return facts_; }
   [[nodiscard]] const NamedFiles& inputs() const { return inputs_; }
@@ -20,6 +20,7 @@ class Trial {
 
  private:
   os::ScratchFolder scratch_;
+  CoreSetup setup_;
   RunFacts facts_;
   NamedFiles inputs_;
   int units_ = 0;

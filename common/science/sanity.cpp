@@ -28,6 +28,24 @@ void check_velocities(const std::vector<double>& velocities, const ResultLimits&
 
 }  // namespace
 
+double max_energy_difference(double energy) {
+  return std::max(10.0, 1e-4 * std::abs(energy));
+}
+
+void check_agreement(double force_rmse, double energy, double baseline_energy,
+                     std::string_view baseline) {
+  if (force_rmse > kMaxForceRmse) {
+    throw Error(
+        "its forces are {:.3g} kJ/mol/nm from the {} platform's (RMSE), over the limit of {}",
+        force_rmse, baseline, kMaxForceRmse);
+  }
+  const double difference = std::abs(energy - baseline_energy);
+  if (difference > max_energy_difference(baseline_energy)) {
+    throw Error("its energy is {:.3g} kJ/mol from the {} platform's, over the limit of {:.3g}",
+                difference, baseline, max_energy_difference(baseline_energy));
+  }
+}
+
 void check_state(const State& state, std::int64_t step, const ResultLimits& limits) {
   if (state.atoms() != limits.atoms) {
     throw BadInput("the state has {} atoms, but the system has {}", state.atoms(), limits.atoms);

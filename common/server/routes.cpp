@@ -52,6 +52,13 @@ Task<Response> put_result(Node& node, Request& request) {
                          manifest, request.integer("offset"), request))};
 }
 
+Task<Response> post_whereabouts(Node& node, Request& request) {
+  const PublicKey host = request.caller();
+  const auto query = co_await node.gate.read<WhereaboutsQuery>(request);
+  co_return json_response(co_await node.database.read(
+      [&](Transaction& tx) { return read_whereabouts(tx, host, query.message); }));
+}
+
 Task<Response> post_journal(Node& node, Request& request) {
   const auto directory = node.directory.current();
   const ServerEntry* peer = directory->find_active(request.caller());
@@ -111,6 +118,7 @@ net::Router server_routes(Node& node, ServerRole& role) {
   router.add("GET", route::kBlob, std::bind_front(get_blob, std::ref(node)));
   router.add("POST", route::kOffers, std::bind_front(post_offer, std::ref(node)));
   router.add("PUT", route::kResult, std::bind_front(put_result, std::ref(node)));
+  router.add("POST", route::kWhereabouts, std::bind_front(post_whereabouts, std::ref(node)));
   router.add("POST", route::kJournal, std::bind_front(post_journal, std::ref(node)));
   router.add("GET", route::kStatus, std::bind_front(get_status, std::ref(node), std::ref(role)));
   router.add("GET", route::kAudit, std::bind_front(get_audit, std::ref(node), std::ref(role)));

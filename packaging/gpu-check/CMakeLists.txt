@@ -1,4 +1,4 @@
-foldpost_program(foldpost-gpu-check runner program)
+foldpost_program(foldpost-gpu-check runner science program)
 set_target_properties(foldpost-gpu-check PROPERTIES EXCLUDE_FROM_ALL ON)
 
 cmake_path(GET OPENMM_INCLUDE_DIR PARENT_PATH toolchain)

@@ -1,4 +1,4 @@
-foldpost_library(power_cut work_server collection_server client)
+foldpost_library(power_cut work_server collection_server client core)
 foldpost_program(power-cut power_cut ${CMAKE_DL_LIBS})
 # So that its PQexec takes the place of libpq's.
 target_link_options(power-cut PRIVATE LINKER:--export-dynamic-symbol=PQexec)

@@ -1,11 +1,12 @@
-// The production servers and client on a disk that loses power:
+// The production servers, client and core on a disk that loses power:
 //
-//   power-cut work|collect|client FOLDER STEP names|nothing disk|results|records
+//   power-cut work|collect|client|core FOLDER STEP names|nothing disk|results|records
 //
 // The power goes just before that step of that kind: the changes to the disk, both sides of each
 // commit that writes to the table of results, or both sides of any other that writes. Each kind is
 // counted apart, since threads interleave them. A server counts from SIGUSR1, and SIGUSR2 cuts its
-// power at once. The client runs one unit, and loses power at the end if not before.
+// power at once. The client runs one unit, and the core the job on its standard input; both lose
+// power at the end if not before.
 
 #include <dlfcn.h>
 #include <libpq-fe.h>
@@ -15,6 +16,7 @@
 #include "client/run.hpp"
 #include "collection_server/collector.hpp"
 #include "common/server/serve.hpp"
+#include "core/run_unit.hpp"
 #include "tests/power_cut/volatile_disk.hpp"
 #include "work_server/work_server.hpp"
 
@@ -77,6 +79,12 @@ int main(int argc, char** argv) {
   if (program == "client") {
     disk.arm(arguments[5], step);
     run_client({.units = 1, .device = "cpu"}, arguments[2], disk);
+    disk.cut("the end");
+  }
+  if (program == "core") {
+    disk.arm(arguments[5], step);
+    const core::Caller caller;
+    core::run_unit(from_json<RunJob>(core::Caller::read_job()), caller, disk);
     disk.cut("the end");
   }
   obey_signals(arguments[5], step);

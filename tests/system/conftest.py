@@ -2,7 +2,7 @@ import pytest
 
 from rig.host import Host
 from rig.network import Network
-from rig.systems import write_argon
+from rig.systems import ENDLESS, write_argon
 
 
 @pytest.fixture(scope="session")
@@ -24,6 +24,25 @@ def alone(network):
     server = network.add("origin", "work")
     server.start()
     return server
+
+
+@pytest.fixture
+def attentive(network):
+    """A work server that hears from its hosts every second."""
+    server = network.add("origin", "work")
+    server.configure(heartbeat_seconds=1)
+    server.start()
+    return server
+
+
+@pytest.fixture
+def busy_client(alone, argon):
+    """A client in the middle of an endless unit, whose steps are worth a point each."""
+    alone.add_project(argon, clones=2, credit=ENDLESS["steps"], **ENDLESS)
+    client = alone.network.client()
+    client.start()
+    client.wait_for_steps()
+    return client
 
 
 @pytest.fixture

@@ -1,38 +1,13 @@
 """How the client joins, and runs, resumes, hands back and gives up units."""
 
-import json
 import os
 import signal
 import stat
 
-import mdtraj
-import pytest
-
 from rig import wire
 from rig.host import Host
 from rig.processes import DAY, ENVIRONMENT, HOUR, error_of, run, wait_for
-
-ENDLESS = {"steps": 2_000_000, "frame_steps": 500}
-
-
-def checkpointed(client):
-    file = client.folder / "activity.json"
-    activity = json.loads(file.read_text()) if file.exists() else {}
-    return activity.get("running", {}).get("progress", {}).get("checkpointed", 0)
-
-
-def frame_steps_of(clone):
-    with mdtraj.formats.XTCTrajectoryFile(str(clone / "trajectory.xtc")) as file:
-        return list(file.read()[2])
-
-
-@pytest.fixture
-def attentive(network):
-    """A work server that hears from its hosts every second."""
-    server = network.add("origin", "work")
-    server.configure(heartbeat_seconds=1)
-    server.start()
-    return server
+from rig.systems import ENDLESS, frame_steps_of
 
 
 def test_joining_makes_a_private_passkey_that_a_second_machine_can_share(alone, argon):
@@ -104,10 +79,10 @@ def test_a_unit_survives_kills_and_a_damaged_checkpoint_with_every_frame_once(al
     alone.add_project(argon, steps=120_000, frame_steps=500, checkpoint_steps=2_000)
     client = alone.network.client()
     client.start(units=1)
-    wait_for(lambda: checkpointed(client) >= 4_000, "two checkpoints")
+    wait_for(lambda: client.checkpointed() >= 4_000, "two checkpoints")
     os.kill(client.core_id(), signal.SIGKILL)
     client.wait_for_log("trying again from the last checkpoint")
-    wait_for(lambda: checkpointed(client) >= 12_000, "the second core to get on")
+    wait_for(lambda: client.checkpointed() >= 12_000, "the second core to get on")
     client.stop()
 
     (checkpoint,) = client.folder.glob("units/*/work/checkpoint")

@@ -72,6 +72,8 @@ def test_the_gpu_checks_pack_runs_with_the_checkout_and_toolchain_hidden(tmp_pat
         "killed the core",
         "went on from step",
         "ns/day on 8,867 atoms",
+        "passes with sandbox = full",
+        "of a bare OpenMM loop's speed",
     ):
         assert seen in passed.stdout
     absent = check("--device", "cuda:99")

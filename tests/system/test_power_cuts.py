@@ -3,12 +3,14 @@
 import contextlib
 import http.client
 import itertools
+import json
 import shutil
 import signal
 
 import pytest
 
-from rig.processes import BUILD, wait_for
+from rig.processes import BUILD, run, wait_for
+from rig.systems import frame_steps_in
 
 POWER_CUT = BUILD / "tests/power-cut"
 GENS = 200
@@ -106,3 +108,38 @@ def test_a_client_loses_no_ticket_result_or_receipt(alone, argon, keeps):
             break
     assert step > 30
     assert "damaged" not in client.log
+
+
+@pytest.mark.parametrize("keeps", ["nothing", "names"])
+def test_a_core_goes_on_from_its_last_checkpoint_with_every_frame_once(
+    alone, argon, host, tmp_path, keeps
+):
+    alone.add_project(argon, steps=900, frame_steps=200, checkpoint_steps=300)
+    ticket, folder, resumed = host.take(alone), tmp_path / "work", []
+
+    def resume():
+        done = run("foldpost-core", "run", input=job)
+        assert frame_steps_in(folder / "frames") == [200, 400, 600, 800]
+        return json.loads(done.stdout.splitlines()[-1])["result"]["resumed_at"], done.stderr
+
+    for step in itertools.count(1):
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir()
+        job = host.job(ticket, folder)
+        cut = run(POWER_CUT, "core", folder, step, keeps, "disk", input=job, check=False)
+        assert cut.returncode == -signal.SIGKILL
+        promised = [json.loads(each)["progress"]["checkpointed"] for each in cut.stdout.split()]
+        resumed_at, warnings = resume()
+        assert resumed_at >= max(promised, default=0)
+        assert "passing over" not in warnings
+        resumed.append(resumed_at)
+        if "the end" in cut.stderr:
+            break
+    assert sorted(set(resumed)) == [0, 300, 600, 900]
+
+    shutil.rmtree(folder)
+    folder.mkdir()
+    job = host.job(ticket, folder)
+    resume()
+    (folder / "checkpoint").write_bytes(bytes(4096))
+    assert resume()[0] == 600

@@ -40,6 +40,10 @@ ProjectSettings settings(Transaction& tx, const ProjectId& id) {
   return tx.value<ProjectSettings>("SELECT settings FROM projects WHERE id = $1", id);
 }
 
+std::optional<ProjectSettings> find_settings(Transaction& tx, const ProjectId& id) {
+  return tx.find<ProjectSettings>("SELECT settings FROM projects WHERE id = $1", id);
+}
+
 std::vector<RunSpec> runs(Transaction& tx, const ProjectId& id) {
   std::vector<RunSpec> all;
   for (auto& [spec] :

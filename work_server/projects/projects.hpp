@@ -19,6 +19,8 @@ std::vector<Named> list(Transaction& tx);
 std::optional<ProjectId> find(Transaction& tx, const std::string& name);
 
 ProjectSettings settings(Transaction& tx, const ProjectId& id);
+/// A restored server may have tickets of a project that it has lost.
+std::optional<ProjectSettings> find_settings(Transaction& tx, const ProjectId& id);
 std::vector<RunSpec> runs(Transaction& tx, const ProjectId& id);
 std::optional<RunSpec> run(Transaction& tx, const ProjectId& id, std::int64_t run);
 

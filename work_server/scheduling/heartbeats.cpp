@@ -45,8 +45,10 @@ Task<HeartbeatReply> Heartbeats::beat(PublicKey host, Heartbeat heartbeat) {
     require_between("steps", heartbeat.steps, 0, ticket.unit.steps);
     remember(ticket, heartbeat.steps);
     const auto head = trajectories::head_of(tx, ticket.unit);
-    return answer_heartbeat(ticket, head && head->gen > ticket.unit.gen, interval,
-                            node_.clock.now());
+    const Time now = node_.clock.now();
+    auto reply = answer_heartbeat(ticket, head && head->gen > ticket.unit.gen, interval, now);
+    if (heartbeat.with_age.value_or(false)) reply.age = now - ticket.issued_at;
+    return reply;
   });
 }
 

@@ -7,6 +7,8 @@
 #include "common/server/journal/ledger_tables.hpp"
 #include "work_server/projects/projects.hpp"
 #include "work_server/projects/trajectories.hpp"
+#include "work_server/scheduling/failing_devices.hpp"
+#include "work_server/scheduling/matching.hpp"
 #include "work_server/scheduling/open_tickets.hpp"
 
 namespace foldpost {
@@ -21,6 +23,7 @@ HostRequest check_request(const PublicKey& host, WorkRequest request) {
   if (grant->host != host) throw BadInput("the donor's grant is for another host");
   check_label("the name", request.name);
   check_label("the device", request.device);
+  if (request.cause) check_label("the cause", *request.cause);
   require_between("the team", request.team, 0, kMaxTeam);
   return {.host = host, .donor = grant.signer(), .details = std::move(request)};
 }
@@ -50,6 +53,27 @@ std::vector<FileRef> inputs_at(const trajectories::Head& head, std::vector<FileR
   return inputs;
 }
 
+WorkReply reply_with(const Envelope& ticket, const ProjectSettings& project) {
+  WorkReply reply{.ticket = ticket};
+  if (project.description || project.cause) {
+    reply.purpose = {.description = project.description, .cause = project.cause};
+  }
+  return reply;
+}
+
+/// Takes the projects that the host prefers out of `ready`.
+std::vector<ProjectId> take_preferred(Transaction& tx, std::vector<ProjectId>& ready,
+                                      const WorkRequest& request) {
+  std::vector<ProjectId> preferred;
+  if (!request.cause) return preferred;
+  std::erase_if(ready, [&](const ProjectId& id) {
+    if (!is_preferred(projects::settings(tx, id), request)) return false;
+    preferred.push_back(id);
+    return true;
+  });
+  return preferred;
+}
+
 bool in_good_standing(Transaction& tx, const PublicKey& donor) {
   Standing standing = ledger_standing(tx, donor);
   standing.bad_tickets += open_tickets::count_expired(tx, donor);
@@ -75,11 +99,15 @@ Task<WorkReply> Issuer::issue(PublicKey host, WorkRequest request) {
   co_return co_await node_.database.transact([&](Transaction& tx) -> WorkReply {
     if (auto reason = why_not_issuing()) return {.retry = RetryAfter{.reason = *std::move(reason)}};
     const Time now = node_.clock.now();
-    if (const auto earlier = open_tickets::find(tx, host, checked.details.id, now)) {
-      return {.ticket = Journal::ticket(tx, *earlier)};
+    const auto earlier = open_tickets::find(tx, host, checked.details.id, now);
+    if (const auto ticket = earlier ? Journal::ticket(tx, *earlier) : std::nullopt) {
+      return reply_with(*ticket, projects::find_settings(tx, ticket->peek<Ticket>().unit.project)
+                                     .value_or(ProjectSettings()));
     }
-    if (const auto ticket = issue_new(tx, checked, now)) return {.ticket = ticket->envelope()};
-    return {.retry = RetryAfter{.reason = "it has no unit to issue just now"}};
+    if (auto rest = failing_devices::why_resting(tx, host, checked.details.device, now)) {
+      return {.retry = std::move(rest)};
+    }
+    return issue_best(tx, checked, now);
   });
 }
 
@@ -91,21 +119,37 @@ std::optional<std::string> Issuer::why_not_issuing() const {
   return node_.gate.disk_trouble();
 }
 
-std::optional<Signed<Ticket>> Issuer::issue_new(Transaction& tx, const HostRequest& request,
-                                                Time now) {
+WorkReply Issuer::issue_best(Transaction& tx, const HostRequest& request, Time now) {
+  WorkReply reply{.retry = RetryAfter{.reason = "it has no unit to issue just now"}};
   const bool reissue = heard_from_collectors();
-  const auto project =
-      scheduler_->choose(trajectories::projects_with_ready(tx, reissue), request, now);
-  if (!project) return std::nullopt;
-  const auto head = trajectories::next_ready(tx, *project, reissue);
-  const auto run = head ? projects::run(tx, *project, head->run) : std::nullopt;
+  auto others = trajectories::projects_with_ready(tx, reissue);
+  auto preferred = take_preferred(tx, others, request.details);
+  for (auto* candidates : {&preferred, &others}) {
+    while (const auto project = scheduler_->choose(*candidates, request, now)) {
+      reply = issue_from(tx, *project, reissue, request, now);
+      if (reply.ticket) return reply;
+      std::erase(*candidates, *project);
+    }
+  }
+  return reply;
+}
+
+WorkReply Issuer::issue_from(Transaction& tx, const ProjectId& project, bool reissue,
+                             const HostRequest& request, Time now) {
+  const auto head = trajectories::next_ready(tx, project, reissue);
+  const auto run = head ? projects::run(tx, project, head->run) : std::nullopt;
   if (!head || !run) throw Error("the scheduler chose a project that has nothing ready");
-  const ProjectSettings settings = projects::settings(tx, *project);
+  const ProjectSettings settings = projects::settings(tx, project);
+  const auto inputs = inputs_at(*head, run->inputs);
+  const ResultLimits limits = result_limits(settings, run->facts);
+  if (auto reason = why_too_large(unit_needs(total_size(inputs), limits), request.details)) {
+    return {.retry = RetryAfter{.reason = *std::move(reason)}};
+  }
   auto ticket =
       Signed<Ticket>::sign({.id = random_id<TicketId>(),
                             .request = request.details.id,
                             .origin = node_.name(),
-                            .unit = unit_at(*head, *project, settings, run->facts),
+                            .unit = unit_at(*head, project, settings, run->facts),
                             .host = request.host,
                             .device = request.details.device,
                             .donor = request.donor,
@@ -114,8 +158,8 @@ std::optional<Signed<Ticket>> Issuer::issue_new(Transaction& tx, const HostReque
                             .issued_at = now,
                             .timeout = settings.timeout,
                             .deadline = settings.deadline,
-                            .inputs = inputs_at(*head, run->inputs),
-                            .limits = result_limits(settings, run->facts),
+                            .inputs = inputs,
+                            .limits = limits,
                             .credit = {.base = settings.credit,
                                        .full_steps = settings.steps,
                                        .bonus_k = settings.bonus_k,
@@ -126,7 +170,7 @@ std::optional<Signed<Ticket>> Issuer::issue_new(Transaction& tx, const HostReque
   tx.after_commit([ticket] {
     spdlog::info("ticket {}: issued {} to {}", ticket->id, ticket->unit.describe(), ticket->name);
   });
-  return ticket;
+  return reply_with(ticket.envelope(), settings);
 }
 
 void Issuer::on_record(Transaction& tx, const Envelope& record,
@@ -139,6 +183,7 @@ void Issuer::on_record(Transaction& tx, const Envelope& record,
     return;
   }
   open_tickets::remove(tx, ticket.id);
+  if (record.holds<Verdict>()) failing_devices::note_verdict(tx, ticket, record.peek<Verdict>());
   if (is_spent(history)) {
     trajectories::release(tx, ticket);
   } else if (record.holds<Receipt>() &&

@@ -20,7 +20,10 @@ class Issuer {
 
  private:
   [[nodiscard]] std::optional<std::string> why_not_issuing() const;
-  std::optional<Signed<Ticket>> issue_new(Transaction& tx, const HostRequest& request, Time now);
+  WorkReply issue_best(Transaction& tx, const HostRequest& request, Time now);
+  /// Says why not if the project's next unit does not suit the host.
+  WorkReply issue_from(Transaction& tx, const ProjectId& project, bool reissue,
+                       const HostRequest& request, Time now);
   void on_record(Transaction& tx, const Envelope& record, const TicketHistory& history) const;
   void sweep(const std::stop_token& stop);
   /// Until this holds, a unit that looks overdue may have its result waiting on a collector.

@@ -14,6 +14,19 @@ std::vector<T> records_of(const std::vector<Stored<T>>& stored) {
   return stored | std::views::transform(&Stored<T>::record) | std::ranges::to<std::vector>();
 }
 
+Whereabouts whereabouts_of(const Ticket& ticket, const TicketHistory& history) {
+  Whereabouts found{.ticket = ticket.id};
+  for (const auto& receipt : history.receipts) {
+    const std::string& server = receipt.record.server;
+    if (!history.lost_by(server) && found.held_by != ticket.origin) found.held_by = server;
+  }
+  if (const auto* verdict = history.verdict()) {
+    found.outcome = verdict->record.outcome;
+    found.reason = verdict->record.reason;
+  }
+  return found;
+}
+
 }  // namespace
 
 TicketReport read_ticket_report(Transaction& tx, std::string_view id) {
@@ -38,6 +51,19 @@ TicketReport read_ticket_report(Transaction& tx, std::string_view id) {
   if (const auto* verdict = history.verdict()) report.verdict = verdict->record;
   if (const auto entry = ledger_entry(tx, ticket.id)) report.points = entry->points;
   return report;
+}
+
+WhereaboutsReply read_whereabouts(Transaction& tx, const PublicKey& host,
+                                  const WhereaboutsQuery& query) {
+  require_between("the number of tickets", query.tickets.size(), 0, WhereaboutsQuery::kMaxTickets);
+  WhereaboutsReply reply;
+  for (const TicketId& id : query.tickets) {
+    const TicketHistory history = Journal::history(tx, id);
+    if (history.ticket && history.ticket->record.host == host && !history.receipts.empty()) {
+      reply.results.push_back(whereabouts_of(history.ticket->record, history));
+    }
+  }
+  return reply;
 }
 
 }  // namespace foldpost

@@ -10,19 +10,19 @@ namespace {
 std::int64_t migrate(Transaction& tx) {
   tx.run_script("CREATE TABLE IF NOT EXISTS schema_versions (version bigint PRIMARY KEY)");
   const auto scripts = migrations();
-  const auto found =
-      tx.value<std::int64_t>("SELECT coalesce(max(version), 0) FROM schema_versions");
-  std::int64_t version = found;
-  if (version > std::ssize(scripts)) {
+  auto found = tx.value<std::int64_t>("SELECT coalesce(max(version), 0) FROM schema_versions");
+  if (found > std::ssize(scripts)) {
     throw Error(
         "the database has schema version {}, and this release knows only {}: run the newer "
         "release that last used it",
-        version, scripts.size());
+        found, scripts.size());
   }
-  while (version < std::ssize(scripts)) {
-    tx.run_script(scripts[version]);
-    tx.execute("INSERT INTO schema_versions VALUES ($1)", ++version);
-    spdlog::info("migrating the database to schema version {}", version);
+  for (std::int64_t version = 1; version <= std::ssize(scripts); ++version) {
+    if (tx.execute("INSERT INTO schema_versions VALUES ($1) ON CONFLICT DO NOTHING", version) > 0) {
+      spdlog::info("migrating the database to schema version {}", version);
+      tx.run_script(scripts[version - 1]);
+      found = std::min(found, version - 1);
+    }
   }
   return found;
 }

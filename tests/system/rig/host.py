@@ -79,27 +79,28 @@ class Host:
                 self.inputs[file["sha256"]] = data
         return ticket
 
+    def job(self, ticket, folder, steps=None):
+        """A line for the core, with the inputs put in `folder`."""
+        terms = wire.fields(ticket)
+        inputs = {file["name"]: f"{folder}/{file['sha256']}" for file in terms["inputs"]}
+        for path in map(Path, inputs.values()):
+            path.write_bytes(self.inputs[path.name])
+        unit = terms["unit"] | ({"steps": steps} if steps else {})
+        job = {"unit": unit, "limits": terms["limits"], "inputs": inputs, "folder": str(folder)}
+        return json.dumps(job | {"device": "cpu"}) + "\n"
+
     def compute(self, ticket, steps=None):
         """Runs the real core, for the whole unit or its first `steps`."""
-        terms = wire.fields(ticket)
         with tempfile.TemporaryDirectory() as folder:
-            inputs = {file["name"]: f"{folder}/{file['sha256']}" for file in terms["inputs"]}
-            for path in map(Path, inputs.values()):
-                path.write_bytes(self.inputs[path.name])
-            unit = terms["unit"] | ({"steps": steps} if steps else {})
-            job = {
-                "unit": unit,
-                "limits": terms["limits"],
-                "inputs": inputs,
-                "folder": folder,
-                "device": "cpu",
-            }
-            output = run("foldpost-core", "run", input=json.dumps(job) + "\n").stdout
+            output = run("foldpost-core", "run", input=self.job(ticket, folder, steps)).stdout
             report = json.loads(output.splitlines()[-1])["result"]
             files = {name: Path(folder, name).read_bytes() for name in ("state", "frames")}
         return Result(
             self, ticket, files, {key: report[key] for key in ("steps", "energies", "seeds")}
         )
+
+    def failure(self, ticket):
+        return Result(self, ticket, {}, {"steps": 0, "failure": "it blew up"})
 
     def work(self, server):
         return self.compute(self.take(server))

@@ -7,12 +7,12 @@ import signal
 import subprocess
 
 from rig import wire
-from rig.host import Host
+from rig.client import Client
 from rig.processes import (
     BUILD,
     PATIENCE_S,
     Daemon,
-    find_child,
+    configure,
     free_port,
     processes_in,
     run,
@@ -21,14 +21,8 @@ from rig.processes import (
 )
 
 
-def configure(file, settings):
-    kept = [line for line in file.read_text().splitlines() if line.split(" ")[0] not in settings]
-    added = [f"{name} = {json.dumps(value)}" for name, value in settings.items()]
-    file.write_text("\n".join([*kept, *added, ""]))
-
-
 class Server(Daemon):
-    def __init__(self, network, name, role, behind_proxy):
+    def __init__(self, network, name, role, behind_proxy, url):
         super().__init__(network.folder / name)
         self.network, self.name, self.role = network, name, role
         self.port, self.web_port = free_port(), free_port()
@@ -38,7 +32,7 @@ class Server(Daemon):
             *("server", "init", self.folder, "--role", role, "--name", name),
             *(
                 "--url",
-                f"https://127.0.0.1:{self.public_port}",
+                url or f"https://127.0.0.1:{self.public_port}",
                 "--listen",
                 f"127.0.0.1:{self.port}",
             ),
@@ -181,69 +175,6 @@ class Server(Daemon):
         return subprocess.CompletedProcess(statement, session.returncode, *output)
 
 
-class Client(Daemon):
-    def join(self, link, name, team, *options):
-        run(
-            "foldpost-client",
-            "join",
-            link,
-            "--name",
-            name,
-            "--team",
-            team,
-            "--dir",
-            self.folder,
-            *options,
-        )
-        donor = wire.Key.of_passkey((self.folder / "passkey").read_text())
-        self.host = Host(name, team, wire.Key.load(self.folder / "host.key"), donor)
-
-    def configure(self, **settings):
-        configure(self.folder / "client.toml", settings)
-
-    def start(self, units=None):
-        limit = [] if units is None else ["--units", units]
-        self.launch("foldpost-client", "run", "--device", "cpu", "--dir", self.folder, *limit)
-
-    def run(self, units):
-        self.start(units)
-        assert self.wait() == 0, self.log
-
-    def status(self):
-        return run_json("foldpost-client", "status", "--dir", self.folder)
-
-    def waits(self):
-        file = self.folder / "waits.json"
-        return json.loads(file.read_text()) if file.exists() else {}
-
-    def failures(self, server):
-        return self.waits().get(server.name, {}).get("wait", {}).get("failures", 0)
-
-    def hold_unit(self, server):
-        """Leaves the folder as if the client had fetched a unit and been stopped."""
-        ticket = self.host.take(server)
-        unit = self.folder / "units" / wire.fields(ticket)["id"]
-        (unit / "work").mkdir(parents=True)
-        (unit / "ticket.json").write_text(json.dumps(ticket))
-        (self.folder / "cache").mkdir(exist_ok=True)
-        for digest, data in self.host.inputs.items():
-            (self.folder / "cache" / digest).write_bytes(data)
-        return ticket
-
-    def hold_result(self, server):
-        """Leaves the folder as if the client had finished a unit and been stopped."""
-        result = self.host.compute(self.hold_unit(server))
-        unit = self.folder / "units" / result.id
-        for name, data in result.files.items():
-            (unit / "work" / name).write_bytes(data)
-        (unit / "manifest.json").write_text(json.dumps(result.manifest))
-        return result
-
-    def core_id(self):
-        """Waits for a core that is running a unit."""
-        return wait_for(lambda: find_child(self.process.pid, "core\0run"), "the core to start")
-
-
 class Network:
     def __init__(self, folder):
         self.folder = folder
@@ -251,8 +182,8 @@ class Network:
         self.servers, self.clients = [], []
         run("foldpost", "network", "init", self.root)
 
-    def add(self, name, role, behind_proxy=False):
-        server = Server(self, name, role, behind_proxy)
+    def add(self, name, role, behind_proxy=False, url=None):
+        server = Server(self, name, role, behind_proxy, url)
         run("foldpost", "network", "add", self.root, server.folder)
         self.servers.append(server)
         return server

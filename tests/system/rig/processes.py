@@ -82,13 +82,54 @@ def processes_in(folder):
     return found
 
 
-def find_child(parent, command_ending):
+def find_children(parent, command_ending):
+    found = []
     for process in Path("/proc").glob("[0-9]*"):
         with contextlib.suppress(OSError):
             if f"\nPPid:\t{parent}\n" in (process / "status").read_text() and (
                 process / "cmdline"
             ).read_text().endswith(f"{command_ending}\0"):
-                return int(process.name)
+                found.append(int(process.name))
+    return found
+
+
+def find_child(parent, command_ending):
+    return next(iter(find_children(parent, command_ending)), None)
+
+
+def cpu_ticks(process_id):
+    """With those of its children that have ended."""
+    return sum(
+        map(int, Path(f"/proc/{process_id}/stat").read_text().rsplit(")")[-1].split()[11:15])
+    )
+
+
+def with_mounts(script, *arguments):
+    """A launcher that first runs `script`, on `arguments`, among mounts that are its own."""
+    then_run = f'{script} && shift {len(arguments)} && exec "$@"'
+    return [
+        "unshare",
+        "--map-root-user",
+        "--mount",
+        "sh",
+        "-c",
+        then_run,
+        "sh",
+        *map(str, arguments),
+    ]
+
+
+def write_whole(file, text):
+    """So that no reader sees a part."""
+    draft = Path(f"{file}.new")
+    draft.write_text(text)
+    draft.replace(file)
+
+
+def configure(file, settings):
+    kept = [line for line in file.read_text().splitlines() if line.split(" ")[0] not in settings]
+    added = [f"{name} = {json.dumps(value)}" for name, value in settings.items()]
+    write_whole(file, "\n".join([*kept, *added, ""]))
 
 
 class Clock:
@@ -99,15 +140,10 @@ class Clock:
         self.shift(0)
 
     def shift(self, offset_ms):
-        self._write(f"+ {offset_ms}")
+        write_whole(self.file, f"+ {offset_ms}")
 
     def stop_at(self, time_ms):
-        self._write(f"= {time_ms}")
-
-    def _write(self, text):
-        draft = Path(f"{self.file}.new")
-        draft.write_text(text)
-        draft.replace(self.file)
+        write_whole(self.file, f"= {time_ms}")
 
 
 class Daemon:
@@ -119,27 +155,30 @@ class Daemon:
         self.clock = Clock(Path(f"{folder}.clock"))
         self.process = None
         self.launcher = []
+        self.environment = {}
+        self.stand_ins = ["shifted-clock"]
+
+    def full_environment(self):
+        preloads = " ".join(str(BUILD / f"tests/lib{name}.so") for name in self.stand_ins)
+        shifted = {"LD_PRELOAD": preloads, "SHIFTED_CLOCK": str(self.clock.file)}
+        return ENVIRONMENT | shifted | self.environment
 
     def launch(self, program, *arguments):
         assert self.process is None
-        shifted = {
-            "LD_PRELOAD": str(BUILD / "tests/libshifted-clock.so"),
-            "SHIFTED_CLOCK": str(self.clock.file),
-        }
         with self.log_file.open("a") as log:
             self.process = subprocess.Popen(
                 [*self.launcher, BIN / program, *map(str, arguments)],
                 stdout=log,
                 stderr=log,
-                env=ENVIRONMENT | shifted,
+                env=self.full_environment(),
             )
 
     @property
     def log(self):
         return self.log_file.read_text() if self.log_file.exists() else ""
 
-    def wait_for_log(self, text, times=1):
-        wait_for(lambda: self.log.count(text) >= times, f"'{text}' in {self.log_file}")
+    def wait_for_log(self, text, times=1, patience_s=None):
+        wait_for(lambda: self.log.count(text) >= times, f"'{text}' in {self.log_file}", patience_s)
 
     def wait(self, patience_s=None):
         status = self.process.wait(patience_s or PATIENCE_S)

@@ -1,5 +1,6 @@
 """What can sit at a server's address: a bad line, or something that answers wrongly."""
 
+import base64
 import contextlib
 import http.server
 import json
@@ -73,6 +74,29 @@ class Line(_Listener):
         with contextlib.suppress(OSError):
             while sink.recv(65536):
                 pass
+
+
+class Proxy(_Listener):
+    """An HTTP proxy that alone knows the names in `ports`, and finds them on loopback."""
+
+    def __init__(self, port, ports, login):
+        self.ports, self.tunnels = ports, []
+        self.pass_line = b"Proxy-Authorization: Basic " + base64.b64encode(login.encode())
+        super().__init__(port, self._tunnel)
+
+    def _tunnel(self, near, *_):
+        header = near.recv(65536)
+        if self.pass_line not in header:
+            return near.sendall(b"HTTP/1.1 407 Who?\r\nContent-Length: 0\r\n\r\n")
+        target = header.split()[1].decode()
+        self.tunnels.append(target)
+        with socket.create_connection(("127.0.0.1", self.ports[target])) as far:
+            near.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
+            while not self.closing:
+                for source in select.select([near, far], [], [], 0.2)[0]:
+                    if not (data := source.recv(65536)):
+                        return
+                    (far if source is near else near).sendall(data)
 
 
 class DeadEnd(_Listener):

@@ -2,11 +2,24 @@
 
 import itertools
 
+import mdtraj
 import openmm
 
 TEMPERATURE_K = 120
 STEP_PS = 0.004
 SPACING_NM = 0.4
+# A unit that outlasts any test, and of which 1% is soon done.
+ENDLESS = {"steps": 2_000_000, "frame_steps": 500}
+ONE_PERCENT = 20_000
+
+
+def frame_steps_in(path):
+    with mdtraj.formats.XTCTrajectoryFile(str(path)) as file:
+        return list(file.read()[2])
+
+
+def frame_steps_of(clone):
+    return frame_steps_in(clone / "trajectory.xtc")
 
 
 def langevin():

@@ -1,0 +1,77 @@
+#include "client/fitness.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include "common/runner/self_test.hpp"
+
+namespace foldpost {
+namespace {
+
+constexpr int kMaxUnitsGivenUp = 3;
+constexpr Duration kFirstWait = 1min;
+constexpr Duration kLongestWait = 1h;
+
+std::string remedy(const SandboxProblem& problem, const DeviceInfo& device) {
+  return fmt::format(
+      "{}. To loosen it, {}run: foldpost-client config sandbox {} --device {}", problem.what(),
+      problem.works_at == Confinement::no_network ? "add its driver's folder to sandbox_read, or "
+                                                  : "",
+      describe(problem.works_at), device.stable_id);
+}
+
+}  // namespace
+
+bool Fitness::is_fit() const {
+  return passed_in_ == station_.rules().sandbox;
+}
+
+bool Fitness::is_test_due() const {
+  return !is_fit() && (host_.clock.steady() >= next_test_ ||
+                       host_.settings.generation() != settings_generation_);
+}
+
+void Fitness::test(const std::stop_token& stop) {
+  station_.show(DeviceState::waiting, "testing the device");
+  settings_generation_ = host_.settings.generation();
+  // A damaged kernel in the cache would fail for ever.
+  station_.prepare_kernel_cache(std::exchange(in_doubt_, false));
+  const CoreHooks hooks = station_.core_hooks(stop);
+  try {
+    const Comparison found = self_test(station_.device().id, hooks);
+    spdlog::info("{} passes its self-test, with forces within {:.2g} kJ/mol/nm",
+                 station_.device().id, found.force_rmse);
+    passed_in_ = hooks.setup.sandbox;
+    problem_.clear();
+    next_test_ = {};
+    next_wait_ = {};
+  } catch (const os::DiskFull&) {
+    throw;
+  } catch (const SandboxProblem& problem) {
+    if (!stop.stop_requested()) condemn(remedy(problem, station_.device()));
+  } catch (const Error& failure) {
+    if (!stop.stop_requested()) condemn(fmt::format("it fails its self-test: {}", failure.what()));
+  }
+}
+
+void Fitness::doubt() {
+  passed_in_.reset();
+  in_doubt_ = true;
+}
+
+void Fitness::note_given_up(const std::string& failure) {
+  if (++given_up_ < kMaxUnitsGivenUp) return;
+  condemn(fmt::format("its last {} units failed, the latest as {}", given_up_, failure),
+          kLongestWait);
+}
+
+void Fitness::condemn(const std::string& problem, std::optional<Duration> wait) {
+  doubt();
+  problem_ = printable(problem, 2000);
+  settings_generation_ = host_.settings.generation();
+  next_wait_ = wait.value_or(std::clamp(2 * next_wait_, kFirstWait, kLongestWait));
+  next_test_ = host_.clock.steady() + next_wait_;
+  spdlog::error("{} is set aside for {}, or until you resume: {}", station_.device().id,
+                describe(next_wait_), problem_);
+}
+
+}  // namespace foldpost

@@ -1,0 +1,21 @@
+#pragma once
+
+// What the owner's caps leave once every unit in hand has had the most that it could need.
+
+#include "client/host.hpp"
+
+namespace foldpost {
+
+/// Empty if there is no data cap. It may be negative.
+std::optional<std::int64_t> transfer_room(const Host& host);
+/// With the cache's spare files counted as room. It may be negative.
+std::int64_t disk_room(const Host& host);
+
+/// Whether a call that no result depends on, such as a heartbeat, may be made now.
+bool may_spend_on_extras(const Host& host);
+
+/// Set if the caps leave under `least` bytes.
+std::optional<std::string> why_no_room(const Host& host, std::optional<std::int64_t> transfer,
+                                       std::int64_t disk, std::int64_t least);
+
+}  // namespace foldpost

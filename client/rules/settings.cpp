@@ -1,0 +1,51 @@
+#include "client/rules/settings.hpp"
+
+#include "client/rules/settings_table.hpp"
+#include "common/program/settings_file.hpp"
+#include "common/protocol/names.hpp"
+
+namespace foldpost {
+namespace {
+
+/// Reads every setting but those of the scope `foreign`.
+WrittenValues read_level(SettingsFile& file, Scope foreign, ClientSettings& host,
+                         DeviceRules& device) {
+  WrittenValues written;
+  for (const Setting& setting : all_settings()) {
+    if (setting.scope == foreign) continue;
+    const auto text = file.any_value(
+        setting.key, [&](const auto& value) { read_setting(setting, value, host, device); });
+    if (text) written[setting.key] = *text;
+  }
+  return written;
+}
+
+void check_section_name(const std::string& name) {
+  if (name.contains(':')) {
+    throw BadInput("'{}' can change, so use the id that 'foldpost-client devices' shows",
+                   printable(name, 40));
+  }
+  check_identifier("a device's id", name);
+}
+
+}  // namespace
+
+ClientSettings parse_settings(const fs::path& path, std::string_view text) {
+  SettingsFile file(path, text);
+  ClientSettings settings;
+  for (const Setting& setting : all_settings()) {
+    if (*setting.usual != '\0') setting.read(setting.usual, settings, settings.every_device);
+  }
+  settings.written = read_level(file, Scope::one_device, settings, settings.every_device);
+  for (auto& [id, section] : file.sections(kDeviceSections, check_section_name)) {
+    DeviceRules& own = settings.devices[id] = settings.every_device;
+    settings.written_for_device[id] = read_level(section, Scope::host, settings, own);
+    section.reject_unknown_keys();
+  }
+  file.reject_unknown_keys();
+  if (settings.name.empty())
+    throw BadInput("{} does not set name: add a line name = \"...\"", path);
+  return settings;
+}
+
+}  // namespace foldpost

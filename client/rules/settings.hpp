@@ -1,0 +1,80 @@
+#pragma once
+
+// What client.toml says. settings_table.cpp has each setting's default and meaning.
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "client/rules/weekly_hours.hpp"
+#include "common/net/http_client.hpp"
+#include "common/runner/sandbox.hpp"
+
+namespace foldpost {
+
+enum class Mode : std::uint8_t { run, finish, pause, hand_back };
+
+struct DeviceRules {
+  Mode mode = Mode::run;
+  std::optional<LocalTime> paused_until;
+  /// Without it, GPUs are used, and the CPU if there is none.
+  std::optional<bool> use;
+  WeeklyHours hours;
+  std::int64_t duty = 0;
+  std::optional<std::int64_t> cpu_threads;
+  std::optional<std::int64_t> max_temperature;
+  bool pause_on_battery = false;
+  /// In percent of all the processors.
+  std::optional<std::int64_t> pause_when_busy;
+  /// In lower case.
+  std::vector<std::string> pause_for_programs;
+  std::optional<Duration> hand_back_after;
+  bool lowest_priority = false;
+  std::optional<std::string> cause;
+  Sandbox sandbox;
+  Duration hang_limit{};
+};
+
+struct LineRules {
+  /// In bytes a second.
+  std::optional<std::int64_t> upload_rate;
+  std::optional<std::int64_t> download_rate;
+  std::optional<std::int64_t> data_cap;
+  std::int64_t data_cap_day = 1;
+  WeeklyHours hours;
+  /// Empty text means none, whatever the environment says.
+  std::optional<std::string> proxy;
+};
+
+/// Values as their owner wrote them, by key.
+using WrittenValues = std::map<std::string, std::string>;
+
+struct ClientSettings {
+  std::string name;
+  std::int64_t team = 0;
+  Duration stall_limit = net::kDefaultStallLimit;
+  LineRules line;
+  std::optional<std::int64_t> disk_cap;
+  std::int64_t keep_free = 0;
+  /// 0 for any free one. Without it there is no page.
+  std::optional<std::uint16_t> page_port;
+  DeviceRules every_device;
+  /// By stable id, for those with a section of their own. It starts from `every_device`.
+  std::map<std::string, DeviceRules> devices;
+
+  WrittenValues written;
+  std::map<std::string, WrittenValues> written_for_device;
+
+  [[nodiscard]] const DeviceRules& rules_for(const std::string& stable_id) const {
+    const auto own = devices.find(stable_id);
+    return own != devices.end() ? own->second : every_device;
+  }
+};
+
+inline constexpr auto kDeviceSections = "device";
+
+/// `text` is what `path` holds, or is about to. Throws BadInput that names the line.
+ClientSettings parse_settings(const fs::path& path, std::string_view text);
+
+}  // namespace foldpost

@@ -1,0 +1,112 @@
+#include "client/rules/settings_changes.hpp"
+
+#include "client/rules/settings_table.hpp"
+#include "common/program/settings_edit.hpp"
+#include "common/program/settings_file.hpp"
+#include "common/protocol/names.hpp"
+
+namespace foldpost {
+namespace {
+
+constexpr auto kNewFile =
+    "# A running client follows this file. 'foldpost-client config' lists the settings.\n"
+    "# The name and the team are public.\n";
+
+std::string toml_value(std::string_view key, std::string_view text) {
+  constexpr std::size_t kMaxDigits = 18;
+  const bool is_number = !text.empty() && text.size() <= kMaxDigits &&
+                         text.find_first_not_of("0123456789") == std::string_view::npos &&
+                         (text == "0" || !text.starts_with('0'));
+  const bool is_bare = key != "name" && (is_number || text == "true" || text == "false");
+  return is_bare ? std::string(text) : toml_string(text);
+}
+
+void check(const SettingChange& change) {
+  const Setting& setting = find_setting(change.key);
+  if (change.device) check_identifier("a device's id", *change.device);
+  if (change.device && setting.scope == Scope::host) {
+    throw BadInput("{} is for the whole client, not for one device", change.key);
+  }
+  if (!change.device && setting.scope == Scope::one_device) {
+    throw BadInput("{} is for one device: name it with --device", change.key);
+  }
+  if (!change.value) return;
+  ClientSettings trial;
+  read_setting(setting, *change.value, trial, trial.every_device);
+}
+
+}  // namespace
+
+ClientSettings read_settings(const fs::path& client_folder) {
+  const fs::path path = client_folder / kSettingsFile;
+  return parse_settings(path, os::read_file(path, SettingsFile::kMaxBytes));
+}
+
+void change_settings(os::Disk& disk, const fs::path& client_folder,
+                     const std::vector<SettingChange>& changes) {
+  std::ranges::for_each(changes, check);
+  const auto lock = os::wait_for_lock(client_folder / "client.toml.lock");
+  // The owner may keep the file elsewhere, behind a link.
+  const fs::path path = fs::weakly_canonical(client_folder / kSettingsFile);
+  std::string text = fs::exists(path) ? os::read_file(path, SettingsFile::kMaxBytes) : kNewFile;
+  for (const auto& [key, value, device] : changes) {
+    try {
+      text = with_setting(
+          text,
+          device ? std::vector<std::string>{kDeviceSections, *device} : std::vector<std::string>(),
+          key, value.transform([&](const auto& each) { return toml_value(key, trimmed(each)); }));
+    } catch (const BadInput& cause) {
+      throw BadInput("cannot change {} in {} ({}): edit the file yourself", key, path,
+                     cause.what());
+    }
+  }
+  const bool has_password = parse_settings(path, text).line.proxy.value_or("").contains('@');
+  const bool was_private = fs::exists(path) && (fs::status(path).permissions() &
+                                                fs::perms::others_read) == fs::perms::none;
+  disk.replace(path, text, has_password || was_private ? os::Readers::owner : os::Readers::anyone);
+}
+
+std::vector<SettingChange> changes_for_mode(const ClientSettings& settings, const std::string& mode,
+                                            const std::optional<std::string>& device,
+                                            std::optional<LocalTime> until) {
+  const auto end = until.transform([](LocalTime time) { return describe(time); });
+  const std::string lasting = until ? "run" : mode;
+  if (device) {
+    const DeviceRules& all = settings.every_device;
+    const bool follows_all = lasting == "run" && all.mode == Mode::run;
+    return {{.key = "mode",
+             .value = follows_all ? std::nullopt : std::optional(lasting),
+             .device = device},
+            {.key = "paused_until",
+             .value = all.paused_until ? end.value_or("none") : end,
+             .device = device}};
+  }
+  std::vector<SettingChange> changes{
+      {.key = "mode", .value = lasting == "run" ? std::nullopt : std::optional(lasting)},
+      {.key = "paused_until", .value = end}};
+  for (const auto& [id, rules] : settings.devices) {
+    for (const auto* key : {"mode", "paused_until"}) changes.push_back({.key = key, .device = id});
+  }
+  return changes;
+}
+
+SettingsView view_of(const ClientSettings& settings) {
+  SettingsView all;
+  for (const Setting& setting : all_settings()) {
+    SettingView view{.key = setting.key,
+                     .scope = std::string(name_of(setting.scope)),
+                     .help = setting.help,
+                     .usual = setting.usual,
+                     .choices = split(setting.choices, " ")};
+    if (settings.written.contains(view.key)) {
+      view.value = shown_value(view.key, settings.written.at(view.key));
+    }
+    for (const auto& [id, written] : settings.written_for_device) {
+      if (written.contains(view.key)) view.devices[id] = written.at(view.key);
+    }
+    all.settings.push_back(std::move(view));
+  }
+  return all;
+}
+
+}  // namespace foldpost

@@ -1,0 +1,54 @@
+#pragma once
+
+// The command line and the page change client.toml, and a running client follows the file.
+
+#include "client/rules/settings.hpp"
+#include "common/os/disk.hpp"
+
+namespace foldpost {
+
+inline constexpr auto kSettingsFile = "client.toml";
+
+struct SettingChange {
+  std::string key;
+  /// Without it, the setting goes back to its default.
+  std::optional<std::string> value;
+  /// A stable id. Without it, the change is to the top of the file.
+  std::optional<std::string> device;
+};
+FOLDPOST_FIELDS(SettingChange, key, value, device)
+
+/// Throws BadInput.
+ClientSettings read_settings(const fs::path& client_folder);
+
+/// Makes all the changes, or throws BadInput and makes none. It creates a missing file.
+void change_settings(os::Disk& disk, const fs::path& client_folder,
+                     const std::vector<SettingChange>& changes);
+
+/// For one device, or for all, which undoes what was set for each. With `until`, the mode is a
+/// pause that ends by itself.
+std::vector<SettingChange> changes_for_mode(const ClientSettings& settings, const std::string& mode,
+                                            const std::optional<std::string>& device,
+                                            std::optional<LocalTime> until = std::nullopt);
+
+/// One setting, as `config` and the page show it.
+struct SettingView {
+  std::string key;
+  std::string scope;
+  std::string help;
+  std::string usual;
+  std::vector<std::string> choices;
+  std::optional<std::string> value;
+  /// By stable id.
+  std::map<std::string, std::string> devices;
+};
+FOLDPOST_FIELDS(SettingView, key, scope, help, usual, choices, value, devices)
+
+struct SettingsView {
+  std::vector<SettingView> settings;
+};
+FOLDPOST_FIELDS(SettingsView, settings)
+
+SettingsView view_of(const ClientSettings& settings);
+
+}  // namespace foldpost

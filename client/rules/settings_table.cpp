@@ -1,0 +1,240 @@
+#include "client/rules/settings_table.hpp"
+
+#include <fmt/ranges.h>
+
+#include <boost/url/parse.hpp>
+#include <ranges>
+
+#include "common/base/quantities.hpp"
+#include "common/protocol/names.hpp"
+
+namespace foldpost {
+namespace {
+
+using Text = const std::string&;
+
+/// Well over what a server asks of the slowest sender.
+constexpr std::int64_t kLeastRate = 8 * kKB;
+
+/// `unit` may follow it.
+std::int64_t number(std::string_view text, std::int64_t low, std::int64_t high,
+                    std::string_view unit = "") {
+  if (text.ends_with(unit)) text.remove_suffix(unit.size());
+  const std::int64_t value = parse_integer("it", trimmed(text));
+  require_between("it", value, low, high);
+  return value;
+}
+
+std::int64_t degrees(std::string_view text) {
+  if (text.ends_with('C')) text.remove_suffix(1);
+  return number(text, 30, 110, "\u00B0");
+}
+
+bool is_none(Text text) {
+  return std::ranges::contains(split("none never off false", " "), lower_case(text)) ||
+         text.empty();
+}
+
+template <class Read>
+auto unless_none(Text text, Read read) -> std::optional<decltype(read(text))> {
+  if (is_none(text)) return std::nullopt;
+  return read(text);
+}
+
+template <class T>
+T one_of(Text text, const std::vector<std::pair<std::string, T>>& choices) {
+  for (const auto& [word, value] : choices) {
+    if (word == lower_case(text)) return value;
+  }
+  throw BadInput("'{}' is none of: {}", printable(text, 40),
+                 fmt::join(std::views::keys(choices), ", "));
+}
+
+bool flag(Text text) {
+  return one_of<bool>(text, {{"true", true},
+                             {"false", false},
+                             {"yes", true},
+                             {"no", false},
+                             {"on", true},
+                             {"off", false}});
+}
+
+std::int64_t rate(Text text) {
+  const std::int64_t bytes = parse_rate(text);
+  if (bytes < kLeastRate) throw BadInput("it must be at least {}/s", describe_bytes(kLeastRate));
+  return bytes;
+}
+
+std::string label(Text text) {
+  check_label("it", text);
+  return text;
+}
+
+std::vector<std::string> list(Text text) {
+  return is_none(text) ? std::vector<std::string>() : split(text, ",;");
+}
+
+fs::path absolute_path(Text text) {
+  if (!text.starts_with('/')) throw BadInput("'{}' must begin with /", printable(text));
+  return text;
+}
+
+// clang-format off
+constexpr auto kSettings = std::to_array<Setting>({
+  {.key = "name", .scope = Scope::host, .usual = "",
+   .help = "The name that the public stats show",
+   .read = [](Text text, auto& host, auto&) { host.name = label(text); }},
+  {.key = "team", .scope = Scope::host, .usual = "0",
+   .help = "Your team's number",
+   .read = [](Text text, auto& host, auto&) { host.team = number(text, 0, kMaxTeam); }},
+  {.key = "cause", .scope = Scope::any_device, .usual = "any",
+   .help = "Projects with this cause go first, such as cancer",
+   .read = [](Text text, auto&, auto& device) {
+     device.cause = lower_case(text) == "any" ? std::nullopt : unless_none(text, label); }},
+
+  {.key = "mode", .scope = Scope::any_device, .usual = "run",
+   .help = "What resume, finish, pause and hand-back set",
+   .read = [](Text text, auto&, auto& device) {
+     device.mode = one_of<Mode>(text, {{"run", Mode::run}, {"finish", Mode::finish},
+                                       {"pause", Mode::pause}, {"hand-back", Mode::hand_back}}); },
+   .choices = "run finish pause hand-back"},
+  {.key = "paused_until", .scope = Scope::any_device, .usual = "none",
+   .help = "What pause --for sets, such as 2026-12-24 18:00",
+   .read = [](Text text, auto&, auto& device) {
+     device.paused_until = unless_none(text, parse_local_time); }},
+  {.key = "use", .scope = Scope::one_device, .usual = "auto",
+   .help = "Whether to use this device; auto uses the CPU only if there is no GPU",
+   .read = [](Text text, auto&, auto& device) {
+     device.use = text == "auto" ? std::nullopt : std::optional(flag(text)); },
+   .choices = "auto true false"},
+  {.key = "hours", .scope = Scope::any_device, .usual = "always",
+   .help = "When to compute, such as Mon-Fri 18:00-08:00; Sat-Sun",
+   .read = [](Text text, auto&, auto& device) { device.hours = WeeklyHours::parse(text); }},
+  {.key = "duty", .scope = Scope::any_device, .usual = "100",
+   .help = "The percentage of the time to compute, from 1 to 100",
+   .read = [](Text text, auto&, auto& device) { device.duty = number(text, 1, 100, "%"); }},
+  {.key = "cpu_threads", .scope = Scope::any_device, .usual = "all",
+   .help = "How many threads a unit on the CPU has",
+   .read = [](Text text, auto&, auto& device) {
+     device.cpu_threads = text == "all" ? std::nullopt : std::optional(number(text, 1, 1024)); }},
+  {.key = "max_temperature", .scope = Scope::any_device, .usual = "none",
+   .help = "At this many degrees Celsius a GPU rests until it is 5 cooler",
+   .read = [](Text text, auto&, auto& device) {
+     device.max_temperature = unless_none(text, degrees); }},
+  {.key = "priority", .scope = Scope::any_device, .usual = "lowest",
+   .help = "At the lowest, every other program gets the CPU first",
+   .read = [](Text text, auto&, auto& device) {
+     device.lowest_priority = one_of<bool>(text, {{"lowest", true}, {"normal", false}}); },
+   .choices = "lowest normal"},
+  {.key = "pause_on_battery", .scope = Scope::any_device, .usual = "true",
+   .help = "Pause while the machine runs on its battery",
+   .read = [](Text text, auto&, auto& device) { device.pause_on_battery = flag(text); },
+   .choices = "true false"},
+  {.key = "pause_when_busy", .scope = Scope::any_device, .usual = "never",
+   .help = "Pause while other programs use over this percentage of the CPU, such as 25",
+   .read = [](Text text, auto&, auto& device) {
+     device.pause_when_busy = unless_none(text, [](Text each) { return number(each, 1, 99, "%"); }); }},
+  {.key = "pause_for_programs", .scope = Scope::any_device, .usual = "none",
+   .help = "Pause while one of these runs, such as blender, Game.exe",
+   .read = [](Text text, auto&, auto& device) { device.pause_for_programs = list(lower_case(text)); }},
+  {.key = "hand_back_after", .scope = Scope::any_device, .usual = "4h",
+   .help = "A pause this long hands the unit back, for the steps done",
+   .read = [](Text text, auto&, auto& device) {
+     device.hand_back_after = unless_none(text, parse_duration); }},
+
+  {.key = "upload_rate", .scope = Scope::host, .usual = "none",
+   .help = "For all uploads together, such as 500 kB/s or 2 Mbit/s",
+   .read = [](Text text, auto& host, auto&) { host.line.upload_rate = unless_none(text, rate); }},
+  {.key = "download_rate", .scope = Scope::host, .usual = "none",
+   .help = "For all downloads together",
+   .read = [](Text text, auto& host, auto&) { host.line.download_rate = unless_none(text, rate); }},
+  {.key = "data_cap", .scope = Scope::host, .usual = "none",
+   .help = "For a month's traffic both ways, such as 20 GB",
+   .read = [](Text text, auto& host, auto&) { host.line.data_cap = unless_none(text, parse_bytes); }},
+  {.key = "data_cap_day", .scope = Scope::host, .usual = "1",
+   .help = "The day on which that month begins",
+   .read = [](Text text, auto& host, auto&) { host.line.data_cap_day = number(text, 1, 31); }},
+  {.key = "network_hours", .scope = Scope::host, .usual = "always",
+   .help = "When to use the network, such as 01:00-07:00",
+   .read = [](Text text, auto& host, auto&) { host.line.hours = WeeklyHours::parse(text); }},
+  {.key = "proxy", .scope = Scope::host, .usual = "auto",
+   .help = "Such as http://user:password@host:3128, or none; auto follows https_proxy",
+   .read = [](Text text, auto& host, auto&) {
+     host.line.proxy = text == "auto" ? std::nullopt
+                                      : std::optional(unless_none(text, parse_proxy).value_or("")); }},
+  {.key = "disk_cap", .scope = Scope::host, .usual = "20 GB",
+   .help = "For all of the client's folder",
+   .read = [](Text text, auto& host, auto&) { host.disk_cap = unless_none(text, parse_bytes); }},
+  {.key = "keep_free", .scope = Scope::host, .usual = "100 MB",
+   .help = "Pause when the disk has less free than this",
+   .read = [](Text text, auto& host, auto&) {
+     host.keep_free = unless_none(text, parse_bytes).value_or(0); }},
+
+  {.key = "sandbox", .scope = Scope::any_device, .usual = "full",
+   .help = "How a unit is confined; no-network leaves your files open to it",
+   .read = [](Text text, auto&, auto& device) { device.sandbox.level = parse_confinement(text); },
+   .choices = "full no-network off"},
+  {.key = "sandbox_read", .scope = Scope::any_device, .usual = "none",
+   .help = "More folders that a unit may read, for a driver in an unusual place",
+   .read = [](Text text, auto&, auto& device) {
+     device.sandbox.readable = {std::from_range, list(text) | std::views::transform(absolute_path)}; }},
+  {.key = "hang_seconds", .scope = Scope::any_device, .usual = "120",
+   .help = "A core silent this long has hung; it has three times as long to start",
+   .read = [](Text text, auto&, auto& device) { device.hang_limit = number(text, 2, 86'400) * 1s; }},
+  {.key = "stall_seconds", .scope = Scope::host, .usual = "60",
+   .help = "How long a transfer may move no byte",
+   .read = [](Text text, auto& host, auto&) { host.stall_limit = number(text, 1, 3600) * 1s; }},
+  {.key = "page_port", .scope = Scope::host, .usual = "any",
+   .help = "The local page's port, or off",
+   .read = [](Text text, auto& host, auto&) {
+     host.page_port = unless_none(text, [](Text each) {
+       return static_cast<std::uint16_t>(each == "any" ? 0 : number(each, 1, 65'535)); }); }},
+});
+// clang-format on
+
+}  // namespace
+
+std::span<const Setting> all_settings() {
+  return kSettings;
+}
+
+const Setting& find_setting(std::string_view key) {
+  for (const Setting& setting : kSettings) {
+    if (setting.key == key) return setting;
+  }
+  throw BadInput("there is no setting '{}'; the settings are {}", printable(key, 40),
+                 fmt::join(kSettings | std::views::transform(&Setting::key), ", "));
+}
+
+void read_setting(const Setting& setting, std::string_view text, ClientSettings& host,
+                  DeviceRules& device) {
+  try {
+    if (text.size() > kMaxSettingBytes) {
+      throw BadInput("it has {} bytes, over the limit of {}", text.size(), kMaxSettingBytes);
+    }
+    setting.read(std::string(trimmed(text)), host, device);
+  } catch (const BadInput& cause) {
+    throw BadInput("{}: {}", setting.key, cause.what());
+  }
+}
+
+std::string parse_proxy(const std::string& text) {
+  std::string url = text.contains("://") ? text : "http://" + text;
+  const auto parsed = boost::urls::parse_uri(url);
+  if (!parsed || parsed->scheme_id() != boost::urls::scheme::http || parsed->host().empty() ||
+      parsed->port_number() == 0 || !parsed->segments().empty()) {
+    throw BadInput(
+        "write a proxy like http://host:3128 or http://user:password@host:3128, with %40 for an @ "
+        "in the password");
+  }
+  return url;
+}
+
+std::string shown_value(std::string_view key, const std::string& text) {
+  const auto at = text.rfind('@');
+  if (key != "proxy" || at == std::string::npos) return text;
+  const auto colon = text.find(':', text.contains("://") ? text.find("://") + 1 : 0);
+  return colon < at ? text.substr(0, colon) + ":***" + text.substr(at) : text;
+}
+
+}  // namespace foldpost

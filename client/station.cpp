@@ -1,0 +1,114 @@
+#include "client/station.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include <thread>
+
+namespace foldpost {
+namespace {
+
+constexpr std::int64_t kMaxKernelCacheBytes = 256 * kMiB;
+
+}  // namespace
+
+bool is_in_use(const DeviceChoice& choice, const DeviceRules& rules) {
+  return choice.usable && rules.use.value_or(choice.by_default);
+}
+
+DeviceStatus status_of(const DeviceChoice& choice) {
+  return {.id = choice.device.stable_id,
+          .index = choice.device.id,
+          .name = choice.device.name,
+          .detail = choice.reason,
+          .usable = choice.usable};
+}
+
+Station::Station(Host& host, DeviceChoice choice, bool asked_for, std::int64_t gpus)
+    : host_(host),
+      choice_(std::move(choice)),
+      asked_for_(asked_for),
+      gpus_(gpus),
+      activity_{.status = status_of(choice_)} {
+  if (!choice_.usable)
+    spdlog::warn("cannot use {} ({}): {}", device().id, device().name, choice_.reason);
+}
+
+DeviceRules Station::rules() const {
+  return host_.settings.current()->rules_for(device().stable_id);
+}
+
+bool Station::in_use() const {
+  return asked_for_ || is_in_use(choice_, rules());
+}
+
+fs::path Station::kernel_cache() const {
+  return host_.folder.path / "kernels" / device().stable_id;
+}
+
+CoreSetup Station::core_setup() const {
+  const DeviceRules own = rules();
+  CoreSetup setup{.sandbox = own.sandbox,
+                  .kernel_cache = kernel_cache(),
+                  .lowest_priority = own.lowest_priority,
+                  .threads = own.cpu_threads};
+  if (device().id != "cpu") {
+    // Enough to check a GPU's forces.
+    setup.threads = 1;
+  } else if (!setup.threads && gpus_ > 0) {
+    setup.threads = std::max<std::int64_t>(std::thread::hardware_concurrency() - gpus_, 1);
+  }
+  return setup;
+}
+
+CoreHooks Station::core_hooks(const std::stop_token& stop) const {
+  return {.stop = stop, .setup = core_setup(), .hang_limit = rules().hang_limit};
+}
+
+void Station::prepare_kernel_cache(bool afresh) const {
+  if (afresh || os::space_used(kernel_cache()) > kMaxKernelCacheBytes)
+    fs::remove_all(kernel_cache());
+  fs::create_directories(kernel_cache());
+}
+
+bool Station::review(const Surroundings& machine) {
+  const std::scoped_lock lock(mutex_);
+  const bool used = in_use();
+  Order next = steward_.decide(rules(), machine, to_local(host_.clock.now()), host_.clock.steady());
+  if (!used) next = {.action = Action::hand_back, .reason = "not in use"};
+  const bool is_new = used && !was_in_use_;
+  if (is_new) spdlog::info("computing on {} ({}): {}", device().id, device().name, choice_.reason);
+  const bool is_news = is_new ? !next.reason.empty() : was_in_use_ && next.reason != order_.reason;
+  if (is_news) spdlog::info("{}: {}", device().id, next.reason.empty() ? "going on" : next.reason);
+  was_in_use_ = used;
+  return std::exchange(order_, next) != next;
+}
+
+Order Station::order() const {
+  const std::scoped_lock lock(mutex_);
+  return order_;
+}
+
+void Station::show(DeviceState state, std::string reason) {
+  const std::scoped_lock lock(mutex_);
+  activity_ = {.status = status_of(choice_)};
+  activity_.status.state = state;
+  activity_.status.reason = std::move(reason);
+}
+
+void Station::show(const RunningUnit& unit, std::optional<std::string> remark) {
+  const std::scoped_lock lock(mutex_);
+  const bool is_new = !activity_.running;
+  activity_.running = unit;
+  activity_.status.state = DeviceState::running;
+  activity_.status.reason = std::move(remark);
+  activity_.status.ticket = unit.ticket;
+  activity_.status.temperature = unit.progress.temperature;
+  if (is_new) host_.changed.raise();
+}
+
+DeviceActivity Station::activity() const {
+  const std::scoped_lock lock(mutex_);
+  return activity_;
+}
+
+}  // namespace foldpost

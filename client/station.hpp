@@ -1,0 +1,52 @@
+#pragma once
+
+#include "client/activity.hpp"
+#include "client/host.hpp"
+#include "client/rules/steward.hpp"
+#include "common/runner/core.hpp"
+
+namespace foldpost {
+
+/// Whether the owner's rules put a device to use.
+bool is_in_use(const DeviceChoice& choice, const DeviceRules& rules);
+DeviceStatus status_of(const DeviceChoice& choice);
+
+/// One device: what the owner's rules ask of it, and what it is doing. Any thread may call it.
+class Station {
+ public:
+  /// One that was `asked_for` on the command line is used whatever the settings say. `gpus` counts
+  /// those beside it, which each need a processor.
+  Station(Host& host, DeviceChoice choice, bool asked_for, std::int64_t gpus);
+
+  [[nodiscard]] const DeviceInfo& device() const { return choice_.device; }
+  [[nodiscard]] DeviceRules rules() const;
+  [[nodiscard]] bool in_use() const;
+  [[nodiscard]] CoreSetup core_setup() const;
+  /// For a job other than a unit.
+  [[nodiscard]] CoreHooks core_hooks(const std::stop_token& stop) const;
+  /// Makes sure of the folder for compiled kernels, and empties it if asked or if it is large.
+  void prepare_kernel_cache(bool afresh) const;
+
+  /// Applies the rules anew. Says whether the order has changed.
+  bool review(const Surroundings& machine);
+  [[nodiscard]] Order order() const;
+
+  void show(DeviceState state, std::string reason);
+  void show(const RunningUnit& unit, std::optional<std::string> remark);
+  [[nodiscard]] DeviceActivity activity() const;
+
+ private:
+  [[nodiscard]] fs::path kernel_cache() const;
+
+  Host& host_;
+  DeviceChoice choice_;
+  bool asked_for_;
+  std::int64_t gpus_;
+  mutable std::mutex mutex_;
+  Steward steward_;
+  Order order_;
+  bool was_in_use_ = false;
+  DeviceActivity activity_;
+};
+
+}  // namespace foldpost

@@ -1,0 +1,100 @@
+#include "client/supervisor.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include "client/room.hpp"
+#include "common/base/quantities.hpp"
+
+namespace foldpost {
+namespace {
+
+constexpr Duration kSenseEvery = 3s;
+constexpr Duration kCountDiskEvery = 1min;
+
+}  // namespace
+
+void Supervisor::tick() {
+  bool changed = false;
+  try {
+    changed = follow_settings();
+    if (changed) next_sensing_ = next_disk_count_ = {};
+    if (host_.clock.steady() >= next_sensing_) sense(*host_.settings.current());
+  } catch (const std::exception& failure) {
+    spdlog::error("{}", failure.what());
+  }
+  const auto settings = host_.settings.current();
+  changed = host_.line.update(settings->line) || changed;
+  for (Station& station : stations_) changed = station.review(machine_) || changed;
+  if (changed) host_.changed.raise();
+  publish(*settings);
+}
+
+bool Supervisor::follow_settings() {
+  const auto before = host_.settings.current();
+  if (!host_.settings.reload()) return false;
+  const auto after = host_.settings.current();
+  if (after->line.proxy != before->line.proxy) {
+    host_.line.update(after->line);
+    host_.servers.forget_waits();
+  }
+  return true;
+}
+
+void Supervisor::sense(const ClientSettings& settings) {
+  next_sensing_ = host_.clock.steady() + kSenseEvery;
+  // Going through every process is the costliest thing that we do, so only if a rule needs it.
+  const auto any_device = [&](const auto& needs) {
+    return std::ranges::any_of(stations_,
+                               [&](const Station& station) { return needs(station.rules()); });
+  };
+  machine_.on_battery = any_device(std::mem_fn(&DeviceRules::pause_on_battery)) && is_on_battery();
+  const bool minds_load =
+      any_device([](const DeviceRules& rules) { return rules.pause_when_busy.has_value(); });
+  if (!minds_load) load_ = {};
+  machine_.load = minds_load ? load_.read() : 0;
+  const bool minds_programs =
+      any_device([](const DeviceRules& rules) { return !rules.pause_for_programs.empty(); });
+  machine_.programs = minds_programs ? running_programs() : std::set<std::string>();
+  sense_disk(settings);
+}
+
+void Supervisor::sense_disk(const ClientSettings& settings) {
+  const auto is_low = [&] { return host_.disk.free_bytes(host_.folder.path) < settings.keep_free; };
+  if (host_.clock.steady() >= next_disk_count_ || (is_low() && !machine_.disk_trouble)) {
+    next_disk_count_ = host_.clock.steady() + kCountDiskEvery;
+    host_.cache.trim(disk_room(host_));
+    disk_used_ = os::space_used(host_.folder.path);
+  }
+  machine_.disk_trouble.reset();
+  if (is_low()) {
+    machine_.disk_trouble =
+        fmt::format("the disk has under {} free", describe_bytes(settings.keep_free));
+  }
+}
+
+void Supervisor::publish(const ClientSettings& settings) {
+  Activity now{.transfers = host_.transfers.list(),
+               .data = host_.line.month(),
+               .disk = DiskStatus{.used = disk_used_, .cap = settings.disk_cap}};
+  for (const Station& station : stations_) {
+    now.devices.push_back(station.activity());
+    if (!now.running) now.running = now.devices.back().running;
+  }
+  if (auto mistake = host_.settings.mistake()) now.notices.push_back(*std::move(mistake));
+  if (const auto closed = host_.line.why_closed()) now.notices.push_back("No traffic: " + *closed);
+  // The projection drifts by the second, and is not worth a write of its own.
+  Activity gist = now;
+  if (gist.data) gist.data->projected = 0;
+  if (std::string text = encode(gist); text != published_) {
+    published_ = now.publish(host_.folder.path) ? std::move(text) : "";
+  }
+  const std::scoped_lock lock(mutex_);
+  activity_ = std::move(now);
+}
+
+Activity Supervisor::activity() const {
+  const std::scoped_lock lock(mutex_);
+  return activity_;
+}
+
+}  // namespace foldpost

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <thread>
+
+#include "client/fetcher.hpp"
+#include "client/quota.hpp"
+#include "client/station.hpp"
+
+namespace foldpost {
+
+/// A unit that one device has still to compute or give back.
+struct Supply {
+  enum class Stage : std::uint8_t { needs_inputs, ready, too_large, hopeless };
+
+  Signed<Ticket> ticket;
+  Stage stage = Stage::needs_inputs;
+  /// For the last two.
+  std::string reason;
+};
+
+/// Gets one device's tickets and their inputs, on a thread of its own, so that the next unit can
+/// arrive while this one runs. No one server's outage makes it wait while another has work. Any
+/// thread may call it.
+class Supplier {
+ public:
+  enum class Demand : std::uint8_t { nothing, inputs, next_unit };
+
+  Supplier(Host& host, const Station& station, Quota& quota,
+           const std::vector<Signed<Ticket>>& unfinished);
+
+  /// The unit that is `running` does not count as the next.
+  void demand(Demand demand, std::optional<TicketId> running = std::nullopt);
+  /// Oldest first.
+  [[nodiscard]] std::vector<Supply> in_hand() const;
+  void check_inputs_again(const TicketId& id) { set_stage(id, Supply::Stage::needs_inputs); }
+  void remove(const TicketId& id);
+
+  /// Why no unit is ready.
+  [[nodiscard]] std::string why_waiting() const;
+  /// How long before a unit's end to ask for the next. The bonus counts from the asking.
+  [[nodiscard]] Duration lead() const;
+
+ private:
+  void run(const std::stop_token& stop);
+  /// Each says whether it got anywhere.
+  bool step(const std::stop_token& stop);
+  bool gather_inputs(const Ticket& ticket, const std::stop_token& stop);
+  bool take_ticket(const std::set<std::string>& owing, const std::stop_token& stop);
+  void download(const Ticket& ticket, const std::vector<FileRef>& files,
+                const std::stop_token& stop);
+  void keep(const Signed<Ticket>& ticket);
+
+  void set_stage(const TicketId& id, Supply::Stage stage, std::string reason = {});
+  void explain(std::string reason);
+
+  Host& host_;
+  const Station& station_;
+  Quota& quota_;
+  Fetcher fetcher_;
+  std::map<TicketId, int> bad_downloads_;
+  /// The receipts and the settings' generation: news of either makes it worth asking again.
+  std::pair<std::int64_t, std::int64_t> news_seen_;
+
+  mutable std::mutex mutex_;
+  std::vector<Supply> in_hand_;
+  Demand demand_ = Demand::nothing;
+  std::optional<TicketId> running_;
+  std::string why_waiting_;
+  Duration last_download_{};
+  std::jthread thread_;
+};
+
+}  // namespace foldpost

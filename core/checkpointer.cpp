@@ -1,0 +1,74 @@
+#include "core/checkpointer.hpp"
+
+#include <openmm/OpenMMException.h>
+#include <spdlog/spdlog.h>
+
+#include "common/science/sanity.hpp"
+
+namespace foldpost::core {
+namespace {
+
+/// Comparisons take at most a tenth of the time, however slow the CPU is at this system.
+constexpr int kRestAfterComparison = 9;
+
+/// A project that allows faster atoms has stronger forces, and a start may not be minimized.
+double force_limit(const ResultLimits& limits, double largest_at_start) {
+  return std::max(kUsualMaxForce * std::max(limits.max_velocity / kUsualMaxVelocity, 1.0),
+                  2 * largest_at_start);
+}
+
+std::shared_ptr<Witness> cpu_witness(const OpenMM::System& system, const Device& cpu) {
+  try {
+    return std::make_shared<Witness>(system, cpu);
+  } catch (const OpenMM::OpenMMException& failure) {
+    spdlog::warn("the CPU cannot check this system's forces: {}", failure.what());
+    return nullptr;
+  }
+}
+
+}  // namespace
+
+Checkpointer::Checkpointer(const RunJob& job, const OpenMM::System& system,
+                           const OpenMM::State& start, bool on_gpu, os::Disk& disk,
+                           os::AppendFile& frames)
+    : job_(job),
+      system_(system),
+      disk_(disk),
+      frames_(frames),
+      max_force_(force_limit(job.limits, largest_force(system, start))),
+      saved_step_(start.getStepCount()) {
+  if (!on_gpu) return;
+  witness_ = std::async(std::launch::async, cpu_witness, std::cref(system), find_device("cpu"));
+}
+
+bool Checkpointer::is_idle(Duration patience) {
+  if (!saving_.valid()) return true;
+  if (saving_.wait_for(patience) != std::future_status::ready) return false;
+  saved_step_ = saving_.get();
+  return true;
+}
+
+void Checkpointer::begin(Checkpoint checkpoint, OpenMM::State evidence, std::int64_t step,
+                         bool is_last) {
+  saving_ = std::async(std::launch::async, [this, checkpoint = std::move(checkpoint),
+                                            evidence = std::move(evidence), step, is_last] {
+    check_state(checkpoint.state, step, job_.limits);
+    check_forces(evidence, is_last);
+    frames_.sync();
+    save_checkpoint(disk_, job_.folder, checkpoint);
+    return step;
+  });
+}
+
+void Checkpointer::check_forces(const OpenMM::State& evidence, bool is_last) {
+  if (const double force = largest_force(system_, evidence); force > max_force_) {
+    throw BadInput("a force is {:.4g} kJ/mol/nm, over the limit of {:.4g}", force, max_force_);
+  }
+  if (!witness_.valid() || !witness_.get()) return;
+  const auto began = Steady::now();
+  if (!is_last && began < next_comparison_) return;
+  witness_.get()->confirm(evidence);
+  next_comparison_ = Steady::now() + (kRestAfterComparison * (Steady::now() - began));
+}
+
+}  // namespace foldpost::core

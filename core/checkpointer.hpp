@@ -1,0 +1,41 @@
+#pragma once
+
+#include <future>
+
+#include "core/checkpoint.hpp"
+#include "core/forces.hpp"
+
+namespace foldpost::core {
+
+/// Checks and saves checkpoints on another thread, so that the device goes on meanwhile. A state
+/// that fails its checks is never saved, so a retry starts from a good one.
+class Checkpointer {
+ public:
+  /// `start` is the state that this process begins with. A GPU's forces are checked on the CPU.
+  Checkpointer(const RunJob& job, const OpenMM::System& system, const OpenMM::State& start,
+               bool on_gpu, os::Disk& disk, os::AppendFile& frames);
+
+  /// Whether the last one is done with, waiting up to `patience`. Throws what it failed with.
+  bool is_idle(Duration patience = Duration::zero());
+  /// Only when idle. `evidence` is the same state, with kEvidence.
+  void begin(Checkpoint checkpoint, OpenMM::State evidence, std::int64_t step, bool is_last);
+  /// The trajectory's step in the last one saved.
+  [[nodiscard]] std::int64_t saved_step() const { return saved_step_; }
+
+ private:
+  using Steady = std::chrono::steady_clock;
+
+  void check_forces(const OpenMM::State& evidence, bool is_last);
+
+  const RunJob& job_;
+  const OpenMM::System& system_;
+  os::Disk& disk_;
+  os::AppendFile& frames_;
+  double max_force_;
+  std::int64_t saved_step_;
+  Steady::time_point next_comparison_;
+  std::shared_future<std::shared_ptr<Witness>> witness_;
+  std::future<std::int64_t> saving_;
+};
+
+}  // namespace foldpost::core

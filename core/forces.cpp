@@ -1,0 +1,77 @@
+#include "core/forces.hpp"
+
+#include <openmm/Force.h>
+#include <openmm/Platform.h>
+#include <openmm/serialization/XmlSerializer.h>
+
+#include <cmath>
+
+#include "common/science/sanity.hpp"
+
+namespace foldpost::core {
+namespace {
+
+/// Barostats and thermostats add no force, and setting one up reseeds a generator that OpenMM
+/// shares between contexts.
+std::unique_ptr<OpenMM::System> without_baths(const OpenMM::System& system) {
+  std::unique_ptr<OpenMM::System> copy(OpenMM::XmlSerializer::clone(system));
+  for (int index = copy->getNumForces() - 1; index >= 0; --index) {
+    const OpenMM::Force& force = copy->getForce(index);
+    const std::string& type = OpenMM::SerializationProxy::getProxy(typeid(force)).getTypeName();
+    if (type.ends_with("Barostat") || type.ends_with("Thermostat")) copy->removeForce(index);
+  }
+  return copy;
+}
+
+}  // namespace
+
+double largest_force(const OpenMM::System& system, const OpenMM::State& state) {
+  double largest = 0;
+  for (int atom = 0; atom < system.getNumParticles(); ++atom) {
+    if (system.getParticleMass(atom) == 0) continue;
+    for (int axis = 0; axis < 3; ++axis) {
+      const double force = std::abs(state.getForces()[atom][axis]);
+      if (!std::isfinite(force)) throw BadInput("the force on atom {} is not finite", atom);
+      largest = std::max(largest, force);
+    }
+  }
+  return largest;
+}
+
+Witness::Witness(const OpenMM::System& system, const Device& device)
+    : system_(without_baths(system)),
+      context_(*system_, integrator_, *device.platform, device.properties("mixed")) {}
+
+Comparison Witness::compare(const OpenMM::State& state) {
+  std::array<OpenMM::Vec3, 3> box;
+  state.getPeriodicBoxVectors(box[0], box[1], box[2]);
+  context_.setPeriodicBoxVectors(box[0], box[1], box[2]);
+  context_.setPositions(state.getPositions());
+  for (const auto& [name, value] : state.getParameters()) {
+    if (context_.getParameters().contains(name)) context_.setParameter(name, value);
+  }
+  const OpenMM::State own = context_.getState(OpenMM::State::Forces | OpenMM::State::Energy);
+  double squares = 0;
+  double components = 0;
+  for (int atom = 0; atom < system_->getNumParticles(); ++atom) {
+    if (system_->getParticleMass(atom) == 0) continue;
+    const OpenMM::Vec3 difference = state.getForces()[atom] - own.getForces()[atom];
+    squares += difference.dot(difference);
+    components += 3;
+  }
+  if (!std::isfinite(squares + state.getPotentialEnergy())) {
+    throw Error("its forces or its energy are not finite");
+  }
+  return {.force_rmse = std::sqrt(squares / components),
+          .energy = state.getPotentialEnergy(),
+          .baseline_energy = own.getPotentialEnergy()};
+}
+
+Comparison Witness::confirm(const OpenMM::State& state) {
+  const Comparison found = compare(state);
+  check_agreement(found.force_rmse, found.energy, found.baseline_energy,
+                  context_.getPlatform().getName());
+  return found;
+}
+
+}  // namespace foldpost::core

@@ -1,0 +1,38 @@
+#pragma once
+
+// Judging the forces that a device computes. Only particles with mass count.
+
+#include <openmm/Context.h>
+#include <openmm/VerletIntegrator.h>
+
+#include <memory>
+
+#include "core/devices.hpp"
+
+namespace foldpost::core {
+
+/// In kJ/mol/nm: the largest component. Throws BadInput if one is not finite.
+double largest_force(const OpenMM::System& system, const OpenMM::State& state);
+
+/// A second platform's opinion of a system's states.
+class Witness {
+ public:
+  /// It can take half a minute.
+  Witness(const OpenMM::System& system, const Device& device);
+
+  /// `state` has positions, parameters, forces and energy.
+  Comparison compare(const OpenMM::State& state);
+  /// Throws Error unless the two agree.
+  Comparison confirm(const OpenMM::State& state);
+
+ private:
+  std::unique_ptr<OpenMM::System> system_;
+  OpenMM::VerletIntegrator integrator_{0.001};
+  OpenMM::Context context_;
+};
+
+/// What a Witness needs of a state.
+inline constexpr int kEvidence = OpenMM::State::Positions | OpenMM::State::Parameters |
+                                 OpenMM::State::Forces | OpenMM::State::Energy;
+
+}  // namespace foldpost::core

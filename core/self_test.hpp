@@ -1,0 +1,10 @@
+#pragma once
+
+#include "common/runner/jobs.hpp"
+
+namespace foldpost::core {
+
+/// A GPU is tested against the CPU platform, and the CPU against the Reference platform.
+Comparison run_self_test(const SelfTestJob& job);
+
+}  // namespace foldpost::core

@@ -1,0 +1,35 @@
+#include "core/wrap_up.hpp"
+
+#include "core/checkpoint.hpp"
+#include "core/openmm_state.hpp"
+#include "core/simulation.hpp"
+
+namespace foldpost::core {
+namespace {
+
+Energies energies_on_cpu(const WrapUpJob& job, const Checkpoint& checkpoint) {
+  Simulation simulation(job.inputs, find_device("cpu"), job.unit.precision, fresh_seed());
+  simulation.context().setState(to_openmm(checkpoint.state));
+  const OpenMM::State state = simulation.context().getState(OpenMM::State::Energy);
+  return {.start_potential = checkpoint.bookmark.start_potential,
+          .potential = state.getPotentialEnergy(),
+          .kinetic = state.getKineticEnergy()};
+}
+
+}  // namespace
+
+RunResult wrap_up(const WrapUpJob& job) {
+  os::Disk& disk = os::real_disk();
+  const fs::path frames = job.folder / file_name::kFrames;
+  const auto saved = load_checkpoint(disk, job.folder, os::size_or_zero(frames));
+  if (!saved) return {};
+  const Bookmark& bookmark = saved->bookmark;
+  disk.open(frames, os::Readers::anyone)->truncate(bookmark.frame_bytes);
+  disk.replace(job.folder / file_name::kState, encode_state(saved->state));
+  return {.steps = saved->state.step - job.unit.first_step,
+          .energies = bookmark.energies ? *bookmark.energies : energies_on_cpu(job, *saved),
+          .seeds = bookmark.seeds,
+          .engine = bookmark.engine.value_or("OpenMM")};
+}
+
+}  // namespace foldpost::core

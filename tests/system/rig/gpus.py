@@ -1,0 +1,60 @@
+"""GPUs for a client on a machine that has none: see ../drivers."""
+
+import json
+import sys
+from pathlib import Path
+
+from rig.processes import BUILD, write_whole
+
+TOOLCHAIN = Path(sys.prefix)
+# Rounded up to 32.
+ARGON_ATOMS, SELF_TEST_ATOMS = 64, 384
+
+
+def card(bus):
+    return f"gpu-{f'{bus:02x}' * 4}"
+
+
+class Gpus:
+    def __init__(self, client, *buses):
+        self.client = client
+        self.controls = Path(f"{client.folder}-gpus")
+        self.controls.mkdir()
+        (self.controls / "libnvidia-ml.so.1").symlink_to(BUILD / "tests/libnvidia.so")
+        client.stand_ins.append("gpu-disguise")
+        client.environment |= {
+            "GPU_CONTROLS": str(self.controls),
+            "LD_LIBRARY_PATH": str(self.controls),
+            # This machine's own GPUs stay out of it.
+            "CUDA_VISIBLE_DEVICES": "",
+            "OCL_ICD_VENDORS": str(TOOLCHAIN / "etc/OpenCL/vendors/pocl.icd"),
+            # PoCL links its kernels with the toolchain's linker, and fails on clang's defaults.
+            "CLANG_NO_DEFAULT_CONFIG": "1",
+            "POCL_CPU_MAX_CU_COUNT": "1",
+        }
+        client.configure(sandbox_read=[str(TOOLCHAIN), str(self.controls), str(BUILD / "tests")])
+        self.plug_in(*buses)
+
+    def plug_in(self, *buses):
+        self.client.environment |= {
+            "POCL_DEVICES": " ".join("cpu" for _ in buses),
+            "GPU_BUSES": " ".join(map(str, buses)),
+        }
+
+    def install_cuda(self, version, capabilities, status=0):
+        """`capabilities` has a (major, minor) for each bus."""
+        driver = self.controls / "libcuda.so.1"
+        if not driver.exists():
+            driver.symlink_to(BUILD / "tests/libnvidia.so")
+        cards = [number for bus, level in capabilities.items() for number in (bus, *level)]
+        write_whole(self.controls / "cuda", " ".join(map(str, [status, version, *cards])))
+
+    def spoil(self, bus, *atoms):
+        write_whole(self.controls / f"fault-{bus}", " ".join(map(str, atoms)))
+
+    def heat(self, degrees):
+        write_whole(self.controls / "temperature", str(degrees))
+
+    def listed(self):
+        devices = json.loads(self.client.command("devices", "--json"))["devices"]
+        return {each["id"]: each for each in devices}

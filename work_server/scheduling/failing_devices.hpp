@@ -1,0 +1,21 @@
+#pragma once
+
+// Devices that fail unit after unit get them ever more slowly, whatever their client does.
+
+#include "common/protocol/ledger.hpp"
+#include "common/protocol/messages.hpp"
+#include "common/server/storage/sql.hpp"
+
+namespace foldpost::failing_devices {
+
+/// How long after the last of `failures` in a row a device gets no unit.
+Duration rest_after(std::int64_t failures);
+
+/// Counts a verdict on one of our tickets.
+void note_verdict(Transaction& tx, const Ticket& ticket, const Verdict& verdict);
+
+/// Set while the device may have no unit.
+std::optional<RetryAfter> why_resting(Transaction& tx, const PublicKey& host,
+                                      const std::string& device, Time now);
+
+}  // namespace foldpost::failing_devices
