@@ -8,10 +8,16 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import chaos, stampede
+from bench import chaos, core, footprint, stampede, wire
 from bench.report import Options, Report
 
-BENCHMARKS = {"chaos": chaos.run, "stampede": stampede.run}
+BENCHMARKS = {
+    "chaos": chaos.run,
+    "core": core.run,
+    "footprint": footprint.run,
+    "stampede": stampede.run,
+    "wire": wire.run,
+}
 
 
 def main() -> int:

@@ -44,6 +44,7 @@ std::vector<Supply> Supplier::in_hand() const {
 
 void Supplier::remove(const TicketId& id) {
   const std::scoped_lock lock(mutex_);
+  ++units_ended_;
   std::erase_if(in_hand_, [&](const Supply& each) { return each.ticket->id == id; });
   host_.changed.raise();
 }
@@ -195,7 +196,7 @@ void Supplier::download(const Ticket& ticket, const std::vector<FileRef>& files,
 }
 
 bool Supplier::take_ticket(const std::set<std::string>& owing, const std::stop_token& stop) {
-  const std::pair news(host_.history.receipts(), host_.settings.generation());
+  const std::int64_t news = units_ended_ + host_.history.receipts() + host_.settings.generation();
   if (std::exchange(news_seen_, news) != news) fetcher_.ask_again_soon();
   auto servers = fetcher_.candidates();
   std::erase_if(servers, [&](const std::string& server) { return owing.contains(server); });

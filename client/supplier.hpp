@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <thread>
 
 #include "client/fetcher.hpp"
@@ -58,8 +59,9 @@ class Supplier {
   Quota& quota_;
   Fetcher fetcher_;
   std::map<TicketId, int> bad_downloads_;
-  /// The receipts and the settings' generation: news of either makes it worth asking again.
-  std::pair<std::int64_t, std::int64_t> news_seen_;
+  /// Grows with what makes it worth asking again: a unit's end, a receipt, new settings.
+  std::int64_t news_seen_ = 0;
+  std::atomic<std::int64_t> units_ended_ = 0;
 
   mutable std::mutex mutex_;
   std::vector<Supply> in_hand_;

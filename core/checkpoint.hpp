@@ -15,11 +15,12 @@ struct Bookmark {
   /// In kJ/mol.
   double start_potential = 0;
   std::vector<std::int64_t> seeds;
-  /// For a manifest. An earlier release's checkpoint may lack them.
+  /// An earlier release's checkpoint lacks the rest. The largest at the unit's start, in kJ/mol/nm.
+  std::optional<double> start_force;
   std::optional<Energies> energies;
   std::optional<std::string> engine;
 };
-FOLDPOST_FIELDS(Bookmark, frame_bytes, start_potential, seeds, energies, engine)
+FOLDPOST_FIELDS(Bookmark, frame_bytes, start_potential, seeds, start_force, energies, engine)
 
 struct Checkpoint {
   Bookmark bookmark;

@@ -28,15 +28,9 @@ std::shared_ptr<Witness> cpu_witness(const OpenMM::System& system, const Device&
 
 }  // namespace
 
-Checkpointer::Checkpointer(const RunJob& job, const OpenMM::System& system,
-                           const OpenMM::State& start, bool on_gpu, os::Disk& disk,
-                           os::AppendFile& frames)
-    : job_(job),
-      system_(system),
-      disk_(disk),
-      frames_(frames),
-      max_force_(force_limit(job.limits, largest_force(system, start))),
-      saved_step_(start.getStepCount()) {
+Checkpointer::Checkpointer(const RunJob& job, const OpenMM::System& system, std::int64_t start_step,
+                           bool on_gpu, os::Disk& disk, os::AppendFile& frames)
+    : job_(job), system_(system), disk_(disk), frames_(frames), saved_step_(start_step) {
   if (!on_gpu) return;
   witness_ = std::async(std::launch::async, cpu_witness, std::cref(system), find_device("cpu"));
 }
@@ -53,16 +47,17 @@ void Checkpointer::begin(Checkpoint checkpoint, OpenMM::State evidence, std::int
   saving_ = std::async(std::launch::async, [this, checkpoint = std::move(checkpoint),
                                             evidence = std::move(evidence), step, is_last] {
     check_state(checkpoint.state, step, job_.limits);
-    check_forces(evidence, is_last);
+    check_forces(evidence, force_limit(job_.limits, checkpoint.bookmark.start_force.value_or(0)),
+                 is_last);
     frames_.sync();
     save_checkpoint(disk_, job_.folder, checkpoint);
     return step;
   });
 }
 
-void Checkpointer::check_forces(const OpenMM::State& evidence, bool is_last) {
-  if (const double force = largest_force(system_, evidence); force > max_force_) {
-    throw BadInput("a force is {:.4g} kJ/mol/nm, over the limit of {:.4g}", force, max_force_);
+void Checkpointer::check_forces(const OpenMM::State& evidence, double max_force, bool is_last) {
+  if (const double force = largest_force(system_, evidence); force > max_force) {
+    throw BadInput("a force is {:.4g} kJ/mol/nm, over the limit of {:.4g}", force, max_force);
   }
   if (!witness_.valid() || !witness_.get()) return;
   const auto began = Steady::now();

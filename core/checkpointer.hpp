@@ -11,8 +11,8 @@ namespace foldpost::core {
 /// that fails its checks is never saved, so a retry starts from a good one.
 class Checkpointer {
  public:
-  /// `start` is the state that this process begins with. A GPU's forces are checked on the CPU.
-  Checkpointer(const RunJob& job, const OpenMM::System& system, const OpenMM::State& start,
+  /// A GPU's forces are checked on the CPU.
+  Checkpointer(const RunJob& job, const OpenMM::System& system, std::int64_t start_step,
                bool on_gpu, os::Disk& disk, os::AppendFile& frames);
 
   /// Whether the last one is done with, waiting up to `patience`. Throws what it failed with.
@@ -25,13 +25,12 @@ class Checkpointer {
  private:
   using Steady = std::chrono::steady_clock;
 
-  void check_forces(const OpenMM::State& evidence, bool is_last);
+  void check_forces(const OpenMM::State& evidence, double max_force, bool is_last);
 
   const RunJob& job_;
   const OpenMM::System& system_;
   os::Disk& disk_;
   os::AppendFile& frames_;
-  double max_force_;
   std::int64_t saved_step_;
   Steady::time_point next_comparison_;
   std::shared_future<std::shared_ptr<Witness>> witness_;

@@ -1,3 +1,5 @@
+#include <fmt/ranges.h>
+
 #include "common/program/command_line.hpp"
 #include "core/confinement.hpp"
 #include "core/import_run.hpp"
@@ -11,6 +13,11 @@
 namespace foldpost::core {
 namespace {
 
+/// A compiler's complaints have many lines.
+std::string one_line(const std::exception& failure) {
+  return printable(fmt::to_string(fmt::join(split(failure.what(), "\n"), " ")), 2000);
+}
+
 template <class Job, class Work>
 void add_job(Command& program, const std::string& purpose, Work work) {
   program.command(Job::kName, purpose, fmt::format("foldpost-core {} < job.json", Job::kName))
@@ -22,13 +29,13 @@ void add_job(Command& program, const std::string& purpose, Work work) {
           caller.listen();
           caller.send_json({{kResultKey, to_json(work(from_json<Job>(job), caller))}});
         } catch (const os::DiskFull& full) {
-          caller.send({.disk_full = printable(full.what(), 2000)});
+          caller.send({.disk_full = one_line(full)});
           throw AlreadyReported();
         } catch (const BadInput& fault) {
-          caller.send({.bad_input = printable(fault.what(), 2000)});
+          caller.send({.bad_input = one_line(fault)});
           throw AlreadyReported();
         } catch (const std::exception& failure) {
-          caller.send({.error = printable(failure.what(), 2000)});
+          caller.send({.error = one_line(failure)});
           throw AlreadyReported();
         }
       });

@@ -90,18 +90,20 @@ class UnitRun {
   OpenMM::Context& context() { return simulation_.context(); }
   [[nodiscard]] std::int64_t done() const { return step_ - job_.unit.first_step; }
 
-  OpenMM::State start_or_resume() {
+  /// Gives the step.
+  std::int64_t start_or_resume() {
     const std::int64_t frame_bytes = os::size_or_zero(job_.folder / file_name::kFrames);
     const auto saved = load_checkpoint(disk_, job_.folder, frame_bytes);
     saved ? context().setState(to_openmm(saved->state)) : simulation_.start(job_.unit, job_.inputs);
-    OpenMM::State start = context().getState(kEvidence);
+    const OpenMM::State start = context().getState(kEvidence);
     bookmark_ = saved ? saved->bookmark : Bookmark{.start_potential = energies_of(start).potential};
+    if (!bookmark_.start_force) bookmark_.start_force = largest_force(simulation_.system(), start);
     bookmark_.engine = device_.engine(job_.unit.precision);
     frames_->truncate(bookmark_.frame_bytes);
     if (bookmark_.seeds.size() == kMaxSeeds) bookmark_.seeds.erase(bookmark_.seeds.begin());
     bookmark_.seeds.push_back(seed_);
     step_ = context().getStepCount();
-    return start;
+    return step_;
   }
 
   void follow_pace() {

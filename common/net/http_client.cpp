@@ -251,14 +251,13 @@ Reply HttpClient::send(const Call& call, const std::stop_token& stop) {
     throw WrongServerKey("the server at {} has the wrong key: it is not the one in the directory",
                          url);
   }
+  const char* const cause = message[0] != '\0' ? message.data() : curl_easy_strerror(code);
   if (code == CURLE_COULDNT_CONNECT) {
     const bool by_proxy = !parts_->options.proxy.value_or("").empty();
-    throw CannotConnect("cannot connect to {}{}", by_proxy ? "the proxy, to reach " : "", url);
+    throw CannotConnect("cannot connect to {}{}", url,
+                        by_proxy ? fmt::format(" through the proxy: {}", cause) : "");
   }
-  if (code != CURLE_OK) {
-    throw Error("the call to {} failed: {}", url,
-                message[0] != '\0' ? message.data() : curl_easy_strerror(code));
-  }
+  if (code != CURLE_OK) throw Error("the call to {} failed: {}", url, cause);
   return transfer.finish();
 }
 

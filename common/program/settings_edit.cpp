@@ -1,10 +1,10 @@
 #include "common/program/settings_edit.hpp"
 
 #include <fmt/ranges.h>
-#include <toml++/toml.h>
 
 #include "common/base/error.hpp"
 #include "common/base/text.hpp"
+#include "common/program/toml.hpp"
 
 namespace foldpost {
 namespace {

@@ -1,7 +1,8 @@
 #include "common/program/settings_file.hpp"
 
 #include <fmt/ranges.h>
-#include <toml++/toml.h>
+
+#include "common/program/toml.hpp"
 
 namespace foldpost {
 namespace {

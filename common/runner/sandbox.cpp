@@ -1,13 +1,33 @@
 #include "common/runner/sandbox.hpp"
 
+#include <linux/capability.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <array>
 
 #include "common/runner/file_rules.hpp"
 #include "common/runner/system_call_rules.hpp"
 
 namespace foldpost {
+namespace {
+
+/// Root keeps only its way past files' modes, which it may need to reach the client's folder.
+void give_up_privileges() {
+  __user_cap_header_struct self{.version = _LINUX_CAPABILITY_VERSION_3};
+  std::array<__user_cap_data_struct, 2> held{};
+  ::syscall(SYS_capget, &self, held.data());
+  const auto kept = held[0].permitted & CAP_TO_MASK(CAP_DAC_OVERRIDE);
+  held = {{{.effective = kept, .permitted = kept}, {}}};
+  if (::syscall(SYS_capset, &self, held.data()) != 0 ||
+      ::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0) {
+    throw Error("cannot give up privileges: {}", std::generic_category().message(errno));
+  }
+}
+
+}  // namespace
 
 std::string describe(Confinement level) {
   std::string name(name_of(level));
@@ -24,7 +44,7 @@ Confinement parse_confinement(std::string_view text) {
 
 void confine(const Sandbox& sandbox) {
   if (sandbox.level == Confinement::off) return;
-  if (::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0) os::fail("give up", "new privileges");
+  give_up_privileges();
   if (sandbox.level == Confinement::full) restrict_files(sandbox.readable, sandbox.writable);
   restrict_system_calls();
 }

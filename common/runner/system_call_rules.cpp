@@ -28,12 +28,7 @@ constexpr std::array kForbidden{
     "fanotify_init", "inotify_add_watch",
     // Ways round these rules, and the owner's keys
     "io_uring_setup", "bpf", "perf_event_open", "userfaultfd", "keyctl", "add_key", "request_key",
-    "unshare", "setns",
-    // What root could do besides
-    "mount", "umount2", "fsopen", "open_tree", "move_mount", "mount_setattr", "pivot_root",
-    "chroot", "init_module", "finit_module", "delete_module", "kexec_load", "kexec_file_load",
-    "reboot", "swapon", "swapoff", "acct", "iopl", "ioperm", "settimeofday", "clock_settime",
-    "clock_adjtime", "adjtimex", "sethostname", "setdomainname", "syslog"};
+    "unshare", "setns"};
 
 constexpr scmp_datum_t kSocketTypeBits = 0xF;
 constexpr scmp_datum_t kIntBits = 0xFFFF'FFFF;

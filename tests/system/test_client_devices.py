@@ -211,13 +211,13 @@ def test_the_server_rests_a_device_that_keeps_failing_but_not_its_neighbour(alon
 
 
 def test_a_force_that_grows_past_the_limit_is_never_checkpointed(alone, tmp_path):
-    # Two atoms so heavy that they stay slow, pushed ever harder as they move apart.
-    push = openmm.CustomBondForce("-1e5 * (r - 0.4)^2")
-    push.addBond(0, 1)
+    # An atom so heavy that it stays slow, pushed ever harder as it goes.
+    push = openmm.CustomExternalForce("-2e4 * (z + 0.4)^2")
+    push.addParticle(0)
     project = write_argon(tmp_path / "pushed", forces=[push])
     system = project / "system.xml"
-    system.write_text(system.read_text().replace('mass="39.948"', 'mass="40000"', 2))
-    alone.add_project(project, steps=100_000, frame_steps=1000, checkpoint_steps=10)
+    system.write_text(system.read_text().replace('mass="39.948"', 'mass="40000"', 1))
+    alone.add_project(project, steps=100_000, checkpoint_steps=10, indivisible=True)
     client = alone.network.client()
     client.start(units=1)
     assert client.wait() == 1

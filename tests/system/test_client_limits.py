@@ -87,6 +87,7 @@ def test_the_data_cap_counts_everything_and_no_unit_is_fetched_that_could_break_
     client = line.server.network.client()
     client.set(data_cap="2.5 MB")
     client.start()
+    wait_for(lambda: client.status()["data"]["used"] > 1_200_000, "the room to run out")
     client.wait_for_device("waiting", "and the data cap leaves")
     wait_for(lambda: not client.status()["waiting"], "the last result to be returned")
     client.stop()
@@ -190,9 +191,9 @@ def test_the_folder_stays_under_its_cap_while_results_cannot_leave(alone, argon)
         assert folder_bytes(client.folder) <= 2_500_000
         return "the disk or its cap leaves" in client.device().get("reason", "")
 
-    wait_for(is_full, "the cap to be reached")
+    wait_for(lambda: is_full() and client.status()["waiting"] >= 3, "the cap to be reached")
     waiting = client.status()["waiting"]
-    assert waiting >= 3
+    assert waiting <= 5
     client.set(upload_rate=None)
     wait_for(lambda: is_full() + client.status()["receipts"] > waiting + 2, "it to go on")
 

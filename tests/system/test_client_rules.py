@@ -120,8 +120,9 @@ def test_a_checkpoint_of_the_earlier_release_can_be_handed_back(busy_client, alo
     (file,) = busy_client.folder.glob("units/*/work/checkpoint")
     line, state = file.read_bytes()[32:].split(b"\n", 1)
     bookmark = json.loads(line)
-    energies, _ = bookmark.pop("energies"), bookmark.pop("engine")
-    rest = json.dumps(bookmark).encode() + b"\n" + state
+    energies = bookmark["energies"]
+    earlier = {key: bookmark[key] for key in ("frame_bytes", "start_potential", "seeds")}
+    rest = json.dumps(earlier).encode() + b"\n" + state
     file.write_bytes(bytes.fromhex(wire.sha256(rest)) + rest)
     (file.parent.parent / "notes.json").unlink()
     busy_client.command("hand-back")

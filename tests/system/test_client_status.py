@@ -78,7 +78,7 @@ def test_a_receipt_says_where_its_result_is_now(pair, argon):
     client.run(units=0)
 
     def whereabouts():
-        return {unit["ticket"]: unit["whereabouts"] for unit in client.status()["units"]}
+        return {unit["ticket"]: unit.get("whereabouts") for unit in client.status()["units"]}
 
     assert set(whereabouts().values()) == {"held by collector until origin takes it"}
     origin.start()

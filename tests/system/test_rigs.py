@@ -58,3 +58,21 @@ def test_nobody_stampedes(tmp_path):
     assert (figures["results_lost"], figures["slow_drains"]) == (0, 0)
     assert figures["live"][0]["tickets"] == 400
     assert "Un-jittered doubling" in (tmp_path / "plot.svg").read_text()
+
+
+def test_the_speed_of_a_unit_can_be_measured(tmp_path):
+    figures = bench("core", tmp_path)
+    assert len(figures["ratios"]) == len(figures["gaps_s"]) == 1
+
+
+def test_a_later_gen_takes_little_of_the_wire_and_loses_no_bit(tmp_path):
+    figures = bench("wire", tmp_path)
+    assert figures["ratio"] <= 0.6
+    assert figures["lossless"]
+
+
+@pytest.mark.skipif("FOLDPOST_SANITIZE" in os.environ, reason="a sanitizer takes memory of its own")
+def test_the_client_stays_small_while_it_uploads_more_than_its_size(tmp_path):
+    figures = bench("footprint", tmp_path)
+    assert figures["memory_mb"] < 40
+    assert figures["upload_memory_mb"] < 64 < figures["uploaded_mb"]

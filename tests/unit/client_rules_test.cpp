@@ -75,10 +75,11 @@ TEST_CASE("spoiled rules are refused, or make sense") {
     if (setting.scope == Scope::host) continue;
     every_setting += fmt::format("{} = '{}'\n", setting.key, setting.usual);
   }
-  samples::try_mutations("upload_rate = '2 Mbit/s'\nproxy = 'a:b@c:1'\n" + every_setting, [](const std::string& text) {
-    const DeviceRules rules = settings_with(text).rules_for("cpu");
-    REQUIRE((rules.duty >= 1 && rules.hours.share() > 0));
-  });
+  samples::try_mutations("upload_rate = '2 Mbit/s'\nproxy = 'a:b@c:1'\n" + every_setting,
+                         [](const std::string& text) {
+                           const DeviceRules rules = settings_with(text).rules_for("cpu");
+                           REQUIRE((rules.duty >= 1 && rules.hours.share() > 0));
+                         });
   samples::try_mutations("Mon-Fri 18:00-08:00; Sat,Sun", [](const std::string& text) {
     const Duration wait = WeeklyHours::parse(text).until_open(on(1, "12:00"));
     REQUIRE(wait < 7 * 24h);

@@ -102,7 +102,9 @@ class Client(Daemon):
 
     def hold_result(self, server, change=lambda result: result):
         """Leaves the folder as if the client had finished a unit and been stopped."""
-        result = change(self.host.compute(self.hold_unit(server)))
+        return self.keep_result(change(self.host.compute(self.hold_unit(server))))
+
+    def keep_result(self, result):
         unit = self.folder / "units" / result.id
         for name, data in result.files.items():
             (unit / "work" / name).write_bytes(data)

@@ -1,0 +1,104 @@
+"""A unit's speed under the client, over that of a bare OpenMM loop, and the gap between units."""
+
+import os
+import re
+import statistics
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+import openmm
+
+from bench.report import Figures, Options, Report, missed
+from rig.network import Network
+from rig.processes import BUILD
+
+VILLIN = BUILD / "examples/villin"
+STEP_NS = 2e-6
+UNITS_A_ROUND = 2
+
+
+def bare_ns_per_day(steps: int) -> float:
+    system, integrator, state = (
+        openmm.XmlSerializer.deserialize((VILLIN / f"{name}.xml").read_text())
+        for name in ("system", "integrator", "state")
+    )
+    context = openmm.Context(system, integrator, openmm.Platform.getPlatform("CPU"))
+    context.setState(state)
+    context.getState(energy=True)
+    began = time.perf_counter()
+    integrator.step(steps)
+    return steps * STEP_NS * 86_400 / (time.perf_counter() - began)
+
+
+def client_round(client: Any) -> tuple[float, list[float]]:
+    """Gives ns/day from each unit's first step to its last checkpoint, and the gaps in seconds."""
+    before = len(client.log)
+    client.start(units=UNITS_A_ROUND)
+    assert client.wait(600) == 0, client.log
+    log = client.log[before:]
+    speeds = [float(each) for each in re.findall(r"finished on cpu at (\S+) ns/day", log)]
+    gaps = [float(each) for each in re.findall(r"after a gap of (\S+) s", log)]
+    assert (len(speeds), len(gaps)) == (UNITS_A_ROUND, UNITS_A_ROUND - 1), log
+    return statistics.harmonic_mean(speeds), gaps
+
+
+def measure(folder: Path, rounds: int, steps: int) -> Figures:
+    # For both sides. The other processor is the server's.
+    os.environ["OPENMM_CPU_THREADS"] = "1"
+    network = Network(folder)
+    bare, under_client, gaps = [], [], []
+    try:
+        server = network.add("origin", "work")
+        server.start()
+        server.add_project(
+            VILLIN,
+            clones=rounds * UNITS_A_ROUND,
+            steps=steps,
+            frame_steps=steps // 10,
+            checkpoint_steps=steps // 2,
+        )
+        client = network.client()
+        client.set(priority=None, cpu_threads=1)
+        for number in range(rounds):
+            # Bare on both sides of the client, so that a drift in the machine's speed cancels.
+            first = bare_ns_per_day(steps)
+            speed, round_gaps = client_round(client)
+            bare.append(statistics.harmonic_mean([first, bare_ns_per_day(steps)]))
+            under_client.append(speed)
+            gaps += round_gaps
+            print(f"Round {number + 1} of {rounds}: {speed / bare[-1]:.3f}", file=sys.stderr)
+    finally:
+        network.close()
+    ratios = [ours / theirs for ours, theirs in zip(under_client, bare, strict=True)]
+    return {
+        "ratio": statistics.median(ratios),
+        "ratios": ratios,
+        "gap_s": statistics.median(gaps),
+        "gaps_s": gaps,
+        "client_ns_per_day": under_client,
+        "bare_ns_per_day": bare,
+        "steps": steps,
+    }
+
+
+def spread(values: list[float], digits: int) -> str:
+    middle, low, high = statistics.median(values), min(values), max(values)
+    return f"{middle:.{digits}f} ({low:.{digits}f} to {high:.{digits}f})"
+
+
+def run(options: Options) -> Report:
+    rounds, steps = (1, 40) if options.quick else (9, 500)
+    figures = measure(options.folder, rounds, steps)
+    text = (
+        f"Villin on one CPU thread; units of {steps} steps, 10 frames and 2 checkpoints.\n"
+        f"The median of {rounds} interleaved rounds, and the range:\n"
+        f"  bare OpenMM loop   {spread(figures['bare_ns_per_day'], 3)} ns/day\n"
+        f"  under the client   {spread(figures['client_ns_per_day'], 3)} ns/day\n"
+        f"  ratio              {spread(figures['ratios'], 3)}\n"
+        f"  gap between units  {spread(figures['gaps_s'], 2)} s"
+    )
+    targets = {"ratio >= 0.98": figures["ratio"] >= 0.98, "gap_s < 2": figures["gap_s"] < 2}
+    # The quick size is too short to time.
+    return Report(figures, text, [] if options.quick else missed(targets))
