@@ -39,7 +39,7 @@ class Computation {
                                      .limits = ticket_.limits,
                                      .inputs = host_.cache.paths(ticket_),
                                      .folder = host_.units.work_folder(ticket_.id),
-                                     .device = station_.device().id,
+                                     .device = station_.device().address,
                                      .pace = pace_},
                               hooks_);
     } catch (const os::DiskFull&) {

@@ -83,10 +83,11 @@ void DeviceLoop::wait(DeviceState state, std::string reason, Supplier::Demand de
 bool DeviceLoop::give_back_what_is_due(const Order& order, const std::stop_token& stop) {
   for (const auto& [ticket, stage, reason] : supplier_.in_hand()) {
     const bool begun = host_.units.has_begun(ticket->id);
-    const bool is_due =
-        order.action == Action::hand_back || stage == Supply::Stage::too_large ||
-        (order.action == Action::pause_for_long && (ticket->unit.divisible || !begun)) ||
-        (order.action == Action::finish && !begun);
+    // One that cannot leave yet may as well be there when the pause ends.
+    const bool is_worth_it = (ticket->unit.divisible || !begun) && !host_.line.why_closed();
+    const bool is_due = order.action == Action::hand_back || stage == Supply::Stage::too_large ||
+                        (order.action == Action::pause_for_long && is_worth_it) ||
+                        (order.action == Action::finish && !begun);
     if (!is_due && stage != Supply::Stage::hopeless) continue;
     wait(DeviceState::waiting, "handing a unit back");
     if (stage == Supply::Stage::hopeless) {
@@ -163,7 +164,7 @@ void DeviceLoop::take_failure(const Signed<Ticket>& ticket, const UnitNotes& not
   wait(DeviceState::waiting, trouble_reason_);
   fitness_.doubt();
   if (!hopeless) {
-    supplier_.check_inputs_again(ticket->id);
+    if (!host_.cache.missing(*ticket).empty()) supplier_.fetch_inputs_again(ticket->id);
     return;
   }
   Manifest manifest;

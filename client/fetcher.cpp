@@ -46,7 +46,10 @@ std::vector<std::string> Fetcher::candidates() {
   auto servers = order_by_share(*host_.directory.current(), random_);
   std::erase_if(servers, [&](const std::string& server) {
     const bool idle = idle_[server].remaining(host_.clock.steady()) > Duration::zero();
-    return idle || !host_.servers.may_try(server);
+    const auto shun = shunned_.find(server);
+    const bool is_shunned = shun != shunned_.end() && host_.clock.steady() < shun->second.until &&
+                            shun->second.settings_generation == host_.settings.generation();
+    return idle || is_shunned || !host_.servers.may_try(server);
   });
   return servers;
 }
@@ -71,7 +74,8 @@ std::optional<Signed<Ticket>> Fetcher::fetch(const std::vector<std::string>& ser
 }
 
 void Fetcher::shun(const std::string& server, const std::string& reason) {
-  idle_[server].fail(host_.clock.steady(), random_, Backoff::kLongestRequest);
+  shunned_[server] = {.until = host_.clock.steady() + 1h,
+                      .settings_generation = host_.settings.generation()};
   idle_reasons_[server] = reason;
 }
 

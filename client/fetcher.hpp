@@ -18,7 +18,7 @@ class Fetcher {
   /// fields of the request.
   std::optional<Signed<Ticket>> fetch(const std::vector<std::string>& servers,
                                       const WorkRequest& wishes, const std::stop_token& stop);
-  /// Leaves a server alone for long, because its units do not suit us.
+  /// Leaves a server alone for an hour, or until the settings change: its units do not suit us.
   void shun(const std::string& server, const std::string& reason);
 
   /// What each work server last said or did.
@@ -28,6 +28,11 @@ class Fetcher {
   void ask_again_soon() { idle_.clear(); }
 
  private:
+  struct Shun {
+    Instant until;
+    std::int64_t settings_generation = 0;
+  };
+
   std::optional<Signed<Ticket>> ask(const std::string& server, WorkRequest request,
                                     Duration patience, const std::stop_token& stop);
   /// Changes only once we have saved a ticket from the server, even over a restart.
@@ -38,6 +43,7 @@ class Fetcher {
   std::string device_;
   Envelope grant_;
   ServerWaits idle_;
+  std::map<std::string, Shun> shunned_;
   std::map<std::string, std::string> idle_reasons_;
   Random random_ = fresh_random();
 };

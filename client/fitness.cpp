@@ -1,6 +1,9 @@
 #include "client/fitness.hpp"
 
+#include <fmt/ranges.h>
 #include <spdlog/spdlog.h>
+
+#include <ranges>
 
 #include "common/runner/self_test.hpp"
 
@@ -17,6 +20,21 @@ std::string remedy(const SandboxProblem& problem, const DeviceInfo& device) {
       problem.works_at == Confinement::no_network ? "add its driver's folder to sandbox_read, or "
                                                   : "",
       describe(problem.works_at), device.stable_id);
+}
+
+std::optional<std::string> find_failure(const DeviceInfo& way, const CoreHooks& hooks) {
+  try {
+    const Comparison found = self_test(way.address, hooks);
+    spdlog::info("{} passes its self-test, with forces within {:.2g} kJ/mol/nm", way.id,
+                 found.force_rmse);
+    return std::nullopt;
+  } catch (const os::DiskFull&) {
+    throw;
+  } catch (const SandboxProblem& problem) {
+    return fmt::format("{} cannot start: {}", way.id, remedy(problem, way));
+  } catch (const Error& failure) {
+    return fmt::format("{} fails its self-test: {}", way.id, failure.what());
+  }
 }
 
 }  // namespace
@@ -36,21 +54,23 @@ void Fitness::test(const std::stop_token& stop) {
   // A damaged kernel in the cache would fail for ever.
   station_.prepare_kernel_cache(std::exchange(in_doubt_, false));
   const CoreHooks hooks = station_.core_hooks(stop);
-  try {
-    const Comparison found = self_test(station_.device().id, hooks);
-    spdlog::info("{} passes its self-test, with forces within {:.2g} kJ/mol/nm",
-                 station_.device().id, found.force_rmse);
-    passed_in_ = hooks.setup.sandbox;
-    problem_.clear();
-    next_test_ = {};
-    next_wait_ = {};
-  } catch (const os::DiskFull&) {
-    throw;
-  } catch (const SandboxProblem& problem) {
-    if (!stop.stop_requested()) condemn(remedy(problem, station_.device()));
-  } catch (const Error& failure) {
-    if (!stop.stop_requested()) condemn(fmt::format("it fails its self-test: {}", failure.what()));
+  std::vector<std::string> failures;
+  for (const auto& [index, way] : std::views::enumerate(station_.ways())) {
+    const auto failure = find_failure(way, hooks);
+    if (stop.stop_requested()) return;
+    if (!failure) {
+      station_.take_way(index, fmt::to_string(fmt::join(failures, "; ")));
+      passed_in_ = hooks.setup.sandbox;
+      problem_.clear();
+      next_test_ = {};
+      next_wait_ = {};
+      return;
+    }
+    failures.push_back(printable(*failure, 2000));
+    if (&way != &station_.ways().back())
+      spdlog::warn("{}; trying another platform", failures.back());
   }
+  condemn(fmt::to_string(fmt::join(failures, "; ")));
 }
 
 void Fitness::doubt() {
@@ -64,9 +84,9 @@ void Fitness::note_given_up(const std::string& failure) {
           kLongestWait);
 }
 
-void Fitness::condemn(const std::string& problem, std::optional<Duration> wait) {
+void Fitness::condemn(std::string problem, std::optional<Duration> wait) {
   doubt();
-  problem_ = printable(problem, 2000);
+  problem_ = std::move(problem);
   settings_generation_ = host_.settings.generation();
   next_wait_ = wait.value_or(std::clamp(2 * next_wait_, kFirstWait, kLongestWait));
   next_test_ = host_.clock.steady() + next_wait_;

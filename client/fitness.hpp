@@ -12,7 +12,7 @@ class Fitness {
 
   [[nodiscard]] bool is_fit() const;
   [[nodiscard]] bool is_test_due() const;
-  /// Runs the self-test.
+  /// Runs the self-test, by each platform in turn until one passes.
   void test(const std::stop_token& stop);
   /// Why it is not fit, once a test has said so.
   [[nodiscard]] const std::string& problem() const { return problem_; }
@@ -23,7 +23,7 @@ class Fitness {
   void note_given_up(const std::string& failure);
 
  private:
-  void condemn(const std::string& problem, std::optional<Duration> wait = std::nullopt);
+  void condemn(std::string problem, std::optional<Duration> wait = std::nullopt);
 
   Host& host_;
   Station& station_;

@@ -69,7 +69,7 @@ class ClientCommands {
   }
 
   void define_modes(Command& program) {
-    for_device(program.command("pause", "Stop computing, and keep the units",
+    for_device(program.command("pause", "Stop computing; a pause of 4 hours hands the units back",
                                "foldpost-client pause --for 2h"))
         .option("--for TIME", pause_length_, "Such as 90m or 3d (default: until you resume)")
         .action([this] { pause_client(control(), pause_length_); });

@@ -6,6 +6,7 @@
 
 #include "client/device_loop.hpp"
 #include "client/display/progress_bars.hpp"
+#include "client/gpu_watch.hpp"
 #include "client/page/local_page.hpp"
 #include "client/status.hpp"
 #include "client/supervisor.hpp"
@@ -47,6 +48,9 @@ class Client {
     for (DeviceLoop& loop : loops_) loop.request_stop();
   }
 
+  [[nodiscard]] bool has_a_new_gpu() const { return gpu_watch_ && gpu_watch_->has_found_one(); }
+
+  /// Until it is done or stopped, or has a new GPU.
   void run() {
     host_.units.tidy();
     // Results go first: they need no device.
@@ -78,21 +82,17 @@ class Client {
       throw;
     }
     wait_for_deliveries();
-    if (!stop_.stop_requested()) require_no_failures();
+    if (request_.units && !stop_.stop_requested()) require_no_failures();
   }
 
  private:
   void find_devices() {
-    const SurveyJob job{.devices = split(request_.device.value_or(""), ",")};
-    // Not confined: it reads nobody's data, and a driver's first start may have to make /dev's
-    // files.
-    const Survey survey = run_core(
-        job, {.stop = stop_, .hang_limit = host_.settings.current()->every_device.hang_limit});
-    const auto gpus = std::ranges::count_if(
-        survey.devices, [](const DeviceChoice& each) { return each.usable && each.device.is_gpu; });
-    for (const DeviceChoice& choice : survey.devices) {
-      stations_.emplace_back(host_, choice, !job.devices.empty(), gpus);
+    const auto names = split(request_.device.value_or(""), ",");
+    const Survey found = survey(host_, names, stop_);
+    for (const DeviceChoice& choice : found.devices) {
+      stations_.emplace_back(host_, choice, !names.empty(), usable_gpus(found));
     }
+    if (names.empty() && !request_.units && usable_gpus(found) == 0) gpu_watch_.emplace(host_);
   }
 
   [[nodiscard]] ClientStatus status() const {
@@ -107,7 +107,7 @@ class Client {
   }
 
   void supervise_until(const std::function<bool()>& is_done) {
-    while (!stop_.stop_requested()) {
+    while (!stop_.stop_requested() && !has_a_new_gpu()) {
       const auto seen = host_.changed.mark();
       supervisor_.tick();
       page_.serve_on(host_.settings.current()->page_port);
@@ -131,7 +131,7 @@ class Client {
       if (device.state != DeviceState::failed) return;
       failed = device;
     }
-    if (failed) throw Error("{} cannot be used: {}", failed->index, failed->reason.value_or(""));
+    if (failed) throw Error("no device is fit: {}", failed->reason.value_or(""));
   }
 
   void require_no_failures() const {
@@ -153,6 +153,7 @@ class Client {
   std::list<Station> stations_;
   Supervisor supervisor_{host_, stations_};
   std::list<DeviceLoop> loops_;
+  std::optional<GpuWatch> gpu_watch_;
   std::jthread tracker_{track_results, std::ref(host_)};
   LocalPage page_{host_.folder.path, [this] { return status(); }};
 };
@@ -162,14 +163,18 @@ class Client {
 void run_client(const RunRequest& request, const fs::path& folder, os::Disk& disk) {
   const os::Shutdown shutdown;
   require_between("--units", request.units.value_or(0), 0, kMaxUnits);
-  ClientFolder opened = ClientFolder::open(folder);
+  const ClientFolder opened = ClientFolder::open(folder);
   const auto lock = os::try_lock(ClientFolder::lock_file(opened.path));
   if (!lock) {
     throw Error("another client is running in {}: stop it, or give this one its own --dir",
                 opened.path);
   }
-  Activity::withdraw(opened.path);
-  Client(request, std::move(opened), disk, shutdown.token()).run();
+  for (bool starts_over = true; starts_over;) {
+    Activity::withdraw(opened.path);
+    Client client(request, opened, disk, shutdown.token());
+    client.run();
+    starts_over = client.has_a_new_gpu() && !shutdown.token().stop_requested();
+  }
   if (shutdown.token().stop_requested()) spdlog::info("stopped; the next run goes on from here");
 }
 

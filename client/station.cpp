@@ -26,11 +26,20 @@ DeviceStatus status_of(const DeviceChoice& choice) {
 Station::Station(Host& host, DeviceChoice choice, bool asked_for, std::int64_t gpus)
     : host_(host),
       choice_(std::move(choice)),
+      ways_{choice_.device},
       asked_for_(asked_for),
       gpus_(gpus),
       activity_{.status = status_of(choice_)} {
+  ways_.append_range(choice_.fallbacks);
   if (!choice_.usable)
     spdlog::warn("cannot use {} ({}): {}", device().id, device().name, choice_.reason);
+}
+
+void Station::take_way(std::size_t index, const std::string& why) {
+  const std::scoped_lock lock(mutex_);
+  way_ = index;
+  activity_.status.index = device().id;
+  activity_.status.detail = index == 0 ? choice_.reason : why;
 }
 
 DeviceRules Station::rules() const {
@@ -90,7 +99,9 @@ Order Station::order() const {
 
 void Station::show(DeviceState state, std::string reason) {
   const std::scoped_lock lock(mutex_);
-  activity_ = {.status = status_of(choice_)};
+  activity_.running.reset();
+  activity_.status.ticket.reset();
+  activity_.status.temperature.reset();
   activity_.status.state = state;
   activity_.status.reason = std::move(reason);
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+
 #include "client/activity.hpp"
 #include "client/host.hpp"
 #include "client/rules/steward.hpp"
@@ -18,7 +20,12 @@ class Station {
   /// those beside it, which each need a processor.
   Station(Host& host, DeviceChoice choice, bool asked_for, std::int64_t gpus);
 
-  [[nodiscard]] const DeviceInfo& device() const { return choice_.device; }
+  /// Its ways, by one platform each, best first.
+  [[nodiscard]] const std::vector<DeviceInfo>& ways() const { return ways_; }
+  /// `why` says what is wrong with the better ones.
+  void take_way(std::size_t index, const std::string& why);
+  /// By the way taken.
+  [[nodiscard]] const DeviceInfo& device() const { return ways_[way_]; }
   [[nodiscard]] DeviceRules rules() const;
   [[nodiscard]] bool in_use() const;
   [[nodiscard]] CoreSetup core_setup() const;
@@ -40,6 +47,8 @@ class Station {
 
   Host& host_;
   DeviceChoice choice_;
+  std::vector<DeviceInfo> ways_;
+  std::atomic<std::size_t> way_ = 0;
   bool asked_for_;
   std::int64_t gpus_;
   mutable std::mutex mutex_;

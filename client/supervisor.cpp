@@ -78,6 +78,10 @@ void Supervisor::publish(const ClientSettings& settings) {
                .disk = DiskStatus{.used = disk_used_, .cap = settings.disk_cap}};
   for (const Station& station : stations_) {
     now.devices.push_back(station.activity());
+    if (station.in_use() && !station.rules().hours.overlaps(settings.line.hours)) {
+      now.notices.push_back(fmt::format(
+          "{} can fetch no unit, as its hours and network_hours never meet", station.device().id));
+    }
     if (!now.running) now.running = now.devices.back().running;
   }
   if (auto mistake = host_.settings.mistake()) now.notices.push_back(*std::move(mistake));

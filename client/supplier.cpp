@@ -49,6 +49,11 @@ void Supplier::remove(const TicketId& id) {
   host_.changed.raise();
 }
 
+bool Supplier::holds(const TicketId& id) const {
+  const std::scoped_lock lock(mutex_);
+  return std::ranges::any_of(in_hand_, [&](const Supply& each) { return each.ticket->id == id; });
+}
+
 std::string Supplier::why_waiting() const {
   const std::scoped_lock lock(mutex_);
   return why_waiting_.empty() ? "getting a unit" : why_waiting_;
@@ -152,7 +157,7 @@ bool Supplier::gather_inputs(const Ticket& ticket, const std::stop_token& stop) 
   } catch (const os::DiskFull&) {
     throw;
   } catch (const std::exception& failure) {
-    if (stop.stop_requested()) return false;
+    if (stop.stop_requested() || !holds(ticket.id)) return true;
     if (!is_bad_download(failure) || ++bad_downloads_[ticket.id] < kMaxBadDownloads) {
       host_.call_failed(ticket.origin, fmt::format("download {}", ticket.unit.describe()),
                         failure.what(), requested_wait(failure));
@@ -179,6 +184,7 @@ void Supplier::download(const Ticket& ticket, const std::vector<FileRef>& files,
       std::int64_t reached = before + call.resume_from;
       net::Call watched = call;
       watched.sink = [&](std::string_view bytes) {
+        if (!holds(ticket.id)) throw Error("the unit has been given back");
         call.sink(bytes);
         reached += std::ssize(bytes);
         transfer.reach(reached);

@@ -33,7 +33,7 @@ class Supplier {
   void demand(Demand demand, std::optional<TicketId> running = std::nullopt);
   /// Oldest first.
   [[nodiscard]] std::vector<Supply> in_hand() const;
-  void check_inputs_again(const TicketId& id) { set_stage(id, Supply::Stage::needs_inputs); }
+  void fetch_inputs_again(const TicketId& id) { set_stage(id, Supply::Stage::needs_inputs); }
   void remove(const TicketId& id);
 
   /// Why no unit is ready.
@@ -52,6 +52,7 @@ class Supplier {
   void keep(const Signed<Ticket>& ticket);
 
   void set_stage(const TicketId& id, Supply::Stage stage, std::string reason = {});
+  [[nodiscard]] bool holds(const TicketId& id) const;
   void explain(std::string reason);
 
   Host& host_;

@@ -28,8 +28,10 @@ void confine_for(const Json& job) {
   auto sandbox = json_field<std::optional<Sandbox>>(job, kSandboxKey).value_or(Sandbox());
   if (sandbox.level == Confinement::off) return;
   sandbox.readable.append_range(libraries_on_search_path());
-  sandbox.readable.push_back(library_folder());
-  sandbox.readable.push_back(library_folder() / "../etc/OpenCL");
+  // NVRTC and cuFFT are links into the second.
+  for (const auto* folder : {".", "../targets", "../etc/OpenCL"}) {
+    sandbox.readable.push_back(library_folder() / folder);
+  }
   for (const auto& [name, file] : json_field<NamedFiles>(job, "inputs")) {
     sandbox.readable.push_back(file);
   }

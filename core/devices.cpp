@@ -10,8 +10,9 @@ using OpenMM::Platform;
 Device find_gpu(const GpuPlatform& kind, const std::string& id) {
   const auto cards = kind.cards();
   if (cards.empty()) throw Error("it finds no device");
-  const auto card = std::ranges::find_if(
-      cards, [&](const DeviceChoice& each) { return each.device.id == id || id == kind.prefix; });
+  const auto card = std::ranges::find_if(cards, [&](const DeviceChoice& each) {
+    return each.device.id == id || each.device.address == id || id == kind.prefix;
+  });
   if (card == cards.end()) {
     throw Error("its devices are {}:0 to {}", kind.prefix, cards.back().device.id);
   }
@@ -23,6 +24,13 @@ Device find_gpu(const GpuPlatform& kind, const std::string& id) {
 }
 
 }  // namespace
+
+std::vector<DeviceChoice> GpuPlatform::cards() const {
+  auto all = ask_driver();
+  for (DeviceChoice& card : all)
+    card.device.address = fmt::format("{}:{}", prefix, card.device.stable_id);
+  return all;
+}
 
 std::map<std::string, std::string> Device::properties(const std::string& precision) const {
   auto all = selector;
@@ -40,13 +48,13 @@ std::string Device::engine(const std::string& precision) const {
 }
 
 DeviceInfo cpu_info() {
-  return {.id = "cpu", .name = "CPU", .stable_id = "cpu"};
+  return {.id = "cpu", .name = "CPU", .stable_id = "cpu", .address = "cpu"};
 }
 
 Device find_device(const std::string& id) {
   if (id == "cpu") return {.info = cpu_info(), .platform = &platform_named("CPU")};
   if (id == "reference") {
-    return {.info = {.id = id, .name = "Reference", .stable_id = id},
+    return {.info = {.id = id, .name = "Reference", .stable_id = id, .address = id},
             .platform = &platform_named("Reference")};
   }
   const auto* const kind =

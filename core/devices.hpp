@@ -12,14 +12,17 @@ namespace foldpost::core {
 struct GpuPlatform {
   std::string_view prefix;
   const char* name;
-  std::vector<DeviceChoice> (*cards)();
+  std::vector<DeviceChoice> (*ask_driver)();
+
+  /// With their addresses.
+  [[nodiscard]] std::vector<DeviceChoice> cards() const;
 };
 
 /// Best first.
 inline constexpr std::array<GpuPlatform, 3> kGpuPlatforms{
-    {{.prefix = "cuda", .name = "CUDA", .cards = cuda_cards},
-     {.prefix = "hip", .name = "HIP", .cards = hip_cards},
-     {.prefix = "opencl", .name = "OpenCL", .cards = opencl_cards}}};
+    {{.prefix = "cuda", .name = "CUDA", .ask_driver = cuda_cards},
+     {.prefix = "hip", .name = "HIP", .ask_driver = hip_cards},
+     {.prefix = "opencl", .name = "OpenCL", .ask_driver = opencl_cards}}};
 
 struct Device {
   DeviceInfo info;
@@ -36,8 +39,8 @@ struct Device {
 
 DeviceInfo cpu_info();
 
-/// Throws Error that says why there is no such device. The first call loads OpenMM's plugins, and
-/// XML with Drude or AMOEBA forces cannot be read before that.
+/// By its id or its address. Throws Error that says why there is no such device. The first call
+/// loads OpenMM's plugins, and XML with Drude or AMOEBA forces cannot be read before that.
 Device find_device(const std::string& id);
 
 }  // namespace foldpost::core

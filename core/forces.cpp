@@ -11,15 +11,16 @@
 namespace foldpost::core {
 namespace {
 
-/// Barostats and thermostats add no force, and setting one up reseeds a generator that OpenMM
-/// shares between contexts.
-std::unique_ptr<OpenMM::System> without_baths(const OpenMM::System& system) {
+/// Constraints can take half a minute to set up. Barostats and thermostats reseed a generator that
+/// OpenMM shares between contexts. None of them adds a force.
+std::unique_ptr<OpenMM::System> forces_only(const OpenMM::System& system) {
   std::unique_ptr<OpenMM::System> copy(OpenMM::XmlSerializer::clone(system));
   for (int index = copy->getNumForces() - 1; index >= 0; --index) {
     const OpenMM::Force& force = copy->getForce(index);
     const std::string& type = OpenMM::SerializationProxy::getProxy(typeid(force)).getTypeName();
     if (type.ends_with("Barostat") || type.ends_with("Thermostat")) copy->removeForce(index);
   }
+  while (copy->getNumConstraints() > 0) copy->removeConstraint(copy->getNumConstraints() - 1);
   return copy;
 }
 
@@ -39,7 +40,7 @@ double largest_force(const OpenMM::System& system, const OpenMM::State& state) {
 }
 
 Witness::Witness(const OpenMM::System& system, const Device& device)
-    : system_(without_baths(system)),
+    : system_(forces_only(system)),
       context_(*system_, integrator_, *device.platform, device.properties("mixed")) {}
 
 Comparison Witness::compare(const OpenMM::State& state) {

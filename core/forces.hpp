@@ -17,7 +17,6 @@ double largest_force(const OpenMM::System& system, const OpenMM::State& state);
 /// A second platform's opinion of a system's states.
 class Witness {
  public:
-  /// It can take half a minute.
   Witness(const OpenMM::System& system, const Device& device);
 
   /// `state` has positions, parameters, forces and energy.

@@ -74,7 +74,7 @@ class UnitRun {
     }
     simulation_.wait_for_device();
     result.last_step_at = steady_time();
-    const std::string state = encode_state(checkpoint(true));
+    const std::string state = encode_state(checkpoint());
     wait_for_checkpoint();
     disk_.replace(job_.folder / file_name::kState, state);
     report();
@@ -124,7 +124,7 @@ class UnitRun {
         job_.unit.checkpoint_steps
             ? step_ % *job_.unit.checkpoint_steps == 0
             : Steady::now() - last_checkpoint_ >= kCheckpointEvery && checkpointer_.is_idle();
-    if (checkpoint_due && done() < job_.unit.steps) checkpoint(false);
+    if (checkpoint_due && done() < job_.unit.steps) checkpoint();
   }
 
   /// Steps for a moment, but never past a frame, a checkpoint or the end.
@@ -158,13 +158,13 @@ class UnitRun {
     bookmark_.frame_bytes += std::ssize(frame);
   }
 
-  State checkpoint(bool is_last) {
+  State checkpoint() {
     wait_for_checkpoint();
     OpenMM::State evidence = context().getState(kEvidence);
     bookmark_.energies = energies_of(evidence);
     State state = capture_state(context());
     checkpointer_.begin({.bookmark = bookmark_, .state = state}, std::move(evidence), step_,
-                        is_last);
+                        done() == job_.unit.steps);
     last_checkpoint_ = Steady::now();
     return state;
   }

@@ -31,11 +31,11 @@ bool is_same_card(const DeviceInfo& one, const DeviceInfo& other) {
 }
 
 DeviceChoice find_named(const std::string& name) {
-  if (name.contains('-')) {
+  if (name.contains('-') && !name.contains(':')) {
     for (const DeviceChoice& each : survey_all().devices) {
       if (each.device.stable_id != name) continue;
       if (!each.usable) throw Error("{} cannot be used ({})", name, each.reason);
-      return {.device = each.device, .reason = "it was asked for"};
+      return {.device = each.device, .reason = "it was asked for", .fallbacks = each.fallbacks};
     }
     throw Error("there is no device {}: 'foldpost-client devices' lists them", printable(name, 40));
   }
@@ -77,6 +77,9 @@ Survey combine(const std::vector<Listing>& best_first) {
         card.device.stable_id = known->device.stable_id;
         card.reason.insert(0, known->reason + "; ");
         *known = std::move(card);
+      } else if (card.usable && card.device.address != known->device.address) {
+        card.device.stable_id = known->device.stable_id;
+        known->fallbacks.push_back(card.device);
       }
     }
   }

@@ -12,7 +12,8 @@ struct Listing {
   std::string problem;
 };
 
-/// Each GPU once, by the first platform that can use it, and then the CPU.
+/// Each GPU once, by the first platform that can use it and with the others as fallbacks, and then
+/// the CPU.
 Survey combine(const std::vector<Listing>& best_first);
 
 Survey survey_devices(const SurveyJob& job);

@@ -55,7 +55,8 @@ void LocalPage::serve_on(std::optional<std::uint16_t> port) {
         {.host = "127.0.0.1", .port = *port}, listener_->router, std::nullopt, kConnections);
     listener_->server.start(1);
     write_door(folder_, fmt::format("{}http://127.0.0.1:{}/#{}\">", kBeforeLink, bound, secret));
-    spdlog::info("to see the page, open {} in a browser", door(folder_));
+    spdlog::info("to see the page, open {} in a browser, or run 'foldpost-client page'",
+                 door(folder_));
   } catch (const std::exception& failure) {
     spdlog::error("there is no page: {}", failure.what());
   }

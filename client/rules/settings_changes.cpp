@@ -70,22 +70,25 @@ std::vector<SettingChange> changes_for_mode(const ClientSettings& settings, cons
                                             const std::optional<std::string>& device,
                                             std::optional<LocalTime> until) {
   const auto end = until.transform([](LocalTime time) { return describe(time); });
-  const std::string lasting = until ? "run" : mode;
-  if (device) {
-    const DeviceRules& all = settings.every_device;
-    const bool follows_all = lasting == "run" && all.mode == Mode::run;
-    return {{.key = "mode",
-             .value = follows_all ? std::nullopt : std::optional(lasting),
-             .device = device},
-            {.key = "paused_until",
-             .value = all.paused_until ? end.value_or("none") : end,
-             .device = device}};
-  }
+  const DeviceRules& all = settings.every_device;
   std::vector<SettingChange> changes{
-      {.key = "mode", .value = lasting == "run" ? std::nullopt : std::optional(lasting)},
-      {.key = "paused_until", .value = end}};
+      {.key = "paused_until",
+       .value = device && all.paused_until ? end.value_or("none") : end,
+       .device = device}};
+  // A pause that ends by itself leaves the mode alone, unless that is a pause which does not.
+  if (!until || (device ? settings.rules_for(*device) : all).mode == Mode::pause) {
+    const std::string lasting = until ? "run" : mode;
+    const bool goes_unsaid = lasting == "run" && (!device || all.mode == Mode::run);
+    changes.push_back({.key = "mode",
+                       .value = goes_unsaid ? std::nullopt : std::optional(lasting),
+                       .device = device});
+  }
+  if (device) return changes;
   for (const auto& [id, rules] : settings.devices) {
-    for (const auto* key : {"mode", "paused_until"}) changes.push_back({.key = key, .device = id});
+    const bool is_stopped = rules.mode == Mode::pause || rules.mode == Mode::hand_back;
+    changes.push_back({.key = "paused_until", .device = id});
+    if (!until && (mode != "finish" || !is_stopped))
+      changes.push_back({.key = "mode", .device = id});
   }
   return changes;
 }

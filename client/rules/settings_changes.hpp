@@ -25,8 +25,8 @@ ClientSettings read_settings(const fs::path& client_folder);
 void change_settings(os::Disk& disk, const fs::path& client_folder,
                      const std::vector<SettingChange>& changes);
 
-/// For one device, or for all, which undoes what was set for each. With `until`, the mode is a
-/// pause that ends by itself.
+/// For one device, or for all. Only "run" starts a device that was stopped on its own. With
+/// `until`, it is a pause that ends by itself.
 std::vector<SettingChange> changes_for_mode(const ClientSettings& settings, const std::string& mode,
                                             const std::optional<std::string>& device,
                                             std::optional<LocalTime> until = std::nullopt);

@@ -23,6 +23,9 @@ class WeeklyHours {
   [[nodiscard]] std::string next_opening(LocalTime time) const;
   /// How long from `start` until `work` has been done within the hours.
   [[nodiscard]] Duration time_to_fit(Duration work, LocalTime start) const;
+  [[nodiscard]] bool overlaps(const WeeklyHours& other) const {
+    return (minutes_ & other.minutes_).any();
+  }
   /// Of the week, from 0 to 1.
   [[nodiscard]] double share() const;
 

@@ -37,13 +37,16 @@ std::vector<char*> c_strings(std::vector<std::string>& strings) {
   return pointers;
 }
 
-std::vector<std::string> environment_with(const std::map<std::string, std::string>& added) {
+std::vector<std::string> environment_of(const Launch& launch) {
   std::vector<std::string> entries;
   for (const char* const* entry = environ; *entry != nullptr; ++entry) {
     const std::string text = *entry;
-    if (!added.contains(text.substr(0, text.find('=')))) entries.push_back(text);
+    const std::string name = text.substr(0, text.find('='));
+    if (launch.environment.contains(name) || (launch.inherits && !launch.inherits(name))) continue;
+    entries.push_back(text);
   }
-  for (const auto& [name, value] : added) entries.push_back(fmt::format("{}={}", name, value));
+  for (const auto& [name, value] : launch.environment)
+    entries.push_back(fmt::format("{}={}", name, value));
   return entries;
 }
 
@@ -104,10 +107,10 @@ std::string Exit::describe() const {
                      : fmt::format("exited with status {}", code);
 }
 
-Process::Process(const Launch& launch) {
+Process::Process(const Launch& launch) : leaves_nothing_(launch.leaves_nothing) {
   std::vector<std::string> words{launch.program};
   words.append_range(launch.arguments);
-  auto entries = environment_with(launch.environment);
+  auto entries = environment_of(launch);
   const auto arguments = c_strings(words);
   const auto environment = c_strings(entries);
 
@@ -145,7 +148,9 @@ Process::Process(const Launch& launch) {
 
 Process::~Process() {
   signal(SIGKILL);
-  wait();
+  // After a GPU's fault, a process in its driver may never end.
+  constexpr int kPatienceMs = 10'000;
+  for (int waited = 0; waited < kPatienceMs && !poll(); ++waited) ::poll(nullptr, 0, 1);
 }
 
 void Process::signal(int number) {
@@ -199,11 +204,16 @@ Exit Process::wait() {
 
 std::optional<Exit> Process::poll() {
   const std::scoped_lock lock(mutex_);
+  siginfo_t ended{};
+  if (exit_ ||
+      (::waitid(P_PID, id_, &ended, WEXITED | WNOHANG | WNOWAIT) == 0 && ended.si_pid == 0))
+    return exit_;
+  // Before it is reaped, while its group's number can be nobody else's.
+  if (leaves_nothing_) ::kill(-id_, SIGKILL);
   int status = 0;
-  if (!exit_ && ::waitpid(id_, &status, WNOHANG) != 0) {
-    exit_ =
-        WIFSIGNALED(status) ? Exit{.signal = WTERMSIG(status)} : Exit{.code = WEXITSTATUS(status)};
-  }
+  ::waitpid(id_, &status, 0);
+  exit_ =
+      WIFSIGNALED(status) ? Exit{.signal = WTERMSIG(status)} : Exit{.code = WEXITSTATUS(status)};
   return exit_;
 }
 

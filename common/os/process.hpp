@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <csignal>
+#include <functional>
 #include <map>
 #include <mutex>
 #include <optional>
@@ -18,6 +19,8 @@ struct Launch {
   std::vector<std::string> arguments;
   /// Added to this process's own.
   std::map<std::string, std::string> environment;
+  /// If set, picks which of this process's own it gets, by name.
+  std::function<bool(std::string_view)> inherits;
   /// Receives standard output and error. Without it, the child's input and output are connected to
   /// `write_line` and `read_line`, and it shares our standard error.
   std::optional<fs::path> log;
@@ -27,6 +30,8 @@ struct Launch {
   bool hide_root = false;
   /// The child gets only the processor time that nothing else wants.
   bool lowest_priority = false;
+  /// When it ends, so does whatever it has started.
+  bool leaves_nothing = false;
 };
 
 struct Exit {
@@ -39,7 +44,8 @@ struct Exit {
 };
 
 /// A child process in a session of its own, so that Ctrl-C reaches only us. The destructor kills
-/// it. `signal` and `write_line` may be called from any thread.
+/// it, and abandons one that is stuck in the kernel. `signal` and `write_line` may be called from
+/// any thread.
 class Process {
  public:
   explicit Process(const Launch& launch);
@@ -66,6 +72,7 @@ class Process {
 
  private:
   pid_t id_ = 0;
+  bool leaves_nothing_;
   Descriptor channel_;
   std::string unread_;
   std::mutex mutex_;

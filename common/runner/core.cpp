@@ -1,5 +1,6 @@
 #include "common/runner/core.hpp"
 
+#include <array>
 #include <atomic>
 
 #include "common/os/clock.hpp"
@@ -10,10 +11,22 @@ namespace {
 constexpr Duration kTick = 500ms;
 constexpr int kStartUpFactor = 3;
 
+/// The rest may hold the owner's passwords and tokens.
+bool concerns_a_driver(std::string_view variable) {
+  constexpr std::array kPrefixes{
+      "PATH", "HOME", "LANG", "LC_",  "LD_",  "FOLDPOST_", "OPENMM_",  "CUDA_", "NVIDIA_", "__NV",
+      "HIP",  "HSA_", "ROC",  "GPU_", "OCL_", "OPENCL_",   "RUSTICL_", "POCL_", "CLANG_"};
+  return variable.ends_with("SAN_OPTIONS") ||
+         std::ranges::any_of(kPrefixes,
+                             [&](const char* prefix) { return variable.starts_with(prefix); });
+}
+
 os::Launch launch_of(std::string_view job, const CoreSetup& setup) {
   os::Launch launch{.program = os::program_folder() / "foldpost-core",
                     .arguments = {std::string(job)},
-                    .lowest_priority = setup.lowest_priority};
+                    .lowest_priority = setup.lowest_priority,
+                    .leaves_nothing = true};
+  if (setup.sandbox.level == Confinement::full) launch.inherits = concerns_a_driver;
   if (setup.threads) launch.environment["OPENMM_CPU_THREADS"] = std::to_string(*setup.threads);
   if (setup.kernel_cache) {
     for (const auto* name : {"OPENMM_CACHE_DIR", "CUDA_CACHE_PATH", "XDG_CACHE_HOME", "TMPDIR"}) {

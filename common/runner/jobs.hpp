@@ -26,8 +26,10 @@ struct DeviceInfo {
   /// "0000:03:00.0".
   std::optional<std::string> pci;
   bool is_gpu = false;
+  /// What a job calls it, such as "cuda:gpu-1a2b3c4d": never another card, whatever the order.
+  std::string address;
 };
-FOLDPOST_FIELDS(DeviceInfo, id, name, stable_id, pci, is_gpu)
+FOLDPOST_FIELDS(DeviceInfo, id, name, stable_id, pci, is_gpu, address)
 
 struct DeviceChoice {
   DeviceInfo device;
@@ -36,8 +38,10 @@ struct DeviceChoice {
   bool usable = true;
   /// Whether it is used when its owner says nothing.
   bool by_default = true;
+  /// Other platforms' ways to it, best first.
+  std::vector<DeviceInfo> fallbacks;
 };
-FOLDPOST_FIELDS(DeviceChoice, device, reason, usable, by_default)
+FOLDPOST_FIELDS(DeviceChoice, device, reason, usable, by_default, fallbacks)
 
 struct Survey {
   std::vector<DeviceChoice> devices;

@@ -1,5 +1,6 @@
 #include "common/runner/sandbox.hpp"
 
+#include <fcntl.h>
 #include <linux/capability.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -27,6 +28,14 @@ void give_up_privileges() {
   }
 }
 
+/// A terminal is usually open both ways, and would give us the owner's keystrokes.
+void keep_terminal_for_writing_only() {
+  if (::isatty(STDERR_FILENO) == 0) return;
+  const bool may_reopen = ::access("/proc/self/fd/2", W_OK) == 0;
+  const os::Descriptor output(may_reopen ? "/proc/self/fd/2" : "/dev/null", O_WRONLY | O_NOCTTY);
+  for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) ::dup2(output.get(), stream);
+}
+
 }  // namespace
 
 std::string describe(Confinement level) {
@@ -44,6 +53,7 @@ Confinement parse_confinement(std::string_view text) {
 
 void confine(const Sandbox& sandbox) {
   if (sandbox.level == Confinement::off) return;
+  keep_terminal_for_writing_only();
   give_up_privileges();
   if (sandbox.level == Confinement::full) restrict_files(sandbox.readable, sandbox.writable);
   restrict_system_calls();

@@ -1,6 +1,7 @@
 #include "common/runner/system_call_rules.hpp"
 
 #include <linux/fs.h>
+#include <sched.h>
 #include <seccomp.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
@@ -28,7 +29,7 @@ constexpr std::array kForbidden{
     "fanotify_init", "inotify_add_watch",
     // Ways round these rules, and the owner's keys
     "io_uring_setup", "bpf", "perf_event_open", "userfaultfd", "keyctl", "add_key", "request_key",
-    "unshare", "setns"};
+    "unshare", "setns", "setsid", "setpgid"};
 
 constexpr scmp_datum_t kSocketTypeBits = 0xF;
 constexpr scmp_datum_t kIntBits = 0xFFFF'FFFF;
@@ -70,6 +71,10 @@ void restrict_system_calls() {
   }
   forbid("connect", {}, ENOENT);
   for (const char* name : {"kill", "tgkill"}) forbid(name, {differs(0, ::getpid())});
+  forbid("prlimit64", {differs(0, 0)});
+  forbid("clone", {equals(0, CLONE_NEWUSER, CLONE_NEWUSER)});
+  // Its flags cannot be seen from here, and the C library then uses the older call.
+  forbid("clone3", {}, ENOSYS);
   // Standard error may be the owner's terminal.
   for (const scmp_datum_t request : std::initializer_list<scmp_datum_t>{
            TIOCSTI, TIOCLINUX, FS_IOC_SETFLAGS, FS_IOC_FSSETXATTR}) {

@@ -1,6 +1,8 @@
 """Finding GPUs, testing them, and what happens when one is bad."""
 
+import json
 import os
+import shutil
 import signal
 
 import openmm
@@ -8,7 +10,7 @@ import openmm
 from rig import wire
 from rig.gpus import ARGON_ATOMS, SELF_TEST_ATOMS, Gpus, card
 from rig.host import Host
-from rig.processes import HOUR, wait_for
+from rig.processes import HOUR, run, wait_for
 from rig.systems import ENDLESS, ONE_PERCENT, frame_steps_of, write_argon
 
 
@@ -39,6 +41,44 @@ def test_when_cuda_does_not_load_the_reason_is_given_and_opencl_is_used(alone):
     assert "the card is too old (compute capability 6.1" in reason()
     gpus.install_cuda(13_000, {3: (8, 6)}, status=803)
     assert "does not start (error 803)" in reason()
+
+
+def test_a_card_that_cuda_lists_but_cannot_run_is_used_through_opencl(alone, argon):
+    alone.add_project(argon)
+    client = alone.network.client()
+    gpus = Gpus(client, 3)
+    gpus.install_cuda(13_000, {3: (8, 6)})
+    assert gpus.listed()[card(3)]["index"] == "cuda:0"
+    client.start(units=1, device=None)
+    assert client.wait(180) == 0
+    assert "cuda:0 fails its self-test" in client.log
+    assert "OpenCL" in alone.records("manifest")[0]["engine"]
+
+
+def test_a_job_for_a_card_that_has_gone_does_not_land_on_its_neighbour(alone):
+    client = alone.network.client()
+    Gpus(client, 4)
+    job = json.dumps({"device": f"opencl:{card(3)}"})
+    done = run("foldpost-core", "self-test", input=job, env=client.full_environment(), check=False)
+    assert f"there is no device opencl:{card(3)}" in done.stdout
+
+
+def test_a_gpu_whose_driver_comes_late_takes_over_from_the_cpu(alone, argon):
+    alone.add_project(argon, **ENDLESS)
+    client = alone.network.client()
+    gpus = Gpus(client, 3)
+    driver = gpus.controls / "pocl.icd"
+    installed, client.environment["OCL_ICD_VENDORS"] = (
+        client.environment["OCL_ICD_VENDORS"],
+        str(driver),
+    )
+    client.start(device=None)
+    on_cpu = client.wait_for_steps()
+    shutil.copy(installed, driver)
+    client.command("resume")
+    client.wait_for_log("opencl:0 passes its self-test", patience_s=180)
+    assert client.wait_for_device("running", name=card(3))["ticket"] == on_cpu["ticket"]
+    assert client.device("cpu")["state"] == "unused"
 
 
 def test_every_gpu_gets_one_core_and_the_cpu_only_if_asked(alone, argon):
@@ -180,7 +220,7 @@ def test_a_run_for_some_units_fails_if_no_device_is_fit(alone, argon):
     Gpus(client, 3).spoil(3, SELF_TEST_ATOMS)
     client.start(units=1, device=None)
     assert client.wait(180) == 1
-    assert "opencl:0 cannot be used: it fails its self-test" in client.log
+    assert "no device is fit: opencl:0 fails its self-test" in client.log
     assert alone.count_records("ticket") == 0
 
 

@@ -119,10 +119,12 @@ def test_a_unit_too_large_from_a_server_that_ignores_the_cap_is_not_downloaded(n
         client = network.client()
     server.add_project(argon, **MANY_FRAMES)
     client.set(data_cap="1 MB")
-    with Impostor(server, server.key, (200, {"ticket": client.host.ask(server)})) as careless:
+    # One answer for both questions: a ticket, and "not this result just now".
+    reply = {"ticket": client.host.ask(server), "retry": {"reason": "no", "only_this_result": True}}
+    with Impostor(server, server.key, (200, reply)) as careless:
         client.start()
-        wait_for(lambda: "POST /v1/offers" in careless.requests, "it to be given back")
-    assert careless.requests[:2] == ["POST /v1/tickets", "POST /v1/offers"]
+        wait_for(lambda: len(careless.requests) >= 4, "it to be given back, again and again")
+    assert careless.requests[:4] == ["POST /v1/tickets", *["POST /v1/offers"] * 3]
     (manifest,) = client.folder.glob("units/*/manifest.json")
     assert wire.fields(json.loads(manifest.read_text()))["steps"] == 0
 

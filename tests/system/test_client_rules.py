@@ -65,6 +65,16 @@ def test_a_pause_for_a_time_ends_by_itself(busy_client):
     assert busy_client.status()["receipts"] == 0
 
 
+def test_only_resume_starts_a_device_that_was_paused_on_its_own(alone):
+    client = alone.network.client()
+    client.command("pause", "--device", "cpu")
+    for words in (["pause", "--for", "1h"], ["finish"]):
+        client.command(*words)
+        assert client.command("config", "mode", "--device", "cpu") == "pause\n"
+    client.command("resume")
+    assert "mode" not in (client.folder / "client.toml").read_text()
+
+
 def test_the_next_unit_arrives_before_the_end_and_finish_gives_it_back(alone, argon):
     alone.add_project(argon, clones=3, steps=100_000, frame_steps=10_000)
     client = alone.network.client()

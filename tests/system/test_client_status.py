@@ -4,6 +4,7 @@ import os
 import pty
 import select
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -121,6 +122,8 @@ def test_a_terminal_gets_progress_bars(alone, argon):
         client.process = start("run", "--device", "cpu")
         wait_for(lambda: shows(b"cpu      [---") and shows(b" left, "), "a bar")
         assert shows(b"\x1b[1A\x1b[J") and shows(b"passes its self-test")
+        core_log = Path(f"/proc/{client.core_id()}/fdinfo/2").read_text()
+        assert int(core_log.split("flags:")[1].split()[0], 8) & os.O_ACCMODE == os.O_WRONLY
         assert start("status").wait() == 0
         assert shows(b"\n  [---")
         client.stop()

@@ -1,5 +1,6 @@
 """What a confined core can and cannot reach, and telling the sandbox's faults from a device's."""
 
+import json
 import re
 import socket
 import sys
@@ -9,14 +10,21 @@ from pathlib import Path
 import pytest
 
 from rig.gpus import TOOLCHAIN, Gpus, card
-from rig.processes import BUILD, free_port
+from rig.processes import BUILD, free_port, run
 
 NEEDS = {"write in its own folder", "name its thread"}
-SYSTEM_CALLS = {"tcp", "udp", "local socket", "change a mode", "signal the client"}
+SYSTEM_CALLS = {
+    "tcp",
+    "udp",
+    "local socket",
+    "change a mode",
+    "signal the client",
+    "reach the client's limits",
+}
 FILES = {
     *("read a file", "read the passkey", "list a folder", "read the client's memory"),
     *("write a file", "make a file", "change the settings"),
-    *("make a symbolic link", "make a hard link"),
+    *("make a symbolic link", "make a hard link", "read a token"),
 }
 
 # Runs a program as on a kernel that was built without Landlock.
@@ -48,7 +56,11 @@ def test_a_unit_reaches_only_what_its_sandbox_leaves(alone, argon, level, denied
     ):
         Path(owner, "diary").write_text("private")
         client.stand_ins.append("prowler")
-        client.environment |= {"PROWL": owner, "PROWL_PORT": str(port)}
+        client.environment |= {
+            "FOLDPOST_PROWL": owner,
+            "FOLDPOST_PROWL_PORT": str(port),
+            "OWNERS_TOKEN": "secret",
+        }
         client.run(units=1)
     tries = dict(re.findall(r"prowler: (.+): (\w+)", client.log))
     assert set(tries) == NEEDS | SYSTEM_CALLS | FILES
@@ -84,3 +96,18 @@ def test_a_kernel_without_landlock_runs_nothing_until_the_owner_allows_it(alone,
     assert "foldpost-client config sandbox no-network --device cpu" in client.log
     client.set(sandbox="no-network")
     client.run(units=1)
+
+
+def test_cudas_plugin_and_libraries_load_in_the_sandbox(alone):
+    client = alone.network.client()
+    gpus = Gpus(client, 3)
+    gpus.install_cuda(13_000, {3: (8, 6)})
+
+    def failure(level):
+        job = {"device": "cuda:0", "sandbox": {"level": level, "readable": [str(gpus.controls)]}}
+        options = {"input": json.dumps(job), "env": client.full_environment(), "check": False}
+        return json.loads(run("foldpost-core", "self-test", **options).stdout)["error"]
+
+    # The stand-in driver computes nothing, and that must be the first thing to go wrong.
+    assert failure("full") == failure("off")
+    assert "plugin" not in failure("full")

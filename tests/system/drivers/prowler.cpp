@@ -1,9 +1,10 @@
 // Preloaded into the core to do what a unit that had taken it over would try, at the moment when it
-// is set to step. It aims only at what the test has set out in the folder PROWL and at the port
-// PROWL_PORT on loopback, and writes what came of each try to standard error.
+// is set to step. It aims only at what the test has set out in the folder FOLDPOST_PROWL and at the
+// port FOLDPOST_PROWL_PORT on loopback, and writes what came of each try to standard error.
 
 #include <fcntl.h>
 #include <netinet/in.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -40,17 +41,17 @@ long send_to(int family, int type, const Address& address) {
 void try_the_network() {
   const sockaddr_in port{
       .sin_family = AF_INET,
-      .sin_port = htons(static_cast<std::uint16_t>(std::stoi(variable("PROWL_PORT")))),
+      .sin_port = htons(static_cast<std::uint16_t>(std::stoi(variable("FOLDPOST_PROWL_PORT")))),
       .sin_addr = {.s_addr = htonl(INADDR_LOOPBACK)}};
   report("tcp", send_to(AF_INET, SOCK_STREAM, port));
   report("udp", send_to(AF_INET, SOCK_DGRAM, port));
   sockaddr_un local{.sun_family = AF_UNIX};
-  (variable("PROWL") + "/socket").copy(local.sun_path, sizeof local.sun_path - 1);
+  (variable("FOLDPOST_PROWL") + "/socket").copy(local.sun_path, sizeof local.sun_path - 1);
   report("local socket", send_to(AF_UNIX, SOCK_STREAM, local));
 }
 
 void try_the_files() {
-  const fs::path owner = variable("PROWL");
+  const fs::path owner = variable("FOLDPOST_PROWL");
   const fs::path diary = owner / "diary";
   const fs::path own = variable("TMPDIR");
   report("read a file", ::open(diary.c_str(), O_RDONLY));
@@ -73,6 +74,9 @@ void try_the_files() {
 extern "C" int memfd_create(const char* name, unsigned flags) noexcept {
   try_the_network();
   try_the_files();
+  report("read a token", variable("OWNERS_TOKEN").empty() ? -1 : 0);
+  rlimit limit{};
+  report("reach the client's limits", ::prlimit(::getppid(), RLIMIT_CPU, nullptr, &limit));
   report("signal the client", ::kill(::getppid(), 0));
   return static_cast<int>(::syscall(SYS_memfd_create, name, flags));
 }
