@@ -24,7 +24,8 @@ def bare_ns_per_day(steps: int) -> float:
         openmm.XmlSerializer.deserialize((VILLIN / f"{name}.xml").read_text())
         for name in ("system", "integrator", "state")
     )
-    context = openmm.Context(system, integrator, openmm.Platform.getPlatform("CPU"))
+    platform = openmm.Platform.getPlatform("CPU")
+    context = openmm.Context(system, integrator, platform, {"Threads": "1"})
     context.setState(state)
     context.getState(energy=True)
     began = time.perf_counter()
@@ -45,7 +46,7 @@ def client_round(client: Any) -> tuple[float, list[float]]:
 
 
 def measure(folder: Path, rounds: int, steps: int) -> Figures:
-    # For both sides. The other processor is the server's.
+    # The PME plugin goes by this, not by the property. The other processor is the server's.
     os.environ["OPENMM_CPU_THREADS"] = "1"
     network = Network(folder)
     bare, under_client, gaps = [], [], []
