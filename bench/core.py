@@ -46,13 +46,18 @@ def client_round(client: Any) -> tuple[float, list[float]]:
 
 
 def measure(folder: Path, rounds: int, steps: int) -> Figures:
-    # The PME plugin goes by this, not by the property. The other processor is the server's.
+    # The PME plugin goes by this, not by the property.
     os.environ["OPENMM_CPU_THREADS"] = "1"
     network = Network(folder)
     bare, under_client, gaps = [], [], []
     try:
+        # A volunteer's machine has no server, which would take its time from a unit of the lowest
+        # priority first. The client's daemon shares the unit's processor.
+        processors = sorted(os.sched_getaffinity(0))
+        os.sched_setaffinity(0, processors[:1])
         server = network.add("origin", "work")
         server.start()
+        os.sched_setaffinity(0, processors[-1:])
         server.add_project(
             VILLIN,
             clones=rounds * UNITS_A_ROUND,
@@ -62,11 +67,12 @@ def measure(folder: Path, rounds: int, steps: int) -> Figures:
         )
         client = network.client()
         client.set(priority=None, cpu_threads=1)
+        after = bare_ns_per_day(steps)
         for number in range(rounds):
             # Bare on both sides of the client, so that a drift in the machine's speed cancels.
-            first = bare_ns_per_day(steps)
             speed, round_gaps = client_round(client)
-            bare.append(statistics.harmonic_mean([first, bare_ns_per_day(steps)]))
+            before, after = after, bare_ns_per_day(steps)
+            bare.append(statistics.harmonic_mean([before, after]))
             under_client.append(speed)
             gaps += round_gaps
             print(f"Round {number + 1} of {rounds}: {speed / bare[-1]:.3f}", file=sys.stderr)
@@ -90,7 +96,7 @@ def spread(values: list[float], digits: int) -> str:
 
 
 def run(options: Options) -> Report:
-    rounds, steps = (1, 40) if options.quick else (9, 500)
+    rounds, steps = (1, 40) if options.quick else (11, 500)
     figures = measure(options.folder, rounds, steps)
     text = (
         f"Villin on one CPU thread; units of {steps} steps, 10 frames and 2 checkpoints.\n"

@@ -57,9 +57,7 @@ const UnitStatus* unit_on(const DeviceStatus& device, const ClientStatus& status
 
 void add_device(std::vector<std::string>& lines, const DeviceStatus& device, const UnitStatus* unit,
                 bool bars) {
-  const std::string names = device.id == device.index
-                                ? device.id
-                                : fmt::format("{} ({}, {})", device.id, device.name, device.index);
+  const std::string names = names_of(device);
   const std::string state(name_of(device.state));
   const std::string reason = device.reason.value_or(state);
   if (unit == nullptr) {
@@ -86,6 +84,11 @@ std::string of_cap(std::int64_t used, std::optional<std::int64_t> cap) {
 }
 
 }  // namespace
+
+std::string names_of(const DeviceStatus& device) {
+  if (device.id == device.index) return device.id;
+  return fmt::format("{} ({}, {})", device.id, device.name, device.index);
+}
 
 std::string status_text(const ClientStatus& status, bool bars) {
   std::vector<std::string> lines{

@@ -4,6 +4,9 @@
 
 namespace foldpost {
 
+/// "gpu-1a2b3c4d (NVIDIA L4, cuda:0)", or "cpu".
+std::string names_of(const DeviceStatus& device);
+
 /// All of it. `bars` is for a terminal.
 std::string status_text(const ClientStatus& status, bool bars);
 

@@ -38,4 +38,6 @@ export function fill(parent, ...children) {
   if (!draft.isEqualNode(parent)) parent.replaceChildren(...draft.childNodes);
 }
 
-export const sentence = (text) => text ? text[0].toUpperCase() + text.slice(1) : '';
+/** With a capital, unless it begins with a name such as cuda:0 or disk_cap. */
+export const sentence = (text = '') =>
+    text.replace(/^[a-z](?![a-z]*[:_]\w)/, (first) => first.toUpperCase());

@@ -61,6 +61,8 @@ void restrict_system_calls() {
     require_done(seccomp_rule_add_array(filter.get(), SCMP_ACT_ERRNO(error), call,
                                         static_cast<unsigned>(when.size()), when.data()));
   };
+  // Before Linux 5.16 a filter would also turn on a slow defence against speculation.
+  require_done(seccomp_attr_set(filter.get(), SCMP_FLTATR_CTL_SSB, 1));
   for (const char* name : kForbidden) forbid(name);
 
   // NVIDIA's driver needs a local socket of its own, and looks for a server that it can do without.

@@ -1,5 +1,6 @@
 // As libcuda.so.1 and libnvidia-ml.so.1, answers what Foldpost asks of NVIDIA's driver, and
-// computes nothing: CUDA's other functions say "not supported". The folder GPU_CONTROLS has its answers:
+// computes nothing: CUDA's other functions say "not supported". The folder GPU_CONTROLS has its
+// answers:
 //
 //   cuda         cuInit's status, the driver's version, then "BUS MAJOR MINOR" for each card
 //   temperature  in degrees
