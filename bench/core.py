@@ -45,7 +45,7 @@ def client_round(client: Any) -> tuple[float, list[float]]:
     return statistics.harmonic_mean(speeds), gaps
 
 
-def measure(folder: Path, rounds: int, steps: int) -> Figures:
+def measure(folder: Path, rounds: int, steps: int, priority: str) -> Figures:
     # The PME plugin goes by this, not by the property.
     os.environ["OPENMM_CPU_THREADS"] = "1"
     network = Network(folder)
@@ -66,7 +66,7 @@ def measure(folder: Path, rounds: int, steps: int) -> Figures:
             checkpoint_steps=steps // 2,
         )
         client = network.client()
-        client.set(priority=None, cpu_threads=1)
+        client.set(priority=priority, cpu_threads=1)
         after = bare_ns_per_day(steps)
         for number in range(rounds):
             # Bare on both sides of the client, so that a drift in the machine's speed cancels.
@@ -96,8 +96,9 @@ def spread(values: list[float], digits: int) -> str:
 
 
 def run(options: Options) -> Report:
-    rounds, steps = (1, 40) if options.quick else (11, 500)
-    figures = measure(options.folder, rounds, steps)
+    # The quick size runs beside other tests, which would starve it at the lowest priority.
+    rounds, steps, priority = (1, 40, "normal") if options.quick else (11, 500, "lowest")
+    figures = measure(options.folder, rounds, steps, priority)
     text = (
         f"Villin on one CPU thread; units of {steps} steps, 10 frames and 2 checkpoints.\n"
         f"The median of {rounds} interleaved rounds, and the range:\n"

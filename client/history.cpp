@@ -14,7 +14,7 @@ std::string describe(const Whereabouts& now, const std::string& origin) {
   }
   if (now.outcome) return fmt::format("judged by {}", origin);
   if (!now.held_by) return "lost with a server's disk; the points stand";
-  if (now.held_by == origin) return fmt::format("on {}, waiting to be checked", origin);
+  if (now.held_by == origin) return fmt::format("on {}, with no verdict heard yet", origin);
   return fmt::format("held by {} until {} takes it", printable(*now.held_by), origin);
 }
 

@@ -87,7 +87,9 @@ def test_the_data_cap_counts_everything_and_no_unit_is_fetched_that_could_break_
     client = line.server.network.client()
     client.set(data_cap="2.5 MB")
     client.start()
-    wait_for(lambda: client.status()["data"]["used"] > 1_200_000, "the room to run out")
+    client.wait_for_receipts(1)
+    largest = line.server.records("ticket")[0]["limits"]["max_bytes"] * 1.1 + 48 * 1024
+    wait_for(lambda: client.status()["data"]["used"] > 2_490_000 - largest, "the room to run out")
     client.wait_for_device("waiting", "and the data cap leaves")
     wait_for(lambda: not client.status()["waiting"], "the last result to be returned")
     client.stop()
