@@ -42,8 +42,16 @@ void ClientFolder::require_joined(const fs::path& path) {
 
 ClientFolder ClientFolder::open(const fs::path& path) {
   require_joined(path);
+  return open_keys(path, read_settings(path));
+}
+
+bool ClientFolder::has_keys(const fs::path& path) {
+  return fs::exists(path / kKeyFile) && fs::exists(path / "passkey");
+}
+
+ClientFolder ClientFolder::open_keys(const fs::path& path, ClientSettings settings) {
   ClientFolder folder{.path = fs::canonical(path),
-                      .settings = read_settings(path),
+                      .settings = std::move(settings),
                       .host_key = PrivateKey::load(path / kKeyFile)};
   try {
     folder.passkey = parse_passkey(os::read_file(folder.passkey_file(), kKiB));

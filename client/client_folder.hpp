@@ -21,6 +21,9 @@ struct ClientFolder {
   /// Both throw BadInput if it has not joined a network.
   static void require_joined(const fs::path& path);
   static ClientFolder open(const fs::path& path);
+  /// A folder whose client.toml has been deleted still has its identity.
+  static bool has_keys(const fs::path& path);
+  static ClientFolder open_keys(const fs::path& path, ClientSettings settings);
   /// Saves the keys. Settings are saved by change_settings().
   void save(os::Disk& disk) const;
 

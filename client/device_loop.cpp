@@ -80,26 +80,30 @@ void DeviceLoop::wait(DeviceState state, std::string reason, Supplier::Demand de
   station_.show(state, std::move(reason));
 }
 
+bool DeviceLoop::is_due_back(const Supply& unit, Action action) const {
+  if (unit.stage == Supply::Stage::too_large || unit.stage == Supply::Stage::hopeless) return true;
+  const bool begun = host_.units.has_begun(unit.ticket->id);
+  // One that cannot leave yet may as well be there when the pause ends.
+  const bool is_worth_it = (unit.ticket->unit.divisible || !begun) && !host_.line.why_closed();
+  return action == Action::hand_back || (action == Action::pause_for_long && is_worth_it) ||
+         (action == Action::finish && !begun);
+}
+
 bool DeviceLoop::give_back_what_is_due(const Order& order, const std::stop_token& stop) {
-  for (const auto& [ticket, stage, reason] : supplier_.in_hand()) {
-    const bool begun = host_.units.has_begun(ticket->id);
-    // One that cannot leave yet may as well be there when the pause ends.
-    const bool is_worth_it = (ticket->unit.divisible || !begun) && !host_.line.why_closed();
-    const bool is_due = order.action == Action::hand_back || stage == Supply::Stage::too_large ||
-                        (order.action == Action::pause_for_long && is_worth_it) ||
-                        (order.action == Action::finish && !begun);
-    if (!is_due && stage != Supply::Stage::hopeless) continue;
-    wait(DeviceState::waiting, "handing a unit back");
-    if (stage == Supply::Stage::hopeless) {
-      spdlog::error("{}: {}; giving it up", ticket->unit.describe(), reason);
-      send_off(ticket, {.ticket = ticket->id, .failure = reason});
-      back_off(reason);
-    } else {
-      send_off(ticket, wrap_up(*ticket, stop));
-    }
-    return true;
+  const auto units = supplier_.in_hand();
+  const auto due = std::ranges::find_if(
+      units, [&](const Supply& each) { return is_due_back(each, order.action); });
+  if (due == units.end()) return false;
+  const auto& [ticket, stage, reason] = *due;
+  wait(DeviceState::waiting, "handing a unit back");
+  if (stage == Supply::Stage::hopeless) {
+    spdlog::error("{}: {}; giving it up", ticket->unit.describe(), reason);
+    send_off(ticket, {.ticket = ticket->id, .failure = reason});
+    back_off(reason);
+  } else {
+    send_off(ticket, wrap_up(*ticket, stop));
   }
-  return false;
+  return true;
 }
 
 void DeviceLoop::test_device(const std::stop_token& stop) {

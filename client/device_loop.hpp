@@ -25,6 +25,7 @@ class DeviceLoop {
   /// Each says whether it got anywhere.
   bool step(const std::stop_token& stop);
   bool give_back_what_is_due(const Order& order, const std::stop_token& stop);
+  [[nodiscard]] bool is_due_back(const Supply& unit, Action action) const;
   void wait(DeviceState state, std::string reason,
             Supplier::Demand demand = Supplier::Demand::nothing);
 

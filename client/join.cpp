@@ -40,11 +40,14 @@ void join_network(const JoinRequest& request, const fs::path& folder) {
   require_between("the team", request.team.value_or(0), 0, kMaxTeam);
   const auto given_passkey = request.passkey.transform(parse_passkey);
 
-  const bool is_new = !ClientFolder::exists(folder);
-  ClientFolder client = is_new ? ClientFolder{.path = folder,
-                                              .host_key = PrivateKey::generate(),
-                                              .passkey = random_id<Passkey>()}
-                               : ClientFolder::open(folder);
+  const bool has_settings = ClientFolder::exists(folder);
+  const bool is_new = !has_settings && !ClientFolder::has_keys(folder);
+  ClientFolder client = is_new
+                            ? ClientFolder{.path = folder,
+                                           .host_key = PrivateKey::generate(),
+                                           .passkey = random_id<Passkey>()}
+                            : ClientFolder::open_keys(
+                                  folder, has_settings ? read_settings(folder) : ClientSettings());
   const Passkey earlier_passkey = client.passkey;
   const std::int64_t team = request.team.value_or(client.settings.team);
   client.passkey = given_passkey.value_or(client.passkey);

@@ -39,7 +39,7 @@ class ClientCommands {
                    "config", "Show the settings, or change one; a running client follows",
                    "foldpost-client config hours 'Mon-Fri 18:00-08:00; Sat-Sun'")))
         .option("KEY", key_, "The setting (default: show all)")
-        .option("VALUE", value_, "Its new value (default: show it)")
+        .option("VALUE", value_, "Its new value, in quotes if it has spaces (default: show it)")
         .flag("--unset", unset_, "Put it back to its default")
         .action([this] {
           if (unset_ && (!key_ || value_)) throw BadInput("--unset takes a KEY and no VALUE");

@@ -87,7 +87,11 @@ bool Station::review(const Surroundings& machine) {
   const bool is_new = used && !was_in_use_;
   if (is_new) spdlog::info("computing on {} ({}): {}", device().id, device().name, choice_.reason);
   const bool is_news = is_new ? !next.reason.empty() : was_in_use_ && next.reason != order_.reason;
-  if (is_news) spdlog::info("{}: {}", device().id, next.reason.empty() ? "going on" : next.reason);
+  if (is_news) {
+    const bool says_paused = next.computes() || next.reason.contains("paused");
+    spdlog::info("{}: {}{}", device().id,
+                 says_paused ? "" : "paused: ", next.reason.empty() ? "going on" : next.reason);
+  }
   was_in_use_ = used;
   return std::exchange(order_, next) != next;
 }

@@ -84,6 +84,13 @@ void Supervisor::publish(const ClientSettings& settings) {
     }
     if (!now.running) now.running = now.devices.back().running;
   }
+  for (const auto& [id, written] : settings.written_for_device) {
+    const auto is_it = [&](const DeviceActivity& each) { return each.status.id == id; };
+    if (!written.empty() && !now.devices.empty() && std::ranges::none_of(now.devices, is_it)) {
+      now.notices.push_back(
+          fmt::format("[device.{}] in client.toml is for no device of this run", id));
+    }
+  }
   if (auto mistake = host_.settings.mistake()) now.notices.push_back(*std::move(mistake));
   if (const auto closed = host_.line.why_closed()) now.notices.push_back("No traffic: " + *closed);
   // The projection drifts by the second, and is not worth a write of its own.

@@ -46,6 +46,10 @@ void set_setting(const ControlRequest& request, const std::string& key,
   fmt::println("{} is {}{}.", key,
                value ? printable(shown_value(key, *value)) : "back to its default",
                device ? " for " + *device : "");
+  for (const auto& [id, written] : read_settings(request.folder).written_for_device) {
+    if (!device && written.contains(key))
+      fmt::println("{} keeps its own: {}.", id, printable(written.at(key)));
+  }
 }
 
 }  // namespace foldpost

@@ -38,7 +38,10 @@ void pause_client(const ControlRequest& request, std::optional<Duration> length)
       length.transform([](Duration each) { return to_local(os::real_clock().now() + each); });
   set_mode(request, "pause", "pauses until " + (until ? describe(*until) : "you resume"), until);
   if (const auto limit = read_settings(request.folder).every_device.hand_back_after) {
-    fmt::println("A pause of {} or more hands units back, for the steps done.", describe(*limit));
+    fmt::println(
+        "A running client hands units back in a pause of {} or more. Before you switch off for "
+        "long, use hand-back.",
+        describe(*limit));
   }
   mention_if_stopped(request.folder);
 }

@@ -28,13 +28,14 @@ class ProgressBars::Screen final : public spdlog::sinks::dist_sink_mt {
     write(wipe + drawing());
   }
 
- private:
+ protected:
   void sink_it_(const spdlog::details::log_msg& message) override {
     write(wiping());
     dist_sink::sink_it_(message);
     write(drawing());
   }
 
+ private:
   [[nodiscard]] std::string wiping() const {
     return lines_.empty() ? "" : fmt::format("\r\x1b[{}A\x1b[J", lines_.size());
   }

@@ -39,7 +39,8 @@ std::string stage_of(const UnitStatus& unit) {
     case Stage::running:
       return "running, " + progress_of(unit);
     case Stage::waiting:
-      return "finished; kept until a server takes it";
+      return fmt::format("{}; kept until a server takes it",
+                         unit.steps_done == unit.unit.steps ? "finished" : "being handed back");
     case Stage::credited:
       return fmt::format("{} from {}{}{}", count_of(unit.points.value_or(0), "point"),
                          unit.answered_by.value_or(""), note,

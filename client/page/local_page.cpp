@@ -10,7 +10,7 @@ namespace foldpost {
 namespace {
 
 constexpr net::ConnectionLimits kConnections{.total = 32, .per_address = 32};
-constexpr std::string_view kBeforeLink = "<meta http-equiv=\"refresh\" content=\"0; url=";
+constexpr std::string_view kBeforeLink = R"(<meta http-equiv="refresh" content="0; url=)";
 
 void write_door(const fs::path& client_folder, std::string_view contents) {
   os::real_disk().replace(LocalPage::door(client_folder),

@@ -7,14 +7,20 @@
 namespace foldpost {
 namespace {
 
-/// Reads every setting but those of the scope `foreign`.
+/// Settings of the scope `foreign` do not belong here.
 WrittenValues read_level(SettingsFile& file, Scope foreign, ClientSettings& host,
                          DeviceRules& device) {
   WrittenValues written;
   for (const Setting& setting : all_settings()) {
-    if (setting.scope == foreign) continue;
-    const auto text = file.any_value(
-        setting.key, [&](const auto& value) { read_setting(setting, value, host, device); });
+    const auto text = file.any_value(setting.key, [&](const auto& value) {
+      if (setting.scope == foreign) {
+        throw BadInput("{} is for {}", setting.key,
+                       foreign == Scope::host
+                           ? "the whole client: move it above the first [section]"
+                           : "one device: move it under a heading such as [device.cpu]");
+      }
+      read_setting(setting, value, host, device);
+    });
     if (text) written[setting.key] = *text;
   }
   return written;

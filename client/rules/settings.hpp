@@ -27,7 +27,7 @@ struct DeviceRules {
   bool pause_on_battery = false;
   /// In percent of all the processors.
   std::optional<std::int64_t> pause_when_busy;
-  /// In lower case.
+  /// In lower case, with no folder and no ".exe".
   std::vector<std::string> pause_for_programs;
   std::optional<Duration> hand_back_after;
   bool lowest_priority = false;

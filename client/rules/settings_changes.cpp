@@ -30,6 +30,7 @@ void check(const SettingChange& change) {
   if (!change.device && setting.scope == Scope::one_device) {
     throw BadInput("{} is for one device: name it with --device", change.key);
   }
+  if (!change.value && *setting.usual == '\0') throw BadInput("{} has no default", change.key);
   if (!change.value) return;
   ClientSettings trial;
   read_setting(setting, *change.value, trial, trial.every_device);

@@ -31,7 +31,7 @@ std::int64_t degrees(std::string_view text) {
 }
 
 bool is_none(Text text) {
-  return std::ranges::contains(split("none never off false", " "), lower_case(text)) ||
+  return std::ranges::contains(split("none never off false unlimited", " "), lower_case(text)) ||
          text.empty();
 }
 
@@ -74,6 +74,22 @@ std::vector<std::string> list(Text text) {
   return is_none(text) ? std::vector<std::string>() : split(text, ",;");
 }
 
+/// As running_programs() gives them, from a name, a path, or a list in the file's own form.
+std::vector<std::string> program_names(Text text) {
+  std::vector<std::string> names;
+  for (std::string name : list(lower_case(text))) {
+    std::erase_if(name, [](char letter) { return std::string_view("[]\"").contains(letter); });
+    name.erase(0, name.find_last_of("/\\") + 1);
+    if (name.ends_with(".exe")) name.erase(name.rfind('.'));
+    if (!name.empty()) names.push_back(name);
+  }
+  return names;
+}
+
+WeeklyHours hours(Text text) {
+  return lower_case(text) == "none" ? WeeklyHours() : WeeklyHours::parse(text);
+}
+
 fs::path absolute_path(Text text) {
   if (!text.starts_with('/')) throw BadInput("'{}' must begin with /", printable(text));
   return text;
@@ -109,10 +125,11 @@ constexpr auto kSettings = std::to_array<Setting>({
    .choices = "auto true false"},
   {.key = "hours", .scope = Scope::any_device, .usual = "always",
    .help = "When to compute, such as Mon-Fri 18:00-08:00; Sat-Sun",
-   .read = [](Text text, auto&, auto& device) { device.hours = WeeklyHours::parse(text); }},
+   .read = [](Text text, auto&, auto& device) { device.hours = hours(text); }},
   {.key = "duty", .scope = Scope::any_device, .usual = "100",
    .help = "The percentage of the time to compute, from 1 to 100",
-   .read = [](Text text, auto&, auto& device) { device.duty = number(text, 1, 100, "%"); }},
+   .read = [](Text text, auto&, auto& device) { 
+     device.duty = text == "none" ? 100 : number(text, 1, 100, "%"); }},
   {.key = "cpu_threads", .scope = Scope::any_device, .usual = "all",
    .help = "How many threads a unit on the CPU has",
    .read = [](Text text, auto&, auto& device) {
@@ -124,7 +141,7 @@ constexpr auto kSettings = std::to_array<Setting>({
   {.key = "priority", .scope = Scope::any_device, .usual = "lowest",
    .help = "At the lowest, every other program gets the CPU first",
    .read = [](Text text, auto&, auto& device) {
-     device.lowest_priority = one_of<bool>(text, {{"lowest", true}, {"normal", false}}); },
+     device.lowest_priority = one_of<bool>(text, {{"lowest", true}, {"low", true}, {"normal", false}}); },
    .choices = "lowest normal"},
   {.key = "pause_on_battery", .scope = Scope::any_device, .usual = "true",
    .help = "Pause while the machine runs on its battery",
@@ -136,7 +153,7 @@ constexpr auto kSettings = std::to_array<Setting>({
      device.pause_when_busy = unless_none(text, [](Text each) { return number(each, 1, 99, "%"); }); }},
   {.key = "pause_for_programs", .scope = Scope::any_device, .usual = "none",
    .help = "Pause while one of these runs, such as blender, Game.exe",
-   .read = [](Text text, auto&, auto& device) { device.pause_for_programs = list(lower_case(text)); }},
+   .read = [](Text text, auto&, auto& device) { device.pause_for_programs = program_names(text); }},
   {.key = "hand_back_after", .scope = Scope::any_device, .usual = "4h",
    .help = "A pause this long hands the unit back, for the steps done",
    .read = [](Text text, auto&, auto& device) {
@@ -156,7 +173,7 @@ constexpr auto kSettings = std::to_array<Setting>({
    .read = [](Text text, auto& host, auto&) { host.line.data_cap_day = number(text, 1, 31); }},
   {.key = "network_hours", .scope = Scope::host, .usual = "always",
    .help = "When to use the network, such as 01:00-07:00",
-   .read = [](Text text, auto& host, auto&) { host.line.hours = WeeklyHours::parse(text); }},
+   .read = [](Text text, auto& host, auto&) { host.line.hours = hours(text); }},
   {.key = "proxy", .scope = Scope::host, .usual = "auto",
    .help = "Such as http://user:password@host:3128, or none; auto follows https_proxy",
    .read = [](Text text, auto& host, auto&) {
@@ -168,7 +185,7 @@ constexpr auto kSettings = std::to_array<Setting>({
   {.key = "keep_free", .scope = Scope::host, .usual = "100 MB",
    .help = "Pause when the disk has less free than this",
    .read = [](Text text, auto& host, auto&) {
-     host.keep_free = unless_none(text, parse_bytes).value_or(0); }},
+     host.keep_free = text == "0" ? 0 : unless_none(text, parse_bytes).value_or(0); }},
 
   {.key = "sandbox", .scope = Scope::any_device, .usual = "full",
    .help = "How a unit is confined; no-network leaves your files open to it",

@@ -73,6 +73,10 @@ struct Span {
     const int from = parse_time_of_day(word.substr(0, dash));
     const int to = parse_time_of_day(word.substr(dash + 1));
     if (from == to) throw BadInput("'{}' ends when it begins", word);
+    if (!word.contains(':') && to < from && from <= kDayMinutes / 2) {
+      throw BadInput(
+          "'{}' may mean a day or a night, so give its minutes too, on the 24-hour clock", word);
+    }
     times.emplace_back(from, to > from ? to : to + kDayMinutes);
   }
 

@@ -61,6 +61,7 @@ std::string edited(std::string text, const std::vector<std::string>& section,
       !trimmed(text.substr(start_of_line(text, table->source().begin.line))).starts_with('[')) {
     throw BadInput("[{}] has no heading of its own", fmt::join(section, "."));
   }
+  if (top.empty()) return text + line;
   return text.insert(start_of_line(text, line_for_new_key(*table, section.empty())), line);
 }
 

@@ -44,7 +44,8 @@ SettingsFile::SettingsFile(fs::path path, std::string_view text) : path_(std::mo
   try {
     load(toml::parse(text));
   } catch (const toml::parse_error& error) {
-    throw BadInput("{}, line {}: {}", path_, error.source().begin.line, error.description());
+    throw BadInput("{}, line {}: {} (a value that is not a plain number needs quotes)", path_,
+                   error.source().begin.line, error.description());
   }
 }
 

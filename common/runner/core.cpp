@@ -50,10 +50,10 @@ class Silence {
   explicit Silence(const os::Process& core) : core_(core) {}
 
   void end() { since_.reset(); }
-  Duration length() {
+  void require_under(Duration limit) {
     const Instant now = os::real_clock().steady() - core_.time_kept_waiting();
     if (!since_) since_ = now;
-    return now - *since_;
+    if (now - *since_ >= limit) throw Error("the core hung: it was silent for {}", describe(limit));
   }
 
  private:
@@ -83,10 +83,9 @@ Json run_core_job(std::string_view name, const Json& job, const CoreHooks& hooks
   for (Silence silence(core);;) {
     if (hooks.on_tick) hooks.on_tick(core);
     if (!core.has_output_within(kTick)) {
-      if (!hooks.hang_limit) continue;
-      const Duration limit = *hooks.hang_limit * (stepping ? 1 : kStartUpFactor);
-      if (silence.length() < limit) continue;
-      throw Error("the core hung: it was silent for {}", describe(limit));
+      if (hooks.hang_limit)
+        silence.require_under(*hooks.hang_limit * (stepping ? 1 : kStartUpFactor));
+      continue;
     }
     silence.end();
     const auto line = core.read_line();

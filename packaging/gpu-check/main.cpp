@@ -49,7 +49,7 @@ class Check {
       return std::nullopt;
     } catch (const SandboxProblem& problem) {
       hooks_.setup.sandbox.level = problem.works_at;
-      const std::string text = fmt::format(
+      std::string text = fmt::format(
           "{0}. It works with --sandbox {1}, and a client needs sandbox = \"{1}\" in client.toml",
           problem.what(), describe(problem.works_at));
       fmt::println("Sandbox: {}", text);

@@ -339,7 +339,7 @@ def test_config_keeps_the_owners_comments_and_refuses_what_it_cannot_use(alone):
         "use true": "name it with --device",
         "data_cap 1GB --device cpu": "for the whole client",
         "duty 5 --device gpu-9": "there is no device 'gpu-9'",
-        "name --unset": "does not set name",
+        "name --unset": "name has no default",
     }.items():
         assert cause in error_of(
             "foldpost-client", "config", *words.split(), "--dir", client.folder

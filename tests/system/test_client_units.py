@@ -32,6 +32,11 @@ def test_joining_again_changes_the_name_and_keeps_the_keys(alone):
     assert (client.status()["name"], client.status()["team"]) == ("grace", 7)
     assert [(client.folder / name).read_text() for name in ("passkey", "host.key")] == keys
 
+    (client.folder / "client.toml").unlink()
+    client.command("join", alone.network.link(), "--name", "ada")
+    assert [(client.folder / name).read_text() for name in ("passkey", "host.key")] == keys
+    assert (client.folder / "client.toml").read_text().startswith("#")
+
 
 def test_the_default_folder_is_the_xdg_state_folder(alone):
     state = alone.network.folder / "state"

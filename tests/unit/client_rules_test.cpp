@@ -30,8 +30,8 @@ TEST_CASE("hours mean the same however they are typed") {
   }
   CHECK(WeeklyHours::parse("00:00-24:00") == WeeklyHours());
   CHECK(WeeklyHours::parse("Fri-Mon").share() == doctest::Approx(4.0 / 7));
-  for (const auto* wrong :
-       {"", "never", "Mo", "Mon 18", "25-26", "8-8", "8:5-9", "9am-5pm", "9-17 Mon", "Mon-"}) {
+  for (const auto* wrong : {"", "never", "Mo", "Mon 18", "25-26", "8-8", "8:5-9", "9am-5pm", "9-5",
+                            "9-17 Mon", "Mon-"}) {
     CHECK_THROWS_AS(WeeklyHours::parse(wrong), BadInput);
   }
 }
@@ -65,7 +65,9 @@ TEST_CASE("a device's section starts from the top of the file") {
   CHECK(settings.rules_for("cpu").duty == 20);
   CHECK(settings.rules_for("cpu").max_temperature == 75);
   CHECK_THROWS_WITH(settings_with("[device.cpu]\ndata_cap = '1 GB'"),
-                    doctest::Contains("line 3: there is no setting 'data_cap'"));
+                    doctest::Contains("line 3: data_cap is for the whole client"));
+  CHECK(settings_with("pause_for_programs = ['/opt/Blender', 'C:\\Games\\My Game.EXE']")
+            .every_device.pause_for_programs == std::vector<std::string>{"blender", "my game"});
   CHECK_THROWS_WITH(settings_with("[device.'cuda:0']"), doctest::Contains("can change"));
 }
 
