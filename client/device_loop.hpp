@@ -16,7 +16,10 @@ class DeviceLoop {
              const std::vector<Signed<Ticket>>& unfinished);
 
   /// Its unit gets a checkpoint. The destructor waits for that.
-  void request_stop() { thread_.request_stop(); }
+  void request_stop() {
+    thread_.request_stop();
+    supplier_.request_stop();
+  }
   [[nodiscard]] bool has_units() const { return !supplier_.in_hand().empty(); }
   [[nodiscard]] std::int64_t failed_units() const { return failed_units_; }
 

@@ -56,6 +56,8 @@ struct Host {
   InputCache cache;
   ServerHealth servers;
   Transfers transfers;
+  /// Held while a device asks for a ticket, so that no two count on the same room under a cap.
+  std::mutex asking;
 };
 
 }  // namespace foldpost

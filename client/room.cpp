@@ -33,12 +33,12 @@ bool may_spend_on_extras(const Host& host) {
   return !host.line.why_closed() && transfer_room(host).value_or(1) > 0;
 }
 
-std::optional<std::string> why_no_room(const Host& host, std::optional<std::int64_t> transfer,
-                                       std::int64_t disk, std::int64_t least) {
-  if (transfer && *transfer < least) {
+std::optional<std::string> why_no_room(const Host& host, const WorkRequest& wishes) {
+  constexpr std::int64_t kLeast = 128 * kKiB;
+  if (wishes.max_transfer_bytes.value_or(kLeast) < kLeast) {
     return "the data cap leaves too little for another unit until " + host.line.month().renews_on;
   }
-  if (disk >= least) return std::nullopt;
+  if (wishes.max_disk_bytes.value_or(kLeast) >= kLeast) return std::nullopt;
   return fmt::format("disk_cap or keep_free leaves too little for another unit ({} used, {} free)",
                      describe_bytes(os::space_used(host.folder.path)),
                      describe_bytes(host.disk.free_bytes(host.folder.path)));

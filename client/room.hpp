@@ -14,8 +14,7 @@ std::int64_t disk_room(const Host& host);
 /// Whether a call that no result depends on, such as a heartbeat, may be made now.
 bool may_spend_on_extras(const Host& host);
 
-/// Set if the caps leave under `least` bytes.
-std::optional<std::string> why_no_room(const Host& host, std::optional<std::int64_t> transfer,
-                                       std::int64_t disk, std::int64_t least);
+/// Set if the room that `wishes` states is too little for any unit, and not worth a call.
+std::optional<std::string> why_no_room(const Host& host, const WorkRequest& wishes);
 
 }  // namespace foldpost

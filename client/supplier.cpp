@@ -6,6 +6,7 @@
 
 #include "client/room.hpp"
 #include "common/link/download.hpp"
+#include "common/protocol/matching.hpp"
 
 namespace foldpost {
 namespace {
@@ -15,10 +16,6 @@ constexpr Duration kLeastLead = 15s;
 constexpr Duration kLongestLead = 15min;
 /// Nothing announces that the disk has room again, or that a month has begun.
 constexpr Duration kLookAgain = 30s;
-/// No unit is smaller, so it is not worth a call.
-constexpr std::int64_t kLeastRoom = 128 * kKiB;
-/// The part of a unit's needs, on the line or the disk, that has gone once we have its ticket.
-constexpr std::int64_t kSpentOnAsking = 24 * kKiB;
 
 }  // namespace
 
@@ -210,11 +207,11 @@ bool Supplier::take_ticket(const std::set<std::string>& owing, const std::stop_t
     explain(fetcher_.why_no_work());
     return false;
   }
+  const std::scoped_lock one_at_a_time(host_.asking);
   const WorkRequest wishes{.cause = station_.rules().cause,
                            .max_transfer_bytes = transfer_room(host_),
                            .max_disk_bytes = disk_room(host_)};
-  if (auto reason = why_no_room(host_, wishes.max_transfer_bytes, wishes.max_disk_bytes.value_or(0),
-                                kLeastRoom)) {
+  if (auto reason = why_no_room(host_, wishes)) {
     explain(*std::move(reason));
     return false;
   }
@@ -225,24 +222,23 @@ bool Supplier::take_ticket(const std::set<std::string>& owing, const std::stop_t
     host_.changed.raise();
   });
   ticket = fetcher_.fetch(servers, wishes, stop);
-  if (ticket) keep(*ticket);
+  if (ticket) keep(*ticket, wishes);
   return ticket.has_value();
 }
 
-void Supplier::keep(const Signed<Ticket>& ticket) {
+void Supplier::keep(const Signed<Ticket>& ticket, const WorkRequest& wishes) {
   Supply unit{.ticket = ticket};
   const boost::scope::defer_guard add([&] {
     const std::scoped_lock lock(mutex_);
     in_hand_.push_back(unit);
   });
-  // Another device may have taken the room meanwhile, and a server of an earlier release ignores
-  // it.
-  const std::int64_t disk = disk_room(host_);
-  if (const auto reason = why_no_room(host_, transfer_room(host_), disk, -kSpentOnAsking)) {
-    unit = {.ticket = ticket, .stage = Supply::Stage::too_large, .reason = *reason};
+  // A server of an earlier release ignores the caps.
+  const UnitNeeds needs = unit_needs(host_.cache.missing_bytes(*ticket), ticket->limits);
+  if (const auto reason = why_too_large(needs, wishes)) {
+    unit.stage = Supply::Stage::too_large;
     fetcher_.shun(ticket->origin, *reason);
   } else {
-    host_.cache.trim(disk);
+    host_.cache.trim(disk_room(host_));
   }
 }
 

@@ -15,7 +15,7 @@ struct Supply {
 
   Signed<Ticket> ticket;
   Stage stage = Stage::needs_inputs;
-  /// For the last two.
+  /// Why it is hopeless.
   std::string reason;
 };
 
@@ -29,6 +29,7 @@ class Supplier {
   Supplier(Host& host, const Station& station, Quota& quota,
            const std::vector<Signed<Ticket>>& unfinished);
 
+  void request_stop() { thread_.request_stop(); }
   /// The unit that is `running` does not count as the next.
   void demand(Demand demand, std::optional<TicketId> running = std::nullopt);
   /// Oldest first.
@@ -49,7 +50,7 @@ class Supplier {
   bool take_ticket(const std::set<std::string>& owing, const std::stop_token& stop);
   void download(const Ticket& ticket, const std::vector<FileRef>& files,
                 const std::stop_token& stop);
-  void keep(const Signed<Ticket>& ticket);
+  void keep(const Signed<Ticket>& ticket, const WorkRequest& wishes);
 
   void set_stage(const TicketId& id, Supply::Stage stage, std::string reason = {});
   [[nodiscard]] bool holds(const TicketId& id) const;

@@ -4,11 +4,11 @@
 
 #include "common/crypto/random.hpp"
 #include "common/protocol/donor.hpp"
+#include "common/protocol/matching.hpp"
 #include "common/server/journal/ledger_tables.hpp"
 #include "work_server/projects/projects.hpp"
 #include "work_server/projects/trajectories.hpp"
 #include "work_server/scheduling/failing_devices.hpp"
-#include "work_server/scheduling/matching.hpp"
 #include "work_server/scheduling/open_tickets.hpp"
 
 namespace foldpost {

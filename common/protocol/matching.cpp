@@ -1,4 +1,4 @@
-#include "work_server/scheduling/matching.hpp"
+#include "common/protocol/matching.hpp"
 
 #include "common/base/quantities.hpp"
 
