@@ -27,7 +27,7 @@ class Gpus:
             "LD_LIBRARY_PATH": str(self.controls),
             # This machine's own GPUs stay out of it.
             "CUDA_VISIBLE_DEVICES": "",
-            "OCL_ICD_VENDORS": str(TOOLCHAIN / "etc/OpenCL/vendors/pocl.icd"),
+            "OCL_ICD_VENDORS": str(TOOLCHAIN / "etc/OpenCL/pocl.icd"),
             # PoCL links its kernels with the toolchain's linker, and fails on clang's defaults.
             "CLANG_NO_DEFAULT_CONFIG": "1",
             "POCL_CPU_MAX_CU_COUNT": "1",
