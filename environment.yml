@@ -23,6 +23,7 @@ dependencies:
   - tomlplusplus
   - prometheus-cpp
   - libseccomp
+  - inja
   # Science. A driver cannot load code from an NVRTC newer than itself, hence the CUDA pin.
   - openmm=8.6
   - cuda-version=13.0

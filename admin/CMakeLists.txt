@@ -1,4 +1,5 @@
 add_subdirectory(backup)
-foldpost_library(admin backup server_folder runner xml)
+foldpost_library(admin backup budgets server_folder runner xml)
 add_subdirectory(demo)
-foldpost_program(foldpost admin demo)
+add_subdirectory(commands)
+foldpost_program(foldpost admin demo admin_commands)

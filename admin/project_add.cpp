@@ -10,6 +10,8 @@ namespace foldpost {
 namespace {
 
 constexpr std::int64_t kUsualFramesInUnit = 10;
+constexpr std::int64_t kUsualDebugSteps = 5000;
+constexpr std::int64_t kUsualDebugCredit = 10;
 constexpr double kMaxTemperature = 100'000;
 constexpr double kMaxVelocityLimit = 1e9;
 
@@ -33,8 +35,18 @@ CoreOptions options_of(const std::vector<RunFiles>& runs) {
   return options;
 }
 
-ProjectSettings settings_of(const ProjectRequest& request, const CoreOptions& options) {
+ProjectSettings settings_of(const ProjectRequest& request, CoreOptions options) {
   ProjectSettings settings = request.settings;
+  request.placement.apply_to(settings);
+  if (request.debug) {
+    settings.debug = true;
+    settings.timeout = kUsualDebugTimeout;
+    settings.credit = kUsualDebugCredit;
+    // core.xml gives the lengths for the real thing.
+    options.steps = kUsualDebugSteps;
+    options.frame_steps.reset();
+  }
+  settings.credit = request.credit.value_or(settings.credit);
   settings.steps = request.steps.value_or(options.steps.value_or(settings.steps));
   const std::int64_t usual_frame_steps = settings.steps % kUsualFramesInUnit == 0
                                              ? settings.steps / kUsualFramesInUnit

@@ -17,7 +17,10 @@ struct ProjectRequest {
   std::optional<double> temperature;
   std::optional<double> max_velocity;
   std::optional<std::string> parameters;
+  std::optional<std::int64_t> credit;
+  ProjectChange placement;
   bool indivisible = false;
+  bool debug = false;
 };
 
 /// Imports every run here first, so that a bad project leaves nothing on the server.

@@ -4,6 +4,9 @@
 
 #include <ranges>
 
+#include "common/base/quantities.hpp"
+#include "work_server/budgets/wording.hpp"
+
 namespace foldpost {
 namespace {
 
@@ -11,6 +14,28 @@ constexpr std::ptrdiff_t kRunsShown = 10;
 
 std::string trajectories(std::int64_t count) {
   return fmt::format("{} {}", with_commas(count), count == 1 ? "trajectory" : "trajectories");
+}
+
+void print_placement(const ProjectStatus& project) {
+  const ProjectSettings& settings = project.settings;
+  std::vector<std::string> terms;
+  if (settings.debug.value_or(false)) terms.emplace_back("debug");
+  if (settings.beta.value_or(false)) terms.emplace_back("in beta");
+  if (!settings.platforms.empty())
+    terms.push_back(fmt::format("on {} only", fmt::join(settings.platforms, " or ")));
+  if (const auto memory = settings.min_memory_bytes.value_or(0); memory > 0) {
+    terms.push_back(fmt::format("needs {} of memory", describe_bytes(memory)));
+  }
+  if (settings.min_runtime && !settings.unbudgeted.value_or(false)) {
+    terms.push_back("minimum runtime " + describe(*settings.min_runtime));
+  }
+  if (!terms.empty()) fmt::println("  {}", fmt::join(terms, "; "));
+  if (!project.step_cost_s) return;
+  const Duration evidence = project.step_cost_evidence.value_or(0s);
+  fmt::println("  a unit costs {} of the reference GPU, {}",
+               describe_work(*project.step_cost_s * static_cast<double>(settings.steps)),
+               evidence > 0s ? fmt::format("measured over {} of devices' time", describe(evidence))
+                             : "estimated from its atoms");
 }
 
 }  // namespace
@@ -87,12 +112,15 @@ void print(const ProjectStatus& project) {
   fmt::println("  {} x {} x {} of {}, a frame every {}", count_of(std::ssize(project.runs), "run"),
                count_of(settings.clones, "clone"), count_of(settings.gens, "gen"),
                count_of(settings.steps, "step"), with_commas(settings.frame_steps));
-  fmt::println("  {} a unit; timeout {}, deadline {}; budget group {}",
-               count_of(settings.credit, "point"), describe(settings.timeout),
-               describe(settings.deadline), settings.budget);
+  fmt::println(
+      "  {} a unit; timeout {}, deadline {}; {}", count_of(settings.credit, "point"),
+      describe(settings.timeout), describe(settings.deadline),
+      settings.unbudgeted.value_or(false) ? "unbudgeted" : "budget group " + settings.budget);
+  print_placement(project);
   fmt::println("  {} of {} complete; {} used, {} out", with_commas(project.trajectories_complete),
                trajectories(project.trajectories), count_of(project.units_used, "unit"),
                with_commas(project.units_out));
+  if (project.waiting) fmt::println("  waiting: {}", *project.waiting);
   if (project.last_failure) {
     fmt::println("  {} failed or invalid; the latest was {}",
                  count_of(project.units_failed, "unit"), *project.last_failure);

@@ -46,6 +46,11 @@ std::string StaffClient::send(net::Call call) {
   }
 }
 
+std::string StaffClient::send_to_work_server(net::Call call) {
+  require_projects();
+  return send(std::move(call));
+}
+
 ServerStatus StaffClient::status() {
   return decode<ServerStatus>(send({.target = route::kStatus}));
 }
@@ -72,6 +77,38 @@ ProjectStatus StaffClient::project(const std::string& name) {
 ProjectStatus StaffClient::add_project(const ProjectSpec& project) {
   return decode<ProjectStatus>(
       send({.method = "POST", .target = route::kProjects, .body = encode(project)}));
+}
+
+ProjectStatus StaffClient::change_project(const std::string& name, const ProjectChange& change) {
+  check_identifier("the project's name", name);
+  return decode<ProjectStatus>(send_to_work_server(
+      {.method = "PATCH", .target = fmt::format(route::kProject, name), .body = encode(change)}));
+}
+
+BudgetReport StaffClient::budgets() {
+  return decode<BudgetReport>(send_to_work_server({.target = route::kBudgets}));
+}
+
+BudgetReport StaffClient::change_group(const std::string& name, const GroupChange& change) {
+  check_identifier("a group's name", name);
+  return decode<BudgetReport>(send_to_work_server(
+      {.method = "PATCH", .target = fmt::format(route::kBudget, name), .body = encode(change)}));
+}
+
+BudgetReport StaffClient::remove_group(const std::string& name) {
+  check_identifier("a group's name", name);
+  return decode<BudgetReport>(
+      send_to_work_server({.method = "DELETE", .target = fmt::format(route::kBudget, name)}));
+}
+
+HostList StaffClient::hosts(const HostQuery& query) {
+  return decode<HostList>(
+      send_to_work_server({.method = "POST", .target = route::kHosts, .body = encode(query)}));
+}
+
+HostList StaffClient::drain(const DrainRequest& request) {
+  return decode<HostList>(
+      send_to_work_server({.method = "POST", .target = route::kDrains, .body = encode(request)}));
 }
 
 TrajectoryPage StaffClient::trajectory(const std::string& project, std::int64_t run,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "common/protocol/budget_messages.hpp"
 #include "common/protocol/staff_messages.hpp"
 #include "common/server/folder/server_folder.hpp"
 
@@ -18,14 +19,23 @@ class StaffClient {
   TicketReport ticket(const std::string& id);
   ProjectStatus project(const std::string& name);
   ProjectStatus add_project(const ProjectSpec& project);
+  ProjectStatus change_project(const std::string& name, const ProjectChange& change);
   /// With all its units so far.
   TrajectoryPage trajectory(const std::string& project, std::int64_t run, std::int64_t clone);
+
+  BudgetReport budgets();
+  BudgetReport change_group(const std::string& name, const GroupChange& change);
+  BudgetReport remove_group(const std::string& name);
+  HostList hosts(const HostQuery& query);
+  /// Gives the host's devices.
+  HostList drain(const DrainRequest& request);
 
   void upload(const fs::path& path, const FileRef& file);
   void download(const FileRef& file, const fs::path& path);
 
  private:
   std::string send(net::Call call);
+  std::string send_to_work_server(net::Call call);
 
   ServerFolder folder_;
   net::HttpClient client_;

@@ -8,10 +8,11 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import chaos, core, footprint, stampede, wire
+from bench import budgets, chaos, core, footprint, stampede, wire
 from bench.report import Options, Report
 
 BENCHMARKS = {
+    "budgets": budgets.run,
     "chaos": chaos.run,
     "core": core.run,
     "footprint": footprint.run,
@@ -31,12 +32,17 @@ def main() -> int:
     parser.add_argument(
         "--plot", type=Path, metavar="FILE", help="stampede: draw it, as SVG or PNG"
     )
+    parser.add_argument(
+        "--trace", type=Path, metavar="FILE", help="budgets: also play these jobs, from a CSV file"
+    )
     given = parser.parse_args()
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     folder = Path(tempfile.mkdtemp(prefix="foldpost-bench-"))
     print(f"Working in {folder}, which is kept if anything fails.", file=sys.stderr)
-    report: Report = BENCHMARKS[given.name](Options(folder, given.quick, given.seed, given.plot))
+    report: Report = BENCHMARKS[given.name](
+        Options(folder, given.quick, given.seed, given.plot, given.trace)
+    )
     print(json.dumps(report.figures) if given.json else report.text)
     for miss in report.misses:
         print(f"Missed: {miss}", file=sys.stderr)

@@ -81,7 +81,7 @@ void DeviceLoop::wait(DeviceState state, std::string reason, Supplier::Demand de
 }
 
 bool DeviceLoop::is_due_back(const Supply& unit, Action action) const {
-  if (unit.stage == Supply::Stage::too_large || unit.stage == Supply::Stage::hopeless) return true;
+  if (unit.stage == Supply::Stage::unsuitable || unit.stage == Supply::Stage::hopeless) return true;
   const bool begun = host_.units.has_begun(unit.ticket->id);
   // One that cannot leave yet may as well be there when the pause ends.
   const bool is_worth_it = (unit.ticket->unit.divisible || !begun) && !host_.line.why_closed();
@@ -122,7 +122,9 @@ void DeviceLoop::work_on(const Signed<Ticket>& ticket, const std::stop_token& st
   supplier_.demand(Supplier::Demand::nothing, ticket->id);
   station_.prepare_kernel_cache(false);
   UnitNotes notes = host_.units.notes(ticket->id);
+  const Instant began = host_.clock.steady();
   const Stint stint = compute(host_, station_, supplier_, *ticket, notes, stop);
+  supplier_.note_time(ticket->origin, host_.clock.steady() - began);
   if (stint.result) log_speed(ticket->unit, *stint.result);
   if (stint.result && stint.result->steps == ticket->unit.steps) {
     send_off(ticket, manifest_of(*ticket, *stint.result));

@@ -1,23 +1,23 @@
 #pragma once
 
 #include "client/host.hpp"
+#include "client/time_split.hpp"
 
 namespace foldpost {
 
-/// The active work servers in a random order, in which one comes first in proportion to its share.
-std::vector<std::string> order_by_share(const Directory& directory, Random& random);
-
-/// Asks work servers for tickets for one device. For one thread.
+/// Asks work servers for tickets for one device. For one thread, but for `note_time`.
 class Fetcher {
  public:
   Fetcher(Host& host, const DeviceInfo& device);
 
   /// The servers that may be asked now, in the order to ask them.
   std::vector<std::string> candidates();
-  /// Asks each of `servers` until one issues a ticket, which is saved. `wishes` has the optional
-  /// fields of the request.
+  /// Asks each of `servers` until one issues a ticket, which is saved. It is for unbudgeted work
+  /// only if none has any other. `wishes` has the optional fields of the request.
   std::optional<Signed<Ticket>> fetch(const std::vector<std::string>& servers,
                                       const WorkRequest& wishes, const std::stop_token& stop);
+  /// The device has spent this long on one of the server's units.
+  void note_time(const std::string& server, Duration spent);
   /// Leaves a server alone for an hour, or until the settings change: its units do not suit us.
   void shun(const std::string& server, const std::string& reason);
 
@@ -33,11 +33,20 @@ class Fetcher {
     std::int64_t settings_generation = 0;
   };
 
-  std::optional<Signed<Ticket>> ask(const std::string& server, WorkRequest request,
-                                    Duration patience, const std::stop_token& stop);
+  struct Answer {
+    std::optional<Signed<Ticket>> ticket;
+    bool has_unbudgeted = false;
+  };
+
+  /// Takes note of a failure, where `ask` throws.
+  Answer try_asking(const std::string& server, const WorkRequest& request, bool has_alternatives,
+                    const std::stop_token& stop);
+  Answer ask(const std::string& server, WorkRequest request, Duration patience,
+             const std::stop_token& stop);
   /// Changes only once we have saved a ticket from the server, even over a restart.
   [[nodiscard]] RequestId request_id(const std::string& server);
   [[nodiscard]] fs::path request_file(const std::string& server) const;
+  [[nodiscard]] fs::path split_file() const;
 
   Host& host_;
   std::string device_;
@@ -46,6 +55,8 @@ class Fetcher {
   std::map<std::string, Shun> shunned_;
   std::map<std::string, std::string> idle_reasons_;
   Random random_ = fresh_random();
+  std::mutex split_mutex_;
+  TimeSplit split_;
 };
 
 }  // namespace foldpost

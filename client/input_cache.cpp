@@ -1,6 +1,7 @@
 #include "client/input_cache.hpp"
 
 #include <boost/scope/defer.hpp>
+#include <ranges>
 
 #include "common/link/download.hpp"
 
@@ -61,6 +62,18 @@ NamedFiles InputCache::paths(const Ticket& ticket) const {
   NamedFiles files;
   for (const FileRef& input : ticket.inputs) files[input.name] = folder_ / input.sha256.hex();
   return files;
+}
+
+std::vector<Hash> InputCache::largest(std::size_t count) const {
+  std::multimap<std::int64_t, Hash, std::greater<>> by_size;
+  for (const fs::path& file : os::entries_of(folder_)) {
+    try {
+      by_size.emplace(os::size_or_zero(file), Hash::parse(file.filename().string()));
+    } catch (const BadInput&) {
+      continue;  // Half downloaded, or not ours.
+    }
+  }
+  return by_size | std::views::values | std::views::take(count) | std::ranges::to<std::vector>();
 }
 
 void InputCache::adopt(const fs::path& file, const Hash& hash) {

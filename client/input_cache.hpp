@@ -27,6 +27,9 @@ class InputCache {
              const std::stop_token& stop);
   [[nodiscard]] NamedFiles paths(const Ticket& ticket) const;
 
+  /// Of the whole files.
+  [[nodiscard]] std::vector<Hash> largest(std::size_t count) const;
+
   /// A result's state is the next gen's input, which may well come back to us.
   void adopt(const fs::path& file, const Hash& hash);
   /// Of the files that no unit in hand needs.

@@ -50,6 +50,15 @@ bool Station::in_use() const {
   return asked_for_ || is_in_use(choice_, rules());
 }
 
+DeviceTraits Station::traits() const {
+  const DeviceInfo& info = device();
+  DeviceTraits traits{.platform = info.id.substr(0, info.id.find(':')),
+                      .memory_bytes = info.memory_bytes};
+  if (info.single_only.value_or(false)) traits.precisions = {"single"};
+  if (rules().beta) traits.beta = true;
+  return traits;
+}
+
 fs::path Station::kernel_cache() const {
   return host_.folder.path / "kernels" / device().stable_id;
 }

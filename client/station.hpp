@@ -28,6 +28,8 @@ class Station {
   [[nodiscard]] const DeviceInfo& device() const { return ways_[way_]; }
   [[nodiscard]] DeviceRules rules() const;
   [[nodiscard]] bool in_use() const;
+  /// What work servers are told of it.
+  [[nodiscard]] DeviceTraits traits() const;
   [[nodiscard]] CoreSetup core_setup() const;
   /// For a job other than a unit.
   [[nodiscard]] CoreHooks core_hooks(const std::stop_token& stop) const;

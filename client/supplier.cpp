@@ -208,9 +208,11 @@ bool Supplier::take_ticket(const std::set<std::string>& owing, const std::stop_t
     return false;
   }
   const std::scoped_lock one_at_a_time(host_.asking);
-  const WorkRequest wishes{.cause = station_.rules().cause,
-                           .max_transfer_bytes = transfer_room(host_),
-                           .max_disk_bytes = disk_room(host_)};
+  WorkRequest wishes{.cause = station_.rules().cause,
+                     .max_transfer_bytes = transfer_room(host_),
+                     .max_disk_bytes = disk_room(host_),
+                     .traits = station_.traits()};
+  if (wishes.max_transfer_bytes) wishes.cached = host_.cache.largest(WorkRequest::kMaxCached);
   if (auto reason = why_no_room(host_, wishes)) {
     explain(*std::move(reason));
     return false;
@@ -232,10 +234,14 @@ void Supplier::keep(const Signed<Ticket>& ticket, const WorkRequest& wishes) {
     const std::scoped_lock lock(mutex_);
     in_hand_.push_back(unit);
   });
-  // A server of an earlier release ignores the caps.
+  // A server of an earlier release ignores the caps and the traits.
   const UnitNeeds needs = unit_needs(host_.cache.missing_bytes(*ticket), ticket->limits);
-  if (const auto reason = why_too_large(needs, wishes)) {
-    unit.stage = Supply::Stage::too_large;
+  auto reason = why_too_large(needs, wishes);
+  if (!can_compute(station_.traits(), ticket->unit.precision)) {
+    reason = fmt::format("its units need {} precision", printable(ticket->unit.precision, 40));
+  }
+  if (reason) {
+    unit.stage = Supply::Stage::unsuitable;
     fetcher_.shun(ticket->origin, *reason);
   } else {
     host_.cache.trim(disk_room(host_));

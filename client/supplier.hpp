@@ -11,7 +11,7 @@ namespace foldpost {
 
 /// A unit that one device has still to compute or give back.
 struct Supply {
-  enum class Stage : std::uint8_t { needs_inputs, ready, too_large, hopeless };
+  enum class Stage : std::uint8_t { needs_inputs, ready, unsuitable, hopeless };
 
   Signed<Ticket> ticket;
   Stage stage = Stage::needs_inputs;
@@ -36,6 +36,7 @@ class Supplier {
   [[nodiscard]] std::vector<Supply> in_hand() const;
   void fetch_inputs_again(const TicketId& id) { set_stage(id, Supply::Stage::needs_inputs); }
   void remove(const TicketId& id);
+  void note_time(const std::string& server, Duration spent) { fetcher_.note_time(server, spent); }
 
   /// Why no unit is ready.
   [[nodiscard]] std::string why_waiting() const;

@@ -27,3 +27,18 @@ function(foldpost_program name)
   add_executable(${name} main.cpp)
   foldpost_configure(${name} ${ARGN})
 endfunction()
+
+# foldpost_embed(TARGET HEADER FUNCTION FILES...): compiles text files in, so that a program needs
+# none beside it. HEADER declares FUNCTION, which gives their contents by name.
+function(foldpost_embed target header function)
+  foreach(asset ${ARGN})
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${asset})
+    file(READ ${asset} text)
+    string(APPEND entries "{\"${asset}\", R\"asset(${text})asset\"},\n")
+  endforeach()
+  file(CONFIGURE OUTPUT assets.cpp @ONLY CONTENT [[
+#include "@header@"
+std::map<std::string, std::string_view> foldpost::@function@() { return {@entries@}; }
+]])
+  target_sources(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/assets.cpp)
+endfunction()

@@ -27,6 +27,13 @@ std::string ask_text(void* library, const char* function, int device) {
   return printable(text.data());
 }
 
+std::optional<std::int64_t> ask_memory(void* library, const char* function, int device) {
+  std::size_t bytes = 0;
+  if (driver_function<int(std::size_t*, int)>(library, function)(&bytes, device) != 0)
+    return std::nullopt;
+  return bytes;
+}
+
 class CudaDriver {
  public:
   CudaDriver() : library_(::dlopen("libcuda.so.1", RTLD_LAZY | RTLD_GLOBAL)) {
@@ -55,7 +62,8 @@ class CudaDriver {
                    .name = ask_text(library_, "cuDeviceGetName", device),
                    .stable_id = id_from_uuid({uuid.data(), uuid.size()}),
                    .pci = lower_case(ask_text(library_, "cuDeviceGetPCIBusId", device)),
-                   .is_gpu = true}};
+                   .is_gpu = true,
+                   .memory_bytes = ask_memory(library_, "cuDeviceTotalMem_v2", device)}};
     const int driver = number("cuDriverGetVersion");
     const std::pair capability(attribute(kCapabilityMajor, device),
                                attribute(kCapabilityMinor, device));
@@ -100,14 +108,16 @@ std::vector<DeviceChoice> cuda_cards() {
 std::vector<DeviceChoice> hip_cards() {
   std::vector<DeviceChoice> cards;
   for (auto& listed : platform_named("HIP").getDevices()) {
-    const std::string pci = lower_case(
-        ask_text(RTLD_DEFAULT, "hipDeviceGetPCIBusId", std::stoi(listed.at("DeviceIndex"))));
-    cards.push_back({.device = {.id = fmt::format("hip:{}", cards.size()),
-                                .name = printable(listed["DeviceName"]),
-                                .stable_id = id_from_slot(pci),
-                                .pci = pci,
-                                .is_gpu = true},
-                     .reason = "its driver is installed"});
+    const int index = std::stoi(listed.at("DeviceIndex"));
+    const std::string pci = lower_case(ask_text(RTLD_DEFAULT, "hipDeviceGetPCIBusId", index));
+    cards.push_back(
+        {.device = {.id = fmt::format("hip:{}", cards.size()),
+                    .name = printable(listed["DeviceName"]),
+                    .stable_id = id_from_slot(pci),
+                    .pci = pci,
+                    .is_gpu = true,
+                    .memory_bytes = ask_memory(RTLD_DEFAULT, "hipDeviceTotalMem", index)},
+         .reason = "its driver is installed"});
   }
   return cards;
 }

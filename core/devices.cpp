@@ -1,6 +1,7 @@
 #include "core/devices.hpp"
 
 #include <openmm/Platform.h>
+#include <unistd.h>
 
 namespace foldpost::core {
 namespace {
@@ -48,7 +49,11 @@ std::string Device::engine(const std::string& precision) const {
 }
 
 DeviceInfo cpu_info() {
-  return {.id = "cpu", .name = "CPU", .stable_id = "cpu", .address = "cpu"};
+  return {.id = "cpu",
+          .name = "CPU",
+          .stable_id = "cpu",
+          .address = "cpu",
+          .memory_bytes = ::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE)};
 }
 
 Device find_device(const std::string& id) {

@@ -33,6 +33,10 @@ struct Device {
   /// Whether it is on one of kGpuPlatforms.
   [[nodiscard]] bool is_gpu() const { return !selector.empty(); }
   [[nodiscard]] std::map<std::string, std::string> properties(const std::string& precision) const;
+  /// For work that has no project to name one.
+  [[nodiscard]] std::string usual_precision() const {
+    return info.single_only.value_or(false) ? "single" : "mixed";
+  }
   /// "OpenMM 8.6.1, CUDA, mixed".
   [[nodiscard]] std::string engine(const std::string& precision) const;
 };

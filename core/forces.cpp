@@ -41,7 +41,8 @@ double largest_force(const OpenMM::System& system, const OpenMM::State& state) {
 
 Witness::Witness(const OpenMM::System& system, const Device& device)
     : system_(forces_only(system)),
-      context_(*system_, integrator_, *device.platform, device.properties("mixed")) {}
+      context_(*system_, integrator_, *device.platform,
+               device.properties(device.usual_precision())) {}
 
 Comparison Witness::compare(const OpenMM::State& state) {
   std::array<OpenMM::Vec3, 3> box;

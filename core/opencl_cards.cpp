@@ -72,10 +72,12 @@ std::vector<DeviceChoice> opencl_cards() {
                                 .name = name,
                                 .stable_id = stable_id_of(device).value_or(by_name),
                                 .pci = slot_of(device),
-                                .is_gpu = (type & CL_DEVICE_TYPE_GPU) != 0},
+                                .is_gpu = (type & CL_DEVICE_TYPE_GPU) != 0,
+                                .memory_bytes = fact<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE),
+                                .single_only = has_doubles ? std::nullopt : std::optional(true)},
                      .reason = has_doubles ? "through " + printable(listed["OpenCLPlatformName"])
-                                           : "the card has no double precision",
-                     .usable = has_doubles});
+                                           : "the card has no double precision, so it is used only "
+                                             "if asked, for projects in single precision"});
   }
   return cards;
 }

@@ -75,7 +75,8 @@ Comparison run_self_test(const SelfTestJob& job) {
   const Device device = find_device(job.device);
   const Water water;
   OpenMM::LangevinMiddleIntegrator integrator(kKelvin, 20, 0.001);
-  OpenMM::Context context(water.system, integrator, *device.platform, device.properties("mixed"));
+  OpenMM::Context context(water.system, integrator, *device.platform,
+                          device.properties(device.usual_precision()));
   Witness witness(water.system, find_device(job.device == "cpu" ? "reference" : "cpu"));
   context.setPositions(water.positions);
   context.setVelocitiesToTemperature(kKelvin);

@@ -46,7 +46,8 @@ void try_out(const Device& device) {
   OpenMM::System system;
   system.addParticle(1);
   OpenMM::VerletIntegrator integrator(0.001);
-  OpenMM::Context context(system, integrator, *device.platform, device.properties("mixed"));
+  OpenMM::Context context(system, integrator, *device.platform,
+                          device.properties(device.usual_precision()));
   context.setPositions({OpenMM::Vec3()});
   integrator.step(1);
 }
@@ -64,8 +65,9 @@ Survey combine(const std::vector<Listing>& best_first) {
     }
     for (DeviceChoice card : listing.cards) {
       card.reason = fmt::format("{}: {}", listing.platform, card.reason);
-      card.by_default = card.usable;
-      if (!card.usable) obstacles.push_back(card.reason);
+      // Most projects need double precision, and the CPU has it.
+      card.by_default = card.usable && !card.device.single_only.value_or(false);
+      if (!card.by_default) obstacles.push_back(card.reason);
       const auto known = std::ranges::find_if(survey.devices, [&](const DeviceChoice& each) {
         return is_same_card(each.device, card.device);
       });
@@ -83,7 +85,7 @@ Survey combine(const std::vector<Listing>& best_first) {
       }
     }
   }
-  const bool has_gpu = std::ranges::any_of(survey.devices, &DeviceChoice::usable);
+  const bool has_gpu = std::ranges::any_of(survey.devices, &DeviceChoice::by_default);
   survey.devices.push_back(
       {.device = cpu_info(),
        .reason = has_gpu ? "beside a GPU, it is used only if asked"
@@ -116,7 +118,7 @@ DeviceChoice choose_device(const DeviceJob& job) {
   std::vector<std::string> failures;
   for (const DeviceChoice& choice : survey_all().devices) {
     try {
-      if (!choice.usable) continue;
+      if (!choice.usable || choice.device.single_only.value_or(false)) continue;
       try_out(find_device(choice.device.id));
       return choice;
     } catch (const std::exception& cause) {

@@ -1,11 +1,15 @@
 #pragma once
 
 #include "common/server/node.hpp"
-#include "work_server/scheduling/heartbeats.hpp"
+#include "work_server/scheduling/shared_scheduler.hpp"
 
 namespace foldpost {
 
-/// Adding projects, and reading their progress and their trajectories.
-void add_project_routes(net::Router& router, Node& node, Heartbeats& heartbeats);
+/// Adding and changing projects, and reading their progress and their trajectories.
+void add_project_routes(net::Router& router, Node& node, SharedScheduler& scheduler);
+/// Changing the budget tree, and reading what each group has had.
+void add_budget_routes(net::Router& router, Node& node, SharedScheduler& scheduler);
+/// Listing, draining and resuming hosts.
+void add_host_routes(net::Router& router, Node& node, SharedScheduler& scheduler);
 
 }  // namespace foldpost

@@ -7,6 +7,7 @@
 #include "work_server/projects/projects.hpp"
 #include "work_server/projects/trajectories.hpp"
 #include "work_server/recovery/recovery.hpp"
+#include "work_server/scheduling/heartbeats.hpp"
 #include "work_server/scheduling/open_tickets.hpp"
 #include "work_server/staff_api.hpp"
 
@@ -14,15 +15,23 @@ namespace foldpost {
 
 WorkServer::WorkServer(Node& node)
     : node_(node),
-      heartbeats_(node),
-      issuer_(node, std::make_unique<RoundRobin>()),
+      scheduler_(node.folder.settings.budget_window, node.folder.settings.heartbeat_interval,
+                 node.clock.now()),
+      budget_page_(node.name(), scheduler_, node.clock),
+      issuer_(node, scheduler_),
       validator_(node),
       recovery_(run_recovery, std::ref(node), std::bind_front(recover_ticket, std::ref(node))) {}
 
 void WorkServer::add_routes(net::Router& router) {
   router.add("POST", route::kTickets, std::bind_front(&WorkServer::post_ticket, this));
   router.add("POST", route::kHeartbeats, std::bind_front(&WorkServer::post_heartbeat, this));
-  add_project_routes(router, node_, heartbeats_);
+  add_project_routes(router, node_, scheduler_);
+  add_budget_routes(router, node_, scheduler_);
+  add_host_routes(router, node_, scheduler_);
+}
+
+Pages WorkServer::pages() {
+  return {{"/budgets", std::bind_front(&BudgetPage::render, &budget_page_)}};
 }
 
 Task<net::Response> WorkServer::post_ticket(net::Request& request) {
@@ -34,7 +43,7 @@ Task<net::Response> WorkServer::post_ticket(net::Request& request) {
 Task<net::Response> WorkServer::post_heartbeat(net::Request& request) {
   const PublicKey host = request.caller();
   const auto beat = co_await node_.gate.read<Heartbeat>(request);
-  co_return net::json_response(co_await heartbeats_.beat(host, beat.message));
+  co_return net::json_response(co_await take_heartbeat(node_, scheduler_, host, beat.message));
 }
 
 void WorkServer::add_status(Transaction& tx, ServerStatus& status) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "work_server/scheduling/heartbeats.hpp"
+#include "work_server/pages/budget_page.hpp"
 #include "work_server/scheduling/issuer.hpp"
 #include "work_server/validation/validator.hpp"
 
@@ -12,6 +12,7 @@ class WorkServer final : public ServerRole {
   explicit WorkServer(Node& node);
 
   void add_routes(net::Router& router) override;
+  Pages pages() override;
   void add_status(Transaction& tx, ServerStatus& status) override;
   void audit(Transaction& tx, AuditReport& report) override;
 
@@ -20,9 +21,10 @@ class WorkServer final : public ServerRole {
   Task<net::Response> post_heartbeat(net::Request& request);
 
   Node& node_;
-  Heartbeats heartbeats_;
+  SharedScheduler scheduler_;
+  BudgetPage budget_page_;
   Issuer issuer_;
-  // Last: these append to the journal, which the two above must be observing by then.
+  // Last: these append to the journal, which the issuer must be observing by then.
   Validator validator_;
   std::jthread recovery_;
 };

@@ -4,12 +4,10 @@ import contextlib
 import itertools
 import json
 import os
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
-from bench.report import Figures, Options, Report, missed
+from bench.report import Figures, Options, Report, engine_of, missed
 from rig.network import Network
-from rig.processes import BUILD
 from rig.systems import write_argon
 
 CLIENTS = 100_000
@@ -17,13 +15,7 @@ LONGEST_WAIT_S = 512
 POLICIES = ("foldpost", "doubling")
 LIVE_CAPACITY = 100
 
-
-def engine(*arguments: object) -> Figures:
-    command = [str(word) for word in (BUILD / "bench/stampede", *arguments)]
-    figures: Figures = json.loads(
-        subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout
-    )
-    return figures
+engine = engine_of("stampede")
 
 
 def simulate_all(options: Options) -> list[Figures]:

@@ -32,6 +32,7 @@ struct DeviceRules {
   std::optional<Duration> hand_back_after;
   bool lowest_priority = false;
   std::optional<std::string> cause;
+  bool beta = false;
   Sandbox sandbox;
   Duration hang_limit{};
 };

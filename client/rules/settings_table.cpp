@@ -107,6 +107,10 @@ constexpr auto kSettings = std::to_array<Setting>({
    .help = "Projects with this cause go first, such as cancer",
    .read = [](Text text, auto&, auto& device) {
      device.cause = lower_case(text) == "any" ? std::nullopt : unless_none(text, label); }},
+  {.key = "beta", .scope = Scope::any_device, .usual = "false",
+   .help = "Also take projects that are still being tried out",
+   .read = [](Text text, auto&, auto& device) { device.beta = flag(text); },
+   .choices = "true false"},
 
   {.key = "mode", .scope = Scope::any_device, .usual = "run",
    .help = "What resume, finish, pause and hand-back set",

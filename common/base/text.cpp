@@ -6,6 +6,7 @@
 #include <boost/nowide/utf/utf.hpp>
 #include <cctype>
 #include <charconv>
+#include <cmath>
 
 #include "common/base/error.hpp"
 
@@ -41,6 +42,15 @@ std::int64_t parse_integer(std::string_view what, std::string_view text) {
   if (error != std::errc{} || rest != text.end()) {
     throw BadInput("{} is '{}', but must be a whole number, in digits only", what,
                    printable(text, 40));
+  }
+  return number;
+}
+
+double parse_number(std::string_view what, std::string_view text) {
+  double number = 0;
+  const auto [rest, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error != std::errc{} || rest != text.end() || !std::isfinite(number)) {
+    throw BadInput("{} is '{}', but must be a number such as 0.75", what, printable(text, 40));
   }
   return number;
 }

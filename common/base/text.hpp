@@ -14,6 +14,9 @@ std::string from_hex(std::string_view hex, std::size_t size);
 /// Reads a whole decimal number. Throws BadInput that names `what`.
 std::int64_t parse_integer(std::string_view what, std::string_view text);
 
+/// The same for any finite number, such as "0.75" or "1e3".
+double parse_number(std::string_view what, std::string_view text);
+
 /// "8,867".
 std::string with_commas(std::int64_t number);
 /// "1 unit", "1,200 units".

@@ -5,7 +5,6 @@
 #include <spdlog/spdlog.h>
 
 #include <CLI/CLI.hpp>
-#include <charconv>
 #include <csignal>
 
 namespace foldpost {
@@ -43,11 +42,7 @@ void read_argument(std::string_view name, const std::string& text, std::int64_t&
 }
 
 void read_argument(std::string_view name, const std::string& text, double& target) {
-  const char* const end = text.data() + text.size();
-  const auto [rest, error] = std::from_chars(text.data(), end, target);
-  if (error != std::errc{} || rest != end) {
-    throw BadInput("{} is '{}', but must be a number such as 0.75", name, text);
-  }
+  target = parse_number(name, text);
 }
 
 void read_argument(std::string_view name, const std::string& text, Duration& target) {

@@ -4,8 +4,8 @@
 
 namespace foldpost {
 
-bool is_preferred(const ProjectSettings& project, const WorkRequest& request) {
-  return request.cause && project.cause.transform(lower_case) == lower_case(*request.cause);
+bool can_compute(const DeviceTraits& device, std::string_view precision) {
+  return !device.precisions || std::ranges::contains(*device.precisions, precision);
 }
 
 std::optional<std::string> why_too_large(const UnitNeeds& needs, const WorkRequest& request) {

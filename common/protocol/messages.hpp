@@ -26,7 +26,21 @@ inline constexpr auto kDirectoryVersionHeader = "Foldpost-Directory";
 inline constexpr std::int64_t kMaxMessageBytes = 64 * kKiB;
 inline constexpr std::int64_t kMaxDirectoryBytes = 4 * kMiB;
 
+/// What a device can run. A client of an earlier release says none of it.
+struct DeviceTraits {
+  /// One of kPlatforms.
+  std::optional<std::string> platform;
+  std::optional<std::int64_t> memory_bytes;
+  /// Without it, all of kPrecisions.
+  std::optional<std::vector<std::string>> precisions;
+  /// Its owner also takes projects in beta.
+  std::optional<bool> beta;
+};
+FOLDPOST_FIELDS(DeviceTraits, platform, memory_bytes, precisions, beta)
+
 struct WorkRequest {
+  static constexpr std::size_t kMaxCached = 64;
+
   /// The same until the host has saved a reply, so that a retry gets the same ticket.
   RequestId id;
   /// A HostGrant.
@@ -39,9 +53,14 @@ struct WorkRequest {
   /// What the host's caps leave for this unit, to compare with its UnitNeeds.
   std::optional<std::int64_t> max_transfer_bytes;
   std::optional<std::int64_t> max_disk_bytes;
+  std::optional<DeviceTraits> traits;
+  /// From a host with a data cap: the largest files in its cache.
+  std::optional<std::vector<Hash>> cached;
+  /// The host has other servers to ask before it takes unbudgeted work.
+  std::optional<bool> budgeted_only;
 };
 FOLDPOST_FIELDS(WorkRequest, id, grant, name, team, device, cause, max_transfer_bytes,
-                max_disk_bytes)
+                max_disk_bytes, traits, cached, budgeted_only)
 
 struct RetryAfter {
   std::string reason;
@@ -64,8 +83,10 @@ struct WorkReply {
   std::optional<RetryAfter> retry;
   /// With a ticket, if its project says. It is kept out of the ticket, which is stored for ever.
   std::optional<ProjectPurpose> purpose;
+  /// With a retry: only `budgeted_only` kept the host from a unit.
+  std::optional<bool> has_unbudgeted;
 };
-FOLDPOST_FIELDS(WorkReply, ticket, retry, purpose)
+FOLDPOST_FIELDS(WorkReply, ticket, retry, purpose, has_unbudgeted)
 
 struct Heartbeat {
   TicketId ticket;

@@ -1,5 +1,7 @@
 #include "common/protocol/project.hpp"
 
+#include <fmt/ranges.h>
+
 #include "common/protocol/names.hpp"
 
 namespace foldpost {
@@ -27,7 +29,58 @@ void check_run(const ProjectSettings& settings, const RunSpec& run) {
   }
 }
 
+void check_placement(const ProjectSettings& settings) {
+  constexpr std::int64_t kMaxMemoryBytes = 1024 * kGiB;
+  check_identifier("the budget group", settings.budget);
+  require_between("min-memory, in bytes,", settings.min_memory_bytes.value_or(0), 0,
+                  kMaxMemoryBytes);
+  if (const auto runtime = settings.min_runtime.value_or(0s);
+      runtime < 0s || runtime > kLongestMinRuntime) {
+    throw BadInput("the minimum runtime is {}, but must be from 0 s to {}", describe(runtime),
+                   describe(kLongestMinRuntime));
+  }
+  if (settings.unbudgeted.value_or(false) && settings.debug.value_or(false)) {
+    throw BadInput("a debug project is charged to its group, so it cannot be unbudgeted");
+  }
+  require_between("the number of platforms", settings.platforms.size(), 0, kPlatforms.size());
+  for (const std::string& platform : settings.platforms) {
+    if (std::ranges::contains(kPlatforms, platform)) continue;
+    throw BadInput("the platform '{}' is none of: {}", printable(platform, 40),
+                   fmt::join(kPlatforms, ", "));
+  }
+}
+
+void check_debug_size(const ProjectSpec& project) {
+  const ProjectSettings& settings = project.settings;
+  require_between("a debug project's runs times clones times gens",
+                  std::ssize(project.runs) * settings.clones * settings.gens, 1, kMaxDebugUnits);
+  double step_of_each_s = 0;
+  for (const RunSpec& run : project.runs) step_of_each_s += usual_step_cost(run.facts.atoms);
+  const auto most = static_cast<std::int64_t>(to_seconds(kMaxDebugCost) / step_of_each_s) /
+                    (settings.clones * settings.gens);
+  if (settings.steps > most) {
+    throw BadInput(
+        "a debug project may take {} of the reference GPU: lower --steps from {} to {} or fewer",
+        describe(kMaxDebugCost), settings.steps, most);
+  }
+}
+
 }  // namespace
+
+void ProjectChange::apply_to(ProjectSettings& settings) const {
+  if (budget && unbudgeted.value_or(false)) {
+    throw BadInput("an unbudgeted project is in no group: give --budget or --unbudgeted, not both");
+  }
+  if (budget || unbudgeted) settings.unbudgeted = unbudgeted;
+  if (min_runtime && settings.unbudgeted.value_or(false)) {
+    throw BadInput("unbudgeted work may be asked back at any time, so it takes no --min-runtime");
+  }
+  if (budget) settings.budget = *budget;
+  if (beta) settings.beta = beta;
+  if (min_runtime) settings.min_runtime = min_runtime;
+  if (platforms) settings.platforms = *platforms;
+  if (min_memory_bytes) settings.min_memory_bytes = min_memory_bytes;
+}
 
 std::vector<FileRef> RunSpec::files() const {
   std::vector<FileRef> all = inputs;
@@ -37,7 +90,7 @@ std::vector<FileRef> RunSpec::files() const {
 
 void check_settings(const ProjectSettings& settings) {
   check_identifier("the project's name", settings.name);
-  check_identifier("the budget group", settings.budget);
+  check_placement(settings);
   if (settings.cause) check_label("the cause", *settings.cause);
   if (const auto& text = settings.description;
       text && printable(*text, kMaxDescriptionBytes) != *text) {
@@ -53,8 +106,7 @@ void check_settings(const ProjectSettings& settings) {
   require_between("credit", settings.credit, 0, kMaxCredit);
   require_between("bonus-k", settings.bonus_k, 0, 100);
   require_between("bonus-cap", settings.bonus_cap, 1, 1000);
-  if (settings.precision != "single" && settings.precision != "mixed" &&
-      settings.precision != "double") {
+  if (!std::ranges::contains(kPrecisions, settings.precision)) {
     throw BadInput("precision is '{}', but must be single, mixed or double",
                    printable(settings.precision, 40));
   }
@@ -73,6 +125,7 @@ void check_project(const ProjectSpec& project) {
   require_between("runs times clones", std::ssize(project.runs) * project.settings.clones, 1,
                   kMaxTrajectories);
   for (const auto& run : project.runs) check_run(project.settings, run);
+  if (project.settings.debug.value_or(false)) check_debug_size(project);
 }
 
 ResultLimits result_limits(const ProjectSettings& settings, const RunFacts& run) {

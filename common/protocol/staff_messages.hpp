@@ -116,10 +116,16 @@ struct ProjectStatus {
   std::optional<std::string> last_failure;
   ProjectSettings settings;
   std::vector<RunFacts> runs;
+  /// Why trajectories that are ready have no host.
+  std::optional<std::string> waiting;
+  /// In reference seconds, for its largest system.
+  std::optional<double> step_cost_s;
+  /// How much of devices' time that is measured from. With none, it is estimated from the atoms.
+  std::optional<Duration> step_cost_evidence;
 };
 FOLDPOST_FIELDS(ProjectStatus, id, name, steps_done, steps_total, complete, steps_in_progress,
                 trajectories, trajectories_complete, units_out, units_used, units_failed,
-                last_failure, settings, runs)
+                last_failure, settings, runs, waiting, step_cost_s, step_cost_evidence)
 
 /// A link in a trajectory's chain.
 struct UsedUnit {

@@ -28,8 +28,11 @@ struct DeviceInfo {
   bool is_gpu = false;
   /// What a job calls it, such as "cuda:gpu-1a2b3c4d": never another card, whatever the order.
   std::string address;
+  std::optional<std::int64_t> memory_bytes;
+  /// It has no double precision, which "mixed" needs too.
+  std::optional<bool> single_only;
 };
-FOLDPOST_FIELDS(DeviceInfo, id, name, stable_id, pci, is_gpu, address)
+FOLDPOST_FIELDS(DeviceInfo, id, name, stable_id, pci, is_gpu, address, memory_bytes, single_only)
 
 struct DeviceChoice {
   DeviceInfo device;

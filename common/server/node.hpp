@@ -5,6 +5,7 @@
 #include "common/server/folder/server_folder.hpp"
 #include "common/server/intake/intake.hpp"
 #include "common/server/journal/peers.hpp"
+#include "common/server/stats/web.hpp"
 #include "common/server/storage/private_postgres.hpp"
 
 namespace foldpost {
@@ -49,6 +50,8 @@ class ServerRole {
   virtual ~ServerRole() = default;
 
   virtual void add_routes(net::Router& /*router*/) {}
+  /// For the public listener.
+  virtual Pages pages() { return {}; }
   virtual void add_status(Transaction& tx, ServerStatus& status) = 0;
   virtual void audit(Transaction& /*tx*/, AuditReport& /*report*/) {}
   /// Called every few seconds, on a thread that may block.

@@ -49,7 +49,8 @@ void serve(const fs::path& path, Role role, const MakeRole& make_role, os::Disk&
   const auto duties = make_role(node);
   net::Workers stats_readers(kStatsThreads);
   const net::Router routes = server_routes(node, *duties);
-  const net::Router pages = web_routes(node.name(), node.database, stats_readers, node.clock);
+  const net::Router pages =
+      web_routes(node.name(), node.database, stats_readers, node.clock, duties->pages());
   const net::Router metrics = metrics_routes(node, *duties);
   net::HttpServer http(settings.stall_limit, node.disk_workers);
   http.listen(settings.listen, routes, node.folder.key, connections);

@@ -1,5 +1,8 @@
+import os
+
 import pytest
 
+from rig import browser as chromium
 from rig.host import Host
 from rig.network import Network
 from rig.systems import ENDLESS, write_argon
@@ -56,3 +59,12 @@ def pair(network):
 @pytest.fixture
 def host():
     return Host()
+
+
+@pytest.fixture
+def browser(tmp_path_factory):
+    if not chromium.is_installed():
+        assert "FOLDPOST_NEEDS_BROWSER" not in os.environ, "chromium or chromedriver is missing"
+        pytest.skip("the page was NOT tested in a browser: install chromium and chromium-driver")
+    with chromium.Browser(tmp_path_factory.mktemp("profile")) as browser:
+        yield browser

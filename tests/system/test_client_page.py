@@ -3,7 +3,6 @@
 import contextlib
 import http.client
 import json
-import os
 import socket
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -11,20 +10,10 @@ from urllib.parse import urlsplit
 import pytest
 from selenium.webdriver.support.select import Select
 
-from rig import browser as chromium
 from rig.processes import error_of, free_port, wait_for
 from rig.systems import ENDLESS, ONE_PERCENT
 
 MARKUP = "<img src=x onerror=alert(1)>"
-
-
-@pytest.fixture
-def browser(tmp_path_factory):
-    if not chromium.is_installed():
-        assert "FOLDPOST_NEEDS_BROWSER" not in os.environ, "chromium or chromedriver is missing"
-        pytest.skip("the page was NOT tested in a browser: install chromium and chromium-driver")
-    with chromium.Browser(tmp_path_factory.mktemp("profile")) as browser:
-        yield browser
 
 
 def links_of(client):

@@ -52,6 +52,13 @@ def test_nothing_is_lost_in_chaos(tmp_path):
     assert min(figures["links_cut"], figures["by_collectors"]) > 0
 
 
+def test_groups_get_what_they_are_owed_and_simpler_schedulers_fall_short(tmp_path):
+    figures = bench("budgets", tmp_path)
+    assert figures["delivered"] >= 0.99
+    assert all(each["delivered"] < 0.98 for each in figures["baselines"].values())
+    assert figures["decisions"]["ready"] == 10_000
+
+
 def test_nobody_stampedes(tmp_path):
     figures = bench("stampede", tmp_path, "--plot", tmp_path / "plot.svg")
     assert figures["peak_over_mean"] <= 1.5 < figures["baseline_peak_over_mean"]

@@ -12,7 +12,8 @@ bool add(Transaction& tx, const ProjectId& id, const ProjectSpec& project, Time 
   }
   for (std::int64_t number = 0; const RunSpec& spec : project.runs) {
     const FileRef& start = require_file(spec.inputs, file_name::kState);
-    tx.execute("INSERT INTO runs VALUES ($1, $2, $3)", id, number, spec);
+    tx.execute("INSERT INTO runs VALUES ($1, $2, $3, $4)", id, number, spec,
+               require_file(spec.inputs, file_name::kSystem).sha256);
     tx.execute(
         "INSERT INTO trajectories (project, run, clone, last_step, head, head_size)"
         " SELECT $1, $2, generate_series(0, $3::bigint - 1), $4, $5, $6",
@@ -44,6 +45,24 @@ std::optional<ProjectSettings> find_settings(Transaction& tx, const ProjectId& i
   return tx.find<ProjectSettings>("SELECT settings FROM projects WHERE id = $1", id);
 }
 
+void save_settings(Transaction& tx, const ProjectId& id, const ProjectSettings& settings) {
+  tx.execute("UPDATE projects SET settings = $2 WHERE id = $1", id, settings);
+}
+
+std::map<ProjectId, std::vector<std::int64_t>> runs_with_systems(Transaction& tx,
+                                                                 const std::vector<Hash>& systems) {
+  std::map<ProjectId, std::vector<std::int64_t>> found;
+  if (systems.empty()) return found;
+  for (const auto& [project, run] : tx.rows<ProjectId, std::int64_t>(
+           "SELECT project, run FROM json_array_elements_text($1) AS hashes (hash)"
+           " JOIN runs ON system = decode(hash, 'hex') JOIN project_queues USING (project)"
+           " WHERE ready + out > 0 LIMIT 10000",
+           systems)) {
+    found[project].push_back(run);
+  }
+  return found;
+}
+
 std::vector<RunSpec> runs(Transaction& tx, const ProjectId& id) {
   std::vector<RunSpec> all;
   for (auto& [spec] :
@@ -58,8 +77,27 @@ std::optional<RunSpec> run(Transaction& tx, const ProjectId& id, std::int64_t ru
 }
 
 void note_failure(Transaction& tx, const Unit& unit, const std::string& reason) {
-  tx.execute("UPDATE projects SET units_failed = units_failed + 1, last_failure = $2 WHERE id = $1",
-             unit.project, fmt::format("{}: {}", unit.describe(), printable(reason)));
+  const auto row = tx.row<ProjectSettings, std::int64_t>(
+      "UPDATE projects SET units_failed = units_failed + 1, last_failure = $2 WHERE id = $1"
+      " RETURNING settings, units_failed",
+      unit.project, fmt::format("{}: {}", unit.describe(), printable(reason)));
+  if (row && std::get<0>(*row).is_given_up(std::get<1>(*row))) {
+    tx.execute("UPDATE project_queues SET given_up = true WHERE project = $1", unit.project);
+  }
+}
+
+std::map<ProjectId, std::int64_t> ready_counts(Transaction& tx) {
+  std::map<ProjectId, std::int64_t> counts;
+  for (const auto& [id, ready] : tx.rows<ProjectId, std::int64_t>(
+           "SELECT project, ready FROM project_queues WHERE ready + out > 0 AND NOT given_up")) {
+    counts[id] = ready;
+  }
+  return counts;
+}
+
+std::optional<std::int64_t> ready_count(Transaction& tx, const ProjectId& id) {
+  return tx.find<std::int64_t>(
+      "SELECT CASE WHEN given_up THEN 0 ELSE ready END FROM project_queues WHERE project = $1", id);
 }
 
 ProjectStatus status(Transaction& tx, const ProjectId& id) {

@@ -21,12 +21,22 @@ std::optional<ProjectId> find(Transaction& tx, const std::string& name);
 ProjectSettings settings(Transaction& tx, const ProjectId& id);
 /// A restored server may have tickets of a project that it has lost.
 std::optional<ProjectSettings> find_settings(Transaction& tx, const ProjectId& id);
+void save_settings(Transaction& tx, const ProjectId& id, const ProjectSettings& settings);
+/// The runs of unfinished projects whose system is one of those given.
+std::map<ProjectId, std::vector<std::int64_t>> runs_with_systems(Transaction& tx,
+                                                                 const std::vector<Hash>& systems);
 std::vector<RunSpec> runs(Transaction& tx, const ProjectId& id);
 std::optional<RunSpec> run(Transaction& tx, const ProjectId& id, std::int64_t run);
 
 void note_failure(Transaction& tx, const Unit& unit, const std::string& reason);
 
-/// All but `steps_in_progress`, which the database does not know.
+/// The trajectories with no ticket, of each unfinished project. Recovery may hold some of them
+/// still.
+std::map<ProjectId, std::int64_t> ready_counts(Transaction& tx);
+/// Empty if there is no such project.
+std::optional<std::int64_t> ready_count(Transaction& tx, const ProjectId& id);
+
+/// All but what only the scheduler knows.
 ProjectStatus status(Transaction& tx, const ProjectId& id);
 
 }  // namespace foldpost::projects

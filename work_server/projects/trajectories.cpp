@@ -27,17 +27,6 @@ std::optional<Head> head_of(Transaction& tx, const Unit& unit) {
                    unit.project, unit.run, unit.clone);
 }
 
-std::vector<ProjectId> projects_with_ready(Transaction& tx, bool reissue) {
-  std::vector<ProjectId> ready;
-  for (const auto& [id] :
-       tx.rows<ProjectId>("SELECT id FROM projects, LATERAL (SELECT FROM ready_trajectories"
-                          " WHERE project = id AND (reissue_at IS NULL OR $1) LIMIT 1) AS one",
-                          reissue)) {
-    ready.push_back(id);
-  }
-  return ready;
-}
-
 std::optional<Head> next_ready(Transaction& tx, const ProjectId& project, bool reissue) {
   return read_head(
       tx,
@@ -45,6 +34,16 @@ std::optional<Head> next_ready(Transaction& tx, const ProjectId& project, bool r
       " WHERE project = $1 AND (reissue_at IS NULL OR $2)"
       " ORDER BY step, run, clone LIMIT 1",
       project, reissue);
+}
+
+std::optional<Head> next_ready_of_runs(Transaction& tx, const ProjectId& project,
+                                       const std::vector<std::int64_t>& runs, bool reissue) {
+  return read_head(tx,
+                   "SELECT * FROM (SELECT run, clone, gen, step, last_step, head, head_size"
+                   " FROM json_array_elements_text($3) AS listed (number) JOIN ready_trajectories"
+                   " ON (project, run) = ($1, number::bigint) WHERE reissue_at IS NULL OR $2"
+                   " LIMIT 1000) AS some_of_them ORDER BY step, run, clone LIMIT 1",
+                   project, reissue, runs);
 }
 
 void reserve(Transaction& tx, const Ticket& ticket, Time until) {
@@ -139,7 +138,12 @@ std::vector<std::string> find_broken(Transaction& tx) {
       UNION ALL
       SELECT format('%s run %s clone %s gen %s: its result is not held', name, run, clone, gen)
       FROM units JOIN projects ON id = project
-      WHERE NOT EXISTS (SELECT FROM results WHERE (ticket, manifest) = (units.ticket, units.manifest)))sql")) {
+      WHERE NOT EXISTS (SELECT FROM results WHERE (ticket, manifest) = (units.ticket, units.manifest))
+      UNION ALL
+      SELECT format('%s: its count of ready trajectories is wrong', name)
+      FROM projects LEFT JOIN project_queues ON project = id
+      WHERE ready IS DISTINCT FROM (SELECT count(*) FROM trajectories
+        WHERE trajectories.project = id AND ticket IS NULL AND step < last_step))sql")) {
     broken.push_back(std::move(problem));
   }
   return broken;

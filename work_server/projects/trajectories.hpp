@@ -24,10 +24,11 @@ const Hash& start_of(const Ticket& ticket);
 /// Of the trajectory that `unit` belongs to.
 std::optional<Head> head_of(Transaction& tx, const Unit& unit);
 
-/// For both, a trajectory whose ticket has timed out is ready only if `reissue` is set.
-std::vector<ProjectId> projects_with_ready(Transaction& tx, bool reissue);
-/// The one that lags most.
+/// The one that lags most. One whose ticket has timed out is ready only if `reissue` is set.
 std::optional<Head> next_ready(Transaction& tx, const ProjectId& project, bool reissue);
+/// The same, among a thousand trajectories of those runs.
+std::optional<Head> next_ready_of_runs(Transaction& tx, const ProjectId& project,
+                                       const std::vector<std::int64_t>& runs, bool reissue);
 
 /// Keeps the trajectory for `ticket` until `until`, if its head is still the ticket's start and no
 /// ticket has it for longer.
@@ -48,7 +49,8 @@ bool has_used(Transaction& tx, const TicketId& ticket);
 std::vector<UsedUnit> units_from(Transaction& tx, const ProjectId& project, std::int64_t run,
                                  std::int64_t clone, std::int64_t gen);
 
-/// Describes each trajectory whose head is not the end of its chain, and each unit with no result.
+/// Describes each trajectory whose head is not the end of its chain, each unit with no result, and
+/// each project whose queue is miscounted.
 std::vector<std::string> find_broken(Transaction& tx);
 
 }  // namespace foldpost::trajectories

@@ -1,1 +1,1 @@
-foldpost_library(scheduling projects)
+foldpost_library(scheduling budgets projects)

@@ -48,4 +48,15 @@ std::optional<RetryAfter> why_resting(Transaction& tx, const PublicKey& host,
                     .after = left};
 }
 
+std::vector<std::pair<PublicKey, std::string>> suspects(Transaction& tx) {
+  const auto rows = tx.rows<PublicKey, std::string>(
+      "SELECT host, device FROM failing_devices WHERE failures >= $1", kFailuresBeforeRest);
+  return {rows.begin(), rows.end()};
+}
+
+void pardon(Transaction& tx, const PublicKey& host, const std::optional<std::string>& device) {
+  tx.execute("DELETE FROM failing_devices WHERE host = $1 AND device = coalesce($2, device)", host,
+             device);
+}
+
 }  // namespace foldpost::failing_devices

@@ -1,6 +1,6 @@
 #pragma once
 
-// Devices that fail unit after unit get them ever more slowly, whatever their client does.
+// Devices that fail unit after unit are drained, but for a trial now and then.
 
 #include "common/protocol/ledger.hpp"
 #include "common/protocol/messages.hpp"
@@ -17,5 +17,10 @@ void note_verdict(Transaction& tx, const Ticket& ticket, const Verdict& verdict)
 /// Set while the device may have no unit.
 std::optional<RetryAfter> why_resting(Transaction& tx, const PublicKey& host,
                                       const std::string& device, Time now);
+
+/// Those that have failed often enough to rest, by host and device.
+std::vector<std::pair<PublicKey, std::string>> suspects(Transaction& tx);
+/// Without `device`, all of the host's.
+void pardon(Transaction& tx, const PublicKey& host, const std::optional<std::string>& device);
 
 }  // namespace foldpost::failing_devices

@@ -4,10 +4,9 @@
 
 #include "common/crypto/random.hpp"
 #include "common/protocol/donor.hpp"
-#include "common/protocol/matching.hpp"
 #include "common/server/journal/ledger_tables.hpp"
 #include "work_server/projects/projects.hpp"
-#include "work_server/projects/trajectories.hpp"
+#include "work_server/scheduling/drains.hpp"
 #include "work_server/scheduling/failing_devices.hpp"
 #include "work_server/scheduling/open_tickets.hpp"
 
@@ -15,8 +14,20 @@ namespace foldpost {
 namespace {
 
 constexpr Duration kSweepEvery = 1s;
+constexpr std::int64_t kSweepsEachSave = 10;
 /// Just after a start, a request is held this long for the peers to be heard.
 constexpr Duration kLongestHold = 2s;
+
+/// They are stored, and shown to staff.
+void check_traits(const DeviceTraits& traits) {
+  constexpr std::size_t kMaxPrecisions = 8;
+  if (traits.platform) check_identifier("the platform", *traits.platform);
+  require_between("memory_bytes", traits.memory_bytes.value_or(0), 0, kGiB * kMiB);
+  if (!traits.precisions) return;
+  require_between("the number of precisions", traits.precisions->size(), 1, kMaxPrecisions);
+  for (const std::string& precision : *traits.precisions)
+    check_identifier("a precision", precision);
+}
 
 HostRequest check_request(const PublicKey& host, WorkRequest request) {
   const auto grant = Signed<HostGrant>::verify(request.grant);
@@ -24,33 +35,13 @@ HostRequest check_request(const PublicKey& host, WorkRequest request) {
   check_label("the name", request.name);
   check_label("the device", request.device);
   if (request.cause) check_label("the cause", *request.cause);
+  if (request.traits) check_traits(*request.traits);
+  if (request.cached) {
+    require_between("the number of cached files", request.cached->size(), 0,
+                    WorkRequest::kMaxCached);
+  }
   require_between("the team", request.team, 0, kMaxTeam);
   return {.host = host, .donor = grant.signer(), .details = std::move(request)};
-}
-
-Unit unit_at(const trajectories::Head& head, const ProjectId& project,
-             const ProjectSettings& settings, const RunFacts& run) {
-  return {.project = project,
-          .project_name = settings.name,
-          .run = head.run,
-          .clone = head.clone,
-          .gen = head.gen,
-          .first_step = head.step,
-          .steps = std::min(settings.steps, head.last_step - head.step),
-          .frame_steps = settings.frame_steps,
-          .checkpoint_steps = settings.checkpoint_steps,
-          .precision = settings.precision,
-          .draw_velocities_at = head.gen == 0 ? std::optional(run.temperature) : std::nullopt,
-          .divisible = settings.divisible};
-}
-
-std::vector<FileRef> inputs_at(const trajectories::Head& head, std::vector<FileRef> inputs) {
-  for (FileRef& input : inputs) {
-    if (input.name == file_name::kState) {
-      input = {.name = input.name, .sha256 = head.state, .size = head.state_size};
-    }
-  }
-  return inputs;
 }
 
 WorkReply reply_with(const Envelope& ticket, const ProjectSettings& project) {
@@ -61,19 +52,6 @@ WorkReply reply_with(const Envelope& ticket, const ProjectSettings& project) {
   return reply;
 }
 
-/// Takes the projects that the host prefers out of `ready`.
-std::vector<ProjectId> take_preferred(Transaction& tx, std::vector<ProjectId>& ready,
-                                      const WorkRequest& request) {
-  std::vector<ProjectId> preferred;
-  if (!request.cause) return preferred;
-  std::erase_if(ready, [&](const ProjectId& id) {
-    if (!is_preferred(projects::settings(tx, id), request)) return false;
-    preferred.push_back(id);
-    return true;
-  });
-  return preferred;
-}
-
 bool in_good_standing(Transaction& tx, const PublicKey& donor) {
   Standing standing = ledger_standing(tx, donor);
   standing.bad_tickets += open_tickets::count_expired(tx, donor);
@@ -82,11 +60,10 @@ bool in_good_standing(Transaction& tx, const PublicKey& donor) {
 
 }  // namespace
 
-Issuer::Issuer(Node& node, std::unique_ptr<Scheduler> scheduler)
-    : node_(node),
-      scheduler_(std::move(scheduler)),
-      sweeper_(std::bind_front(&Issuer::sweep, this)) {
+Issuer::Issuer(Node& node, SharedScheduler& scheduler) : node_(node), scheduler_(scheduler) {
+  node_.database.transact_here([&](Transaction& tx) { scheduler_.load(tx, node_.clock.now()); });
   node_.journal.observe(std::bind_front(&Issuer::on_record, this));
+  sweeper_ = std::jthread(std::bind_front(&Issuer::keep_sweeping, this));
 }
 
 Task<WorkReply> Issuer::issue(PublicKey host, WorkRequest request) {
@@ -104,11 +81,25 @@ Task<WorkReply> Issuer::issue(PublicKey host, WorkRequest request) {
       return reply_with(*ticket, projects::find_settings(tx, ticket->peek<Ticket>().unit.project)
                                      .value_or(ProjectSettings()));
     }
-    if (auto rest = failing_devices::why_resting(tx, host, checked.details.device, now)) {
-      return {.retry = std::move(rest)};
+    if (auto refusal = why_not_to(tx, checked, now)) {
+      scheduler_.with([&](Scheduler& locked) { locked.fleet.greet(host, checked.details, now); });
+      return {.retry = std::move(refusal)};
     }
-    return issue_best(tx, checked, now);
+    const auto chosen =
+        choose_unit(tx, scheduler_, host, checked.details, heard_from_collectors(), now);
+    if (chosen) return issue_unit(tx, *chosen, checked, now);
+    return {.retry = RetryAfter{.reason = chosen.error().reason},
+            .has_unbudgeted = chosen.error().has_unbudgeted ? std::optional(true) : std::nullopt};
   });
+}
+
+std::optional<RetryAfter> Issuer::why_not_to(Transaction& tx, const HostRequest& request,
+                                             Time now) const {
+  const std::string& device = request.details.device;
+  if (auto drained = drains::why_drained(tx, request.host, device, now)) return drained;
+  return drains::why_hoarding(open_tickets::held_by(tx, request.host), device,
+                              node_.folder.settings.max_tickets_per_host)
+      .transform([](std::string reason) { return RetryAfter{.reason = std::move(reason)}; });
 }
 
 std::optional<std::string> Issuer::why_not_issuing() const {
@@ -119,37 +110,14 @@ std::optional<std::string> Issuer::why_not_issuing() const {
   return node_.gate.disk_trouble();
 }
 
-WorkReply Issuer::issue_best(Transaction& tx, const HostRequest& request, Time now) {
-  WorkReply reply{.retry = RetryAfter{.reason = "it has no unit to issue just now"}};
-  const bool reissue = heard_from_collectors();
-  auto others = trajectories::projects_with_ready(tx, reissue);
-  auto preferred = take_preferred(tx, others, request.details);
-  for (auto* candidates : {&preferred, &others}) {
-    while (const auto project = scheduler_->choose(*candidates, request, now)) {
-      reply = issue_from(tx, *project, reissue, request, now);
-      if (reply.ticket) return reply;
-      std::erase(*candidates, *project);
-    }
-  }
-  return reply;
-}
-
-WorkReply Issuer::issue_from(Transaction& tx, const ProjectId& project, bool reissue,
-                             const HostRequest& request, Time now) {
-  const auto head = trajectories::next_ready(tx, project, reissue);
-  const auto run = head ? projects::run(tx, project, head->run) : std::nullopt;
-  if (!head || !run) throw Error("the scheduler chose a project that has nothing ready");
-  const ProjectSettings settings = projects::settings(tx, project);
-  const auto inputs = inputs_at(*head, run->inputs);
-  const ResultLimits limits = result_limits(settings, run->facts);
-  if (auto reason = why_too_large(unit_needs(total_size(inputs), limits), request.details)) {
-    return {.retry = RetryAfter{.reason = *std::move(reason)}};
-  }
+WorkReply Issuer::issue_unit(Transaction& tx, const ChosenUnit& chosen, const HostRequest& request,
+                             Time now) {
+  const ProjectSettings& settings = chosen.settings;
   auto ticket =
       Signed<Ticket>::sign({.id = random_id<TicketId>(),
                             .request = request.details.id,
                             .origin = node_.name(),
-                            .unit = unit_at(*head, project, settings, run->facts),
+                            .unit = chosen.unit,
                             .host = request.host,
                             .device = request.details.device,
                             .donor = request.donor,
@@ -158,8 +126,8 @@ WorkReply Issuer::issue_from(Transaction& tx, const ProjectId& project, bool rei
                             .issued_at = now,
                             .timeout = settings.timeout,
                             .deadline = settings.deadline,
-                            .inputs = inputs,
-                            .limits = limits,
+                            .inputs = chosen.inputs,
+                            .limits = chosen.limits,
                             .credit = {.base = settings.credit,
                                        .full_steps = settings.steps,
                                        .bonus_k = settings.bonus_k,
@@ -167,6 +135,9 @@ WorkReply Issuer::issue_from(Transaction& tx, const ProjectId& project, bool rei
                                        .good_standing = in_good_standing(tx, request.donor)}},
                            node_.folder.key);
   node_.journal.append(tx, ticket.envelope());
+  // Before the commit, so that the next request sees it. If that fails, it passes for a host that
+  // vanished.
+  scheduler_.with([&](Scheduler& locked) { locked.fleet.issue(*ticket); });
   tx.after_commit([ticket] {
     spdlog::info("ticket {}: issued {} to {}", ticket->id, ticket->unit.describe(), ticket->name);
   });
@@ -180,16 +151,17 @@ void Issuer::on_record(Transaction& tx, const Envelope& record,
   if (record.holds<Ticket>()) {
     open_tickets::add(tx, ticket);
     trajectories::reserve(tx, ticket, ticket.issued_at + ticket.timeout);
-    return;
+  } else {
+    open_tickets::remove(tx, ticket.id);
+    if (record.holds<Verdict>()) failing_devices::note_verdict(tx, ticket, record.peek<Verdict>());
+    if (is_spent(history)) {
+      trajectories::release(tx, ticket);
+    } else if (record.holds<Receipt>() &&
+               (history.receipts.size() == 1 || record.peek<Receipt>().server == node_.name())) {
+      trajectories::extend_reservation(tx, ticket, node_.clock.now());
+    }
   }
-  open_tickets::remove(tx, ticket.id);
-  if (record.holds<Verdict>()) failing_devices::note_verdict(tx, ticket, record.peek<Verdict>());
-  if (is_spent(history)) {
-    trajectories::release(tx, ticket);
-  } else if (record.holds<Receipt>() &&
-             (history.receipts.size() == 1 || record.peek<Receipt>().server == node_.name())) {
-    trajectories::extend_reservation(tx, ticket, node_.clock.now());
-  }
+  scheduler_.take_record(tx, history, node_.clock.now());
 }
 
 bool Issuer::heard_from_collectors() const {
@@ -202,21 +174,32 @@ bool Issuer::heard_from_collectors() const {
          });
 }
 
-void Issuer::sweep(const std::stop_token& stop) {
-  for (; !stop.stop_requested(); os::pause_for(kSweepEvery, stop)) {
-    if (!heard_from_collectors()) continue;
-    try {
-      const auto overdue = node_.database.transact_here([&](Transaction& tx) {
-        const Time now = node_.clock.now();
+void Issuer::keep_sweeping(const std::stop_token& stop) {
+  for (std::int64_t count = 1; !stop.stop_requested(); ++count) {
+    sweep(count % kSweepsEachSave == 0);
+    os::pause_for(kSweepEvery, stop);
+  }
+  sweep(true);
+}
+
+void Issuer::sweep(bool saves) {
+  scheduler_.with([&](Scheduler& locked) { locked.tick(node_.clock.now()); });
+  try {
+    std::vector<TicketId> overdue;
+    node_.database.transact_here([&](Transaction& tx) {
+      const Time now = node_.clock.now();
+      if (heard_from_collectors()) {
         open_tickets::expire(tx, now);
-        return trajectories::release_overdue(tx, now);
-      });
-      for (const TicketId& id : overdue) {
-        spdlog::info("ticket {}: timed out; its unit will be issued again", id);
+        overdue = trajectories::release_overdue(tx, now);
       }
-    } catch (const std::exception& failure) {
-      spdlog::error("cannot look for overdue units: {}", failure.what());
+      scheduler_.count_ready(tx, now);
+      if (saves) scheduler_.save(tx, now);
+    });
+    for (const TicketId& id : overdue) {
+      spdlog::info("ticket {}: timed out; its unit will be issued again", id);
     }
+  } catch (const std::exception& failure) {
+    spdlog::error("cannot look for overdue units: {}", failure.what());
   }
 }
 

@@ -4,10 +4,35 @@ namespace foldpost::open_tickets {
 
 void add(Transaction& tx, const Ticket& ticket) {
   tx.execute(
-      "INSERT INTO open_tickets (id, host, request, donor, timeout_at, deadline_at) VALUES ($1, "
-      "$2, $3, $4, $5, $6)",
+      "INSERT INTO open_tickets (id, host, request, donor, timeout_at, deadline_at, device)"
+      " VALUES ($1, $2, $3, $4, $5, $6, $7)",
       ticket.id, ticket.host, ticket.request, ticket.donor, ticket.issued_at + ticket.timeout,
-      ticket.issued_at + ticket.deadline);
+      ticket.issued_at + ticket.deadline, ticket.device);
+}
+
+bool contains(Transaction& tx, const TicketId& ticket) {
+  return tx.value<bool>("SELECT EXISTS (SELECT FROM open_tickets WHERE id = $1)", ticket);
+}
+
+std::map<std::string, std::int64_t> held_by(Transaction& tx, const PublicKey& host) {
+  std::map<std::string, std::int64_t> counts;
+  for (auto& [device, count] : tx.rows<std::string, std::int64_t>(
+           "SELECT coalesce(device, ''), count(*) FROM open_tickets WHERE host = $1 AND NOT expired"
+           " GROUP BY 1",
+           host)) {
+    counts[std::move(device)] = count;
+  }
+  return counts;
+}
+
+std::map<PublicKey, std::map<std::string, std::int64_t>> held_by_all(Transaction& tx) {
+  std::map<PublicKey, std::map<std::string, std::int64_t>> counts;
+  for (auto& [host, device, count] : tx.rows<PublicKey, std::string, std::int64_t>(
+           "SELECT host, coalesce(device, ''), count(*) FROM open_tickets WHERE NOT expired"
+           " GROUP BY 1, 2")) {
+    counts[host][std::move(device)] = count;
+  }
+  return counts;
 }
 
 void remove(Transaction& tx, const TicketId& ticket) {

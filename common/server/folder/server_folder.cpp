@@ -66,6 +66,10 @@ ServerSettings read_settings(const fs::path& path) {
   settings.metrics = file.text("metrics", parse_address).transform(parse_address);
   settings.limits = read_limits(file);
   if (const auto days = file.integer("retention_days", 1, 36'500)) settings.retention = *days * 24h;
+  if (const auto days = file.integer("budget_window_days", 1, 90))
+    settings.budget_window = *days * 24h;
+  settings.max_tickets_per_host =
+      file.integer("max_tickets_per_host", 8, 1'000'000).value_or(settings.max_tickets_per_host);
   file.reject_unknown_keys();
   return settings;
 }

@@ -27,6 +27,10 @@ struct ServerSettings {
   AdmissionLimits limits;
   /// How long a collector keeps what it has forwarded, and any server a file that nothing names.
   Duration retention = 7 * 24h;
+  /// How long a group's debt or surplus is remembered.
+  Duration budget_window = 7 * 24h;
+  /// With nothing back yet. One device may have a quarter of them.
+  std::int64_t max_tickets_per_host = 64;
 };
 
 /// Where a server with this URL listens unless told: on loopback if the URL is there, else on all.

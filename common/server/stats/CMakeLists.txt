@@ -1,1 +1,1 @@
-foldpost_library(stats journal Boost::iostreams)
+foldpost_library(stats journal Boost::iostreams pantor::inja)

@@ -26,7 +26,7 @@ net::Response bzip2(std::string_view text) {
 }  // namespace
 
 net::Router web_routes(const std::string& server, Database& database, net::Workers& readers,
-                       const os::Clock& clock) {
+                       const os::Clock& clock, const Pages& of_role) {
   net::Router router;
   std::string index = fmt::format("Foldpost server {}\n\n", server);
   const auto get = [&](const std::string& path, std::function<net::Response()> make) {
@@ -43,6 +43,7 @@ net::Router web_routes(const std::string& server, Database& database, net::Worke
     get(path, [text] { return plain_text(text()); });
     get(std::string(path) + ".bz2", [text] { return bzip2(text()); });
   }
+  for (const auto& [path, make] : of_role) get(path, make);
   get("/healthz", [&database] {
     database.read_here([](Transaction& tx) { tx.execute("SELECT 1"); });
     return plain_text("ok\n");

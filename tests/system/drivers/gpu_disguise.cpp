@@ -2,7 +2,8 @@
 //
 // GPU_BUSES lists their PCI buses in the driver's order, such as "3 4"; a card's UUID repeats its
 // bus. While the folder GPU_CONTROLS has a file fault-BUS, that card gives wrong forces for the
-// systems whose number of atoms, rounded up to 32, the file lists.
+// systems whose number of atoms, rounded up to 32, the file lists. With GPU_SINGLE_ONLY set, the
+// cards deny having double precision.
 
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_ext.h>
@@ -62,6 +63,9 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info which, size_t size, v
   if (std::string_view(caller.dli_fname).ends_with("foldpost-core")) {
     if (which == CL_DEVICE_TYPE) return answer<cl_device_type>(value, CL_DEVICE_TYPE_GPU);
     if (which == CL_DEVICE_VENDOR_ID) return answer<cl_uint>(value, 0x10DE);
+    if (which == CL_DEVICE_DOUBLE_FP_CONFIG && !variable("GPU_SINGLE_ONLY").empty()) {
+      return answer<cl_device_fp_config>(value, 0);
+    }
     if (which == CL_DEVICE_PCI_BUS_INFO_KHR) {
       return answer(value, cl_device_pci_bus_info_khr{.pci_bus = bus_of(device)});
     }

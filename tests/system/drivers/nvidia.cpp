@@ -62,6 +62,10 @@ int cuDeviceGetUuid(char* uuid, int card) {
   std::memset(uuid, card_fact(card, 0), 16);
   return 0;
 }
+int cuDeviceTotalMem_v2(std::size_t* bytes, int) {
+  *bytes = std::size_t{8} << 30U;
+  return 0;
+}
 int cuDeviceGetAttribute(int* value, int attribute, int card) {
   constexpr int kCapabilityMajor = 75;
   return answer(value, card_fact(card, 1 + attribute - kCapabilityMajor));

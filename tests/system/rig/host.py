@@ -69,6 +69,18 @@ class Host:
             "ticket"
         )
 
+    def ask_with(self, server, **fields):
+        """The unit that a request with these fields gets, or the reason for none."""
+        reply = self.call(server, "POST", "/v1/tickets", self.work_request() | fields)
+        return (
+            wire.fields(reply["ticket"])["unit"] if "ticket" in reply else reply["retry"]["reason"]
+        )
+
+    def beat(self, server, ticket, steps):
+        """Why the unit is asked back, or None."""
+        heartbeat = {"ticket": wire.fields(ticket)["id"], "steps": steps}
+        return self.call(server, "POST", "/v1/heartbeats", heartbeat).get("hand_back")
+
     def take(self, server):
         """Waits for a ticket, and downloads its inputs."""
         ticket = wait_for(lambda: self.ask(server), f"a ticket from {server.name}")

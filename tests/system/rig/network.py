@@ -13,12 +13,20 @@ from rig.processes import (
     PATIENCE_S,
     Daemon,
     configure,
+    error_of,
     free_port,
     processes_in,
     run,
     run_json,
     wait_for,
 )
+
+
+def flags_of(options):
+    return [
+        f"--{key.replace('_', '-')}" + ("" if value is True else f"={value}")
+        for key, value in options.items()
+    ]
 
 
 class Server(Daemon):
@@ -86,14 +94,23 @@ class Server(Daemon):
 
     def add_project(self, path, name="argon", **options):
         options = {"steps": 200, "frame_steps": 50, "credit": 1000} | options
-        flags = [
-            f"--{key.replace('_', '-')}" + ("" if value is True else f"={value}")
-            for key, value in options.items()
-        ]
-        return self.staff("project", "add", path, "--name", name, *flags)
+        return self.staff("project", "add", path, "--name", name, *flags_of(options))
 
     def project(self, name="argon"):
         return self.staff("project", "status", name)
+
+    def budgets(self):
+        return self.staff("budget", "show")
+
+    def group(self, name):
+        return next(each for each in self.budgets()["groups"] if each["name"] == name)
+
+    def set_budget(self, name, **options):
+        return self.staff("budget", "set", name, *flags_of(options))
+
+    def complaint(self, *arguments):
+        """What a staff command that must fail says."""
+        return error_of("foldpost", *arguments, "--server", self.folder)
 
     def export(self, name="argon"):
         out = self.network.folder / f"export-{name}"

@@ -3,8 +3,11 @@
 #include <spdlog/spdlog.h>
 
 #include "common/crypto/random.hpp"
+#include "work_server/budgets/report.hpp"
 #include "work_server/projects/projects.hpp"
 #include "work_server/projects/trajectories.hpp"
+#include "work_server/scheduling/budget_tables.hpp"
+#include "work_server/scheduling/groups.hpp"
 
 namespace foldpost {
 namespace {
@@ -53,7 +56,34 @@ void require_uploaded(const BlobStore& blobs, const FileRef& file) {
   }
 }
 
-Task<Response> post_project(Node& node, Request& request) {
+ProjectStatus read_status(Transaction& tx, SharedScheduler& scheduler, const ProjectId& id) {
+  ProjectStatus status = projects::status(tx, id);
+  StepCost cost = budget_tables::saved_cost(tx, id);
+  scheduler.with([&](Scheduler& locked) {
+    const ProjectBook* project = locked.books.find(id);
+    if (project == nullptr) return;
+    cost = project->terms.cost;
+    status.steps_in_progress = project->steps_in_progress;
+    status.waiting = why_waiting(locked, *project);
+  });
+  if (!status.complete && status.settings.is_given_up(status.units_failed)) {
+    status.waiting = "it is a debug project, and is issued no more as it has failed";
+  }
+  status.step_cost_s = cost.of_step(std::ranges::max(status.runs, {}, &RunFacts::atoms).atoms);
+  status.step_cost_evidence = from_seconds(cost.evidence_s);
+  return status;
+}
+
+/// After its settings have changed. A group that it names is made if there is none.
+ProjectStatus schedule(Transaction& tx, Node& node, SharedScheduler& scheduler, const ProjectId& id,
+                       const ProjectSettings& settings) {
+  if (!settings.unbudgeted.value_or(false)) groups::change(tx, settings.budget, {});
+  scheduler.reload_tree(tx);
+  scheduler.reload_project(tx, id, node.clock.now());
+  return read_status(tx, scheduler, id);
+}
+
+Task<Response> post_project(Node& node, SharedScheduler& scheduler, Request& request) {
   node.require_staff(request);
   const auto project = decode<ProjectSpec>(co_await request.read_body(kMaxStaffMessageBytes));
   check_project(project);
@@ -67,19 +97,31 @@ Task<Response> post_project(Node& node, Request& request) {
                       fmt::format("{} has a project named {} already: choose another name",
                                   node.name(), project.settings.name));
     }
-    return projects::status(tx, id);
+    return schedule(tx, node, scheduler, id, project.settings);
   });
   spdlog::info("added the project {}", status.name);
   co_return json_response(status);
 }
 
-Task<Response> get_project(Node& node, Heartbeats& heartbeats, Request& request) {
+Task<Response> patch_project(Node& node, SharedScheduler& scheduler, Request& request) {
+  node.require_staff(request);
+  const auto change = decode<ProjectChange>(co_await request.read_body(kMaxMessageBytes));
+  const ProjectStatus status = co_await node.database.transact([&](Transaction& tx) {
+    const ProjectId id = require_project(tx, node, request.captures[0]);
+    ProjectSettings settings = projects::settings(tx, id);
+    change.apply_to(settings);
+    check_settings(settings);
+    projects::save_settings(tx, id, settings);
+    return schedule(tx, node, scheduler, id, settings);
+  });
+  spdlog::info("changed the project {}: {}", status.name, encode(change));
+  co_return json_response(status);
+}
+
+Task<Response> get_project(Node& node, SharedScheduler& scheduler, Request& request) {
   node.require_staff(request);
   co_return json_response(co_await node.database.read([&](Transaction& tx) {
-    const ProjectId id = require_project(tx, node, request.captures[0]);
-    ProjectStatus status = projects::status(tx, id);
-    status.steps_in_progress = heartbeats.steps_in_progress(id);
-    return status;
+    return read_status(tx, scheduler, require_project(tx, node, request.captures[0]));
   }));
 }
 
@@ -99,11 +141,14 @@ Task<Response> get_trajectory(Node& node, Request& request) {
 
 }  // namespace
 
-void add_project_routes(net::Router& router, Node& node, Heartbeats& heartbeats) {
+void add_project_routes(net::Router& router, Node& node, SharedScheduler& scheduler) {
+  const auto bound = [&](auto handler) {
+    return std::bind_front(handler, std::ref(node), std::ref(scheduler));
+  };
   router.add("PUT", route::kStaffBlob, std::bind_front(put_blob, std::ref(node)));
-  router.add("POST", route::kProjects, std::bind_front(post_project, std::ref(node)));
-  router.add("GET", route::kProject,
-             std::bind_front(get_project, std::ref(node), std::ref(heartbeats)));
+  router.add("POST", route::kProjects, bound(post_project));
+  router.add("PATCH", route::kProject, bound(patch_project));
+  router.add("GET", route::kProject, bound(get_project));
   router.add("GET", route::kTrajectory, std::bind_front(get_trajectory, std::ref(node)));
 }
 

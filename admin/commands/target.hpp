@@ -1,0 +1,24 @@
+#pragma once
+
+#include "admin/budget_reports.hpp"
+#include "admin/reports.hpp"
+#include "common/program/command_line.hpp"
+
+namespace foldpost {
+
+/// The server that a command is for, and how its answer is printed.
+struct Target {
+  fs::path server;
+  bool json = false;
+
+  Command with_json(Command command) {
+    return command.flag("--json", json, "Print one JSON object");
+  }
+  Command on_server(Command command) {
+    return with_json(command.required("--server SRV", server, "The server's folder"));
+  }
+  [[nodiscard]] StaffClient connect() const { return StaffClient(server); }
+  void show(const auto& report) const { json ? fmt::println("{}", encode(report)) : print(report); }
+};
+
+}  // namespace foldpost

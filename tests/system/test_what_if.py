@@ -1,0 +1,65 @@
+"""foldpost budget simulate."""
+
+import pytest
+
+from rig.processes import error_of, run, run_json
+
+# More work than the fleet can do in two days.
+TRACE = "submit_s,group,duration_s,num_gpu\n0,hep,900000,200\n0,chemistry,900000,200\n"
+TREE = "group,parent,shares,cap\nphysics,,3,\nhep,physics,1,\nchemistry,,1,\n"
+
+
+def options_for(folder, trace=TRACE, tree=TREE):
+    (folder / "jobs.csv").write_bytes(trace.encode())
+    (folder / "tree.csv").write_bytes(tree.encode())
+    files = ("--trace", folder / "jobs.csv", "--tree", folder / "tree.csv")
+    return "foldpost", "budget", "simulate", "--hosts=100", "--days=2", *files
+
+
+def part_of_hep(figures):
+    hours = {each["name"]: each["delivered_h"] for each in figures["groups"]}
+    return hours["hep"] / (hours["hep"] + hours["chemistry"])
+
+
+def test_it_answers_what_a_tree_would_give(tmp_path):
+    assert part_of_hep(run_json(*options_for(tmp_path))) == pytest.approx(0.75, abs=0.02)
+    capped = options_for(tmp_path, tree=TREE.replace("physics,,3,", "physics,,3,30%"))
+    assert part_of_hep(run_json(*capped)) == pytest.approx(0.3, abs=0.03)
+    assert "Simulated 2 days on 100 hosts" in run(*capped).stdout
+
+
+def test_it_can_start_from_a_live_tree_and_leaves_that_alone(alone, tmp_path):
+    alone.set_budget("hep", shares=1)
+    before = alone.set_budget("chemistry", shares=2)["groups"]
+    options = options_for(tmp_path, tree="group,shares\nhep,0.5\n")
+    assert part_of_hep(run_json(*options, "--server", alone.folder)) == pytest.approx(0.2, abs=0.02)
+    assert alone.budgets()["groups"] == before
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+        lambda text: text.replace(",", ";").replace("group", "Group"),
+        lambda text: text.replace(",", "\t").rstrip("\n"),
+        lambda text: "# notes\n" + text.replace(",", " , ").replace("hep", '"hep"') + "\n,,\n",
+    ],
+)
+def test_files_as_spreadsheets_save_them_give_the_same_answer(tmp_path, saved):
+    clean = run_json(*options_for(tmp_path))
+    assert run_json(*options_for(tmp_path, saved(TRACE), saved(TREE))) == clean
+
+
+@pytest.mark.parametrize(
+    "files, complaint",
+    [
+        ({"trace": TRACE + "5,hep,soon,1\n"}, "jobs.csv, line 4: duration_s is 'soon'"),
+        ({"trace": TRACE + "5,hep,1,5,1\n"}, "it has 5 cells"),
+        ({"trace": "when,who\n1,a\n"}, "no header line with the columns: submit_s"),
+        ({"trace": TRACE + "0,hep,1,1000000\n" * 6}, "5,000,000"),
+        ({"tree": TREE + "hep,,2,\n"}, "hep is listed twice"),
+        ({"tree": "group,parent,shares\na,b,1\nb,a,1\n"}, "itself"),
+    ],
+)
+def test_a_bad_file_is_refused_by_its_line(tmp_path, files, complaint):
+    assert complaint in error_of(*options_for(tmp_path, **files))

@@ -1,0 +1,55 @@
+#include <spdlog/spdlog.h>
+
+#include "work_server/budgets/report.hpp"
+#include "work_server/scheduling/groups.hpp"
+#include "work_server/staff_api.hpp"
+
+namespace foldpost {
+namespace {
+
+using net::Request;
+using net::Response;
+
+Task<Response> get_budgets(Node& node, SharedScheduler& scheduler, Request& request) {
+  node.require_staff(request);
+  co_return co_await node.disk_workers.run([&] {
+    return net::json_response(scheduler.with([&](Scheduler& locked) {
+      locked.tick(node.clock.now());
+      return report_budgets(locked);
+    }));
+  });
+}
+
+Task<Response> patch_budget(Node& node, SharedScheduler& scheduler, Request& request) {
+  node.require_staff(request);
+  const auto change = decode<GroupChange>(co_await request.read_body(kMaxMessageBytes));
+  co_await node.database.transact([&](Transaction& tx) {
+    groups::change(tx, request.captures[0], change);
+    scheduler.reload_tree(tx);
+  });
+  spdlog::info("set the budget of {}: {}", request.captures[0], encode(change));
+  co_return co_await get_budgets(node, scheduler, request);
+}
+
+Task<Response> delete_budget(Node& node, SharedScheduler& scheduler, Request& request) {
+  node.require_staff(request);
+  co_await node.database.transact([&](Transaction& tx) {
+    groups::remove(tx, request.captures[0]);
+    scheduler.reload_tree(tx);
+  });
+  spdlog::info("removed the budget of {}", request.captures[0]);
+  co_return co_await get_budgets(node, scheduler, request);
+}
+
+}  // namespace
+
+void add_budget_routes(net::Router& router, Node& node, SharedScheduler& scheduler) {
+  router.add("GET", route::kBudgets,
+             std::bind_front(get_budgets, std::ref(node), std::ref(scheduler)));
+  router.add("PATCH", route::kBudget,
+             std::bind_front(patch_budget, std::ref(node), std::ref(scheduler)));
+  router.add("DELETE", route::kBudget,
+             std::bind_front(delete_budget, std::ref(node), std::ref(scheduler)));
+}
+
+}  // namespace foldpost

@@ -1,0 +1,119 @@
+#include <fmt/ranges.h>
+#include <spdlog/spdlog.h>
+
+#include "work_server/budgets/report.hpp"
+#include "work_server/scheduling/drains.hpp"
+#include "work_server/scheduling/open_tickets.hpp"
+#include "work_server/staff_api.hpp"
+
+namespace foldpost {
+namespace {
+
+using net::Request;
+using net::Response;
+
+constexpr std::size_t kLeastDigits = 8;
+
+HostList list_hosts(Transaction& tx, const Node& node, SharedScheduler& scheduler,
+                    const HostQuery& query) {
+  const Time now = node.clock.now();
+  const auto drained = drains::all(tx, now);
+  auto held = open_tickets::held_by_all(tx);
+  std::vector<DeviceReport> devices;
+  scheduler.with([&](Scheduler& locked) {
+    const auto& known = locked.fleet.devices();
+    for (const auto& [id, device] : known) devices.push_back(report_device(device, now));
+    // A drain outlasts our memory of its host.
+    for (const auto& [id, reason] : drained) {
+      const auto next = known.lower_bound(id);
+      const bool is_known = next != known.end() && next->first.first == id.first &&
+                            (id.second.empty() || next->first.second == id.second);
+      if (!is_known) devices.push_back({.host = id.first, .device = id.second});
+    }
+  });
+  std::erase_if(devices, [&](const DeviceReport& device) {
+    return (query.host && !device.host.hex().starts_with(lower_case(*query.host))) ||
+           (query.name && device.name != *query.name);
+  });
+
+  for (DeviceReport& device : devices) {
+    device.tickets = held[device.host][device.device];
+    device.reason = drains::why_hoarding(held[device.host], device.device,
+                                         node.folder.settings.max_tickets_per_host);
+    if (device.reason) device.state = HostState::hoarding;
+    for (const std::string& name : {device.device, std::string()}) {
+      const auto drain = drained.find({device.host, name});
+      if (drain == drained.end()) continue;
+      device.state = HostState::drained;
+      device.reason = drain->second;
+    }
+  }
+  std::ranges::sort(devices, std::greater(), [](const DeviceReport& device) {
+    return std::pair(device.reason.has_value(), device.seen_at);
+  });
+  const auto total = std::ssize(devices);
+  devices.resize(std::min(devices.size(), HostList::kMaxDevices));
+  return {.devices = std::move(devices), .total = total};
+}
+
+/// `matches` are the devices of the hosts whose keys start as the request says.
+PublicKey host_meant(const DrainRequest& request, const std::vector<DeviceReport>& matches) {
+  const std::string given = printable(request.host, 80);
+  if (request.host.size() < kLeastDigits || matches.empty()) {
+    throw BadInput(
+        "no host here has the key '{}': give its first {} digits or more, from 'foldpost host "
+        "list'",
+        given, kLeastDigits);
+  }
+  std::set<std::string> devices;
+  for (const DeviceReport& device : matches) {
+    if (device.host != matches.front().host) {
+      throw BadInput("the keys of several hosts start with {}: give more digits, from --json",
+                     given);
+    }
+    devices.insert(device.device);
+  }
+  if (request.device && (request.device->empty() || !devices.contains(*request.device))) {
+    throw BadInput("the host {} has no device '{}', but: {}", given, printable(*request.device, 80),
+                   fmt::join(devices, ", "));
+  }
+  return matches.front().host;
+}
+
+Task<Response> post_hosts(Node& node, SharedScheduler& scheduler, Request& request) {
+  node.require_staff(request);
+  const auto query = decode<HostQuery>(co_await request.read_body(kMaxMessageBytes));
+  co_return co_await node.database.read(
+      [&](Transaction& tx) { return net::json_response(list_hosts(tx, node, scheduler, query)); });
+}
+
+Task<Response> post_drain(Node& node, SharedScheduler& scheduler, Request& request) {
+  node.require_staff(request);
+  const auto drain = decode<DrainRequest>(co_await request.read_body(kMaxMessageBytes));
+  if (drain.reason && printable(*drain.reason, DrainRequest::kMaxReasonBytes) != *drain.reason) {
+    throw BadInput("the reason must be one line of UTF-8 text, of {} bytes at most",
+                   DrainRequest::kMaxReasonBytes);
+  }
+  const auto its_devices = [&](Transaction& tx) {
+    return list_hosts(tx, node, scheduler, {.host = drain.host});
+  };
+  const PublicKey host = host_meant(drain, (co_await node.database.read(its_devices)).devices);
+  co_await node.database.transact([&](Transaction& tx) {
+    drain.drain ? drains::add(tx, host, drain.device, drain.reason)
+                : drains::remove(tx, host, drain.device);
+  });
+  spdlog::info("{} {} of the host {}", drain.drain ? "drained" : "resumed",
+               drain.device.value_or("every device"), host);
+  co_return net::json_response(co_await node.database.read(its_devices));
+}
+
+}  // namespace
+
+void add_host_routes(net::Router& router, Node& node, SharedScheduler& scheduler) {
+  router.add("POST", route::kHosts,
+             std::bind_front(post_hosts, std::ref(node), std::ref(scheduler)));
+  router.add("POST", route::kDrains,
+             std::bind_front(post_drain, std::ref(node), std::ref(scheduler)));
+}
+
+}  // namespace foldpost

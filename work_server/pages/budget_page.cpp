@@ -1,0 +1,92 @@
+#include "work_server/pages/budget_page.hpp"
+
+#include "common/server/stats/templates.hpp"
+#include "work_server/budgets/report.hpp"
+#include "work_server/budgets/wording.hpp"
+#include "work_server/pages/budget_charts.hpp"
+
+namespace foldpost {
+namespace {
+
+constexpr Duration kFreshFor = 2s;
+
+struct GroupRow {
+  std::string name;
+  std::int64_t depth = 0;
+  std::vector<std::string> cells;
+  /// The lengths of its two bars, in percent.
+  std::int64_t owed = 0;
+  std::int64_t computed = 0;
+};
+FOLDPOST_FIELDS(GroupRow, name, depth, cells, owed, computed)
+
+struct ProjectRow {
+  std::string name;
+  std::string group;
+  std::string running;
+  std::string ready;
+  std::string waiting;
+};
+FOLDPOST_FIELDS(ProjectRow, name, group, running, ready, waiting)
+
+struct Values {
+  std::string server;
+  std::string summary;
+  std::string made_at;
+  std::vector<Headline> headlines;
+  BudgetCharts charts;
+  std::vector<std::string> headings;
+  std::vector<GroupRow> groups;
+  std::vector<ProjectRow> projects;
+};
+FOLDPOST_FIELDS(Values, server, summary, made_at, headlines, charts, headings, groups, projects)
+
+std::vector<GroupRow> group_rows(const BudgetReport& report) {
+  const auto groups = rows_of(report);
+  const auto computed = [](const GroupReport& group) {
+    return group.delivered_s + group.in_progress_s;
+  };
+  double longest = std::numeric_limits<double>::min();
+  for (const GroupReport& group : groups)
+    longest = std::max({longest, group.owed_s, computed(group)});
+  std::vector<GroupRow> rows;
+  rows.reserve(groups.size());
+  for (const GroupReport& group : groups) {
+    rows.push_back({.name = group.name,
+                    .depth = group.depth,
+                    .cells = cells_of(group),
+                    .owed = std::llround(100 * group.owed_s / longest),
+                    .computed = std::llround(100 * computed(group) / longest)});
+  }
+  return rows;
+}
+
+}  // namespace
+
+net::Response BudgetPage::render() {
+  const std::scoped_lock lock(mutex_);
+  if (clock_.steady() < stale_at_) return page_;
+  const Time now = clock_.now();
+  const auto [report, window] = scheduler_.with([](const Scheduler& locked) {
+    return std::pair(report_budgets(locked), locked.books.window());
+  });
+  Values values{.server = server_,
+                .summary = summary_of(report),
+                .made_at = describe(now),
+                .headlines = headlines_of(report),
+                .charts = draw_charts(window, report.groups, now),
+                .headings = {kGroupHeadings.begin(), kGroupHeadings.end()},
+                .groups = group_rows(report)};
+  for (const ProjectStanding& project : report.projects) {
+    values.projects.push_back({.name = project.name,
+                               .group = project.group.value_or(kUnbudgetedAccount),
+                               .running = describe_rate(project.running),
+                               .ready = with_commas(project.ready),
+                               .waiting = project.waiting.value_or("")});
+  }
+  page_ = render_page(work_templates().at("budgets.html"), to_json(values));
+  stale_at_ = clock_.steady() + kFreshFor;
+  return page_;
+}
+
+}  // namespace foldpost

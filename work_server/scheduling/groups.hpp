@@ -1,0 +1,16 @@
+#pragma once
+
+// The budget tree, in the database. A change that would spoil it throws BadInput.
+
+#include "common/server/storage/sql.hpp"
+#include "work_server/budgets/tree.hpp"
+
+namespace foldpost::groups {
+
+BudgetTree load(Transaction& tx);
+/// A group that is new starts at the top, with one share.
+void change(Transaction& tx, const std::string& name, const GroupChange& change);
+/// It must have no subgroup and no unfinished project.
+void remove(Transaction& tx, const std::string& name);
+
+}  // namespace foldpost::groups

@@ -1,0 +1,113 @@
+#include "work_server/scheduling/shared_scheduler.hpp"
+
+#include "work_server/projects/projects.hpp"
+#include "work_server/scheduling/groups.hpp"
+
+namespace foldpost {
+namespace {
+
+/// A device or a cost is offered only once: if that save fails, its next result mends it.
+budget_tables::Changes take_changes(Scheduler& scheduler, std::int64_t since_revision) {
+  budget_tables::Changes changes{.in_progress = scheduler.books.in_progress()};
+  for (const auto& [name, account] : scheduler.books.window().accounts()) {
+    for (const auto& [at, hour] : account.hours) {
+      if (hour.revision > since_revision) changes.hours.emplace_back(at, name, hour.usage.tally);
+    }
+  }
+  for (ProjectBook* project : scheduler.books.projects()) {
+    if (std::exchange(project->cost_changed, false))
+      changes.costs[project->terms.id] = project->terms.cost;
+  }
+  for (auto& [id, device] : scheduler.fleet.devices()) {
+    if (std::exchange(device.record_changed, false)) changes.devices.push_back(device.record);
+  }
+  return changes;
+}
+
+}  // namespace
+
+void SharedScheduler::load(Transaction& tx, Time now) {
+  scheduler_.books.set_tree(groups::load(tx));
+  budget_tables::load(tx, scheduler_, now);
+  count_ready(tx, now);
+}
+
+void SharedScheduler::reload_tree(Transaction& tx) {
+  with([tree = groups::load(tx)](Scheduler& scheduler) { scheduler.books.set_tree(tree); });
+}
+
+void SharedScheduler::reload_project(Transaction& tx, const ProjectId& id, Time now) {
+  with([&, terms = budget_tables::load_terms(tx, id)](Scheduler& scheduler) {
+    scheduler.books.set_project(terms, now);
+  });
+  set_ready(tx, id, projects::ready_count(tx, id).value_or(0), now);
+}
+
+void SharedScheduler::set_ready(Transaction& tx, const ProjectId& id, std::int64_t ready,
+                                Time now) {
+  std::unique_lock lock(mutex_);
+  ProjectBook* project = scheduler_.books.find(id);
+  if (project == nullptr) {
+    lock.unlock();
+    const ProjectTerms terms = budget_tables::load_terms(tx, id);
+    lock.lock();
+    project = &scheduler_.books.set_project(terms, now);
+  }
+  scheduler_.books.set_ready(*project, ready, now);
+}
+
+void SharedScheduler::count_ready(Transaction& tx, Time now) {
+  const auto counts = projects::ready_counts(tx);
+  for (const auto& [id, ready] : counts) set_ready(tx, id, ready, now);
+  const std::scoped_lock lock(mutex_);
+  for (ProjectBook* project : scheduler_.books.projects()) {
+    if (project->ready > 0 && !counts.contains(project->terms.id))
+      scheduler_.books.set_ready(*project, 0, now);
+  }
+}
+
+void SharedScheduler::take_record(Transaction& tx, const TicketHistory& history, Time now) {
+  if (!history.ticket) return;
+  const Ticket& ticket = history.ticket->record;
+  const ProjectId project = ticket.unit.project;
+  const auto ready = projects::ready_count(tx, project);
+  // A restored server may have tickets of a project that it has lost.
+  if (!ready) return;
+  set_ready(tx, project, *ready, now);
+  const auto entry = settle(history);
+  if (!entry) return;
+
+  const auto [account, step_cost, window_start] = with([&](Scheduler& scheduler) {
+    const ProjectTerms& terms = scheduler.books.at(project).terms;
+    return std::tuple(terms.account_name(), terms.cost.of_step(ticket.limits.atoms),
+                      scheduler.books.window().start(now));
+  });
+  const auto correction =
+      budget_tables::charge(tx, ticket, history, account, step_cost, window_start, now);
+  tx.after_commit(
+      [this, id = ticket.id, project, correction, steps = entry->steps, at = entry->at, now] {
+        const std::scoped_lock lock(mutex_);
+        if (ProjectBook* book = scheduler_.books.find(project); book != nullptr && correction) {
+          scheduler_.books.add_usage(*book, correction->hour, {.charges = correction->change});
+        }
+        scheduler_.fleet.end(id, steps, at, now);
+      });
+}
+
+void SharedScheduler::save(Transaction& tx, Time now) {
+  std::unique_lock lock(mutex_);
+  const std::int64_t revision = scheduler_.books.window().revision();
+  const Time window_start = scheduler_.books.window().start(now);
+  const auto changes = take_changes(scheduler_, saved_revision_);
+  const bool prunes = std::exchange(pruned_to_, window_start) != window_start;
+  lock.unlock();
+  if (prunes) budget_tables::prune(tx, window_start, now);
+  if (changes.hours.empty()) return;
+  budget_tables::save(tx, changes);
+  tx.after_commit([this, revision] {
+    const std::scoped_lock saved(mutex_);
+    saved_revision_ = revision;
+  });
+}
+
+}  // namespace foldpost

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "work_server/projects/trajectories.hpp"
+#include "work_server/scheduling/shared_scheduler.hpp"
+
+namespace foldpost {
+
+/// All of a ticket that does not depend on who gets it.
+struct ChosenUnit {
+  Unit unit;
+  std::vector<FileRef> inputs;
+  ResultLimits limits;
+  ProjectSettings settings;
+};
+
+/// The whole decision for one request: the scheduler's project, its trajectory that lags most, and
+/// the unit's length. `reissue` is as for trajectories::next_ready.
+std::expected<ChosenUnit, Scheduler::NoWork> choose_unit(Transaction& tx,
+                                                         SharedScheduler& scheduler,
+                                                         const PublicKey& host,
+                                                         const WorkRequest& request, bool reissue,
+                                                         Time now);
+
+}  // namespace foldpost
