@@ -68,7 +68,7 @@ void add_projects(Transaction& tx, std::int64_t count, std::int64_t clones, Time
                   {.settings = {.name = fmt::format("project{}", number),
                                 .budget = fmt::format("lab{}", number % kLabs),
                                 .clones = clones,
-                                .gens = 100},
+                                .gens = 100, .frame_steps = 25000},
                    .runs = {run}},
                   now);
   }

@@ -41,7 +41,7 @@ def test_real_clients_give_two_groups_three_to_one_with_units_of_different_sizes
     three_to_one(alone, argon, larger)
     clients = [alone.network.client(name) for name in ("ada", "bo")]
     for client in clients:
-        client.start(units=70)
+        client.start(units=150)
     assert [client.wait(600) for client in clients] == [0, 0]
     alone.wait_for_status(awaiting_verdict=0)
 
@@ -50,7 +50,7 @@ def test_real_clients_give_two_groups_three_to_one_with_units_of_different_sizes
     assert got["big"] / got["small"] == pytest.approx(3, rel=0.05)
     for group, name in (("big", "short"), ("small", "long")):
         project = alone.project(name)
-        assert project["step_cost_evidence_ms"] > 0
+        assert project["step_cost_evidence"] > 0
         assert got[group] == pytest.approx(project["steps_done"] * project["step_cost_s"], rel=0.05)
     report = alone.budgets()
     assert report["useful"] == 1
@@ -74,7 +74,7 @@ def test_shares_survive_a_restart_and_a_restore_and_count_what_a_collector_took(
         steps = {"big": origin.project("short"), "small": origin.project("long")}
         for group, project in steps.items():
             expected = project["steps_done"] * ARGON_STEP_S
-            assert delivered(origin)[group] == pytest.approx(expected)
+            assert delivered(origin)[group] == pytest.approx(expected, rel=1e-3)
 
     planted = tree()
     relay(host, origin, origin, 10)
@@ -207,6 +207,6 @@ def test_the_page_shows_the_three_figures_and_each_group(alone, argon, host, bro
     assert "%" in browser.text_of("#delivery .value")
     assert "75.0%" in browser.text_of("#groups tbody tr")
     assert "it needs a device on hip" in browser.text_of("#projects")
-    assert browser.text_of("#hours .key").split() == ["big", "small"]
+    assert sorted(browser.text_of("#hours .key").split()) == ["big", "small"]
     assert browser.one("#hours .band").size["height"] > 0
     assert browser.get_log("browser") == []

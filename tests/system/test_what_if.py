@@ -56,7 +56,7 @@ def test_files_as_spreadsheets_save_them_give_the_same_answer(tmp_path, saved):
         ({"trace": TRACE + "5,hep,soon,1\n"}, "jobs.csv, line 4: duration_s is 'soon'"),
         ({"trace": TRACE + "5,hep,1,5,1\n"}, "it has 5 cells"),
         ({"trace": "when,who\n1,a\n"}, "no header line with the columns: submit_s"),
-        ({"trace": TRACE + "0,hep,1,1000000\n" * 6}, "5,000,000"),
+        ({"trace": TRACE + "0,hep,1,1000000\n" * 6}, "5000000"),
         ({"tree": TREE + "hep,,2,\n"}, "hep is listed twice"),
         ({"tree": "group,parent,shares\na,b,1\nb,a,1\n"}, "itself"),
     ],

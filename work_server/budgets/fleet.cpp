@@ -111,7 +111,7 @@ void Fleet::issue(const Ticket& ticket) {
   lease.was_fetched_ahead = device.running != nullptr;
   if (device.running != nullptr) set_rate(*device.running, 0);
   set_rate(lease, speed_of(device));
-  lease.issued = static_cast<double>(lease.steps) * project.terms.cost.of_step(lease.atoms);
+  lease.issued = lease.cost_of(lease.steps);
   books_.add_issued(project, lease.issued);
   books_.add_usage(project, ticket.issued_at, {.tally = {.units = 1}});
   project.obstacle.reset();
@@ -135,6 +135,10 @@ Lease* Fleet::beat(const Ticket& ticket, std::int64_t steps, Time now) {
   if (!std::exchange(lease->is_live, true)) {
     ++device.live_leases;
     enrol(device);
+    if (lease->is_timed) {
+      lease->issued = lease->cost_of(lease->steps);
+      books_.add_returned(*lease->project, -lease->issued);
+    }
     if (!lease->asked_back) set_rate(*lease, speed_of(device));
     if (lease->project->demand == 0) books_.distrust_plan();
   }
@@ -159,8 +163,7 @@ void Fleet::end(const TicketId& ticket, std::int64_t steps, Time accepted_at, Ti
                    .asked_back = lease.asked_back ? 1.0 : 0.0,
                    .resume_cost = discarded + (to_seconds(device.set_up) * speed_of(device))}});
   }
-  const double work = static_cast<double>(steps) * project.terms.cost.of_step(lease.atoms);
-  books_.add_returned(project, std::exchange(lease.issued, 0) - work);
+  books_.add_returned(project, std::exchange(lease.issued, 0) - lease.cost_of(steps));
   if (steps > 0) {
     lease.watch.stop(steps, accepted_at, lapse_);
     learn_from(lease, steps);
@@ -215,8 +218,7 @@ void Fleet::set_rate(Lease& lease, double rate) {
 
 void Fleet::set_progress(Lease& lease, std::int64_t steps, Time now) {
   lease.project->steps_in_progress += steps - std::exchange(lease.steps_reported, steps);
-  const double progress =
-      static_cast<double>(steps) * lease.project->terms.cost.of_step(lease.atoms);
+  const double progress = lease.cost_of(steps);
   const double change = progress - std::exchange(lease.progress, progress);
   if (change != 0) books_.add_usage(*lease.project, now, {.tally = {.progress = change}});
 }

@@ -67,6 +67,10 @@ struct Lease {
   /// False if it is from before a restart, which its stopwatch would take for time off.
   bool is_timed = false;
   std::optional<std::string> asked_back;
+
+  [[nodiscard]] double cost_of(std::int64_t some_steps) const {
+    return static_cast<double>(some_steps) * project->terms.cost.of_step(atoms);
+  }
 };
 
 class Fleet {

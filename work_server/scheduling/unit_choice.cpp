@@ -76,6 +76,8 @@ std::expected<ChosenUnit, Scheduler::NoWork> choose_unit(Transaction& tx,
     }
 
     auto head = trajectories::next_ready(tx, project.id, reissue);
+    // The scheduler hears only at its next count that a debug project has been given up.
+    if (project.settings.debug && projects::ready_count(tx, project.id) == 0) head.reset();
     if (const auto runs = cached_runs.find(project.id);
         head && runs != cached_runs.end() && !std::ranges::contains(runs->second, head->run)) {
       head =
