@@ -73,8 +73,9 @@ def describe(rows: dict[str, Figures], seeds: int, decisions: Figures) -> str:
         "Timed, with {projects:,} projects and {ready:,} ready trajectories:".format(**decisions)
     )
     for key, label in [
-        ("whole_us", "a decision, with PostgreSQL's lookup"),
+        ("whole_us", "a decision: project, trajectory and length"),
         ("project_us", "of which the choice of project"),
+        ("claim_us", "then the claim in PostgreSQL"),
         ("plan_us", "the plan, once a second"),
     ]:
         times = "median {median:.0f} µs, mean {mean:.0f}, p99 {p99:.0f}".format(**decisions[key])

@@ -68,10 +68,20 @@ void add_projects(Transaction& tx, std::int64_t count, std::int64_t clones, Time
                   {.settings = {.name = fmt::format("project{}", number),
                                 .budget = fmt::format("lab{}", number % kLabs),
                                 .clones = clones,
-                                .gens = 100, .frame_steps = 25000},
+                                .gens = 100,
+                                .frame_steps = 25000},
                    .runs = {run}},
                   now);
   }
+}
+
+/// Leaves the trajectory as a good result would.
+void finish(Transaction& tx, Shortlists& shortlists, const Unit& unit) {
+  tx.execute(
+      "UPDATE trajectories SET gen = gen + 1, step = step + $4, ticket = NULL, reissue_at = NULL"
+      " WHERE (project, run, clone) = ($1, $2, $3)",
+      unit.project, unit.run, unit.clone, unit.steps);
+  shortlists.note_freed(unit, unit.first_step + unit.steps);
 }
 
 }  // namespace
@@ -93,6 +103,7 @@ DecisionTimes time_decisions(const fs::path& folder, std::int64_t projects, std:
 
   Samples project;
   Samples whole;
+  Samples claim;
   Samples plan;
   const WorkRequest request{.device = "gpu",
                             .traits = DeviceTraits{.platform = "cuda", .memory_bytes = 8 * kGiB}};
@@ -102,7 +113,7 @@ DecisionTimes time_decisions(const fs::path& folder, std::int64_t projects, std:
     const auto host = numbered<PublicKey>(number % kHosts);
     database.transact_here([&](Transaction& tx) {
       if (const auto earlier = held.extract(host)) {
-        trajectories::release(tx, earlier.mapped());
+        finish(tx, scheduler.shortlists(), earlier.mapped().unit);
         scheduler.with([&](Scheduler& locked) {
           locked.fleet.end(earlier.mapped().id, earlier.mapped().unit.steps, now, now);
         });
@@ -119,7 +130,9 @@ DecisionTimes time_decisions(const fs::path& folder, std::int64_t projects, std:
                                            .deadline = chosen->settings.deadline,
                                            .inputs = chosen->inputs,
                                            .limits = chosen->limits};
-      trajectories::reserve(tx, ticket, now + ticket.timeout);
+      if (!claim.time([&] { return trajectories::claim(tx, ticket); }))
+        throw Error("a claim failed");
+      scheduler.shortlists().note_taken(ticket.unit);
       scheduler.with([&](Scheduler& locked) {
         project.time([&] { return locked.choose(locked.fleet.greet(host, request, now), now); });
         locked.fleet.issue(ticket);
@@ -133,6 +146,7 @@ DecisionTimes time_decisions(const fs::path& folder, std::int64_t projects, std:
   }
   times.project_us = project.spread();
   times.whole_us = whole.spread();
+  times.claim_us = claim.spread();
   times.plan_us = plan.spread();
   return times;
 }

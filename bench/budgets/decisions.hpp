@@ -19,12 +19,15 @@ struct DecisionTimes {
   std::int64_t decisions = 0;
   /// The scheduler alone: which project, and how many steps.
   Spread project_us;
-  /// With the trajectory that lags most, from PostgreSQL: all that a ticket says of its unit.
+  /// With the trajectory that lags most, and any query for that: all that a ticket says of its
+  /// unit.
   Spread whole_us;
+  /// The conditional update that follows, as a part of writing the ticket.
+  Spread claim_us;
   /// The plan, which is made once a second.
   Spread plan_us;
 };
-FOLDPOST_FIELDS(DecisionTimes, projects, ready, decisions, project_us, whole_us, plan_us)
+FOLDPOST_FIELDS(DecisionTimes, projects, ready, decisions, project_us, whole_us, claim_us, plan_us)
 
 /// Times the server's own decisions, on a private PostgreSQL in `folder`.
 DecisionTimes time_decisions(const fs::path& folder, std::int64_t projects, std::int64_t clones,

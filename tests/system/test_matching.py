@@ -97,6 +97,13 @@ def test_the_trajectory_that_lags_goes_first(alone, argon, host):
     assert [host.ask_with(alone)["clone"] for _ in range(3)] == [1, 2, 0]
 
 
+def test_a_trajectory_that_has_changed_behind_the_scheduler_is_not_issued(alone, argon, host):
+    alone.add_project(argon, clones=3)
+    assert host.ask_with(alone)["clone"] == 0
+    assert alone.sql("UPDATE trajectories SET step = last_step WHERE clone = 1").returncode == 0
+    assert host.ask_with(alone)["clone"] == 2
+
+
 def test_a_drained_host_hands_back_and_gets_no_more_until_it_is_resumed(attentive, argon):
     attentive.add_project(argon, clones=2, **ENDLESS)
     client = attentive.network.client()

@@ -79,7 +79,8 @@ ProjectBook* Scheduler::best_for(const Device& device, const Lease* instead_of, 
   const bool debug_goes_first = is_debug_lane_open();
   const auto place_of = [&](const ProjectBook& project) {
     if (project.lane == Lane::debug && debug_goes_first) {
-      return std::tuple(Lane::debug, false, false, books.accounts()[project.account].debug_rate, 0.0);
+      return std::tuple(Lane::debug, false, false, books.accounts()[project.account].debug_rate,
+                        0.0);
     }
     const bool is_own = device.running != nullptr && device.running->project == &project;
     return std::tuple(std::max(project.lane, Lane::budgeted),

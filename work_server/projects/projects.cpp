@@ -72,6 +72,15 @@ std::vector<RunSpec> runs(Transaction& tx, const ProjectId& id) {
   return all;
 }
 
+std::map<std::int64_t, RunSpec> runs_numbered(Transaction& tx, const ProjectId& id,
+                                              const std::vector<std::int64_t>& numbers) {
+  const auto rows = tx.rows<std::int64_t, RunSpec>(
+      "SELECT run, spec FROM runs WHERE project = $1"
+      " AND run = ANY (ARRAY(SELECT json_array_elements_text($2)::bigint))",
+      id, numbers);
+  return {rows.begin(), rows.end()};
+}
+
 std::optional<RunSpec> run(Transaction& tx, const ProjectId& id, std::int64_t run) {
   return tx.find<RunSpec>("SELECT spec FROM runs WHERE project = $1 AND run = $2", id, run);
 }

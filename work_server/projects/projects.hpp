@@ -26,6 +26,8 @@ void save_settings(Transaction& tx, const ProjectId& id, const ProjectSettings& 
 std::map<ProjectId, std::vector<std::int64_t>> runs_with_systems(Transaction& tx,
                                                                  const std::vector<Hash>& systems);
 std::vector<RunSpec> runs(Transaction& tx, const ProjectId& id);
+std::map<std::int64_t, RunSpec> runs_numbered(Transaction& tx, const ProjectId& id,
+                                              const std::vector<std::int64_t>& numbers);
 std::optional<RunSpec> run(Transaction& tx, const ProjectId& id, std::int64_t run);
 
 void note_failure(Transaction& tx, const Unit& unit, const std::string& reason);

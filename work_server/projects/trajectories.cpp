@@ -27,13 +27,16 @@ std::optional<Head> head_of(Transaction& tx, const Unit& unit) {
                    unit.project, unit.run, unit.clone);
 }
 
-std::optional<Head> next_ready(Transaction& tx, const ProjectId& project, bool reissue) {
-  return read_head(
-      tx,
-      "SELECT run, clone, gen, step, last_step, head, head_size FROM ready_trajectories"
-      " WHERE project = $1 AND (reissue_at IS NULL OR $2)"
-      " ORDER BY step, run, clone LIMIT 1",
-      project, reissue);
+std::vector<Head> next_ready(Transaction& tx, const ProjectId& project, bool reissue,
+                             std::int64_t count) {
+  std::vector<Head> heads;
+  for (const auto& row : tx.rows<Number, Number, Number, Number, Number, Hash, Number>(
+           "SELECT run, clone, gen, step, last_step, head, head_size FROM ready_trajectories"
+           " WHERE project = $1 AND (reissue_at IS NULL OR $2) ORDER BY step, run, clone LIMIT $3",
+           project, reissue, count)) {
+    heads.push_back(std::make_from_tuple<Head>(row));
+  }
+  return heads;
 }
 
 std::optional<Head> next_ready_of_runs(Transaction& tx, const ProjectId& project,
@@ -44,6 +47,15 @@ std::optional<Head> next_ready_of_runs(Transaction& tx, const ProjectId& project
                    " ON (project, run) = ($1, number::bigint) WHERE reissue_at IS NULL OR $2"
                    " LIMIT 1000) AS some_of_them ORDER BY step, run, clone LIMIT 1",
                    project, reissue, runs);
+}
+
+bool claim(Transaction& tx, const Ticket& ticket) {
+  const Unit& unit = ticket.unit;
+  return tx.execute(
+             "UPDATE ready_trajectories SET ticket = $6, reissue_at = $7"
+             " WHERE (project, run, clone, gen, head) = ($1, $2, $3, $4, $5)",
+             unit.project, unit.run, unit.clone, unit.gen, start_of(ticket), ticket.id,
+             ticket.issued_at + ticket.timeout) > 0;
 }
 
 void reserve(Transaction& tx, const Ticket& ticket, Time until) {
@@ -72,9 +84,8 @@ void release(Transaction& tx, const Ticket& ticket) {
       unit.project, unit.run, unit.clone, ticket.id);
 }
 
-std::vector<TicketId> release_overdue(Transaction& tx, Time now) {
-  std::vector<TicketId> overdue;
-  for (const auto& [id] : tx.rows<TicketId>(R"sql(
+std::vector<std::tuple<TicketId, ProjectId>> release_overdue(Transaction& tx, Time now) {
+  return tx.rows<TicketId, ProjectId>(R"sql(
       WITH overdue AS (
         SELECT project, run, clone, ticket FROM trajectories
         WHERE ticket IS NOT NULL AND reissue_at <= $1 AND NOT EXISTS (
@@ -82,11 +93,8 @@ std::vector<TicketId> release_overdue(Transaction& tx, Time now) {
           AND settled_at IS NULL AND not_before = 0))
       UPDATE trajectories AS freed SET ticket = NULL FROM overdue
       WHERE (freed.project, freed.run, freed.clone) = (overdue.project, overdue.run, overdue.clone)
-      RETURNING overdue.ticket)sql",
-                                            now)) {
-    overdue.push_back(id);
-  }
-  return overdue;
+      RETURNING overdue.ticket, overdue.project)sql",
+                                      now);
 }
 
 bool advance(Transaction& tx, const Ticket& ticket, const Signed<Manifest>& manifest) {

@@ -24,12 +24,15 @@ const Hash& start_of(const Ticket& ticket);
 /// Of the trajectory that `unit` belongs to.
 std::optional<Head> head_of(Transaction& tx, const Unit& unit);
 
-/// The one that lags most. One whose ticket has timed out is ready only if `reissue` is set.
-std::optional<Head> next_ready(Transaction& tx, const ProjectId& project, bool reissue);
-/// The same, among a thousand trajectories of those runs.
+/// Those that lag most, in order. One whose ticket has timed out is ready only if `reissue` is set.
+std::vector<Head> next_ready(Transaction& tx, const ProjectId& project, bool reissue,
+                             std::int64_t count);
+/// The first such among a thousand trajectories of those runs.
 std::optional<Head> next_ready_of_runs(Transaction& tx, const ProjectId& project,
                                        const std::vector<std::int64_t>& runs, bool reissue);
 
+/// Keeps the trajectory for a new ticket, until its timeout. False if it is not ready at that head.
+bool claim(Transaction& tx, const Ticket& ticket);
 /// Keeps the trajectory for `ticket` until `until`, if its head is still the ticket's start and no
 /// ticket has it for longer.
 void reserve(Transaction& tx, const Ticket& ticket, Time until);
@@ -37,8 +40,8 @@ void reserve(Transaction& tx, const Ticket& ticket, Time until);
 void extend_reservation(Transaction& tx, const Ticket& ticket, Time now);
 void release(Transaction& tx, const Ticket& ticket);
 /// Frees those whose time is up, unless their result is here and waits for its first check. Gives
-/// the tickets.
-std::vector<TicketId> release_overdue(Transaction& tx, Time now);
+/// the tickets, and their projects.
+std::vector<std::tuple<TicketId, ProjectId>> release_overdue(Transaction& tx, Time now);
 
 /// Tests that the head is the ticket's start, and moves it to the result's end. False if it is not.
 bool advance(Transaction& tx, const Ticket& ticket, const Signed<Manifest>& manifest);

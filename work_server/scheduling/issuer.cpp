@@ -85,12 +85,22 @@ Task<WorkReply> Issuer::issue(PublicKey host, WorkRequest request) {
       scheduler_.with([&](Scheduler& locked) { locked.fleet.greet(host, checked.details, now); });
       return {.retry = std::move(refusal)};
     }
-    const auto chosen =
-        choose_unit(tx, scheduler_, host, checked.details, heard_from_collectors(), now);
-    if (chosen) return issue_unit(tx, *chosen, checked, now);
-    return {.retry = RetryAfter{.reason = chosen.error().reason},
-            .has_unbudgeted = chosen.error().has_unbudgeted ? std::optional(true) : std::nullopt};
+    return issue_next(tx, checked, now);
   });
+}
+
+WorkReply Issuer::issue_next(Transaction& tx, const HostRequest& request, Time now) {
+  // A second claim on a project cannot fail, as its list is then from this transaction.
+  for (;;) {
+    const auto chosen =
+        choose_unit(tx, scheduler_, request.host, request.details, heard_from_collectors(), now);
+    if (!chosen) {
+      return {.retry = RetryAfter{.reason = chosen.error().reason},
+              .has_unbudgeted = chosen.error().has_unbudgeted ? std::optional(true) : std::nullopt};
+    }
+    if (auto reply = issue_unit(tx, *chosen, request, now)) return *std::move(reply);
+    scheduler_.shortlists().forget(chosen->unit.project);
+  }
 }
 
 std::optional<RetryAfter> Issuer::why_not_to(Transaction& tx, const HostRequest& request,
@@ -110,8 +120,8 @@ std::optional<std::string> Issuer::why_not_issuing() const {
   return node_.gate.disk_trouble();
 }
 
-WorkReply Issuer::issue_unit(Transaction& tx, const ChosenUnit& chosen, const HostRequest& request,
-                             Time now) {
+std::optional<WorkReply> Issuer::issue_unit(Transaction& tx, const ChosenUnit& chosen,
+                                            const HostRequest& request, Time now) {
   const ProjectSettings& settings = chosen.settings;
   auto ticket =
       Signed<Ticket>::sign({.id = random_id<TicketId>(),
@@ -134,6 +144,7 @@ WorkReply Issuer::issue_unit(Transaction& tx, const ChosenUnit& chosen, const Ho
                                        .bonus_cap = settings.bonus_cap,
                                        .good_standing = in_good_standing(tx, request.donor)}},
                            node_.folder.key);
+  if (!trajectories::claim(tx, *ticket)) return std::nullopt;
   node_.journal.append(tx, ticket.envelope());
   // Before the commit, so that the next request sees it. If that fails, it passes for a host that
   // vanished.
@@ -185,17 +196,18 @@ void Issuer::keep_sweeping(const std::stop_token& stop) {
 void Issuer::sweep(bool saves) {
   scheduler_.with([&](Scheduler& locked) { locked.tick(node_.clock.now()); });
   try {
-    std::vector<TicketId> overdue;
+    std::vector<std::tuple<TicketId, ProjectId>> overdue;
     node_.database.transact_here([&](Transaction& tx) {
       const Time now = node_.clock.now();
       if (heard_from_collectors()) {
         open_tickets::expire(tx, now);
         overdue = trajectories::release_overdue(tx, now);
+        for (const auto& [id, project] : overdue) scheduler_.shortlists().forget(project);
       }
       scheduler_.count_ready(tx, now);
       if (saves) scheduler_.save(tx, now);
     });
-    for (const TicketId& id : overdue) {
+    for (const auto& [id, project] : overdue) {
       spdlog::info("ticket {}: timed out; its unit will be issued again", id);
     }
   } catch (const std::exception& failure) {

@@ -27,8 +27,10 @@ class Issuer {
  private:
   [[nodiscard]] std::optional<std::string> why_not_issuing() const;
   std::optional<RetryAfter> why_not_to(Transaction& tx, const HostRequest& request, Time now) const;
-  WorkReply issue_unit(Transaction& tx, const ChosenUnit& chosen, const HostRequest& request,
-                       Time now);
+  WorkReply issue_next(Transaction& tx, const HostRequest& request, Time now);
+  /// Empty if the trajectory is not ready after all.
+  std::optional<WorkReply> issue_unit(Transaction& tx, const ChosenUnit& chosen,
+                                      const HostRequest& request, Time now);
   void on_record(Transaction& tx, const Envelope& record, const TicketHistory& history) const;
   void keep_sweeping(const std::stop_token& stop);
   void sweep(bool saves);

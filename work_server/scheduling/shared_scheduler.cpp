@@ -75,6 +75,11 @@ void SharedScheduler::take_record(Transaction& tx, const TicketHistory& history,
   if (!ready) return;
   set_ready(tx, project, *ready, now);
   const auto entry = settle(history);
+  if (const auto* verdict = history.verdict(); verdict != nullptr || is_spent(history)) {
+    const bool moved = entry && verdict != nullptr && verdict->record.outcome == Outcome::used;
+    shortlists_.note_freed(ticket.unit, ticket.unit.first_step + (moved ? entry->steps : 0));
+  }
+  shortlists_.note_taken(ticket.unit);
   if (!entry) return;
 
   const auto [account, step_cost, window_start] = with([&](Scheduler& scheduler) {

@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "work_server/scheduling/budget_tables.hpp"
+#include "work_server/scheduling/shortlists.hpp"
 
 namespace foldpost {
 
@@ -22,6 +23,8 @@ class SharedScheduler {
     return work(scheduler_);
   }
 
+  Shortlists& shortlists() { return shortlists_; }
+
   // Each of these needs a transaction that may write.
 
   /// Once, before any other call.
@@ -40,6 +43,7 @@ class SharedScheduler {
 
   std::mutex mutex_;
   Scheduler scheduler_;
+  Shortlists shortlists_;
   std::int64_t saved_revision_ = 0;
   Time pruned_to_;
 };

@@ -48,6 +48,20 @@ std::optional<std::string> why_too_large(const ChosenUnit& chosen, const WorkReq
   return why_too_large(needs, request);
 }
 
+std::optional<Shortlists::Next> next_of(
+    Transaction& tx, Shortlists& shortlists, const ProjectTerms& project,
+    const std::map<ProjectId, std::vector<std::int64_t>>& cached_runs, bool reissue) {
+  // The scheduler hears only at its next count that a debug project has been given up.
+  if (project.settings.debug && projects::ready_count(tx, project.id) == 0) return std::nullopt;
+  auto next = shortlists.next(tx, project.id, reissue);
+  const auto runs = cached_runs.find(project.id);
+  if (!next || runs == cached_runs.end() || std::ranges::contains(runs->second, next->head.run))
+    return next;
+  const auto head = trajectories::next_ready_of_runs(tx, project.id, runs->second, reissue);
+  const auto run = head ? projects::run(tx, project.id, head->run) : std::nullopt;
+  return head && run ? Shortlists::Next{.head = *head, .run = *run} : next;
+}
+
 }  // namespace
 
 std::expected<ChosenUnit, Scheduler::NoWork> choose_unit(Transaction& tx,
@@ -75,17 +89,8 @@ std::expected<ChosenUnit, Scheduler::NoWork> choose_unit(Transaction& tx,
                                  : steps.error());
     }
 
-    auto head = trajectories::next_ready(tx, project.id, reissue);
-    // The scheduler hears only at its next count that a debug project has been given up.
-    if (project.settings.debug && projects::ready_count(tx, project.id) == 0) head.reset();
-    if (const auto runs = cached_runs.find(project.id);
-        head && runs != cached_runs.end() && !std::ranges::contains(runs->second, head->run)) {
-      head =
-          trajectories::next_ready_of_runs(tx, project.id, runs->second, reissue).value_or(*head);
-    }
-    if (const auto run = head ? projects::run(tx, project.id, head->run) : std::nullopt;
-        head && run) {
-      ChosenUnit chosen = unit_at(*head, project, *steps, *run);
+    if (const auto next = next_of(tx, scheduler.shortlists(), project, cached_runs, reissue)) {
+      ChosenUnit chosen = unit_at(next->head, project, *steps, next->run);
       too_large = why_too_large(chosen, request);
       if (!too_large) return chosen;
     }
