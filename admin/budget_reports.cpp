@@ -52,13 +52,18 @@ void print(const BudgetReport& report) {
   }
 }
 
+void point_out_new_group(const BudgetReport& before, const std::string& group) {
+  if (std::ranges::contains(before.groups, group, &GroupReport::name)) return;
+  fmt::println(stderr, "Made the group {}, which is new here.", group);
+}
+
 void print(const HostList& hosts) {
   if (hosts.devices.empty()) {
-    fmt::println("No such host has asked this server for work lately.");
+    fmt::println("No device to show. Hosts are listed once they have asked this server for work.");
     return;
   }
   std::vector<Row> rows{{"Host", "Device", "Volunteer", "Kind", "State", "Last seen", "Speed",
-                         "Hours", "Tickets", "Results", ""}};
+                         "Hours", "Tickets", "Results", "Project, or why it gets none"}};
   for (const DeviceReport& device : hosts.devices) {
     rows.push_back(
         {device.host.hex().substr(0, 12),
@@ -69,7 +74,7 @@ void print(const HostList& hosts) {
          with_commas(device.tickets), with_commas(device.results),
          device.reason.value_or(device.project.value_or(""))});
   }
-  print_columns(rows, 6);
+  print_columns(rows, 6, true);
   if (const auto more = hosts.total - std::ssize(hosts.devices); more > 0) {
     fmt::println("And {} more: narrow the list with --name or HOST.", with_commas(more));
   }
@@ -84,7 +89,8 @@ void print(const simulation::Figures& figures) {
   std::vector<Row> rows{{"Group", "Owed", "Delivered", "Of owed", "Longest starved", "Jobs", "Done",
                          "Median turnaround"}};
   for (const simulation::GroupFigures& group : figures.groups) {
-    rows.push_back({group.name, describe_hours(group.owed_h), describe_hours(group.delivered_h),
+    rows.push_back({std::string(2 * group.depth, ' ') + group.name, describe_hours(group.owed_h),
+                    describe_hours(group.delivered_h),
                     group.owed_h > 0 ? describe_part(group.delivered_h / group.owed_h) : "-",
                     describe_hours(group.starved_h), with_commas(group.jobs),
                     with_commas(group.jobs_done),

@@ -8,6 +8,8 @@
 namespace foldpost {
 
 void print(const BudgetReport& report);
+/// A mistyped name would otherwise take a share unnoticed.
+void point_out_new_group(const BudgetReport& before, const std::string& group);
 void print(const HostList& hosts);
 void print(const simulation::Figures& figures);
 

@@ -7,7 +7,7 @@
 
 namespace foldpost {
 
-void print_columns(const std::vector<Row>& rows, std::size_t text_columns) {
+void print_columns(const std::vector<Row>& rows, std::size_t text_columns, bool ends_with_text) {
   std::vector<std::size_t> widths(rows.front().size());
   for (const Row& row : rows) {
     for (const auto& [width, cell] : std::views::zip(widths, row))
@@ -16,7 +16,7 @@ void print_columns(const std::vector<Row>& rows, std::size_t text_columns) {
   for (const Row& row : rows) {
     std::string line;
     for (std::size_t column = 0; column < row.size(); ++column) {
-      const bool is_text = column < text_columns || rows.front()[column].empty();
+      const bool is_text = column < text_columns || (ends_with_text && column + 1 == row.size());
       line += is_text ? fmt::format("{:<{}}  ", row[column], widths[column])
                       : fmt::format("{:>{}}  ", row[column], widths[column]);
     }

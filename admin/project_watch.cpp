@@ -9,8 +9,9 @@ constexpr Duration kLookEvery = 250ms;
 
 std::string doing(const ProjectStatus& project) {
   if (project.units_out == 0) return "Waiting: " + project.waiting.value_or("it is being checked");
-  return fmt::format("Running: {} out, {} of {} done", count_of(project.units_out, "unit"),
-                     with_commas(project.steps_done), count_of(project.steps_total, "step"));
+  return fmt::format("Issued: {} out, {} of {} done", count_of(project.units_out, "unit"),
+                     with_commas(project.steps_done + project.steps_in_progress),
+                     count_of(project.steps_total, "step"));
 }
 
 }  // namespace

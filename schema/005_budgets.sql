@@ -33,6 +33,7 @@ CREATE TABLE budget_progress (
 CREATE TABLE charges (
   ticket bytea PRIMARY KEY,
   hour bigint NOT NULL,
+  account text NOT NULL,
   step_cost double precision NOT NULL,
   accepted double precision NOT NULL,
   useful double precision NOT NULL,

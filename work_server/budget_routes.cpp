@@ -25,7 +25,7 @@ Task<Response> patch_budget(Node& node, SharedScheduler& scheduler, Request& req
   const auto change = decode<GroupChange>(co_await request.read_body(kMaxMessageBytes));
   co_await node.database.transact([&](Transaction& tx) {
     groups::change(tx, request.captures[0], change);
-    scheduler.reload_tree(tx);
+    scheduler.reload(tx, std::nullopt, node.clock.now());
   });
   spdlog::info("set the budget of {}: {}", request.captures[0], encode(change));
   co_return co_await get_budgets(node, scheduler, request);
@@ -35,7 +35,7 @@ Task<Response> delete_budget(Node& node, SharedScheduler& scheduler, Request& re
   node.require_staff(request);
   co_await node.database.transact([&](Transaction& tx) {
     groups::remove(tx, request.captures[0]);
-    scheduler.reload_tree(tx);
+    scheduler.reload(tx, std::nullopt, node.clock.now());
   });
   spdlog::info("removed the budget of {}", request.captures[0]);
   co_return co_await get_budgets(node, scheduler, request);

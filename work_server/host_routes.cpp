@@ -33,7 +33,7 @@ HostList list_hosts(Transaction& tx, const Node& node, SharedScheduler& schedule
   });
   std::erase_if(devices, [&](const DeviceReport& device) {
     return (query.host && !device.host.hex().starts_with(lower_case(*query.host))) ||
-           (query.name && device.name != *query.name);
+           (query.name && lower_case(device.name) != lower_case(*query.name));
   });
 
   for (DeviceReport& device : devices) {
@@ -59,12 +59,12 @@ HostList list_hosts(Transaction& tx, const Node& node, SharedScheduler& schedule
 /// `matches` are the devices of the hosts whose keys start as the request says.
 PublicKey host_meant(const DrainRequest& request, const std::vector<DeviceReport>& matches) {
   const std::string given = printable(request.host, 80);
-  if (request.host.size() < kLeastDigits || matches.empty()) {
-    throw BadInput(
-        "no host here has the key '{}': give its first {} digits or more, from 'foldpost host "
-        "list'",
-        given, kLeastDigits);
+  if (request.host.size() < kLeastDigits) {
+    throw BadInput("'{}' is too short: give {} digits or more of the host's key", given,
+                   kLeastDigits);
   }
+  if (matches.empty())
+    throw BadInput("no host here has the key '{}': 'foldpost host list' shows them", given);
   std::set<std::string> devices;
   for (const DeviceReport& device : matches) {
     if (device.host != matches.front().host) {

@@ -56,12 +56,14 @@ void require_uploaded(const BlobStore& blobs, const FileRef& file) {
   }
 }
 
-ProjectStatus read_status(Transaction& tx, SharedScheduler& scheduler, const ProjectId& id) {
+ProjectStatus read_status(Transaction& tx, SharedScheduler& scheduler, const ProjectId& id,
+                          Time now) {
   ProjectStatus status = projects::status(tx, id);
   StepCost cost = budget_tables::saved_cost(tx, id);
   scheduler.with([&](Scheduler& locked) {
     const ProjectBook* project = locked.books.find(id);
     if (project == nullptr) return;
+    locked.books.refresh(locked.fleet.census(), now);
     cost = project->terms.cost;
     status.steps_in_progress = project->steps_in_progress;
     status.waiting = why_waiting(locked, *project);
@@ -78,9 +80,8 @@ ProjectStatus read_status(Transaction& tx, SharedScheduler& scheduler, const Pro
 ProjectStatus schedule(Transaction& tx, Node& node, SharedScheduler& scheduler, const ProjectId& id,
                        const ProjectSettings& settings) {
   if (!settings.unbudgeted.value_or(false)) groups::change(tx, settings.budget, {});
-  scheduler.reload_tree(tx);
-  scheduler.reload_project(tx, id, node.clock.now());
-  return read_status(tx, scheduler, id);
+  scheduler.reload(tx, id, node.clock.now());
+  return read_status(tx, scheduler, id, node.clock.now());
 }
 
 Task<Response> post_project(Node& node, SharedScheduler& scheduler, Request& request) {
@@ -121,7 +122,8 @@ Task<Response> patch_project(Node& node, SharedScheduler& scheduler, Request& re
 Task<Response> get_project(Node& node, SharedScheduler& scheduler, Request& request) {
   node.require_staff(request);
   co_return json_response(co_await node.database.read([&](Transaction& tx) {
-    return read_status(tx, scheduler, require_project(tx, node, request.captures[0]));
+    return read_status(tx, scheduler, require_project(tx, node, request.captures[0]),
+                       node.clock.now());
   }));
 }
 

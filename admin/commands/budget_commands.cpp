@@ -13,7 +13,13 @@ void BudgetCommands::define(Command budget) {
       .flag("--top", to_top_, "Make it part of no other")
       .option("--floor X", floor_, "Met before shares: reference GPUs, a part such as 10%, or none")
       .option("--cap X", cap_, "The most that it gets, written in the same way")
-      .action([this] { target_.show(target_.connect().change_group(name_, change())); });
+      .action([this] {
+        StaffClient server = target_.connect();
+        const BudgetReport before = server.budgets();
+        const BudgetReport after = server.change_group(name_, change());
+        point_out_new_group(before, name_);
+        target_.show(after);
+      });
   target_
       .on_server(budget.command("remove",
                                 "Remove a group with no subgroup and no unfinished project",

@@ -8,24 +8,15 @@
 namespace foldpost {
 namespace {
 
-/// A mistyped name would otherwise take a share unnoticed.
-class NewGroupNotice {
- public:
-  NewGroupNotice(StaffClient& server, const ProjectChange& change) : group_(change.budget) {
-    if (group_ && std::ranges::contains(server.budgets().groups, *group_, &GroupReport::name))
-      group_.reset();
+/// A server of an earlier release has none.
+std::optional<BudgetReport> budgets_of(StaffClient& server) {
+  try {
+    return server.budgets();
+  } catch (const net::HttpError& failure) {
+    if (failure.status != net::Status::not_found) throw;
+    return std::nullopt;
   }
-  void print() const {
-    if (!group_) return;
-    fmt::println(
-        stderr,
-        "Made the group {0}, at the top with one share: 'foldpost budget set {0}' changes that.",
-        *group_);
-  }
-
- private:
-  std::optional<std::string> group_;
-};
+}
 
 }  // namespace
 
@@ -98,7 +89,8 @@ Command ProjectCommands::with_placement(Command command) {
               "How long a unit is not asked back for other work (default 1h, at most 8h)")
       .option("--platforms LIST", platforms_,
               "Such as cuda,hip; also opencl, cpu, or any (the default)")
-      .option("--min-memory SIZE", min_memory_, "The memory that a device must have, such as 8GB")
+      .option("--min-memory SIZE", min_memory_,
+              "The memory that a device must have, such as 8GB, or none")
       .flag("--beta", beta_, "Only for volunteers who have asked for such projects");
 }
 
@@ -107,9 +99,15 @@ ProjectChange ProjectCommands::placement() const {
   if (beta_ && no_beta_) throw BadInput("give --beta or --no-beta, not both");
   if (beta_ || no_beta_) change.beta = beta_;
   if (unbudgeted_) change.unbudgeted = true;
-  if (min_memory_) change.min_memory_bytes = *min_memory_ == "0" ? 0 : parse_bytes(*min_memory_);
+  if (min_memory_) {
+    const bool is_any =
+        std::ranges::contains(std::array{"0", "none", "any"}, lower_case(*min_memory_));
+    change.min_memory_bytes = is_any ? 0 : parse_bytes(*min_memory_);
+  }
   if (platforms_) {
     const std::string list = lower_case(*platforms_);
+    if (split(list, ", ").empty())
+      throw BadInput("--platforms is empty: write any, or a list such as cuda,hip");
     change.platforms.emplace();
     if (list != "any")
       change.platforms->append_range(
@@ -121,9 +119,16 @@ ProjectChange ProjectCommands::placement() const {
 void ProjectCommands::add() {
   request_.placement = placement();
   StaffClient server = target_.connect();
-  const NewGroupNotice notice(server, request_.placement);
+  const auto budgets = budgets_of(server);
+  const auto& group = request_.placement.budget;
+  if (!budgets &&
+      (request_.debug || encode(request_.placement) != encode(ProjectChange{.budget = group}))) {
+    throw Error(
+        "the server runs an earlier release, which would ignore some of these options: restart it "
+        "with this one");
+  }
   ProjectStatus project = add_project(request_, server);
-  notice.print();
+  if (budgets && group) point_out_new_group(*budgets, *group);
   if (request_.debug) project = watch_to_the_end(project.name, server);
   target_.show(project);
   if (!request_.debug) return;
@@ -138,9 +143,9 @@ void ProjectCommands::set() const {
     throw BadInput("say what to change, such as --budget GROUP: --help lists the options");
   }
   StaffClient server = target_.connect();
-  const NewGroupNotice notice(server, change);
+  const BudgetReport budgets = server.budgets();
   const ProjectStatus project = server.change_project(name_, change);
-  notice.print();
+  if (change.budget) point_out_new_group(budgets, *change.budget);
   target_.show(project);
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include "common/base/quantities.hpp"
 #include "common/protocol/names.hpp"
 
 namespace foldpost {
@@ -32,8 +33,11 @@ void check_run(const ProjectSettings& settings, const RunSpec& run) {
 void check_placement(const ProjectSettings& settings) {
   constexpr std::int64_t kMaxMemoryBytes = 1024 * kGiB;
   check_identifier("the budget group", settings.budget);
-  require_between("min-memory, in bytes,", settings.min_memory_bytes.value_or(0), 0,
-                  kMaxMemoryBytes);
+  if (const auto memory = settings.min_memory_bytes.value_or(0);
+      memory < 0 || memory > kMaxMemoryBytes) {
+    throw BadInput("the least memory is {}, but must be from 0 to {}", describe_bytes(memory),
+                   describe_bytes(kMaxMemoryBytes));
+  }
   if (const auto runtime = settings.min_runtime.value_or(0s);
       runtime < 0s || runtime > kLongestMinRuntime) {
     throw BadInput("the minimum runtime is {}, but must be from 0 s to {}", describe(runtime),

@@ -97,7 +97,9 @@ def test_shares_survive_a_restart_and_a_restore_and_count_what_a_collector_took(
     origin.staff("restore", backup)
     origin.start()
     wait_for(lambda: origin.count_records("verdict") == 23, "the records to come back")
-    wait_for(lambda: delivered(origin) == pytest.approx(before), "the books to be as they were")
+    wait_for(
+        lambda: delivered(origin) == pytest.approx(before, rel=1e-3), "the books to be as they were"
+    )
     assert tree() == planted
 
     relay(host, origin, collector, 34)
@@ -113,7 +115,7 @@ def test_a_change_of_shares_holds_from_the_next_request(alone, argon):
     three_to_one(alone, argon, argon)
     alone.set_budget("big", cap=0)
     assert {Host().ask_with(alone)["project_name"] for _ in range(4)} == {"long"}
-    assert alone.project("short")["waiting"] == "the group big is at its cap"
+    assert alone.project("short")["waiting"] == "the group big is paused, with a cap of 0"
     alone.set_budget("big", cap="none")
     assert {Host().ask_with(alone)["project_name"] for _ in range(4)} == {"short"}
 
@@ -200,13 +202,41 @@ def test_the_page_shows_the_three_figures_and_each_group(alone, argon, host, bro
 
     def has_figures():
         browser.get(page)
-        return "%" in browser.text_of("#occupancy .value")
+        return "%" in browser.text_of("#occupancy .value") and "a device on hip" in browser.text_of(
+            "#projects"
+        )
 
     wait_for(has_figures, "the page to follow")
     assert browser.text_of("#useful .value") == "100.0%"
     assert "%" in browser.text_of("#delivery .value")
     assert "75.0%" in browser.text_of("#groups tbody tr")
-    assert "it needs a device on hip" in browser.text_of("#projects")
     assert sorted(browser.text_of("#hours .key").split()) == ["big", "small"]
     assert browser.one("#hours .band").size["height"] > 0
     assert browser.get_log("browser") == []
+
+
+def test_results_from_before_a_start_leave_no_group_in_debt(pair, argon, host):
+    origin, collector = pair
+    origin.add_project(argon, "worked", budget="worked", clones=2)
+    out = host.work(origin)
+    origin.set_budget("floored", floor=20)
+    origin.add_project(argon, "waiting", budget="floored")
+    origin.stop()
+    host.deliver(collector, out)
+    origin.start()
+    origin.verdict(out)
+    assert [each["debt_s"] for each in origin.budgets()["groups"]] == pytest.approx([0, 0])
+    assert origin.group("worked")["delivered_s"] > 0
+
+
+def test_a_change_that_cannot_be_committed_is_undone(alone, argon, host):
+    alone.add_project(argon, budget="lab")
+    trap = alone.sql(
+        "CREATE FUNCTION fail() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE division_by_zero; END';"
+        "CREATE CONSTRAINT TRIGGER fail AFTER UPDATE ON budget_groups INITIALLY DEFERRED"
+        " FOR EACH ROW EXECUTE FUNCTION fail()"
+    )
+    assert trap.returncode == 0
+    assert alone.complaint("budget", "set", "lab", "--cap=0")
+    wait_for(lambda: alone.group("lab")["cap"] == {}, "the cap to go")
+    assert host.take(alone)

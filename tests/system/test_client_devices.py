@@ -149,6 +149,8 @@ def test_a_gpu_that_goes_wrong_in_a_unit_saves_no_bad_state_and_is_tested_again(
     wait_for(lambda: client.checkpointed() >= 3000, "checkpoints that count", 180)
     gpus.spoil(3, ARGON_ATOMS, SELF_TEST_ATOMS)
     client.wait_for_log("over the limit of 5; trying again from the last checkpoint")
+    # The status follows the log by up to half a second.
+    wait_for(lambda: client.device(card(3))["state"] != "running", "the status to follow")
     checked = client.status()["units"][0]["steps_done"]
     wait_for(lambda: client.status()["receipts"], "its good steps to be handed back", 180)
     client.wait_for_device("failed", "fails its self-test", card(3))

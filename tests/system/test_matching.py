@@ -157,7 +157,8 @@ def test_a_host_that_hoards_tickets_gets_no_more(network, argon, host):
     assert host.ask_with(server) == "this device holds 2 tickets with nothing back"
     replies = [host.ask_with(server, device=f"gpu-{number}") for number in range(7)]
     assert replies[-1] == "this host holds 8 tickets with nothing back"
-    assert devices_of(server)[0]["state"] == "hoarding"
+    assert host.ask_with(server, device="gpu-9") == "this host has 8 other devices"
+    assert [each["state"] for each in devices_of(server)] == ["hoarding"] * 8
     assert Host().ask(server)
     host.deliver(server, host.compute(held[0]))
     assert host.ask(server)

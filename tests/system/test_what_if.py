@@ -28,6 +28,15 @@ def test_it_answers_what_a_tree_would_give(tmp_path):
     assert "Simulated 2 days on 100 hosts" in run(*capped).stdout
 
 
+def test_a_capped_group_gets_its_cap_on_an_idle_fleet_that_no_tree_changes(tmp_path):
+    trace = "submit_s,group,duration_s,num_gpu\n0,hep,9000000,200\n"
+    free = run_json(*options_for(tmp_path, trace))
+    capped = run_json(*options_for(tmp_path, trace, TREE.replace("physics,,3,", "physics,,3,10")))
+    assert capped["capacity"] == free["capacity"]
+    assert capped["groups"][0]["name"] == "physics"
+    assert capped["groups"][0]["delivered_h"] == pytest.approx(10 * 48, rel=0.1)
+
+
 def test_it_can_start_from_a_live_tree_and_leaves_that_alone(alone, tmp_path):
     alone.set_budget("hep", shares=1)
     before = alone.set_budget("chemistry", shares=2)["groups"]
@@ -40,7 +49,7 @@ def test_it_can_start_from_a_live_tree_and_leaves_that_alone(alone, tmp_path):
     "saved",
     [
         lambda text: "\ufeff" + text.replace("\n", "\r\n"),
-        lambda text: text.replace(",", ";").replace("group", "Group"),
+        lambda text: text.replace(",", ";").replace("group", "Group").replace(";3;", ";3,0;"),
         lambda text: text.replace(",", "\t").rstrip("\n"),
         lambda text: "# notes\n" + text.replace(",", " , ").replace("hep", '"hep"') + "\n,,\n",
     ],
@@ -57,6 +66,9 @@ def test_files_as_spreadsheets_save_them_give_the_same_answer(tmp_path, saved):
         ({"trace": TRACE + "5,hep,1,5,1\n"}, "it has 5 cells"),
         ({"trace": "when,who\n1,a\n"}, "no header line with the columns: submit_s"),
         ({"trace": TRACE + "0,hep,1,1000000\n" * 6}, "5000000"),
+        ({"trace": TRACE + '5,hep,"1,500",1\n'}, "duration_s is '1,500'"),
+        ({"trace": TRACE + '5,"hep\n",1,1\n'}, "line 4: a quote is left open"),
+        ({"tree": TREE + "lep,Physics,1,\n"}, "the parent of lep is Physics, which has no row"),
         ({"tree": TREE + "hep,,2,\n"}, "hep is listed twice"),
         ({"tree": "group,parent,shares\na,b,1\nb,a,1\n"}, "itself"),
     ],

@@ -92,8 +92,7 @@ struct Server {
   Counts settle(std::int64_t hosts) {
     std::map<std::int64_t, Ticket> held;
     for (std::int64_t turn = 0; turn < 12 * hosts; ++turn) {
-      for (const auto& [host, ticket] : held)
-        beat(ticket, kSteps * ((turn - host - 1) % hosts) / hosts);
+      for (const auto& [host, ticket] : held) beat(ticket, kSteps * (now - ticket.issued_at) / 1h);
       if (held.contains(turn % hosts)) finish(held[turn % hosts]);
       held[turn % hosts] = ask(turn % hosts).value();
       pass(Duration(1h) / hosts);
@@ -224,6 +223,23 @@ TEST_CASE("a part-time device gets what it can do in its hours") {
   CHECK(device.speed() == 1.0);
   CHECK(device.hours() == 0.25);
   CHECK(steps_for(device, {.steps = 9000, .timeout = 24h}, 3.6, now) == 3000);
+}
+
+TEST_CASE("only a valid result says what a step costs") {
+  for (const bool is_valid : {true, false}) {
+    Server server;
+    const ProjectBook* last = nullptr;
+    for (const Duration length : {Duration(20min), Duration(40min)}) {
+      ProjectBook& project = server.add({.budget = "a"});
+      const Ticket ticket = server.ask(1).value();
+      server.compute(ticket, length, 0.5);
+      server.finish(ticket);
+      server.scheduler.fleet.take_verdict(ticket, is_valid || last == nullptr);
+      server.scheduler.books.set_ready(project, 0, server.now);
+      last = &project;
+    }
+    CHECK((last->terms.cost.factor > 1.2) == is_valid);
+  }
 }
 
 TEST_CASE("a step's cost is learnt from devices of any speed") {

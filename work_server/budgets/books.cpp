@@ -31,7 +31,7 @@ void Books::set_tree(BudgetTree tree) {
   for (const ProjectBook* project : listed_) {
     const std::string& group = project->terms.settings.budget;
     if (project->lane == Lane::unbudgeted || tree_.find(group)) continue;
-    if (project->ready == 0 && project->tickets == 0) continue;
+    if (project->ready == 0) continue;
     auto groups = tree_.groups();
     groups.push_back({.name = group});
     tree_ = BudgetTree(std::move(groups));
@@ -41,8 +41,12 @@ void Books::set_tree(BudgetTree tree) {
   for (const AccountBook& account : accounts_) before[account.name] = account;
   accounts_.clear();
   const auto open = [&](const std::string& name) {
-    accounts_.push_back(
-        {.name = name, .owed_part = before[name].owed_part, .overrun = before[name].overrun});
+    const AccountBook& old = before[name];
+    accounts_.push_back({.name = name,
+                         .owed_part = old.owed_part,
+                         .cap = old.cap,
+                         .overrun = old.overrun,
+                         .short_since = old.short_since});
   };
   for (const Group& group : tree_.groups()) open(group.name);
   open(kUnbudgetedAccount);
@@ -120,24 +124,26 @@ void Books::add_returned(ProjectBook& project, double work) {
 }
 
 void Books::add_usage(ProjectBook& project, Time at, const Usage& usage) {
-  Usage entry = usage;
+  const std::string account = project.terms.account_name();
   project.in_progress += usage.tally.progress;
-  if (project.demand > 0) {
-    work_done_ += usage.computed();
-  } else if (project.lane != Lane::unbudgeted) {
-    // The plan knows nothing of this work, as after a restart. It leaves nobody in debt.
-    entry.tally.owed += usage.computed();
+  if (project.demand == 0) {
+    add_unplanned(account, at, usage);
+    return;
   }
-  window_.add(project.terms.account_name(), at, entry);
+  work_done_ += usage.computed();
+  window_.add(account, at, usage);
+}
+
+void Books::add_unplanned(const std::string& account, Time at, Usage usage) {
+  if (account != kUnbudgetedAccount) usage.tally.owed += usage.computed();
+  window_.add(account, at, usage);
 }
 
 void Books::restore(UsageWindow window, const std::map<std::string, double>& in_progress,
                     Time now) {
   window_ = std::move(window);
-  for (const auto& [account, work] : in_progress) {
-    const double owed = account == kUnbudgetedAccount ? 0 : work;
-    window_.add(account, now, {.tally = {.owed = -owed, .progress = -work}});
-  }
+  for (const auto& [account, work] : in_progress)
+    add_unplanned(account, now, {.tally = {.progress = -work}});
 }
 
 std::map<std::string, double> Books::in_progress() const {
@@ -310,7 +316,9 @@ const AccountBook* Books::capped_by(const ProjectBook& project, const ProjectBoo
     if (!account.cap) continue;
     const double leaving = from != nullptr && is_inside(*from, *group) ? speed : 0;
     const double rate = account.total_rate - leaving + (account.overrun / unit_seconds_);
-    const bool is_exempt = project.lane == Lane::debug && *account.cap > 0;
+    // A group at its cap may still debug, one unit at a time.
+    const bool is_exempt = project.lane == Lane::debug && *account.cap > 0 &&
+                           accounts_[project.account].debug_rate == 0;
     if (rate >= *account.cap && !is_exempt) return &account;
   }
   return nullptr;

@@ -105,6 +105,8 @@ class Books {
   /// Work that was issued and not done.
   void add_returned(ProjectBook& project, double work);
   void add_usage(ProjectBook& project, Time at, const Usage& usage);
+  /// For work that the plan knows nothing of, as after a restart. It leaves nobody in debt.
+  void add_unplanned(const std::string& account, Time at, Usage usage);
   /// Of an earlier process. Its work in progress is taken back, as heartbeats will report it anew.
   void restore(UsageWindow window, const std::map<std::string, double>& in_progress, Time now);
 

@@ -34,6 +34,12 @@ void Stopwatch::stop(std::int64_t steps, Time now, Duration lapse) {
   steps_ = steps;
 }
 
+std::optional<double> Stopwatch::speed(double step_cost) const {
+  if (computing_ <= 0s || timed_steps() <= 0) return std::nullopt;
+  return std::min(static_cast<double>(timed_steps()) * step_cost / to_seconds(computing_),
+                  kMaxSpeed);
+}
+
 bool Stopwatch::is_unbroken() const {
   return computing_ == held() && steps_ > 0 && timed_steps() * 100 >= steps_ * 99;
 }

@@ -24,6 +24,8 @@ class Stopwatch {
   [[nodiscard]] Duration computing() const { return computing_; }
   /// Those that fell in the time computing.
   [[nodiscard]] std::int64_t timed_steps() const { return std::min(timed_steps_, steps_); }
+  /// In reference GPUs. Empty until some steps have been timed.
+  [[nodiscard]] std::optional<double> speed(double step_cost) const;
   /// Whether the time computing covers all of its steps.
   [[nodiscard]] bool is_unbroken() const;
 

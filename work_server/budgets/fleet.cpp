@@ -37,6 +37,13 @@ Device& Fleet::device_of(const PublicKey& host, const std::string& name) {
   return place->second;
 }
 
+bool Fleet::has_room_for(const PublicKey& host, const std::string& name, std::int64_t most) const {
+  if (devices_.contains({host, name})) return true;
+  const auto is_its = [&](const auto& each) { return each.first.first == host; };
+  const auto first = devices_.lower_bound({host, ""});
+  return std::distance(first, std::find_if_not(first, devices_.end(), is_its)) < most;
+}
+
 void Fleet::restore(DeviceRecord record) {
   Device& device = device_of(record.host, record.device);
   device.kind = DeviceKind(record.traits);
@@ -82,7 +89,7 @@ void Fleet::leave_idle(Device& device, Time now) {
 double Fleet::speed_of(const Device& device) const {
   // In whole steps of this, sums of speeds are exact however long they are added to and taken from.
   constexpr double kStep = 0x1p-24;
-  return std::ceil(device.record.speed().value_or(census_.mean_speed) / kStep) * kStep;
+  return std::ceil(device.speed().value_or(census_.mean_speed) / kStep) * kStep;
 }
 
 Lease& Fleet::open_lease(Device& device, ProjectBook& project, const Ticket& ticket) {
@@ -107,6 +114,7 @@ void Fleet::issue(const Ticket& ticket) {
   lease.is_timed = true;
   lease.is_live = true;
   ++device.live_leases;
+  enrol(device);
   // A host fetches its next unit just before it ends this one.
   lease.was_fetched_ahead = device.running != nullptr;
   if (device.running != nullptr) set_rate(*device.running, 0);
@@ -125,6 +133,10 @@ Lease* Fleet::beat(const Ticket& ticket, std::int64_t steps, Time now) {
     if (project == nullptr || ticket.issued_at >= started_at_) return nullptr;
     lease = &open_lease(device_of(ticket.host, ticket.device), *project, ticket);
     lease->device->record.name = ticket.name;
+    lease->progress = lease->cost_of(steps);
+    project->in_progress += lease->progress;
+    books_.add_unplanned(project->terms.account_name(), now,
+                         {.tally = {.progress = lease->progress}});
   }
   Device& device = *lease->device;
   const bool begins = !lease->watch.set_up();
@@ -139,9 +151,11 @@ Lease* Fleet::beat(const Ticket& ticket, std::int64_t steps, Time now) {
       lease->issued = lease->cost_of(lease->steps);
       books_.add_returned(*lease->project, -lease->issued);
     }
-    if (!lease->asked_back) set_rate(*lease, speed_of(device));
     if (lease->project->demand == 0) books_.distrust_plan();
   }
+  if (const auto speed = lease->watch.speed(lease->cost_of(1))) device.early_speed = speed;
+  const bool has_moved_on = device.running == lease && lease->rate == 0 && device.live_leases > 1;
+  if (!lease->asked_back && !has_moved_on) set_rate(*lease, speed_of(device));
   device.running = lease;
   device.record.seen_at = now;
   books_.refresh(census_, now);
@@ -166,30 +180,42 @@ void Fleet::end(const TicketId& ticket, std::int64_t steps, Time accepted_at, Ti
   books_.add_returned(project, std::exchange(lease.issued, 0) - lease.cost_of(steps));
   if (steps > 0) {
     lease.watch.stop(steps, accepted_at, lapse_);
-    learn_from(lease, steps);
+    learn_from(ticket, lease, steps);
   }
   close(lease, now);
   leases_.erase(known);
 }
 
-void Fleet::learn_from(Lease& lease, std::int64_t steps) {
+void Fleet::learn_from(const TicketId& ticket, Lease& lease, std::int64_t steps) {
   DeviceRecord& record = lease.device->record;
-  ProjectBook& project = *lease.project;
+  const ProjectBook& project = *lease.project;
   ++record.results;
   lease.device->record_changed = true;
   if (!lease.is_timed) return;
   if (lease.watch.is_unbroken()) {
-    const TimedUnit unit{.project = project.terms.id,
-                         .seconds = to_seconds(lease.watch.computing()),
-                         .usual_cost_s = static_cast<double>(steps) * usual_step_cost(lease.atoms)};
-    const auto before = std::exchange(record.last_unit, unit);
-    if (ProjectBook* other = before ? books_.find(before->project) : nullptr;
-        before && other != nullptr && other != &project) {
-      compare_costs(project.terms.cost, unit, other->terms.cost, *before);
-      project.cost_changed = other->cost_changed = true;
-    }
+    lease.device->unjudged[ticket] = {
+        .project = project.terms.id,
+        .seconds = to_seconds(lease.watch.computing()),
+        .usual_cost_s = static_cast<double>(steps) * usual_step_cost(lease.atoms)};
   }
   record.learn(lease.watch, project.terms.cost.of_step(lease.atoms));
+}
+
+void Fleet::take_verdict(const Ticket& ticket, bool is_valid) {
+  const auto known = devices_.find({ticket.host, ticket.device});
+  if (known == devices_.end()) return;
+  Device& device = known->second;
+  const auto timing = device.unjudged.extract(ticket.id);
+  if (!timing || !is_valid) return;
+  const TimedUnit& unit = timing.mapped();
+  const auto before = std::exchange(device.record.last_unit, unit);
+  device.record_changed = true;
+  if (!before) return;
+  ProjectBook* project = books_.find(unit.project);
+  ProjectBook* other = books_.find(before->project);
+  if (project == nullptr || other == nullptr || project == other) return;
+  compare_costs(project->terms.cost, unit, other->terms.cost, *before);
+  project->cost_changed = other->cost_changed = true;
 }
 
 void Fleet::ask_back(Lease& lease, std::string reason, ProjectBook* heir, Time now) {
@@ -266,7 +292,7 @@ void Fleet::take_census(Time now) {
       census.capacity += speed;
       census.capacity_by_kind[rounded(device.kind)] += speed;
       if (device.running != nullptr) census.computing += speed;
-      if (device.record.speed()) {
+      if (device.speed()) {
         measured_speed += speed;
         ++measured;
       }

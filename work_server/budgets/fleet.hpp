@@ -42,10 +42,17 @@ struct Device {
   ProjectBook* promised_to = nullptr;
   double promised_speed = 0;
   Time promised_until;
+  /// From heartbeats, until it has a result.
+  std::optional<double> early_speed;
+  /// Timings that count once their results have been found valid.
+  std::map<TicketId, TimedUnit> unjudged;
   bool is_in_census = false;
   bool has_had_ticket = false;
   bool record_changed = false;
 
+  [[nodiscard]] std::optional<double> speed() const {
+    return record.speed() ? record.speed() : early_speed;
+  }
   [[nodiscard]] bool is_online(Time now) const { return live_leases > 0 || now < idle_until; }
 };
 
@@ -82,6 +89,9 @@ class Fleet {
 
   void restore(DeviceRecord record);
   Device& device_of(const PublicKey& host, const std::string& name);
+  /// Whether the device is known, or its host has fewer than `most`.
+  [[nodiscard]] bool has_room_for(const PublicKey& host, const std::string& name,
+                                  std::int64_t most) const;
   /// Takes note of a request.
   Device& greet(const PublicKey& host, const WorkRequest& request, Time now);
   /// Counts it in the census at once, so that the plan knows of it when it asks.
@@ -94,6 +104,12 @@ class Fleet {
   Lease* beat(const Ticket& ticket, std::int64_t steps, Time now);
   /// `steps` are those accepted, at `accepted_at`.
   void end(const TicketId& ticket, std::int64_t steps, Time accepted_at, Time now);
+  /// After `end`.
+  void take_verdict(const Ticket& ticket, bool is_valid);
+  /// Whether it is from before our start, and its host has not been heard since.
+  [[nodiscard]] bool is_unplanned(const Ticket& ticket) const {
+    return ticket.issued_at < started_at_ && !leases_.contains(ticket.id);
+  }
   /// Takes the unit's rate from its project, and gives it to `heir` if there is one.
   void ask_back(Lease& lease, std::string reason, ProjectBook* heir, Time now);
   void withdraw_promise(Device& device);
@@ -118,7 +134,7 @@ class Fleet {
   void set_progress(Lease& lease, std::int64_t steps, Time now);
   void let_lapse(Lease& lease, Time now);
   void close(Lease& lease, Time now);
-  void learn_from(Lease& lease, std::int64_t steps);
+  static void learn_from(const TicketId& ticket, Lease& lease, std::int64_t steps);
   void take_census(Time now);
 
   Books& books_;

@@ -41,9 +41,8 @@ GroupReport report_group(const Group& group, const Figures& figures) {
                      .asked_back = std::llround(tally.asked_back),
                      .resume_cost_s = tally.resume_cost};
   report.debt_s = report.owed_s - report.delivered_s - report.in_progress_s;
-  // Little's law.
-  if (tally.waited > 0 || tally.units > 0) {
-    report.queue_wait = from_seconds(std::min(tally.waited / std::max(tally.units, 1.0), 1e11));
+  if (const double waits = tally.units + static_cast<double>(figures.ready); waits > 0) {
+    report.queue_wait = from_seconds(std::min(tally.waited / waits, 1e11));
   }
   return report;
 }
@@ -129,7 +128,8 @@ std::optional<std::string> why_waiting(const Scheduler& scheduler, const Project
   const Census& census = scheduler.fleet.census();
   const ProjectSettings& settings = project.terms.settings;
   if (const AccountBook* capped = books.capped_by(project)) {
-    return fmt::format("the group {} is at its cap", capped->name);
+    return fmt::format("the group {} is {}", capped->name,
+                       capped->cap == 0 ? "paused, with a cap of 0" : "at its cap");
   }
   if (census.devices == 0) return "no host is asking for work";
   if (const auto obstacle = obstacle_for_all(census, project)) {
@@ -152,7 +152,7 @@ std::optional<std::string> why_waiting(const Scheduler& scheduler, const Project
   }
   const AccountBook& account = accounts[project.account];
   constexpr double kNearly = 0.95;
-  return account.rate >= kNearly * account.aim
+  return account.rate > kNearly * account.aim
              ? "its group has its share of the fleet"
              : "its group is under its share, and gets devices as they come free";
 }
@@ -164,7 +164,7 @@ DeviceReport report_device(const Device& device, Time now) {
                       .name = record.name,
                       .traits = record.traits,
                       .seen_at = record.seen_at,
-                      .speed = record.speed(),
+                      .speed = device.speed(),
                       .hours = record.hours(),
                       .results = record.results};
   if (device.is_online(now))

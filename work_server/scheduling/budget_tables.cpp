@@ -77,16 +77,17 @@ void prune(Transaction& tx, Time window_start, Time now) {
 }
 
 std::optional<Correction> charge(Transaction& tx, const Ticket& ticket,
-                                 const TicketHistory& history, const std::string& account,
+                                 const TicketHistory& history, std::string account,
                                  double step_cost, Time window_start, Time now) {
   const auto entry = settle(history);
   if (!entry) return std::nullopt;
   Time hour = hour_of(now);
   Charges before;
-  if (const auto row = tx.row<Time, double, double, double, double>(
-          "SELECT hour, step_cost, accepted, useful, wasted FROM charges WHERE ticket = $1",
+  if (const auto row = tx.row<Time, std::string, double, double, double, double>(
+          "SELECT hour, account, step_cost, accepted, useful, wasted FROM charges WHERE ticket = "
+          "$1",
           ticket.id)) {
-    std::tie(hour, step_cost, before.accepted, before.useful, before.wasted) = *row;
+    std::tie(hour, account, step_cost, before.accepted, before.useful, before.wasted) = *row;
   } else if (entry->steps == 0 || entry->at < window_start) {
     return std::nullopt;
   }
@@ -101,14 +102,14 @@ std::optional<Correction> charge(Transaction& tx, const Ticket& ticket,
                        .useful = after.useful - before.useful,
                        .wasted = after.wasted - before.wasted};
   tx.execute(
-      "WITH own AS (INSERT INTO charges VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (ticket)"
+      "WITH own AS (INSERT INTO charges VALUES ($1, $2, $7, $3, $4, $5, $6) ON CONFLICT (ticket)"
       " DO UPDATE SET accepted = $4, useful = $5, wasted = $6)"
       " INSERT INTO budget_hours AS total VALUES ($2, $7, $8, $9, $10) ON CONFLICT (hour, account)"
       " DO UPDATE SET accepted = total.accepted + $8, useful = total.useful + $9,"
       " wasted = total.wasted + $10",
       ticket.id, hour, step_cost, after.accepted, after.useful, after.wasted, account,
       change.accepted, change.useful, change.wasted);
-  return Correction{.hour = hour, .change = change};
+  return Correction{.hour = hour, .account = std::move(account), .change = change};
 }
 
 }  // namespace foldpost::budget_tables

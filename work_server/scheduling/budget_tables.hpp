@@ -34,12 +34,14 @@ void prune(Transaction& tx, Time window_start, Time now);
 
 struct Correction {
   Time hour;
+  std::string account;
   Charges change;
 };
-/// Makes what `account` has been charged for the ticket agree with its records. Only the first call
-/// for a ticket uses `step_cost` and `now`. Work from before `window_start` is not charged.
+/// Makes what has been charged for the ticket agree with its records. Only the first call
+/// for a ticket uses `account`, `step_cost` and `now`. Work from before `window_start` is not
+/// charged.
 std::optional<Correction> charge(Transaction& tx, const Ticket& ticket,
-                                 const TicketHistory& history, const std::string& account,
+                                 const TicketHistory& history, std::string account,
                                  double step_cost, Time window_start, Time now);
 
 }  // namespace foldpost::budget_tables

@@ -81,6 +81,12 @@ Task<WorkReply> Issuer::issue(PublicKey host, WorkRequest request) {
       return reply_with(*ticket, projects::find_settings(tx, ticket->peek<Ticket>().unit.project)
                                      .value_or(ProjectSettings()));
     }
+    const std::int64_t most = node_.folder.settings.max_tickets_per_host;
+    if (!scheduler_.with([&](const Scheduler& locked) {
+          return locked.fleet.has_room_for(host, checked.details.device, most);
+        })) {
+      return {.retry = RetryAfter{.reason = fmt::format("this host has {} other devices", most)}};
+    }
     if (auto refusal = why_not_to(tx, checked, now)) {
       scheduler_.with([&](Scheduler& locked) { locked.fleet.greet(host, checked.details, now); });
       return {.retry = std::move(refusal)};
@@ -204,6 +210,7 @@ void Issuer::sweep(bool saves) {
         overdue = trajectories::release_overdue(tx, now);
         for (const auto& [id, project] : overdue) scheduler_.shortlists().forget(project);
       }
+      scheduler_.undo_failed_changes(tx, now);
       scheduler_.count_ready(tx, now);
       if (saves) scheduler_.save(tx, now);
     });

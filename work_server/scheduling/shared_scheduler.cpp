@@ -24,6 +24,17 @@ budget_tables::Changes take_changes(Scheduler& scheduler, std::int64_t since_rev
   return changes;
 }
 
+void book(Scheduler& scheduler, const Ticket& ticket, const budget_tables::Correction& correction) {
+  const Usage usage{.charges = correction.change};
+  ProjectBook* project = scheduler.books.find(ticket.unit.project);
+  if (project == nullptr || project->terms.account_name() != correction.account ||
+      scheduler.fleet.is_unplanned(ticket)) {
+    scheduler.books.add_unplanned(correction.account, correction.hour, usage);
+  } else {
+    scheduler.books.add_usage(*project, correction.hour, usage);
+  }
+}
+
 }  // namespace
 
 void SharedScheduler::load(Transaction& tx, Time now) {
@@ -32,15 +43,28 @@ void SharedScheduler::load(Transaction& tx, Time now) {
   count_ready(tx, now);
 }
 
-void SharedScheduler::reload_tree(Transaction& tx) {
-  with([tree = groups::load(tx)](Scheduler& scheduler) { scheduler.books.set_tree(tree); });
-}
-
-void SharedScheduler::reload_project(Transaction& tx, const ProjectId& id, Time now) {
-  with([&, terms = budget_tables::load_terms(tx, id)](Scheduler& scheduler) {
+void SharedScheduler::reload(Transaction& tx, std::optional<ProjectId> project, Time now) {
+  auto committed = std::make_shared<std::atomic<bool>>(false);
+  tx.after_commit([committed] { *committed = true; });
+  with([&, tree = groups::load(tx)](Scheduler& scheduler) {
+    reloads_.push_back({.project = project, .committed = committed});
+    scheduler.books.set_tree(tree);
+  });
+  if (!project || !projects::ready_count(tx, *project)) return;
+  with([&, terms = budget_tables::load_terms(tx, *project)](Scheduler& scheduler) {
     scheduler.books.set_project(terms, now);
   });
-  set_ready(tx, id, projects::ready_count(tx, id).value_or(0), now);
+  set_ready(tx, *project, projects::ready_count(tx, *project).value_or(0), now);
+}
+
+void SharedScheduler::undo_failed_changes(Transaction& tx, Time now) {
+  const auto reloads = with([&](const Scheduler&) { return reloads_; });
+  for (const Reload& each : reloads) {
+    if (!*each.committed) reload(tx, each.project, now);
+  }
+  with([&](const Scheduler&) {
+    reloads_.erase(reloads_.begin(), reloads_.begin() + std::ssize(reloads));
+  });
 }
 
 void SharedScheduler::set_ready(Transaction& tx, const ProjectId& id, std::int64_t ready,
@@ -90,12 +114,11 @@ void SharedScheduler::take_record(Transaction& tx, const TicketHistory& history,
   const auto correction =
       budget_tables::charge(tx, ticket, history, account, step_cost, window_start, now);
   tx.after_commit(
-      [this, id = ticket.id, project, correction, steps = entry->steps, at = entry->at, now] {
+      [this, ticket, correction, entry = *entry, is_judged = history.verdict() != nullptr, now] {
         const std::scoped_lock lock(mutex_);
-        if (ProjectBook* book = scheduler_.books.find(project); book != nullptr && correction) {
-          scheduler_.books.add_usage(*book, correction->hour, {.charges = correction->change});
-        }
-        scheduler_.fleet.end(id, steps, at, now);
+        if (correction) book(scheduler_, ticket, *correction);
+        scheduler_.fleet.end(ticket.id, entry.steps, entry.at, now);
+        if (is_judged) scheduler_.fleet.take_verdict(ticket, !entry.invalid());
       });
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <mutex>
 
 #include "work_server/scheduling/budget_tables.hpp"
@@ -29,21 +30,28 @@ class SharedScheduler {
 
   /// Once, before any other call.
   void load(Transaction& tx, Time now);
-  /// After a change to the tree, or to a project's settings.
-  void reload_tree(Transaction& tx);
-  void reload_project(Transaction& tx, const ProjectId& id, Time now);
+  /// After a change to the tree, and perhaps to one project's settings.
+  void reload(Transaction& tx, std::optional<ProjectId> project, Time now);
+  /// Reloads what was reloaded in a transaction that then failed.
+  void undo_failed_changes(Transaction& tx, Time now);
   void count_ready(Transaction& tx, Time now);
   /// Follows a record about one of our tickets, once the trajectory has.
   void take_record(Transaction& tx, const TicketHistory& history, Time now);
   void save(Transaction& tx, Time now);
 
  private:
+  struct Reload {
+    std::optional<ProjectId> project;
+    std::shared_ptr<std::atomic<bool>> committed;
+  };
+
   /// Brings the project into the books if it is not there.
   void set_ready(Transaction& tx, const ProjectId& id, std::int64_t ready, Time now);
 
   std::mutex mutex_;
   Scheduler scheduler_;
   Shortlists shortlists_;
+  std::vector<Reload> reloads_;
   std::int64_t saved_revision_ = 0;
   Time pruned_to_;
 };

@@ -8,6 +8,9 @@
 namespace foldpost {
 namespace {
 
+/// For a host whose caps leave too little room: all writers wait while it is served.
+constexpr std::size_t kMaxProjectsTried = 32;
+
 ChosenUnit unit_at(const trajectories::Head& head, const ProjectTerms& project, std::int64_t steps,
                    const RunSpec& run) {
   const ProjectSettings& settings = project.settings;
@@ -95,6 +98,8 @@ std::expected<ChosenUnit, Scheduler::NoWork> choose_unit(Transaction& tx,
       if (!too_large) return chosen;
     }
     passed_over.insert(project.id);
+    if (too_large && passed_over.size() >= kMaxProjectsTried)
+      return std::unexpected(Scheduler::NoWork{.reason = *std::move(too_large)});
   }
 }
 

@@ -36,7 +36,6 @@ void read_tree(const fs::path& path, std::vector<Group>& groups) {
   std::set<std::string> listed;
   const auto take = [&](const std::vector<std::string>& row) {
     if (!listed.insert(row[0]).second) throw BadInput("{} is listed twice", printable(row[0], 80));
-    if (!row[1].empty()) find_or_add(groups, row[1]);
     Group& group = find_or_add(groups, row[0]);
     if (!row[1].empty()) group.parent = row[1];
     if (!row[2].empty()) group.shares = parse_number("shares", row[2]);
@@ -48,9 +47,14 @@ void read_tree(const fs::path& path, std::vector<Group>& groups) {
              {{.names = {"group"}, .is_required = true},
               {.names = {"parent"}},
               {.names = {"shares", "share"}, .is_required = true},
-              {.names = {"floor"}},
-              {.names = {"cap"}}},
+              {.names = {"floor", "floors"}},
+              {.names = {"cap", "caps"}}},
              take);
+  for (const Group& group : groups) {
+    if (!group.parent || std::ranges::contains(groups, *group.parent, &Group::name)) continue;
+    throw BadInput("{}: the parent of {} is {}, which has no row: add one, or check its spelling",
+                   path, group.name, *group.parent);
+  }
 }
 
 std::vector<std::string> add_trace(const fs::path& path, Scenario& scenario) {

@@ -150,6 +150,7 @@ bool Origin::take_result(const Assignment& unit, std::int64_t steps, double work
   const double charge = static_cast<double>(steps) * step_cost;
   scheduler_.books.add_usage(book, now, {.charges = {.accepted = charge}});
   scheduler_.fleet.end(ticket.id, steps, now, now);
+  scheduler_.fleet.take_verdict(ticket, true);
   project.terms.cost = book.terms.cost;
 
   Trajectory head = trajectories_[unit.trajectory];

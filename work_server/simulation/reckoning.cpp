@@ -147,6 +147,28 @@ void Reckoning::sample(Duration length) {
   }
 }
 
+void Reckoning::list(std::size_t place, std::int64_t depth, std::vector<GroupFigures>& rows) const {
+  const Account& account = accounts_[place];
+  const std::size_t own = rows.size();
+  rows.push_back({.name = account.group.name,
+                  .depth = depth,
+                  .owed_h = account.owed / kHour,
+                  .delivered_h = account.delivered / kHour,
+                  .starved_h = to_seconds(account.longest_starved) / kHour,
+                  .jobs = account.jobs,
+                  .jobs_done = std::ssize(account.turnarounds_h),
+                  .median_turnaround_h = quantile(account.turnarounds_h, 0.5)});
+  for (const std::size_t child : account.children) {
+    const std::size_t its = rows.size();
+    list(child, depth + 1, rows);
+    rows[own].owed_h += rows[its].owed_h;
+    rows[own].delivered_h += rows[its].delivered_h;
+    rows[own].starved_h = std::max(rows[own].starved_h, rows[its].starved_h);
+    rows[own].jobs += rows[its].jobs;
+    rows[own].jobs_done += rows[its].jobs_done;
+  }
+}
+
 Figures Reckoning::conclude() {
   capacity_ += online_ * measured_seconds(std::exchange(online_since_, end_), end_);
   const double seconds = to_seconds(end_ - warm_up_);
@@ -175,17 +197,9 @@ Figures Reckoning::conclude() {
       const double part = account.delivered / account.owed;
       figures.worst_leaf = std::min(figures.worst_leaf.value_or(part), part);
     }
-    const double starved_h = to_seconds(account.longest_starved) / kHour;
-    figures.starved_h = std::max(figures.starved_h, starved_h);
-    if (!account.children.empty() && account.jobs == 0 && account.owed == 0) continue;
-    figures.groups.push_back({.name = account.group.name,
-                              .owed_h = account.owed / kHour,
-                              .delivered_h = account.delivered / kHour,
-                              .starved_h = starved_h,
-                              .jobs = account.jobs,
-                              .jobs_done = std::ssize(account.turnarounds_h),
-                              .median_turnaround_h = quantile(account.turnarounds_h, 0.5)});
+    figures.starved_h = std::max(figures.starved_h, to_seconds(account.longest_starved) / kHour);
   }
+  for (const std::size_t top : accounts_.back().children) list(top, 0, figures.groups);
   figures.delivered = ratio(met, owed);
   figures.delivered_strict = ratio(met_strict, owed_strict);
   return figures;

@@ -60,6 +60,7 @@ class Reckoning {
   };
 
   static std::vector<double> divide(double amount, const std::vector<Want>& wants);
+  void list(std::size_t place, std::int64_t depth, std::vector<GroupFigures>& rows) const;
   Want gather(std::size_t place, const std::vector<double>& demand, std::vector<Want>& wants) const;
   [[nodiscard]] std::vector<double> owed_rates(const std::vector<double>& demand) const;
 

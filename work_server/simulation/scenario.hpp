@@ -44,9 +44,10 @@ struct Scenario {
   Duration measured{};
 };
 
-/// Of a group's own projects, in reference hours.
+/// In reference hours. The sums include its subgroups.
 struct GroupFigures {
   std::string name;
+  std::int64_t depth = 0;
   double owed_h = 0;
   double delivered_h = 0;
   double starved_h = 0;
@@ -55,7 +56,7 @@ struct GroupFigures {
   /// From submission to the last step, of those done.
   std::optional<double> median_turnaround_h;
 };
-FOLDPOST_FIELDS(GroupFigures, name, owed_h, delivered_h, starved_h, jobs, jobs_done,
+FOLDPOST_FIELDS(GroupFigures, name, depth, owed_h, delivered_h, starved_h, jobs, jobs_done,
                 median_turnaround_h)
 
 /// docs/scheduling.md defines each figure.
@@ -73,6 +74,7 @@ struct Figures {
   double starved_h = 0;
   double preempt_loss = 0;
   std::optional<double> cost_error;
+  /// Each is followed by its subgroups.
   std::vector<GroupFigures> groups;
 };
 FOLDPOST_FIELDS(Figures, hosts, days, capacity, delivered, delivered_strict, worst_leaf, occupancy,

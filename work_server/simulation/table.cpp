@@ -41,7 +41,20 @@ std::optional<Header> header_in(const std::string& line, const std::vector<Colum
   return std::nullopt;
 }
 
+/// Spreadsheets in many countries write 2.5 as "2,5". "2,500" could be either, and is left to be
+/// refused.
+std::string with_decimal_point(std::string cell) {
+  const auto comma = cell.find(',');
+  const bool is_number = cell.find_first_not_of("0123456789,% ") == std::string::npos;
+  if (!is_number || comma == std::string::npos) return cell;
+  const auto digits = cell.find_last_of("0123456789") - comma;
+  if (digits != 3 || cell.starts_with('0')) cell[comma] = '.';
+  return cell;
+}
+
 std::vector<std::string> row_in(const std::string& line, const Header& header) {
+  if (std::ranges::count(line, '"') % 2 != 0)
+    throw BadInput("a quote is left open: keep each cell on one line");
   auto cells = cells_of(line, header.separator);
   while (!cells.empty() && cells.back().empty()) cells.pop_back();
   if (cells.empty()) return cells;
@@ -52,7 +65,8 @@ std::vector<std::string> row_in(const std::string& line, const Header& header) {
   cells.resize(header.width);
   std::vector<std::string> row;
   row.reserve(header.places.size());
-  for (const auto place : header.places) row.push_back(place ? cells[*place] : "");
+  for (const auto place : header.places)
+    row.push_back(place ? with_decimal_point(cells[*place]) : "");
   return row;
 }
 

@@ -14,6 +14,8 @@ constexpr double kSpeedNoise = 0.1;
 
 struct Host {
   Habits habits;
+  /// For its comings and goings alone, so that they are the same whatever it is given.
+  Random life;
   PublicKey key;
   Habits::Spell spell;
   bool is_online = false;
@@ -42,9 +44,8 @@ class World {
         reckoning_(scenario),
         origin_(scenario, reckoning_, rival) {
     for (const Habits& habits : scenario.fleet) {
-      hosts_.push_back({.habits = habits,
-                        .key = numbered<PublicKey>(++keys_),
-                        .spell = habits.next_spell(0s, random_)});
+      Host& host = hosts_.emplace_back(habits, Random(random_()), numbered<PublicKey>(++keys_));
+      host.spell = habits.next_spell(0s, host.life);
       agenda_.emplace(hosts_.back().spell.from, hosts_.size() - 1);
     }
   }
@@ -77,7 +78,6 @@ class World {
 
  private:
   [[nodiscard]] Duration elapsed() const { return now_.time_since_epoch(); }
-  bool happens(double chance) { return std::bernoulli_distribution(chance)(random_); }
 
   /// Gives the time of its next act.
   Time act(Host& host) {
@@ -155,7 +155,7 @@ class World {
   }
 
   void leave(Host& host) {
-    const bool is_silent = happens(kSilentDepartures);
+    const bool is_silent = std::bernoulli_distribution(kSilentDepartures)(host.life);
     if (!is_silent && host.unit) hand_in(host);
     if (host.is_computing) {
       const double lost_s =
@@ -165,13 +165,13 @@ class World {
       host.work = std::max(host.work - (lost_s * host.habits.speed), 0.0);
     }
     set_computing(host, false);
-    if (is_silent && happens(kNeverReturn)) {
+    if (is_silent && std::bernoulli_distribution(kNeverReturn)(host.life)) {
       host.unit.reset();
       host.key = numbered<PublicKey>(++keys_);
     }
     host.is_online = false;
     reckoning_.note_online(-host.habits.speed, elapsed());
-    host.spell = host.habits.next_spell(elapsed(), random_);
+    host.spell = host.habits.next_spell(elapsed(), host.life);
   }
 
   using Appointment = std::pair<Time, std::size_t>;

@@ -30,7 +30,7 @@ struct ServerSettings {
   /// How long a group's debt or surplus is remembered.
   Duration budget_window = 7 * 24h;
   /// With nothing back yet. One device may have a quarter of them.
-  std::int64_t max_tickets_per_host = 64;
+  std::int64_t max_tickets_per_host = 128;
 };
 
 /// Where a server with this URL listens unless told: on loopback if the URL is there, else on all.
