@@ -1,7 +1,5 @@
 #include "admin/commands/project_commands.hpp"
 
-#include <ranges>
-
 #include "admin/project_watch.hpp"
 #include "common/base/quantities.hpp"
 
@@ -108,10 +106,7 @@ ProjectChange ProjectCommands::placement() const {
     const std::string list = lower_case(*platforms_);
     if (split(list, ", ").empty())
       throw BadInput("--platforms is empty: write any, or a list such as cuda,hip");
-    change.platforms.emplace();
-    if (list != "any")
-      change.platforms->append_range(
-          split(list, ", ") | std::views::transform([](auto word) { return std::string(word); }));
+    change.platforms = list == "any" ? std::vector<std::string>() : split(list, ", ");
   }
   return change;
 }

@@ -1,4 +1,4 @@
-"""Whether groups get what they are owed, beside three simpler schedulers. See docs/scheduling.md."""
+"""Whether groups get what they are owed, beside three simpler schedulers: docs/scheduling.md."""
 
 import json
 import os
@@ -61,7 +61,7 @@ def describe(rows: dict[str, Figures], seeds: int, decisions: Figures) -> str:
         return f"{label:<28}" + "  ".join(padded)
 
     lines = [
-        f"Simulated: {HOSTS:,} hosts at {LOAD} x capacity unless said; the worst of {seeds} seed(s).",
+        f"Simulated: {HOSTS:,} hosts at {LOAD} x capacity unless said. Worst seed of {seeds}.",
         line("", list(COLUMNS)),
     ]
     for label, worst in rows.items():

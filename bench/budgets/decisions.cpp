@@ -134,7 +134,8 @@ DecisionTimes time_decisions(const fs::path& folder, std::int64_t projects, std:
         throw Error("a claim failed");
       scheduler.shortlists().note_taken(ticket.unit);
       scheduler.with([&](Scheduler& locked) {
-        project.time([&] { return locked.choose(locked.fleet.greet(host, request, now), now); });
+        std::ignore = project.time(
+            [&] { return locked.choose(locked.fleet.greet(host, request, now), now); });
         locked.fleet.issue(ticket);
         if (number % kRequestsEachSecond != 0) return;
         plan.time([&] {

@@ -232,7 +232,8 @@ def test_results_from_before_a_start_leave_no_group_in_debt(pair, argon, host):
 def test_a_change_that_cannot_be_committed_is_undone(alone, argon, host):
     alone.add_project(argon, budget="lab")
     trap = alone.sql(
-        "CREATE FUNCTION fail() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE division_by_zero; END';"
+        "CREATE FUNCTION fail() RETURNS trigger LANGUAGE plpgsql"
+        " AS 'BEGIN RAISE division_by_zero; END';"
         "CREATE CONSTRAINT TRIGGER fail AFTER UPDATE ON budget_groups INITIALLY DEFERRED"
         " FOR EACH ROW EXECUTE FUNCTION fail()"
     )

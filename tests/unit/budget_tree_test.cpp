@@ -61,7 +61,7 @@ TEST_CASE("a surplus goes to siblings first, and past a cap to cousins") {
 }
 
 TEST_CASE("water-filling gives out all that is wanted, and no claim more than it wants") {
-  Random random(1);
+  Random random = samples::seeded(1);
   const auto up_to = [&](double most) { return std::uniform_real_distribution(0.0, most)(random); };
   for (int round = 0; round < 1000; ++round) {
     std::vector<Claim> claims(1 + (round % 9));

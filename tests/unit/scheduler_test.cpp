@@ -39,17 +39,17 @@ struct Server {
     const auto choice = scheduler.choose(scheduler.fleet.greet(key, request, now), now);
     if (!choice) return std::unexpected(choice.error().reason);
     const ProjectSettings& settings = choice->project->terms.settings;
-    const Ticket ticket{.id = numbered<TicketId>(++ids),
-                        .unit = {.project = choice->project->terms.id,
-                                 .project_name = settings.name,
-                                 .steps = choice->steps,
-                                 .divisible = settings.divisible},
-                        .host = key,
-                        .device = request.device,
-                        .issued_at = now,
-                        .timeout = settings.timeout,
-                        .deadline = settings.deadline,
-                        .limits = {.atoms = kAtoms}};
+    Ticket ticket{.id = numbered<TicketId>(++ids),
+                  .unit = {.project = choice->project->terms.id,
+                           .project_name = settings.name,
+                           .steps = choice->steps,
+                           .divisible = settings.divisible},
+                  .host = key,
+                  .device = request.device,
+                  .issued_at = now,
+                  .timeout = settings.timeout,
+                  .deadline = settings.deadline,
+                  .limits = {.atoms = kAtoms}};
     scheduler.fleet.issue(ticket);
     scheduler.books.set_ready(*choice->project, choice->project->ready - 1, now);
     beat(ticket, 0);

@@ -8,7 +8,7 @@ namespace {
 /// A device, with "origin" at three shares and "other" at one.
 struct Splitter {
   Directory directory = samples::directory();
-  Random random{1};
+  Random random = samples::seeded(1);
   TimeSplit split;
 
   Splitter() { directory.servers[0].share = 3; }

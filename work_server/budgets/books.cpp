@@ -280,9 +280,11 @@ void Books::plan(const Census& census, Time now) {
 // The projects of one account have equal parts of it, as far as each can use.
 void Books::plan_projects(const std::vector<double>& targets, double capacity) {
   std::vector<std::vector<ProjectBook*>> members(accounts_.size());
+  // NOLINTNEXTLINE(misc-const-correctness): it is changed below, through `members`
   for (ProjectBook* project : listed_) members[project->account].push_back(project);
   for (const auto& [account, target, projects] : std::views::zip(accounts_, targets, members)) {
     std::vector<Claim> claims;
+    claims.reserve(projects.size());
     for (const ProjectBook* project : projects) claims.push_back({.demand = project->demand});
     const double divided = account.aim > 0 ? account.aim : account.demand;
     for (const auto& [project, rate] : std::views::zip(projects, water_fill(claims, divided))) {

@@ -167,7 +167,7 @@ void Fleet::end(const TicketId& ticket, std::int64_t steps, Time accepted_at, Ti
   const auto known = leases_.find(ticket);
   if (known == leases_.end()) return;
   Lease& lease = known->second;
-  Device& device = *lease.device;
+  const Device& device = *lease.device;
   ProjectBook& project = *lease.project;
   if (steps < lease.steps && (steps > 0 || lease.asked_back)) {
     const double discarded = steps == 0 ? lease.progress : 0;

@@ -90,8 +90,9 @@ void Origin::update(std::size_t trajectory, const Trajectory& changed, Time now)
 
 std::optional<Assignment> Origin::issue(const PublicKey& host, Time now) {
   Device& device = scheduler_.fleet.greet(host, {.device = "gpu"}, now);
-  ProjectBook* book = rival_ ? rival_(scheduler_)
-                             : scheduler_.choose(device, now).value_or(Scheduler::Choice()).project;
+  const ProjectBook* book =
+      rival_ ? rival_(scheduler_)
+             : scheduler_.choose(device, now).value_or(Scheduler::Choice()).project;
   if (book == nullptr) {
     scheduler_.fleet.leave_idle(device, now);
     return std::nullopt;

@@ -33,8 +33,8 @@ std::optional<Header> header_in(const std::string& line, const std::vector<Colum
     for (const Column& column : columns) {
       const auto found = std::ranges::find_first_of(cells, column.names);
       if (found == cells.end() && column.is_required) break;
-      header.places.push_back(found == cells.end() ? std::nullopt
-                                                   : std::optional(found - cells.begin()));
+      header.places.emplace_back(found == cells.end() ? std::nullopt
+                                                      : std::optional(found - cells.begin()));
     }
     if (header.places.size() == columns.size()) return header;
   }
