@@ -24,6 +24,7 @@ dependencies:
   - prometheus-cpp
   - libseccomp
   - inja
+  - icu
   # Science. A driver cannot load code from an NVRTC newer than itself, hence the CUDA pin.
   - openmm=8.6
   - cuda-version=13.0
@@ -38,6 +39,7 @@ dependencies:
   - matplotlib-base
   - cryptography
   - selenium
+  - openapi-spec-validator
   - pocl-cpu # OpenCL devices that need no GPU
   - clang-tools=22.1
   - clang=22.1

@@ -1,6 +1,8 @@
 #include "admin/commands/budget_commands.hpp"
+#include "admin/commands/donor_commands.hpp"
 #include "admin/commands/host_commands.hpp"
 #include "admin/commands/project_commands.hpp"
+#include "admin/commands/team_commands.hpp"
 #include "admin/demo/demo.hpp"
 #include "admin/network.hpp"
 
@@ -18,6 +20,10 @@ class AdminCommands {
                                     "foldpost budget show --server alpha"));
     hosts_.define(program.command("host", "List, drain and resume volunteers' machines",
                                   "foldpost host list --server alpha"));
+    donors_.define(program.command("donor", "Hide a volunteer's name, or cancel their credit",
+                                   "foldpost donor find --name ada --server alpha"));
+    teams_.define(program.command("team", "Change a volunteers' team, or give it a new leader",
+                                  "foldpost team show 42 --server alpha"));
 
     on_server(program.command("status", "Show a running server's queues and peers",
                               "foldpost status --server alpha"))
@@ -137,6 +143,8 @@ class AdminCommands {
   ProjectCommands projects_{target_};
   BudgetCommands budgets_{target_};
   HostCommands hosts_{target_};
+  DonorCommands donors_{target_};
+  TeamCommands teams_{target_};
   fs::path network_;
   fs::path out_;
   std::string name_;

@@ -111,6 +111,23 @@ HostList StaffClient::drain(const DrainRequest& request) {
       send_to_work_server({.method = "POST", .target = route::kDrains, .body = encode(request)}));
 }
 
+DonorList StaffClient::donors(const DonorQuery& query) {
+  return decode<DonorList>(
+      send({.method = "POST", .target = route::kDonors, .body = encode(query)}));
+}
+
+DonorReply StaffClient::donor(const PublicKey& key) {
+  return decode<DonorReply>(send({.target = fmt::format(route::kDonor, key)}));
+}
+
+TeamReply StaffClient::team(std::int64_t number) {
+  return decode<TeamReply>(send({.target = fmt::format(route::kTeam, number)}));
+}
+
+TeamReply StaffClient::change_team(const TeamChange& change) {
+  return decode<TeamReply>(send_signed(route::kTeams, change));
+}
+
 TrajectoryPage StaffClient::trajectory(const std::string& project, std::int64_t run,
                                        std::int64_t clone) {
   TrajectoryPage whole;

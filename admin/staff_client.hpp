@@ -1,7 +1,9 @@
 #pragma once
 
 #include "common/protocol/budget_messages.hpp"
+#include "common/protocol/donor_flags.hpp"
 #include "common/protocol/staff_messages.hpp"
+#include "common/protocol/teams.hpp"
 #include "common/server/folder/server_folder.hpp"
 
 namespace foldpost {
@@ -30,12 +32,28 @@ class StaffClient {
   /// Gives the host's devices.
   HostList drain(const DrainRequest& request);
 
+  DonorList donors(const DonorQuery& query);
+  DonorReply donor(const PublicKey& key);
+  /// Signs a Hide or a Cancel.
+  template <class Record>
+  DonorReply flag(const Record& record) {
+    return decode<DonorReply>(send_signed(route::kFlags, record));
+  }
+  TeamReply team(std::int64_t number);
+  TeamReply change_team(const TeamChange& change);
+
   void upload(const fs::path& path, const FileRef& file);
   void download(const FileRef& file, const fs::path& path);
 
  private:
   std::string send(net::Call call);
   std::string send_to_work_server(net::Call call);
+  template <class Record>
+  std::string send_signed(const std::string& target, const Record& record) {
+    return send({.method = "POST",
+                 .target = target,
+                 .body = encode(Signed<Record>::sign(record, folder_.key).envelope())});
+  }
 
   ServerFolder folder_;
   net::HttpClient client_;

@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import budgets, chaos, core, footprint, stampede, wire
+from bench import budgets, chaos, core, footprint, stampede, stats, wire
 from bench.report import Options, Report
 
 BENCHMARKS = {
@@ -17,6 +17,7 @@ BENCHMARKS = {
     "core": core.run,
     "footprint": footprint.run,
     "stampede": stampede.run,
+    "stats": stats.run,
     "wire": wire.run,
 }
 

@@ -1,7 +1,7 @@
 #include "client/join.hpp"
 
 #include "client/client_folder.hpp"
-#include "client/line/line.hpp"
+#include "client/errand.hpp"
 #include "client/rules/settings_changes.hpp"
 #include "client/rules/settings_table.hpp"
 #include "common/crypto/random.hpp"
@@ -29,6 +29,21 @@ Signed<Directory> find_directory(JoinLink link, const net::ClientOptions& option
   throw Error(
       "no server in the link let us join; check the link and the connection, and try again:{}",
       failures);
+}
+
+void name_team(const fs::path& folder, std::int64_t number) {
+  try {
+    if (const auto team = Errand(folder).look_up_team(number)) {
+      fmt::println("Team {} is {}.", number, printable(team->name));
+    } else {
+      fmt::println(
+          "Warning: there is no team {} yet. Your points go to that number all the same; if it is "
+          "mistyped, join again with the right one.",
+          number);
+    }
+  } catch (const Error& failure) {
+    fmt::println("Warning: team {} could not be looked up: {}", number, failure.what());
+  }
 }
 
 }  // namespace
@@ -60,10 +75,13 @@ void join_network(const JoinRequest& request, const fs::path& folder) {
   }
 
   os::Disk& disk = os::real_disk();
-  // The owner has asked for this one call, so it is counted, but no cap or hours forbid it.
-  Line line(disk, os::real_clock(), folder, {.proxy = client.settings.line.proxy});
-  const auto directory = find_directory(link, line.options(client.settings.stall_limit));
-  disk.ensure_folder(folder);
+  const auto directory = [&] {
+    // The owner has asked for this one call, so it is counted, but no cap or hours forbid it.
+    Line line(disk, os::real_clock(), folder, {.proxy = client.settings.line.proxy});
+    auto found = find_directory(link, line.options(client.settings.stall_limit));
+    disk.ensure_folder(folder);
+    return found;
+  }();
   DirectoryFile::install(disk, folder, directory);
   client.save(disk);
   // Last, because it marks the folder as joined.
@@ -79,6 +97,7 @@ void join_network(const JoinRequest& request, const fs::path& folder) {
     fmt::println("The passkey that this replaces was {}", earlier_passkey);
   }
   if (directory->help_url) fmt::println("Help: {}", printable(*directory->help_url));
+  if (team != 0) name_team(folder, team);
 }
 
 }  // namespace foldpost

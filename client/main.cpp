@@ -1,8 +1,10 @@
 #include "client/client_folder.hpp"
 #include "client/commands/config.hpp"
 #include "client/commands/devices.hpp"
+#include "client/commands/donor.hpp"
 #include "client/commands/modes.hpp"
 #include "client/commands/page_link.hpp"
+#include "client/commands/teams.hpp"
 #include "client/display/progress_bars.hpp"
 #include "client/display/status_text.hpp"
 #include "client/join.hpp"
@@ -35,6 +37,9 @@ class ClientCommands {
 
     define_views(program);
     define_modes(program);
+    define_teams(program.command("team", "Found a team, look one up, or change one that you lead",
+                                 "foldpost-client team create --name 'Ada & friends'"));
+    define_donor(program);
     for_device(with_json(program.command(
                    "config", "Show the settings, or change one; a running client follows",
                    "foldpost-client config hours 'Mon-Fri 18:00-08:00; Sat-Sun'")))
@@ -88,6 +93,49 @@ class ClientCommands {
         .action([this] { hand_back(control()); });
   }
 
+  void define_teams(Command team) {
+    const auto command = [&](const char* name, const char* purpose, const char* example) {
+      return with_json(with_folder(team.command(name, purpose, example)));
+    };
+    const auto with_details = [&](Command& added) {
+      return added.option("--url URL", team_.url, "Its web page; '' removes it")
+          .option("--description TEXT", team_.description,
+                  "A paragraph for its page; '' removes it");
+    };
+    constexpr auto kNumberHelp = "The team's number (default: the one that you work for)";
+    with_details(command("create", "Found a team, with you as its leader",
+                         "foldpost-client team create --name 'Ada & friends'")
+                     .required("--name NAME", team_.name, "One that no other team has"))
+        .action([this] { create_team(control(), team_); });
+    command("show", "Show a team's name, link and leader", "foldpost-client team show 42")
+        .option("N", team_.number, kNumberHelp)
+        .action([this] { show_team(control(), team_); });
+    with_details(command("edit", "Change a team that you lead",
+                         "foldpost-client team edit 42 --url https://example.org")
+                     .option("N", team_.number, kNumberHelp)
+                     .option("--name NAME", team_.name, "One that no other team has"))
+        .action([this] { change_team(control(), team_); });
+    command("hand-over", "Make another donor the leader, for good",
+            "foldpost-client team hand-over 42 --to 5f0c...")
+        .required("N", team_.number, "The team's number")
+        .required("--to KEY", team_.leader, "What 'foldpost-client donor' prints for them")
+        .action([this] { change_team(control(), team_); });
+  }
+
+  void define_donor(Command& program) {
+    with_json(
+        with_folder(program.command("donor", "Show your donor key, and the teams that you lead",
+                                    "foldpost-client donor")))
+        .action([this] { show_donor(control()); });
+    with_json(
+        with_folder(program.command("hide", "Take your name off your points in the public stats",
+                                    "foldpost-client hide")))
+        .action([this] { hide_name(control(), true); });
+    with_json(with_folder(program.command("unhide", "Show your name in the stats again",
+                                          "foldpost-client unhide")))
+        .action([this] { hide_name(control(), false); });
+  }
+
   Command with_folder(Command command) {
     return command.option("--dir DIR", folder_,
                           "This client's folder (default: ~/.local/state/foldpost)");
@@ -109,6 +157,7 @@ class ClientCommands {
   std::optional<fs::path> folder_;
   JoinRequest join_;
   RunRequest run_;
+  TeamRequest team_;
   std::optional<std::string> device_;
   std::optional<std::string> key_;
   std::optional<std::string> value_;

@@ -4,6 +4,7 @@
 
 #include "common/crypto/random.hpp"
 #include "work_server/budgets/report.hpp"
+#include "work_server/project_notes.hpp"
 #include "work_server/projects/projects.hpp"
 #include "work_server/projects/trajectories.hpp"
 #include "work_server/scheduling/budget_tables.hpp"
@@ -98,6 +99,7 @@ Task<Response> post_project(Node& node, SharedScheduler& scheduler, Request& req
                       fmt::format("{} has a project named {} already: choose another name",
                                   node.name(), project.settings.name));
     }
+    publish_project_notes(tx, node);
     return schedule(tx, node, scheduler, id, project.settings);
   });
   spdlog::info("added the project {}", status.name);

@@ -4,6 +4,7 @@
 
 #include "common/server/audit.hpp"
 #include "common/server/intake/result_queue.hpp"
+#include "work_server/project_notes.hpp"
 #include "work_server/projects/projects.hpp"
 #include "work_server/projects/trajectories.hpp"
 #include "work_server/recovery/recovery.hpp"
@@ -17,10 +18,13 @@ WorkServer::WorkServer(Node& node)
     : node_(node),
       scheduler_(node.folder.settings.budget_window, node.folder.settings.heartbeat_interval,
                  node.clock.now()),
-      budget_page_(node.name(), scheduler_, node.clock),
+      budget_page_(scheduler_, node.clock),
       issuer_(node, scheduler_),
       validator_(node),
-      recovery_(run_recovery, std::ref(node), std::bind_front(recover_ticket, std::ref(node))) {}
+      recovery_(run_recovery, std::ref(node), std::bind_front(recover_ticket, std::ref(node))) {
+  // For the projects of an earlier release.
+  node.database.transact_here([&](Transaction& tx) { publish_project_notes(tx, node); });
+}
 
 void WorkServer::add_routes(net::Router& router) {
   router.add("POST", route::kTickets, std::bind_front(&WorkServer::post_ticket, this));
@@ -30,8 +34,11 @@ void WorkServer::add_routes(net::Router& router) {
   add_host_routes(router, node_, scheduler_);
 }
 
-Pages WorkServer::pages() {
-  return {{"/budgets", std::bind_front(&BudgetPage::render, &budget_page_)}};
+web::RolePages WorkServer::pages() {
+  return {{.path = "/budgets",
+           .title = "Budgets",
+           .form = work_templates().at("budgets.html"),
+           .values = std::bind_front(&BudgetPage::values, &budget_page_)}};
 }
 
 Task<net::Response> WorkServer::post_ticket(net::Request& request) {

@@ -12,7 +12,7 @@ class WorkServer final : public ServerRole {
   explicit WorkServer(Node& node);
 
   void add_routes(net::Router& router) override;
-  Pages pages() override;
+  web::RolePages pages() override;
   void add_status(Transaction& tx, ServerStatus& status) override;
   void audit(Transaction& tx, AuditReport& report) override;
 

@@ -1,5 +1,7 @@
 #include "common/base/text.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <boost/algorithm/hex.hpp>
 #include <boost/algorithm/string/case_conv.hpp>
@@ -68,6 +70,10 @@ std::string_view trimmed(std::string_view text) {
   const auto first = text.find_first_not_of(kSpace);
   if (first == std::string_view::npos) return {};
   return text.substr(first, text.find_last_not_of(kSpace) - first + 1);
+}
+
+std::string one_line(std::string_view text) {
+  return fmt::to_string(fmt::join(split(text, "\r\n"), " "));
 }
 
 std::string lower_case(std::string_view text) {

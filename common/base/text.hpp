@@ -23,6 +23,8 @@ std::string with_commas(std::int64_t number);
 std::string count_of(std::int64_t number, std::string_view noun);
 
 std::string_view trimmed(std::string_view text);
+/// Pasted text: trimmed, with one space for each line break.
+std::string one_line(std::string_view text);
 /// Changes only the letters A to Z.
 std::string lower_case(std::string_view text);
 /// The parts between any of `separators`, trimmed, without the empty ones.

@@ -12,8 +12,10 @@ namespace asio = boost::asio;
 
 namespace {
 
-Task<> call(std::function<void()> work) {
+Task<> call(std::function<void()> work, std::atomic<double>& seconds_worked) {
+  const auto began = std::chrono::steady_clock::now();
   work();
+  seconds_worked += std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
   co_return;
 }
 
@@ -31,7 +33,8 @@ void Workers::join() {
 }
 
 Task<> Workers::run_erased(std::function<void()> work) {
-  return asio::co_spawn(pool_->get_executor(), call(std::move(work)), asio::use_awaitable);
+  return asio::co_spawn(pool_->get_executor(), call(std::move(work), seconds_worked_),
+                        asio::use_awaitable);
 }
 
 Task<> wait_for(os::Event& event, os::Event::Mark seen, Duration limit) {

@@ -2,6 +2,7 @@
 
 // The little of Asio that request handlers need, without its slow headers.
 
+#include <atomic>
 #include <boost/asio/awaitable.hpp>
 #include <functional>
 #include <memory>
@@ -34,6 +35,9 @@ class Workers {
     }
   }
 
+  /// Summed over the threads.
+  [[nodiscard]] double seconds_worked() const { return seconds_worked_; }
+
   /// Finishes what was started. Work given later never runs.
   void join();
 
@@ -41,6 +45,7 @@ class Workers {
   Task<> run_erased(std::function<void()> work);
 
   struct Pool;
+  std::atomic<double> seconds_worked_ = 0;
   std::unique_ptr<Pool> pool_;
 };
 

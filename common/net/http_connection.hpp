@@ -133,13 +133,16 @@ class HttpConnection {
     header.set(http::field::content_type, response.content_type);
     for (const auto& [name, value] : response.headers) header.set(name, value);
     header.content_length(response.file ? response.file->size() - start
-                                        : std::ssize(response.body));
+                                        : std::ssize(response.text()));
     header.keep_alive(keep_alive);
     std::ostringstream text;
     text << header.base();
     if (request.method == "HEAD") co_return co_await write(text.view());
 
-    co_await write(text.str() + response.body);
+    // One packet for a short reply, and no copy of a long one.
+    const std::string_view opening = response.text().substr(0, kPieceBytes);
+    co_await write(text.str().append(opening));
+    co_await write(response.text().substr(opening.size()));
     if (!response.file) co_return;
     std::string buffer(std::min(response.file->size(), kFilePieceBytes), '\0');
     for (auto offset = start; offset < response.file->size(); offset += std::ssize(buffer)) {

@@ -103,7 +103,7 @@ void Router::add(std::string method, std::string_view pattern, Handler handler) 
                      .handler = std::move(handler)});
 }
 
-const Router::Route& Router::match(Request& request) const {
+const Handler& Router::match(Request& request) const {
   const auto fits = [](const std::string& wanted, const std::string& given) {
     return wanted == kWildcard || wanted == given;
   };
@@ -116,8 +116,9 @@ const Router::Route& Router::match(Request& request) const {
     for (const auto& [wanted, given] : std::views::zip(route.pattern, request.path)) {
       if (wanted == kWildcard) request.captures.push_back(given);
     }
-    return route;
+    return route.handler;
   }
+  if (otherwise_) return otherwise_;
   throw HttpError(failure, fmt::format("this server has no route for {}", describe(request)));
 }
 
@@ -125,7 +126,7 @@ Task<Response> Router::answer(Request& request) const {
   Response response;
   try {
     if (start_) start_(request);
-    response = co_await match(request).handler(request);
+    response = co_await match(request)(request);
   } catch (const ConnectionLost&) {
     throw;
   } catch (const HttpError& error) {

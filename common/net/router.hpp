@@ -60,11 +60,15 @@ struct Response {
   Status status = Status::ok;
   std::string content_type = "application/json";
   std::string body;
+  /// Sent in place of `body`: however many callers get it, it is in memory once.
+  std::shared_ptr<const std::string> shared_body;
   /// Sent in place of `body`, from where the request's Range header says.
   std::shared_ptr<os::ReadableFile> file;
   std::map<std::string, std::string> headers;
   /// Told of each part of `file` that has been sent. It may throw to cut the transfer.
   std::function<void(std::int64_t bytes)> on_sent;
+
+  [[nodiscard]] std::string_view text() const { return shared_body ? *shared_body : body; }
 };
 
 template <class T>
@@ -85,6 +89,8 @@ class Router {
  public:
   /// In `pattern`, `{}` stands for one segment of the path. A GET route also answers HEAD.
   void add(std::string method, std::string_view pattern, Handler handler);
+  /// Answers in place of the router's own 404 and 405.
+  void otherwise(Handler handler) { otherwise_ = std::move(handler); }
   /// Runs on every request before its handler, and may throw in its place.
   void start_with(std::function<void(Request&)> start) { start_ = std::move(start); }
   /// Runs on every response before it is sent.
@@ -99,9 +105,10 @@ class Router {
     Handler handler;
   };
 
-  const Route& match(Request& request) const;
+  const Handler& match(Request& request) const;
 
   std::vector<Route> routes_;
+  Handler otherwise_;
   std::function<void(Request&)> start_;
   std::function<void(Response&)> finish_;
 };

@@ -50,6 +50,14 @@ bool Directory::is_full_staff(const PublicKey& key) const {
   });
 }
 
+bool Directory::ever_spoke_for_staff(const PublicKey& key) const {
+  const auto had_it = [&](const auto& entry) {
+    return std::ranges::contains(entry.keys, key, &ListedKey::key);
+  };
+  // Whatever a person's group is now: a record that has once passed must pass for ever.
+  return std::ranges::any_of(servers, had_it) || std::ranges::any_of(staff, had_it);
+}
+
 bool Directory::may_refuse(std::string_view server, std::string_view origin) const {
   const ServerEntry* entry = find(origin);
   return server == origin ||

@@ -62,6 +62,8 @@ struct Directory {
   [[nodiscard]] bool ever_had(std::string_view server, const PublicKey& key) const;
   /// Whether `key` is an active staff key that no group limits.
   [[nodiscard]] bool is_full_staff(const PublicKey& key) const;
+  /// Whether `key` is, or once was, a key of staff or of any server.
+  [[nodiscard]] bool ever_spoke_for_staff(const PublicKey& key) const;
   /// Whether `server` may refuse results that `origin` issued: it is the origin, or collects for an
   /// origin that is retired.
   [[nodiscard]] bool may_refuse(std::string_view server, std::string_view origin) const;

@@ -10,9 +10,9 @@
 
 namespace foldpost {
 
-void check_label(std::string_view what, std::string_view label) {
-  if (label.empty() || label.size() > kMaxLabelBytes) {
-    throw BadInput("{} has {} bytes, but must have 1 to {}", what, label.size(), kMaxLabelBytes);
+void check_label(std::string_view what, std::string_view label, std::size_t max_bytes) {
+  if (label.empty() || label.size() > max_bytes) {
+    throw BadInput("{} has {} bytes, but must have 1 to {}", what, label.size(), max_bytes);
   }
   if (printable(label) != label) {
     throw BadInput(

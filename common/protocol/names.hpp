@@ -13,7 +13,8 @@ inline constexpr std::size_t kMaxIdentifierBytes = 64;
 inline constexpr std::int64_t kMaxTeam = 2'147'483'647;
 
 /// A name that people read, such as a donor's: any printable Unicode.
-void check_label(std::string_view what, std::string_view label);
+void check_label(std::string_view what, std::string_view label,
+                 std::size_t max_bytes = kMaxLabelBytes);
 
 /// A name that is also used in paths and URLs, such as a server's or a project's.
 void check_identifier(std::string_view what, std::string_view name);

@@ -54,6 +54,13 @@ std::int64_t unit_share(std::int64_t steps, std::int64_t full_steps) {
   return kWholeUnit - scale(kWholeUnit, full_steps - steps, full_steps);
 }
 
+std::int64_t Standing::units_to_bonus() const {
+  const std::int64_t needed =
+      std::max(kUnitsForBonus * kWholeUnit,
+               scale(bad_tickets * kWholeUnit, kGoodPercentForBonus, 100 - kGoodPercentForBonus));
+  return std::max<std::int64_t>(0, (needed - good_share + kWholeUnit - 1) / kWholeUnit);
+}
+
 bool Standing::earns_bonus() const {
   const std::int64_t taken = good_share + (bad_tickets * kWholeUnit);
   return good_share >= kUnitsForBonus * kWholeUnit &&

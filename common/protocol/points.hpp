@@ -32,6 +32,8 @@ struct Standing {
   std::int64_t bad_tickets = 0;
 
   [[nodiscard]] bool earns_bonus() const;
+  /// The full units still to be returned before it does.
+  [[nodiscard]] std::int64_t units_to_bonus() const;
 };
 
 }  // namespace foldpost

@@ -194,6 +194,19 @@ struct Loss {
 };
 FOLDPOST_FIELDS(Loss, ticket, manifest, server, noticed_at)
 
+/// What a project is for, so that every server can say. Signed by its origin.
+struct ProjectNote {
+  static constexpr std::string_view kRecord = "project-note";
+
+  ProjectId project;
+  std::string origin;
+  std::optional<std::string> description;
+  std::optional<std::string> cause;
+  /// Of several, the latest stands.
+  Time noted_at;
+};
+FOLDPOST_FIELDS(ProjectNote, project, origin, description, cause, noted_at)
+
 /// The ticket that a record of any type is about, if any.
 std::optional<TicketId> ticket_of(const Envelope& record);
 

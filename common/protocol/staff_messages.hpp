@@ -31,10 +31,12 @@ struct PeerStatus {
   std::optional<std::string> problem;
   /// How far its clock is ahead of ours. Zero if they agree within a minute.
   std::optional<Duration> clock_offset;
+  /// When we last had the whole of its journal, if we have since we started.
+  std::optional<Time> followed_at;
 
   [[nodiscard]] bool healthy() const { return reachable && !problem; }
 };
-FOLDPOST_FIELDS(PeerStatus, name, role, reachable, problem, clock_offset)
+FOLDPOST_FIELDS(PeerStatus, name, role, reachable, problem, clock_offset, followed_at)
 
 struct ServerStatus {
   std::string name;

@@ -1,5 +1,8 @@
 #include "common/protocol/trust.hpp"
 
+#include "common/protocol/donor_flags.hpp"
+#include "common/protocol/teams.hpp"
+
 namespace foldpost {
 namespace {
 
@@ -77,8 +80,18 @@ void check_record(const Envelope& record, const Ticket* ticket, const Directory&
   } else if (record.holds<Loss>()) {
     const auto loss = verify_about<Loss>(record, its_ticket());
     require_signer(loss, loss->server, directory);
+  } else if (record.holds<Team>()) {
+    const auto team = Signed<Team>::verify(record);
+    require_signer(team, team->server, directory);
+    Signed<TeamChange>::verify(team->change);
+  } else if (record.holds<ProjectNote>()) {
+    const auto note = Signed<ProjectNote>::verify(record);
+    require_signer(note, note->origin, directory);
   } else if (!record.signature_holds()) {
     throw BadInput("the record does not match its signature");
+  } else if (const auto change = FlagChange::of(record);
+             change && change->needs_staff() && !directory.ever_spoke_for_staff(record.signer)) {
+    throw BadInput("only staff may cancel credit, or hide another donor's name");
   }
 }
 

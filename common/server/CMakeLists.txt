@@ -1,4 +1,4 @@
-foreach(folder admission folder storage journal intake stats)
+foreach(folder admission folder storage journal intake stats web)
   add_subdirectory(${folder})
 endforeach()
-foldpost_library(server server_folder intake stats prometheus-cpp::core)
+foldpost_library(server server_folder intake web prometheus-cpp::core)

@@ -3,6 +3,7 @@
 #include "common/protocol/trust.hpp"
 #include "common/server/intake/result_queue.hpp"
 #include "common/server/journal/ledger_tables.hpp"
+#include "common/server/stats/tally_audit.hpp"
 #include "common/server/storage/file_owners.hpp"
 
 namespace foldpost {
@@ -76,6 +77,7 @@ void audit_records(Transaction& tx, Node& node, AuditReport& report) {
   for (const std::string& who : find_wrong_totals(tx)) {
     report.add_problem(fmt::format("the totals of {} are not the sum of the ledger", who));
   }
+  stats::audit_tallies(tx, report);
 }
 
 }  // namespace foldpost

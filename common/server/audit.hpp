@@ -4,7 +4,7 @@
 
 namespace foldpost {
 
-/// Checks every signature in the journal, the ledger and its totals against the records, and every
+/// Checks every signature in the journal, the ledger and the stats against the records, and every
 /// receipt of this server against the files that it promises.
 void audit_records(Transaction& tx, Node& node, AuditReport& report);
 

@@ -47,6 +47,16 @@ std::vector<std::string> find_warnings(Node& node) {
   return warnings;
 }
 
+std::vector<PeerStatus> status_of_servers(Node& node) {
+  std::vector<PeerStatus> servers{{.name = node.name(),
+                                   .role = node.folder.settings.role,
+                                   .reachable = true,
+                                   .problem = node.gate.disk_trouble(),
+                                   .followed_at = node.clock.now()}};
+  for (const ServerEntry& peer : node.active_peers()) servers.push_back(node.peers.status(peer));
+  return servers;
+}
+
 PeerHealth health_for_peer(Transaction& tx, Node& node, const std::string& peer) {
   return {.now = node.clock.now(),
           .caught_up = node.peers.is_followed_to_end(peer) && returned_tickets::count(tx) == 0,

@@ -1,6 +1,7 @@
 #include "common/server/node.hpp"
 
 #include "common/server/intake/result_queue.hpp"
+#include "common/server/journal/registers.hpp"
 #include "common/server/storage/migrate.hpp"
 
 namespace foldpost {
@@ -10,6 +11,7 @@ constexpr std::size_t kDiskThreads = 8;
 /// How long after a start a silent peer is waited for.
 constexpr Duration kTimeToHearPeers = 10s;
 constexpr std::int64_t kFirstSchemaWithFileOwners = 3;
+constexpr std::int64_t kFirstSchemaWithTeams = 6;
 
 os::Descriptor take_folder(const ServerFolder& folder) {
   if (!fs::exists(folder.path / kDirectoryFileName)) {
@@ -75,13 +77,17 @@ Node::Node(ServerFolder server_folder, os::Disk& its_disk, const os::Clock& its_
               .journal = journal,
               .blobs = blobs,
               .uploads = uploads,
-              .disk_workers = disk_workers}) {
+              .disk_workers = disk_workers}),
+      stats_keeper(database, clock, folder.settings.web.has_value()) {
   disk.remove(folder.scratch());
   disk.create_folder(folder.scratch());
   try {
     database.transact_here([&](Transaction& tx) {
-      if (prepare_database(tx, name(), directory.current().signer()) < kFirstSchemaWithFileOwners) {
-        result_queue::claim_all_files(tx);
+      const std::int64_t found = prepare_database(tx, name(), directory.current().signer());
+      if (found < kFirstSchemaWithFileOwners) result_queue::claim_all_files(tx);
+      // An earlier release kept what newer peers sent it, but could not read it.
+      if (found < kFirstSchemaWithTeams) {
+        for (const Envelope& record : Journal::about_no_ticket(tx)) registers::take(tx, record);
       }
     });
   } catch (const DatabaseError& failure) {
@@ -107,9 +113,12 @@ bool Node::knows_its_past() {
   });
 }
 
+bool Node::is_staff(const PublicKey& key) const {
+  return key == folder.key.public_key() || directory.current()->is_full_staff(key);
+}
+
 void Node::require_staff(const net::Request& request) const {
-  const PublicKey& caller = request.caller();
-  if (caller != folder.key.public_key() && !directory.current()->is_full_staff(caller)) {
+  if (!is_staff(request.caller())) {
     throw net::HttpError(net::Status::forbidden, "only staff may do this");
   }
 }

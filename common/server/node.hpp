@@ -5,8 +5,9 @@
 #include "common/server/folder/server_folder.hpp"
 #include "common/server/intake/intake.hpp"
 #include "common/server/journal/peers.hpp"
-#include "common/server/stats/web.hpp"
+#include "common/server/stats/keeper.hpp"
 #include "common/server/storage/private_postgres.hpp"
+#include "common/server/web/role_pages.hpp"
 
 namespace foldpost {
 
@@ -18,7 +19,9 @@ struct Node {
   [[nodiscard]] const std::string& name() const { return folder.settings.name; }
   Membership membership() { return {.key = folder.key, .directory = directory}; }
 
-  /// Answers 403 unless the caller is staff. Whoever can read the server's own key is.
+  /// Whoever can read the server's own key is.
+  [[nodiscard]] bool is_staff(const PublicKey& key) const;
+  /// Answers 403 unless the caller is.
   void require_staff(const net::Request& request) const;
   /// The other servers that are not retired.
   [[nodiscard]] std::vector<ServerEntry> active_peers() const;
@@ -40,6 +43,7 @@ struct Node {
   Journal journal;
   Peers peers;
   Intake intake;
+  stats::Keeper stats_keeper;
   /// When it was ready to serve.
   Instant opened_at;
 };
@@ -51,7 +55,7 @@ class ServerRole {
 
   virtual void add_routes(net::Router& /*router*/) {}
   /// For the public listener.
-  virtual Pages pages() { return {}; }
+  virtual web::RolePages pages() { return {}; }
   virtual void add_status(Transaction& tx, ServerStatus& status) = 0;
   virtual void audit(Transaction& /*tx*/, AuditReport& /*report*/) {}
   /// Called every few seconds, on a thread that may block.

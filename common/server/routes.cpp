@@ -1,8 +1,10 @@
 #include "common/server/routes.hpp"
 
 #include "common/server/audit.hpp"
+#include "common/server/donor_routes.hpp"
 #include "common/server/health.hpp"
 #include "common/server/stats/ticket_report.hpp"
+#include "common/server/team_routes.hpp"
 
 namespace foldpost {
 namespace {
@@ -102,6 +104,7 @@ Task<Response> get_ticket(Node& node, Request& request) {
 Task<Response> get_audit(Node& node, ServerRole& role, Request& request) {
   node.require_staff(request);
   AuditReport report;
+  co_await node.disk_workers.run([&] { node.stats_keeper.audit(report); });
   co_await node.database.read([&](Transaction& tx) {
     audit_records(tx, node, report);
     role.audit(tx, report);
@@ -123,6 +126,8 @@ net::Router server_routes(Node& node, ServerRole& role) {
   router.add("GET", route::kStatus, std::bind_front(get_status, std::ref(node), std::ref(role)));
   router.add("GET", route::kAudit, std::bind_front(get_audit, std::ref(node), std::ref(role)));
   router.add("GET", route::kTicket, std::bind_front(get_ticket, std::ref(node)));
+  add_team_routes(router, node);
+  add_donor_routes(router, node);
   role.add_routes(router);
   router.start_with(std::bind_front(&Gate::limit_caller, &node.gate));
   router.finish_with([&node](Response& response) {

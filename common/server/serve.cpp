@@ -5,16 +5,16 @@
 #include "common/net/http_server.hpp"
 #include "common/os/shutdown.hpp"
 #include "common/program/command_line.hpp"
+#include "common/server/health.hpp"
 #include "common/server/journal/follower.hpp"
 #include "common/server/metrics.hpp"
 #include "common/server/routes.hpp"
-#include "common/server/stats/web.hpp"
 #include "common/server/upkeep.hpp"
+#include "common/server/web/website.hpp"
 
 namespace foldpost {
 namespace {
 
-constexpr std::size_t kStatsThreads = 2;
 /// One reverse proxy or one Prometheus may be the only caller.
 constexpr net::ConnectionLimits kWebConnections{.total = 256, .per_address = 256};
 constexpr net::ConnectionLimits kMetricsConnections{.total = 16, .per_address = 16};
@@ -35,6 +35,14 @@ net::ConnectionLimits affordable_connections(const AdmissionLimits& limits) {
   return {.total = spare, .per_address = limits.connections.per_address};
 }
 
+web::Site site_of(Node& node) {
+  return {.server = node.name(),
+          .database = node.database,
+          .keeper = node.stats_keeper,
+          .clock = node.clock,
+          .servers = [&node] { return status_of_servers(node); }};
+}
+
 void serve(const fs::path& path, Role role, const MakeRole& make_role, os::Disk& disk) {
   const os::Shutdown shutdown;
   ServerFolder folder = ServerFolder::open(path);
@@ -47,14 +55,14 @@ void serve(const fs::path& path, Role role, const MakeRole& make_role, os::Disk&
 
   Node node(std::move(folder), disk, os::real_clock(), shutdown.token());
   const auto duties = make_role(node);
-  net::Workers stats_readers(kStatsThreads);
   const net::Router routes = server_routes(node, *duties);
-  const net::Router pages =
-      web_routes(node.name(), node.database, stats_readers, node.clock, duties->pages());
+  web::Website website(site_of(node), duties->pages(), [&node] {
+    return node.database.seconds_worked() + node.disk_workers.seconds_worked();
+  });
   const net::Router metrics = metrics_routes(node, *duties);
   net::HttpServer http(settings.stall_limit, node.disk_workers);
   http.listen(settings.listen, routes, node.folder.key, connections);
-  if (settings.web) http.listen(*settings.web, pages, std::nullopt, kWebConnections);
+  if (settings.web) http.listen(*settings.web, website.router(), std::nullopt, kWebConnections);
   if (settings.metrics) http.listen(*settings.metrics, metrics, std::nullopt, kMetricsConnections);
 
   const Follower follower{.self = node.name(),
@@ -68,6 +76,9 @@ void serve(const fs::path& path, Role role, const MakeRole& make_role, os::Disk&
       std::bind_front(&Follower::follow, &follower));
   const std::jthread watcher(log_warnings, std::ref(node));
   const std::jthread cleaner(clean_up, std::ref(node), std::ref(*duties));
+  const std::jthread tallier([&node](const std::stop_token& stop) {
+    node.stats_keeper.follow(stop, node.journal.grew());
+  });
   http.start();
   spdlog::info("{} is serving {} on {}{}", node.name(), settings.url, settings.listen.text(),
                settings.web ? fmt::format(", and stats on http://{}", settings.web->text()) : "");
@@ -75,7 +86,7 @@ void serve(const fs::path& path, Role role, const MakeRole& make_role, os::Disk&
   shutdown.wait();
   spdlog::info("stopping");
   http.stop();
-  stats_readers.join();
+  website.stop();
   node.disk_workers.join();
   node.database.join();
 }

@@ -67,6 +67,12 @@ def test_nobody_stampedes(tmp_path):
     assert "Un-jittered doubling" in (tmp_path / "plot.svg").read_text()
 
 
+def test_the_stats_can_be_measured_at_two_sizes(tmp_path):
+    figures = bench("stats", tmp_path)
+    assert (figures["receipts"], figures["tenth"]["receipts"]) == (50_000, 5000)
+    assert min(figures["replies_to_readers"], figures["results_per_s_with_readers"]) > 0
+
+
 def test_the_speed_of_a_unit_can_be_measured(tmp_path):
     figures = bench("core", tmp_path)
     assert len(figures["ratios"]) == len(figures["gaps_s"]) == 1

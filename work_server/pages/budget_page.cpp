@@ -1,6 +1,5 @@
 #include "work_server/pages/budget_page.hpp"
 
-#include "common/server/stats/templates.hpp"
 #include "work_server/budgets/report.hpp"
 #include "work_server/budgets/wording.hpp"
 #include "work_server/pages/budget_charts.hpp"
@@ -30,16 +29,14 @@ struct ProjectRow {
 FOLDPOST_FIELDS(ProjectRow, name, group, running, ready, waiting)
 
 struct Values {
-  std::string server;
   std::string summary;
-  std::string made_at;
   std::vector<Headline> headlines;
   BudgetCharts charts;
   std::vector<std::string> headings;
   std::vector<GroupRow> groups;
   std::vector<ProjectRow> projects;
 };
-FOLDPOST_FIELDS(Values, server, summary, made_at, headlines, charts, headings, groups, projects)
+FOLDPOST_FIELDS(Values, summary, headlines, charts, headings, groups, projects)
 
 std::vector<GroupRow> group_rows(const BudgetReport& report) {
   const auto groups = rows_of(report);
@@ -63,16 +60,14 @@ std::vector<GroupRow> group_rows(const BudgetReport& report) {
 
 }  // namespace
 
-net::Response BudgetPage::render() {
+Json BudgetPage::values() {
   const std::scoped_lock lock(mutex_);
-  if (clock_.steady() < stale_at_) return page_;
+  if (clock_.steady() < stale_at_) return values_;
   const Time now = clock_.now();
   const auto [report, window] = scheduler_.with([](const Scheduler& locked) {
     return std::pair(report_budgets(locked), locked.books.window());
   });
-  Values values{.server = server_,
-                .summary = summary_of(report),
-                .made_at = describe(now),
+  Values values{.summary = summary_of(report),
                 .headlines = headlines_of(report),
                 .charts = draw_charts(window, report.groups, now),
                 .headings = {kGroupHeadings.begin(), kGroupHeadings.end()},
@@ -84,9 +79,9 @@ net::Response BudgetPage::render() {
                                .ready = with_commas(project.ready),
                                .waiting = project.waiting.value_or("")});
   }
-  page_ = render_page(work_templates().at("budgets.html"), to_json(values));
+  values_ = to_json(values);
   stale_at_ = clock_.steady() + kFreshFor;
-  return page_;
+  return values_;
 }
 
 }  // namespace foldpost

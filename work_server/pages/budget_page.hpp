@@ -1,6 +1,5 @@
 #pragma once
 
-#include "common/net/router.hpp"
 #include "common/os/clock.hpp"
 #include "work_server/scheduling/shared_scheduler.hpp"
 
@@ -12,18 +11,17 @@ std::map<std::string, std::string_view> work_templates();
 /// The public page of a work server's budgets. Any thread may call it.
 class BudgetPage {
  public:
-  BudgetPage(std::string server, SharedScheduler& scheduler, const os::Clock& clock)
-      : server_(std::move(server)), scheduler_(scheduler), clock_(clock) {}
+  BudgetPage(SharedScheduler& scheduler, const os::Clock& clock)
+      : scheduler_(scheduler), clock_(clock) {}
 
-  /// However many read it, the scheduler is disturbed only every few seconds.
-  net::Response render();
+  /// For budgets.html. However many read it, the scheduler is disturbed only every few seconds.
+  Json values();
 
  private:
-  std::string server_;
   SharedScheduler& scheduler_;
   const os::Clock& clock_;
   std::mutex mutex_;
-  net::Response page_;
+  Json values_;
   Instant stale_at_;
 };
 

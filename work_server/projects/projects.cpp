@@ -24,6 +24,18 @@ bool add(Transaction& tx, const ProjectId& id, const ProjectSpec& project, Time 
   return true;
 }
 
+std::vector<ProjectId> lacking_notes(Transaction& tx) {
+  return tx.rows<ProjectId>(
+             "SELECT id FROM projects WHERE NOT EXISTS (SELECT FROM project_notes WHERE project = "
+             "id)"
+             " AND coalesce(settings ->> 'description', settings ->> 'cause') IS NOT NULL") |
+         std::views::keys | std::ranges::to<std::vector>();
+}
+
+Time added_at(Transaction& tx, const ProjectId& id) {
+  return tx.value<Time>("SELECT added_at FROM projects WHERE id = $1", id);
+}
+
 std::vector<Named> list(Transaction& tx) {
   std::vector<Named> all;
   for (auto& [id, name] :

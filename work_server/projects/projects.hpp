@@ -17,7 +17,10 @@ struct Named {
 /// Oldest first.
 std::vector<Named> list(Transaction& tx);
 std::optional<ProjectId> find(Transaction& tx, const std::string& name);
+/// Those with a description or a cause that the journal does not have yet.
+std::vector<ProjectId> lacking_notes(Transaction& tx);
 
+Time added_at(Transaction& tx, const ProjectId& id);
 ProjectSettings settings(Transaction& tx, const ProjectId& id);
 /// A restored server may have tickets of a project that it has lost.
 std::optional<ProjectSettings> find_settings(Transaction& tx, const ProjectId& id);

@@ -57,6 +57,25 @@ void Gate::limit_caller(const net::Request& request) {
   turn_away_if(addresses_.admit(claim.address, now, random_), Status::too_many_requests);
 }
 
+void Gate::count_free_record(const net::Request& request) {
+  constexpr std::int64_t kMostInAnHour = 100;
+  if (claim_of(request).exempt) return;
+  const std::scoped_lock lock(mutex_);
+  const Instant now = parts_.clock.steady();
+  if (now >= free_records_until_) {
+    free_records_.clear();
+    free_records_until_ = now + 1h;
+  }
+  if (++free_records_[request.address] <= kMostInAnHour) return;
+  const Duration wait = free_records_until_ - now;
+  turn_away_if(
+      RetryAfter{.reason = fmt::format(
+                     "an address may change teams and names {} times in an hour: try again in {}",
+                     kMostInAnHour, describe(wait)),
+                 .after = wait},
+      Status::too_many_requests);
+}
+
 void Gate::pace(const net::Request& request) {
   const bool is_forward = parts_.directory.current()->find_active(request.caller()) != nullptr;
   const std::scoped_lock lock(mutex_);

@@ -55,12 +55,14 @@ class Gate {
 
   explicit Gate(Parts parts);
 
-  // These four answer 429 or 503, with Retry-After, if the caller must wait.
+  // These five answer 429 or 503, with Retry-After, if the caller must wait.
 
   /// For every request.
   void limit_caller(const net::Request& request);
   /// For a request that costs a commit.
   void pace(const net::Request& request);
+  /// For a record that anyone may make, and that every server then keeps for ever.
+  void count_free_record(const net::Request& request);
   template <class T>
   Task<Admitted<T>> read(net::Request& request, std::int64_t max_bytes = kMaxMessageBytes) {
     request.require_body_within(max_bytes);
@@ -108,6 +110,9 @@ class Gate {
   Places bodies_;
   Places uploads_;
   Places downloads_;
+  /// By address, in the hour that ends then.
+  std::map<std::string, std::int64_t> free_records_;
+  Instant free_records_until_;
   /// What the uploads in flight have still to write.
   std::int64_t promised_bytes_ = 0;
 };

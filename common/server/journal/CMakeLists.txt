@@ -1,1 +1,1 @@
-foldpost_library(journal storage delivery)
+foldpost_library(journal storage delivery ICU::uc)

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "common/server/journal/ledger_tables.hpp"
+#include "common/server/journal/registers.hpp"
 
 namespace foldpost {
 namespace {
@@ -45,6 +46,7 @@ bool Journal::append(Transaction& tx, const Envelope& record) {
       record.signature);
   if (added == 0) return false;
   tx.after_commit([this] { grew_.raise(); });
+  if (!ticket) registers::take(tx, record);
 
   const bool bears_on_credit = record.holds<Receipt>() || record.holds<Verdict>();
   if (!ticket || !(bears_on_credit || record.holds<Ticket>() || record.holds<Loss>())) return true;
@@ -93,6 +95,28 @@ TicketHistory Journal::history(Transaction& tx, const TicketId& id) {
     history.add(std::move(record));
   }
   return history;
+}
+
+std::map<TicketId, TicketHistory> Journal::histories(Transaction& tx,
+                                                     const std::vector<TicketId>& ids) {
+  std::map<TicketId, TicketHistory> found;
+  tx.for_each<TicketId, std::string, Binary, PublicKey, Signature>(
+      [&](const TicketId& id, std::string type, Binary payload, const PublicKey& signer,
+          const Signature& signature) {
+        found[id].add({.type = std::move(type),
+                       .payload = std::move(payload.bytes),
+                       .signer = signer,
+                       .signature = signature});
+      },
+      "SELECT ticket, type, payload, signer, signature FROM journal"
+      " WHERE ticket = ANY (ARRAY(SELECT decode(json_array_elements_text($1), 'hex')))"
+      " AND type <> $2",
+      ids, Envelope::payload_type(Manifest::kRecord));
+  return found;
+}
+
+std::vector<Envelope> Journal::about_no_ticket(Transaction& tx) {
+  return records(tx, "SELECT type, payload, signer, signature FROM journal WHERE ticket IS NULL");
 }
 
 std::int64_t Journal::size(Transaction& tx) {

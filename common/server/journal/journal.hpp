@@ -33,6 +33,9 @@ class Journal {
   static Envelope require_ticket(Transaction& tx, const TicketId& id);
   static std::int64_t count_losses(Transaction& tx, const PublicKey& signer);
   static TicketHistory history(Transaction& tx, const TicketId& id);
+  static std::map<TicketId, TicketHistory> histories(Transaction& tx,
+                                                     const std::vector<TicketId>& ids);
+  static std::vector<Envelope> about_no_ticket(Transaction& tx);
   static std::int64_t size(Transaction& tx);
 
   /// What a follower gets. It starts from zero if its cursor is not a place in this journal.

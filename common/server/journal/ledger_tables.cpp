@@ -1,14 +1,12 @@
 #include "common/server/journal/ledger_tables.hpp"
 
+#include "common/server/journal/registers.hpp"
+
 namespace foldpost {
 namespace {
 
 void add_to_totals(Transaction& tx, const Ticket& ticket, const LedgerEntry& entry,
                    std::int64_t sign) {
-  tx.execute(
-      "INSERT INTO name_totals AS total VALUES ($1, $2, $3, $4) ON CONFLICT (name, team)"
-      " DO UPDATE SET score = total.score + $3, units = total.units + $4",
-      ticket.name, ticket.team, sign * entry.points, entry.steps > 0 ? sign : 0);
   tx.execute(
       "INSERT INTO donor_totals AS total VALUES ($1, $2, $3) ON CONFLICT (donor)"
       " DO UPDATE SET good_share = total.good_share + $2, invalid = total.invalid + $3",
@@ -51,14 +49,28 @@ Standing ledger_standing(Transaction& tx, const PublicKey& donor) {
   return row ? std::make_from_tuple<Standing>(*row) : Standing{};
 }
 
+bool has_returned_a_unit(Transaction& tx, const PublicKey& donor) {
+  return tx.value<bool>("SELECT EXISTS (SELECT FROM donor_totals WHERE donor = $1)", donor);
+}
+
+DonorList find_donors(Transaction& tx, const DonorQuery& query) {
+  DonorList list;
+  for (auto& [donor, name, points, units, invalid, last_at] :
+       tx.rows<PublicKey, std::string, std::int64_t, std::int64_t, std::int64_t, Time>(
+           "SELECT donor, name, sum(points), count(*) FILTER (WHERE steps > 0),"
+           " count(*) FILTER (WHERE receipt IS NULL), max(at)"
+           " FROM ledger WHERE name = $1 OR donor = $2"
+           " GROUP BY donor, name ORDER BY sum(points) DESC, donor, name LIMIT $3",
+           query.name, query.donor, DonorList::kMaxDonors)) {
+    list.donors.emplace_back(donor, std::move(name), points, units, invalid, last_at,
+                             registers::flags(tx, donor));
+  }
+  return list;
+}
+
 std::vector<std::string> find_wrong_totals(Transaction& tx) {
   std::vector<std::string> wrong;
   for (auto& [who] : tx.rows<std::string>(R"sql(
-      SELECT format('%s in team %s', name, team) FROM (
-        SELECT name, team, points, (steps > 0)::int AS units FROM ledger
-        UNION ALL SELECT name, team, -score, -units FROM name_totals) AS differences
-      GROUP BY name, team HAVING sum(points) <> 0 OR sum(units) <> 0
-      UNION ALL
       SELECT 'the donor ' || encode(donor, 'hex') FROM (
         SELECT donor, share, (receipt IS NULL)::int AS invalid FROM ledger
         UNION ALL SELECT donor, -good_share, -invalid FROM donor_totals) AS differences

@@ -12,7 +12,10 @@ void Peers::note_clock(const std::string& peer, Time theirs) {
 bool Peers::note_page_taken(const std::string& peer, const JournalPage& page) {
   const std::scoped_lock lock(mutex_);
   Peer& known = peers_[peer];
-  if (page.at_end) account_for(known);
+  if (page.at_end) {
+    account_for(known);
+    known.followed_at = clock_.now();
+  }
   const PeerHealth health = page.health.value_or(PeerHealth{});
   known.followed_to_end = page.at_end;
   known.caught_up_with_us = health.caught_up;
@@ -86,7 +89,8 @@ PeerStatus Peers::status(const ServerEntry& peer) {
           .role = peer.role,
           .reachable = known.reachable,
           .problem = known.problem,
-          .clock_offset = known.clock.offset(clock_.now(), clock_.steady())};
+          .clock_offset = known.clock.offset(clock_.now(), clock_.steady()),
+          .followed_at = known.followed_to_end ? clock_.now() : known.followed_at};
 }
 
 os::Event& Peers::came_back(const std::string& peer) {

@@ -55,6 +55,7 @@ class Peers {
     bool followed_to_end = false;
     bool caught_up_with_us = false;
     std::optional<std::string> problem;
+    std::optional<Time> followed_at;
     PeerClock clock;
     os::Event came_back;
   };

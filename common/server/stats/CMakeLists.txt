@@ -1,1 +1,1 @@
-foldpost_library(stats journal Boost::iostreams pantor::inja)
+foldpost_library(stats journal)

@@ -48,10 +48,15 @@ struct Connection {
   std::unordered_map<const char*, std::string> statements;
 };
 
+using Access = Database::Access;
+
 class OpenTransaction final : public Transaction {
  public:
-  OpenTransaction(Connection& connection, bool writes) : connection_(connection) {
-    if (writes) {
+  OpenTransaction(Connection& connection, Access access) : connection_(connection) {
+    if (access == Access::derive) {
+      work_ = std::make_unique<pqxx::work>(connection.link);
+      work_->exec("SET LOCAL synchronous_commit = off");
+    } else if (access == Access::write) {
       work_ = std::make_unique<pqxx::work>(connection.link);
       execute("SELECT pg_advisory_xact_lock(hashtext('foldpost writer'))");
     } else {
@@ -72,7 +77,8 @@ class OpenTransaction final : public Transaction {
   }
 
  protected:
-  Outcome run(Sql sql, const std::vector<SqlParameter>& parameters) override {
+  std::int64_t run(Sql sql, const std::vector<SqlParameter>& parameters,
+                   const TakeRow& take) override {
     pqxx::params bound;
     for (const auto& [value, binary] : parameters) {
       if (!value) {
@@ -86,14 +92,15 @@ class OpenTransaction final : public Transaction {
       }
     }
     const pqxx::result result = work_->exec(pqxx::prepped{connection_.prepared(sql)}, bound);
-    Outcome outcome{.changed = result.affected_rows()};
+    std::vector<SqlField> fields;
     for (const auto& row : result) {
-      auto& fields = outcome.rows.emplace_back();
+      fields.clear();
       for (const auto& field : row) {
         fields.push_back(field.is_null() ? SqlField() : SqlField(field.view()));
       }
+      take(fields);
     }
-    return outcome;
+    return result.affected_rows();
   }
 
  private:
@@ -127,14 +134,14 @@ class Database::Pool {
       pool.returned_.notify_one();
     }
 
-    std::unique_ptr<OpenTransaction> begin(bool writes) {
+    std::unique_ptr<OpenTransaction> begin(Access access) {
       try {
-        if (connection) return std::make_unique<OpenTransaction>(*connection, writes);
+        if (connection) return std::make_unique<OpenTransaction>(*connection, access);
       } catch (const pqxx::failure&) {
         connection.reset();  // PostgreSQL has restarted since this was last used.
       }
       connection = std::make_unique<Connection>(pool.settings_);
-      return std::make_unique<OpenTransaction>(*connection, writes);
+      return std::make_unique<OpenTransaction>(*connection, access);
     }
 
     Pool& pool;
@@ -165,7 +172,7 @@ void wait_while_starting(const std::string& connection_string, const std::stop_t
 void Database::run(Access access, const std::function<void(Transaction&)>& work) {
   try {
     Pool::Lease lease(*pool_);
-    const auto transaction = lease.begin(access == Access::write);
+    const auto transaction = lease.begin(access);
     work(*transaction);
     transaction->commit();
   } catch (const pqxx::failure& failure) {

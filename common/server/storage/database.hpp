@@ -22,6 +22,8 @@ void wait_while_starting(const std::string& connection_string, const std::stop_t
 /// too. That gives journal positions in commit order, and lets a decision read and then write.
 class Database {
  public:
+  enum class Access : std::uint8_t { read, write, derive };
+
   explicit Database(std::string connection_string);
   ~Database();
 
@@ -46,12 +48,18 @@ class Database {
     return typed(Access::read, work);
   }
 
+  /// For tables that can be worked out again. It runs beside the writer, and a crash may undo it.
+  template <class Work>
+  auto derive_here(const Work& work) {
+    return typed(Access::derive, work);
+  }
+
+  /// What the awaited transactions have taken so far.
+  [[nodiscard]] double seconds_worked() const { return workers_.seconds_worked(); }
   /// Finishes the transactions that were awaited.
   void join() { workers_.join(); }
 
  private:
-  enum class Access : std::uint8_t { read, write };
-
   template <class Work, class Result = std::invoke_result_t<Work, Transaction&>>
   Result typed(Access access, const Work& work) {
     if constexpr (std::is_void_v<Result>) {

@@ -56,6 +56,10 @@ T from_sql(SqlField& field) {
       return T::parse(std::string_view(*field).substr(kHexPrefix));
     } else if constexpr (std::is_same_v<T, std::string>) {
       return std::move(*field);
+    } else if constexpr (std::is_same_v<T, std::int64_t>) {
+      return parse_integer("a column", *field);
+    } else if constexpr (std::is_enum_v<T>) {
+      return parse_enum<T>(*field);
     } else if constexpr (std::is_same_v<T, bool>) {
       return *field == "t";
     } else {
@@ -77,17 +81,24 @@ class Transaction {
   /// Gives the number of rows changed.
   template <class... Parameters>
   std::int64_t execute(Sql sql, const Parameters&... parameters) {
-    return run(sql, bind(parameters...)).changed;
+    return run(sql, bind(parameters...), [](std::vector<SqlField>& /*row*/) {});
   }
 
   template <class... Columns, class... Parameters>
   std::vector<std::tuple<Columns...>> rows(Sql sql, const Parameters&... parameters) {
     std::vector<std::tuple<Columns...>> typed;
-    for (auto& row : run(sql, bind(parameters...)).rows) {
-      auto field = row.begin();
-      typed.push_back(std::tuple<Columns...>{from_sql<Columns>(*field++)...});
-    }
+    for_each<Columns...>([&](Columns... row) { typed.emplace_back(std::move(row)...); }, sql,
+                         parameters...);
     return typed;
+  }
+
+  /// Calls `take` with the columns of each row, and keeps none.
+  template <class... Columns, class Take, class... Parameters>
+  void for_each(const Take& take, Sql sql, const Parameters&... parameters) {
+    run(sql, bind(parameters...), [&](std::vector<SqlField>& row) {
+      auto field = row.begin();
+      std::apply(take, std::tuple<Columns...>{from_sql<Columns>(*field++)...});
+    });
   }
 
   /// The first row, if there is one.
@@ -120,12 +131,11 @@ class Transaction {
   virtual void after_commit(std::function<void()> action) = 0;
 
  protected:
-  struct Outcome {
-    std::int64_t changed = 0;
-    std::vector<std::vector<SqlField>> rows;
-  };
+  using TakeRow = std::function<void(std::vector<SqlField>&)>;
 
-  virtual Outcome run(Sql sql, const std::vector<SqlParameter>& parameters) = 0;
+  /// Gives the number of rows changed.
+  virtual std::int64_t run(Sql sql, const std::vector<SqlParameter>& parameters,
+                           const TakeRow& take) = 0;
 
  private:
   // Not a braced list in the call itself: GCC leaks that when the call throws.

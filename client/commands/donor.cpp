@@ -1,0 +1,39 @@
+#include "client/commands/donor.hpp"
+
+#include "client/errand.hpp"
+#include "common/protocol/donor_flags.hpp"
+
+namespace foldpost {
+namespace {
+
+DonorReply fetch_donor(ServerLink& link, const PrivateKey& key) {
+  return decode<DonorReply>(link.send({.target = fmt::format(route::kDonor, key.public_key())}));
+}
+
+void print(const ControlRequest& control, const DonorReply& donor) {
+  fmt::print("{}", control.json ? encode(donor) + '\n' : describe(donor));
+}
+
+}  // namespace
+
+void show_donor(const ControlRequest& control) {
+  Errand errand(control.folder);
+  errand.with_any_server(
+      [&](ServerLink& link) { print(control, fetch_donor(link, errand.key())); });
+}
+
+void hide_name(const ControlRequest& control, bool hidden) {
+  Errand errand(control.folder);
+  errand.with_any_server([&](ServerLink& link) {
+    const DonorReply before = fetch_donor(link, errand.key());
+    const Hide hide{.donor = before.donor,
+                    .version = before.flags.hidden_by_donor.version + 1,
+                    .hidden = hidden};
+    print(control,
+          link.post<DonorReply>(route::kFlags, Signed<Hide>::sign(hide, errand.key()).envelope()));
+  });
+  if (hidden && !control.json)
+    fmt::println("Your points are listed under {}, and your team keeps them.", kHiddenName);
+}
+
+}  // namespace foldpost

@@ -1,0 +1,123 @@
+#include "common/server/journal/registers.hpp"
+
+#include "common/server/journal/fold_case.hpp"
+#include "common/server/journal/journal.hpp"
+
+namespace foldpost::registers {
+namespace {
+
+bool is_later(const Envelope& note, const Envelope& other) {
+  return std::pair(note.peek<ProjectNote>().noted_at, note.hash()) >
+         std::pair(other.peek<ProjectNote>().noted_at, other.hash());
+}
+
+std::optional<Envelope> record_of(Transaction& tx, const std::optional<Hash>& hash) {
+  return hash.transform([&](const Hash& found) { return Journal::get(tx, found); });
+}
+
+std::optional<Envelope> team_record(Transaction& tx, std::int64_t number) {
+  return record_of(tx, tx.find<Hash>("SELECT record FROM teams WHERE number = $1", number));
+}
+
+std::optional<Envelope> note_record(Transaction& tx, const ProjectId& project) {
+  return record_of(tx,
+                   tx.find<Hash>("SELECT record FROM project_notes WHERE project = $1", project));
+}
+
+/// Whether the register has neither this record nor one that outranks it.
+bool is_news(Transaction& tx, const Envelope& record) {
+  if (record.holds<Team>()) {
+    const auto standing = team_record(tx, record.peek<Team>().number);
+    return !standing || outranks(record, *standing);
+  }
+  if (!record.holds<ProjectNote>()) return false;
+  const auto standing = note_record(tx, record.peek<ProjectNote>().project);
+  return !standing || is_later(record, *standing);
+}
+
+}  // namespace
+
+void take(Transaction& tx, const Envelope& record) {
+  if (const auto change = FlagChange::of(record)) {
+    DonorFlags now = flags(tx, change->donor);
+    change->apply_to(now);
+    tx.execute(
+        "INSERT INTO donor_flags VALUES ($1, $2) ON CONFLICT (donor) DO UPDATE SET flags = $2",
+        change->donor, now);
+  }
+  if (!is_news(tx, record)) return;
+  if (record.holds<Team>()) {
+    const auto now = record.peek<Team>();
+    tx.execute(
+        "INSERT INTO teams VALUES ($1, $2, $3, $4) ON CONFLICT (number)"
+        " DO UPDATE SET record = $2, folded_name = $3, leader = $4",
+        now.number, record.hash(), fold_case(now.name), now.leader);
+  } else {
+    tx.execute(
+        "INSERT INTO project_notes VALUES ($1, $2) ON CONFLICT (project) DO UPDATE SET record = $2",
+        record.peek<ProjectNote>().project, record.hash());
+  }
+}
+
+std::optional<Team> team(Transaction& tx, std::int64_t number) {
+  return team_record(tx, number).transform(&Envelope::peek<Team>);
+}
+
+std::optional<Team> team_named(Transaction& tx, std::string_view name) {
+  const auto found = tx.find<Hash>(
+      "SELECT record FROM teams WHERE folded_name = $1 ORDER BY number", fold_case(name));
+  return record_of(tx, found).transform(&Envelope::peek<Team>);
+}
+
+void for_each_team(Transaction& tx, const std::function<void(Team)>& visit) {
+  tx.for_each<Binary>([&](const Binary& payload) { visit(decode<Team>(payload.bytes)); },
+                      "SELECT payload FROM teams JOIN journal ON hash = record");
+}
+
+std::vector<std::int64_t> teams_led_by(Transaction& tx, const PublicKey& donor) {
+  return tx.rows<std::int64_t>("SELECT number FROM teams WHERE leader = $1 ORDER BY number",
+                               donor) |
+         std::views::keys | std::ranges::to<std::vector>();
+}
+
+DonorFlags flags(Transaction& tx, const PublicKey& donor) {
+  return tx.find<DonorFlags>("SELECT flags FROM donor_flags WHERE donor = $1", donor)
+      .value_or(DonorFlags{});
+}
+
+std::map<PublicKey, DonorFlags> flags_of(Transaction& tx, const std::vector<PublicKey>& donors) {
+  std::map<PublicKey, DonorFlags> found;
+  tx.for_each<PublicKey, DonorFlags>(
+      [&](const PublicKey& donor, DonorFlags its) { found[donor] = std::move(its); },
+      "SELECT donor, flags FROM donor_flags"
+      " WHERE donor = ANY (ARRAY(SELECT decode(json_array_elements_text($1), 'hex')))",
+      donors);
+  return found;
+}
+
+std::optional<ProjectNote> note(Transaction& tx, const ProjectId& project) {
+  return note_record(tx, project).transform(&Envelope::peek<ProjectNote>);
+}
+
+std::vector<std::string> find_wrong(Transaction& tx) {
+  std::vector<std::string> wrong;
+  std::map<PublicKey, DonorFlags> rebuilt;
+  for (const Envelope& record : Journal::about_no_ticket(tx)) {
+    try {
+      if (const auto change = FlagChange::of(record)) change->apply_to(rebuilt[change->donor]);
+      if (!is_news(tx, record)) continue;
+      wrong.push_back(record.holds<Team>() ? fmt::format("team {}", record.peek<Team>().number)
+                                           : fmt::format("the note of project {}",
+                                                         record.peek<ProjectNote>().project));
+    } catch (const BadInput&) {
+      wrong.push_back(fmt::format("the subject of record {}", record.hash()));
+    }
+  }
+  for (const auto& [donor] : tx.rows<PublicKey>("SELECT donor FROM donor_flags")) rebuilt[donor];
+  for (const auto& [donor, its] : rebuilt) {
+    if (flags(tx, donor) != its) wrong.push_back(fmt::format("the donor {}", donor));
+  }
+  return wrong;
+}
+
+}  // namespace foldpost::registers

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "common/protocol/donor_flags.hpp"
+#include "common/protocol/ledger.hpp"
+
+namespace foldpost::stats {
+
+enum class Fate : std::uint8_t { credited, released, invalid, cancelled };
+BOOST_DESCRIBE_ENUM(Fate, credited, released, invalid, cancelled)
+
+/// What one ticket comes to in the stats. Every figure is a sum of these.
+struct Earning {
+  TicketId ticket;
+  PublicKey donor;
+  PublicKey host;
+  /// As it is shown.
+  std::string name;
+  std::int64_t team = 0;
+  ProjectId project;
+  std::string project_name;
+  std::int64_t run = 0;
+  std::int64_t clone = 0;
+  std::int64_t gen = 0;
+  Time issued_at;
+  Time at;
+  std::int64_t points = 0;
+  /// A unit that failed is released too.
+  Fate fate = Fate::credited;
+  /// The collector that has it, until the origin does.
+  std::optional<std::string> held_by;
+
+  bool operator==(const Earning&) const = default;
+};
+FOLDPOST_FIELDS(Earning, ticket, donor, host, name, team, project, project_name, run, clone, gen,
+                issued_at, at, points, fate, held_by)
+
+/// Empty until the ticket has an entry in the ledger.
+std::optional<Earning> earning_of(const TicketHistory& history, const DonorFlags& flags);
+
+}  // namespace foldpost::stats

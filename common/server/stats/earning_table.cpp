@@ -1,0 +1,96 @@
+#include "common/server/stats/earning_table.hpp"
+
+#include "common/server/journal/journal.hpp"
+#include "common/server/journal/registers.hpp"
+
+namespace foldpost::stats {
+namespace {
+
+/// `sql` gives whole rows of the table.
+template <class... Parameters>
+std::vector<Earning> read(Transaction& tx, Sql sql, const Parameters&... parameters) {
+  using Number = std::int64_t;
+  std::vector<Earning> found;
+  tx.for_each<TicketId, PublicKey, PublicKey, std::string, Number, ProjectId, std::string, Number,
+              Number, Number, Time, Time, Number, Fate, std::optional<std::string>>(
+      [&](auto... columns) { found.emplace_back(std::move(columns)...); }, sql, parameters...);
+  return found;
+}
+
+}  // namespace
+
+Earnings work_out_earnings(Transaction& tx, const std::vector<TicketId>& tickets) {
+  auto histories = Journal::histories(tx, tickets);
+  std::vector<PublicKey> donors;
+  for (const TicketHistory& history : std::views::values(histories)) {
+    if (history.ticket) donors.push_back(history.ticket->record.donor);
+  }
+  auto flags = registers::flags_of(tx, donors);
+  Earnings earnings;
+  for (const TicketId& id : tickets) {
+    const TicketHistory& history = histories[id];
+    earnings[id] = history.ticket.and_then(
+        [&](const auto& ticket) { return earning_of(history, flags[ticket->donor]); });
+  }
+  return earnings;
+}
+
+Earnings saved_earnings(Transaction& tx, const std::vector<TicketId>& tickets) {
+  Earnings earnings;
+  for (const TicketId& id : tickets) earnings[id];
+  for (const Earning& found :
+       read(tx,
+            "SELECT * FROM earnings"
+            " WHERE ticket = ANY (ARRAY(SELECT decode(json_array_elements_text($1), 'hex')))",
+            tickets)) {
+    earnings[found.ticket] = found;
+  }
+  return earnings;
+}
+
+void replace_earnings(Transaction& tx, const std::vector<TicketId>& removed,
+                      const std::vector<Earning>& added) {
+  tx.execute(
+      "DELETE FROM earnings"
+      " WHERE ticket = ANY (ARRAY(SELECT decode(json_array_elements_text($1), 'hex')))",
+      removed);
+  tx.execute(R"sql(
+      INSERT INTO earnings
+      SELECT decode(ticket, 'hex'), decode(donor, 'hex'), decode(host, 'hex'), name, team,
+        decode(project, 'hex'), project_name, run, clone, gen, issued_at, at, points, fate, held_by
+      FROM json_to_recordset($1) AS added (
+        ticket text, donor text, host text, name text, team bigint, project text,
+        project_name text, run bigint, clone bigint, gen bigint, issued_at bigint, at bigint,
+        points bigint, fate text, held_by text))sql",
+             added);
+}
+
+std::vector<Earning> latest_earnings(Transaction& tx, const std::string& name, std::int64_t count) {
+  // The index is by team. This steps from one team to the next, also those with no credit.
+  return read(tx, R"sql(
+      WITH RECURSIVE its_teams (number) AS (
+        SELECT min(team) FROM earnings WHERE name = $1
+        UNION ALL
+        SELECT (SELECT min(team) FROM earnings WHERE name = $1 AND team > number)
+        FROM its_teams WHERE number IS NOT NULL)
+      SELECT latest.* FROM its_teams, LATERAL (
+        SELECT * FROM earnings WHERE name = $1 AND team = number ORDER BY at DESC LIMIT $2) AS latest
+      ORDER BY at DESC, ticket LIMIT $2)sql",
+              name, count);
+}
+
+std::vector<Earning> earnings_of_unit(Transaction& tx, const std::string& project, std::int64_t run,
+                                      std::int64_t clone, std::int64_t gen) {
+  return read(tx,
+              "SELECT * FROM earnings WHERE (project_name, run, clone, gen) = ($1, $2, $3, $4)"
+              " ORDER BY at, ticket",
+              project, run, clone, gen);
+}
+
+std::map<std::string, std::int64_t> count_held(Transaction& tx) {
+  return tx.rows<std::string, std::int64_t>(
+             "SELECT held_by, count(*) FROM earnings WHERE held_by IS NOT NULL GROUP BY held_by") |
+         std::ranges::to<std::map<std::string, std::int64_t>>();
+}
+
+}  // namespace foldpost::stats

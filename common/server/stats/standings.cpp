@@ -1,0 +1,150 @@
+#include "common/server/stats/standings.hpp"
+
+#include "common/server/journal/fold_case.hpp"
+#include "common/server/journal/registers.hpp"
+
+namespace foldpost::stats {
+namespace {
+
+/// `sql` gives a key, points and units. Rows in the ranking's order go in several times faster.
+template <class Key, class... Parameters>
+Ranking<Key> read_ranking(Transaction& tx, Sql sql, const Parameters&... parameters) {
+  Ranking<Key> ranking;
+  tx.for_each<Key, std::int64_t, std::int64_t>(
+      [&](const Key& key, std::int64_t points, std::int64_t units) {
+        ranking.add(key, {.points = points, .units = units});
+      },
+      sql, parameters...);
+  return ranking;
+}
+
+template <class Key>
+bool agree(const League<Key>& one, const League<Key>& other) {
+  return std::ranges::equal(
+      one.windows(), other.windows(), {}, [](const auto& window) { return window.ranking.all(); },
+      [](const auto& window) { return window.ranking.all(); });
+}
+
+/// All time, up to the end of day `last`. Summing the days would take far more rows.
+Ranking<std::string> rank_donors_until(Transaction& tx, Day last) {
+  return read_ranking<std::string>(tx, R"sql(
+      SELECT name, sum(score), sum(units) FROM (
+        SELECT name, score, units FROM name_totals
+        UNION ALL SELECT name, -score, -units FROM name_days WHERE day > $1) AS parts
+      GROUP BY name ORDER BY 2 DESC, name)sql",
+                                   last);
+}
+
+}  // namespace
+
+Ranking<std::string> rank_donors(Transaction& tx, Days days) {
+  if (days.first == Days{}.first) return rank_donors_until(tx, days.last);
+  return read_ranking<std::string>(
+      tx,
+      "SELECT name, sum(score), sum(units) FROM name_days WHERE day BETWEEN $1 AND $2"
+      " GROUP BY name ORDER BY 2 DESC, name",
+      days.first, days.last);
+}
+
+Ranking<std::int64_t> rank_teams(Transaction& tx, Days days) {
+  return read_ranking<std::int64_t>(tx,
+                                    "SELECT team, sum(score), sum(units) FROM team_days WHERE day "
+                                    "BETWEEN $1 AND $2 GROUP BY team",
+                                    days.first, days.last);
+}
+
+Standings::Standings(Transaction& tx, Day today)
+    : batch_(read_progress(tx).batch), today_(today), donors_(today), teams_(today) {
+  for (auto& window : donors_.windows()) window.ranking = rank_donors(tx, window.days);
+  for (auto& window : teams_.windows()) window.ranking = rank_teams(tx, window.days);
+  for (const DonorLine& donor : donors_.in(Period::all).all()) names_.add(donor.key);
+  tx.for_each<std::int64_t, std::string, std::int64_t, std::int64_t>(
+      [&](std::int64_t team, const std::string& name, std::int64_t points, std::int64_t units) {
+        members_[team].add(name, {.points = points, .units = units});
+      },
+      "SELECT team, name, score, units FROM name_totals ORDER BY team, score DESC, name");
+  registers::for_each_team(tx, [this](const Team& team) { take(team); });
+  tx.for_each<PublicKey, DonorFlags>(
+      [this](const PublicKey& donor, const DonorFlags& flags) { take(donor, flags); },
+      "SELECT donor, flags FROM donor_flags");
+}
+
+void Standings::apply(const Batch& batch) {
+  for (const Movement& moved : batch.movements) {
+    const Score change{.points = moved.score, .units = moved.units};
+    if (donors_.add(moved.name, moved.day, change)) names_.add(moved.name);
+    teams_.add(moved.team, moved.day, change);
+    members_[moved.team].add(moved.name, change);
+  }
+  for (const Team& team : batch.teams) take(team);
+  for (const auto& [donor, flags] : batch.flags) take(donor, flags);
+  batch_ = batch.number;
+}
+
+void Standings::take(const Team& team) {
+  founded_[team.number] = {.card = {.name = team.name,
+                                    .url = team.url.value_or(""),
+                                    .description = team.description.value_or(""),
+                                    .founder_name = team.founder_name.value_or(""),
+                                    .founded_at = team.founded_at},
+                           .folded_name = fold_case(team.name),
+                           .founder = team.founder};
+}
+
+void Standings::take(const PublicKey& donor, const DonorFlags& flags) {
+  hidden_.erase(donor);
+  if (flags.hidden()) hidden_.insert(donor);
+}
+
+const Ranking<std::string>& Standings::members(std::int64_t team) const {
+  static const Ranking<std::string> nobody;
+  const auto found = members_.find(team);
+  return found == members_.end() ? nobody : found->second;
+}
+
+TeamCard Standings::card(std::int64_t team) const {
+  const auto found = founded_.find(team);
+  if (found == founded_.end()) return {.name = unfounded_name(team)};
+  TeamCard shown = found->second.card;
+  if (hidden_.contains(found->second.founder)) shown.founder_name = kHiddenName;
+  return shown;
+}
+
+bool Standings::has_team(std::int64_t team) const {
+  return team == 0 || founded_.contains(team) || members(team).size() > 0;
+}
+
+std::vector<DonorLine> Standings::search_donors(std::string_view part, Period period,
+                                                std::int64_t count) const {
+  return names_.find(part, donors_.in(period), count);
+}
+
+std::vector<TeamLine> Standings::search_teams(std::string_view part, Period period,
+                                              std::int64_t count) const {
+  const std::string wanted = fold_case(part);
+  std::vector<TeamLine> found;
+  const auto add = [&](std::int64_t team) {
+    const TeamLine line = teams_.in(period).line_of(team);
+    if (line.score.units > 0 || (period == Period::all && has_team(team))) found.push_back(line);
+  };
+  for (const auto& [number, team] : founded_) {
+    if (team.folded_name.contains(wanted)) add(number);
+  }
+  if (fold_case(unfounded_name(0)).contains(wanted)) add(0);
+  keep_best(found, count);
+  // Last, so that better teams with those digits in their names cannot crowd it out.
+  for (const std::string& name : {wanted, "team " + wanted}) {
+    if (const auto number = unfounded_number(name)) add(*number);
+  }
+  keep_best(found, count + 1);
+  return found;
+}
+
+bool Standings::agrees_with(const Standings& other) const {
+  return agree(donors_, other.donors_) && agree(teams_, other.teams_) &&
+         std::ranges::all_of(teams_.in(Period::all).all(), [&](const TeamLine& team) {
+           return members(team.key).all() == other.members(team.key).all();
+         });
+}
+
+}  // namespace foldpost::stats

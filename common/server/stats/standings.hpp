@@ -1,0 +1,73 @@
+#pragma once
+
+#include <set>
+#include "common/server/stats/league.hpp"
+#include "common/server/stats/name_search.hpp"
+#include "common/server/stats/tallies.hpp"
+
+namespace foldpost::stats {
+
+using DonorLine = Line<std::string>;
+using TeamLine = Line<std::int64_t>;
+
+/// What the stats say of a team, or of a number that has none.
+struct TeamCard {
+  std::string name;
+  std::string url;
+  std::string description;
+  std::string founder_name;
+  std::optional<Time> founded_at;
+};
+
+/// Every rank, in memory: a copy of the tallies that follows their batches. It holds for one day.
+class Standings {
+ public:
+  /// Reads all the totals, and the last two months' days.
+  Standings(Transaction& tx, Day today);
+  /// `batch` is the one after batch().
+  void apply(const Batch& batch);
+
+  [[nodiscard]] std::int64_t batch() const { return batch_; }
+  [[nodiscard]] Day today() const { return today_; }
+
+  [[nodiscard]] const League<std::string>& donors() const { return donors_; }
+  [[nodiscard]] const League<std::int64_t>& teams() const { return teams_; }
+  /// By what each has earned for that team.
+  [[nodiscard]] const Ranking<std::string>& members(std::int64_t team) const;
+  [[nodiscard]] TeamCard card(std::int64_t team) const;
+  /// Whether the number has a team or points, or is the default.
+  [[nodiscard]] bool has_team(std::int64_t team) const;
+
+  [[nodiscard]] std::vector<DonorLine> search_donors(std::string_view part, Period period,
+                                                     std::int64_t count) const;
+  /// By a part of its name, or by its number. For all time, also those with no points yet.
+  [[nodiscard]] std::vector<TeamLine> search_teams(std::string_view part, Period period,
+                                                   std::int64_t count) const;
+
+  [[nodiscard]] bool agrees_with(const Standings& other) const;
+
+ private:
+  struct Founded {
+    TeamCard card;
+    std::string folded_name;
+    PublicKey founder;
+  };
+
+  void take(const Team& team);
+  void take(const PublicKey& donor, const DonorFlags& flags);
+
+  std::int64_t batch_;
+  Day today_;
+  League<std::string> donors_;
+  League<std::int64_t> teams_;
+  std::map<std::int64_t, Ranking<std::string>> members_;
+  NameSearch names_;
+  std::map<std::int64_t, Founded> founded_;
+  std::set<PublicKey> hidden_;
+};
+
+/// Straight from the database, for days that the standings do not hold.
+Ranking<std::string> rank_donors(Transaction& tx, Days days);
+Ranking<std::int64_t> rank_teams(Transaction& tx, Days days);
+
+}  // namespace foldpost::stats

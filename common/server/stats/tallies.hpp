@@ -1,0 +1,51 @@
+#pragma once
+
+// The earnings and their sums in the database, kept a moment behind the journal.
+
+#include "common/protocol/teams.hpp"
+#include "common/server/stats/earning_table.hpp"
+#include "common/server/stats/periods.hpp"
+
+namespace foldpost::stats {
+
+/// An earning that enters the sums or, with negative figures, leaves them.
+struct Movement {
+  std::string name;
+  std::int64_t team = 0;
+  PublicKey host;
+  PublicKey donor;
+  ProjectId project;
+  std::string project_name;
+  Time at;
+  Day day = 0;
+  std::int64_t score = 0;
+  std::int64_t units = 0;
+};
+FOLDPOST_FIELDS(Movement, name, team, host, donor, project, project_name, at, day, score, units)
+
+struct Progress {
+  /// In the journal.
+  std::int64_t position = 0;
+  std::int64_t batch = 0;
+};
+
+/// What one step has changed.
+struct Batch {
+  std::int64_t number = 0;
+  std::vector<Movement> movements;
+  std::vector<Team> teams;
+  std::map<PublicKey, DonorFlags> flags;
+  /// Nothing was left for the next step.
+  bool is_last = false;
+};
+
+Progress read_progress(Transaction& tx);
+bool is_up_to_date(Transaction& tx);
+
+/// Takes the next few thousand records in. For Database::derive_here().
+Batch advance(Transaction& tx);
+
+/// Saves these, and moves every sum by the difference.
+std::vector<Movement> set_earnings(Transaction& tx, const Earnings& earnings);
+
+}  // namespace foldpost::stats

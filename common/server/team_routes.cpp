@@ -1,0 +1,156 @@
+#include "common/server/team_routes.hpp"
+
+#include <spdlog/spdlog.h>
+#include "common/server/journal/fold_case.hpp"
+#include "common/server/journal/ledger_tables.hpp"
+#include "common/server/journal/registers.hpp"
+#include "common/server/own_record.hpp"
+#include "common/server/stats/breakdowns.hpp"
+
+namespace foldpost {
+namespace {
+
+using net::HttpError;
+using net::json_response;
+using net::Request;
+using net::Response;
+using net::Status;
+
+/// The checks and the write of one change, in one transaction.
+class Registrar {
+ public:
+  Registrar(Transaction& tx, Node& node, const Request& request, Signed<TeamChange> change)
+      : tx_(tx),
+        node_(node),
+        request_(request),
+        change_(std::move(change)),
+        by_staff_(node.is_staff(change_.signer())) {}
+
+  Team found(std::int64_t lowest_free) {
+    const PublicKey leader = change_->leader.value_or(change_.signer());
+    // A founder whose reply was lost asks again.
+    const auto same = registers::team_named(tx_, change_->name.value_or(""));
+    if (same && same->leader == leader && same->version == 1) return *same;
+    if (!by_staff_ && leader != change_.signer())
+      throw BadInput("a new team's leader is its founder");
+    require_room_for(leader);
+    std::int64_t number = lowest_free;
+    while (registers::team(tx_, number) || stats::has_points(tx_, number)) ++number;
+    return write(std::nullopt, number);
+  }
+
+  Team change(std::int64_t number) {
+    const auto before = registers::team(tx_, number);
+    if (!before && !(by_staff_ && change_->leader)) {
+      throw HttpError(Status::not_found, fmt::format("there is no team {}", number));
+    }
+    if (before && !by_staff_ && before->leader != change_.signer()) {
+      throw HttpError(
+          Status::forbidden,
+          fmt::format(
+              "only the leader of team {}, or staff, may change it: its leader has another passkey",
+              number));
+    }
+    if (change_->after != (before ? before->version : 0)) {
+      throw HttpError(
+          Status::conflict,
+          fmt::format("team {} has just been changed: look at it, and try again", number));
+    }
+    if (const auto& heir = change_->leader; heir && !by_staff_) {
+      // Nobody holds a mistyped key, so the team would be lost.
+      if (!has_returned_a_unit(tx_, *heir)) {
+        throw BadInput(
+            "no donor with the key {} has returned a unit: check it with them, or wait until they "
+            "have",
+            *heir);
+      }
+      require_room_for(*heir);
+    }
+    return write(before, number);
+  }
+
+ private:
+  void require_room_for(const PublicKey& leader) {
+    if (!by_staff_ && std::ssize(registers::teams_led_by(tx_, leader)) >= kMaxTeamsLed) {
+      throw HttpError(Status::conflict,
+                      fmt::format("a donor may lead {} teams at most", kMaxTeamsLed));
+    }
+  }
+
+  void require_free(const std::string& name, std::int64_t number) {
+    if (const auto other = registers::team_named(tx_, name); other && other->number != number) {
+      throw HttpError(Status::conflict,
+                      fmt::format("team {} is named {} already: choose another name", other->number,
+                                  other->name));
+    }
+    if (const auto other = unfounded_number(fold_case(name)); other && other != number) {
+      throw HttpError(
+          Status::conflict,
+          fmt::format("the stats keep the name {} for team {}: choose another name", name, *other));
+    }
+  }
+
+  Team write(const std::optional<Team>& before, std::int64_t number) {
+    if (const auto& name = change_->name) require_free(*name, number);
+    node_.gate.count_free_record(request_);
+    const auto team = Signed<Team>::sign(
+        changed_team(before, number, change_, node_.name(), node_.clock.now()), node_.folder.key);
+    node_.journal.append(tx_, team.envelope());
+    tx_.after_commit([team] {
+      spdlog::info("team {} is at version {}: {}", team->number, team->version, team->name);
+    });
+    return *team;
+  }
+
+  Transaction& tx_;
+  Node& node_;
+  const Request& request_;
+  Signed<TeamChange> change_;
+  bool by_staff_;
+};
+
+void require_team_server(Node& node) {
+  const auto directory = node.directory.current();
+  if (directory->team_server != node.name()) {
+    throw HttpError(Status::conflict,
+                    fmt::format("teams are kept by {}: ask that server",
+                                directory->team_server.value_or("a work server")));
+  }
+  if (!node.knows_its_past() || node.stats_keeper.caught_up().mark() == 0) {
+    throw HttpError(Status::unavailable,
+                    fmt::format("{} has only just started: try again in a moment", node.name()),
+                    1s);
+  }
+}
+
+Task<Response> post_change(Node& node, Request& request) {
+  const auto body = co_await read_own_record(node, request);
+  const auto change = Signed<TeamChange>::verify(body.message);
+  check_change(*change);
+  require_team_server(node);
+  // Looked for beside the writer, which then only has to confirm it.
+  std::int64_t lowest_free = 0;
+  if (!change->team) lowest_free = co_await node.database.read(stats::lowest_free_team);
+  co_return json_response(co_await node.database.transact([&](Transaction& tx) {
+    Registrar registrar(tx, node, request, change);
+    const auto& number = change->team;
+    return TeamReply{
+        .team = summary_of(number ? registrar.change(*number) : registrar.found(lowest_free))};
+  }));
+}
+
+Task<Response> get_team(Node& node, Request& request) {
+  const std::int64_t number = parse_integer("the team's number", request.captures[0]);
+  co_return json_response(co_await node.database.read([&](Transaction& tx) {
+    return TeamReply{.team = registers::team(tx, number).transform(summary_of)};
+  }));
+}
+
+}  // namespace
+
+void add_team_routes(net::Router& router, Node& node) {
+  router.add("POST", route::kTeams, std::bind_front(post_change, std::ref(node)));
+  router.add("GET", route::kTeam, std::bind_front(get_team, std::ref(node)));
+}
+
+}  // namespace foldpost

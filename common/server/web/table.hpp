@@ -1,0 +1,74 @@
+#pragma once
+
+#include <functional>
+#include "common/base/json.hpp"
+
+namespace foldpost::web {
+
+struct Cell {
+  std::string text;
+  std::string link;
+  /// Shown on hovering.
+  std::string hint;
+  /// A class of the style sheet: "good", "bad" or "quiet".
+  std::string tone;
+  /// What CSV has in place of `text`, for a figure or a time.
+  std::optional<std::string> datum;
+};
+FOLDPOST_FIELDS(Cell, text, link, hint, tone)
+
+Cell words(std::string text, std::string link = {});
+Cell figure(std::int64_t number);
+/// With no commas, as for a team's number.
+Cell plain_number(std::int64_t number);
+/// "12.5%".
+Cell percent(double part);
+/// "3 h ago".
+Cell moment(Time time, Time now);
+/// "▲ 3", or "new" if there was no rank before.
+Cell rank_change(std::optional<std::int64_t> places_gained);
+
+/// "2026-08-02 21:29:05", in UTC.
+std::string plain_time(Time time);
+
+struct Column {
+  // NOLINTNEXTLINE(google-explicit-constructor): tables list their columns in braces
+  Column(const char* its_heading, const char* its_style = "")
+      : heading(its_heading), style(its_style) {}
+
+  std::string heading;
+  /// Classes of the style sheet: "figure" is set right, and "minor" is left out on a phone.
+  std::string style;
+};
+FOLDPOST_FIELDS(Column, heading, style)
+
+inline constexpr auto kFigure = "figure";
+inline constexpr auto kMinorFigure = "figure minor";
+inline constexpr auto kMinor = "minor";
+
+using Row = std::vector<Cell>;
+using TakeRow = std::function<void(const Row&)>;
+
+struct Table {
+  /// Its name in the template, and in `?csv=`.
+  std::string id;
+  std::vector<Column> columns;
+  /// Hands out the rows one by one, as there may be a million.
+  std::function<void(const TakeRow&)> rows;
+  /// The page shows a chart in its place.
+  bool csv_only = false;
+};
+
+/// For a table with a row for each of `items`.
+template <class Items, class RowOf>
+auto rows_for(Items items, RowOf row_of) {
+  return [items = std::move(items), row_of = std::move(row_of)](const TakeRow& take) {
+    for (const auto& item : items) take(row_of(item));
+  };
+}
+
+/// RFC 4180, in UTF-8 with a byte order mark. Text that a spreadsheet would read as a formula, a
+/// number or a date gets an apostrophe first, and so does text that begins with one.
+std::string csv_of(const Table& table);
+
+}  // namespace foldpost::web

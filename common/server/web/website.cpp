@@ -1,0 +1,158 @@
+#include "common/server/web/website.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include "common/server/web/api.hpp"
+#include "common/server/web/pages.hpp"
+#include "common/server/web/stats_files.hpp"
+
+namespace foldpost::web {
+namespace {
+
+using net::HttpError;
+using net::Request;
+using net::Response;
+using net::Status;
+
+constexpr Duration kLongestWaitForStats = 10s;
+
+}  // namespace
+
+Website::Website(Site site, RolePages of_role, const Throttle::Load& load)
+    : site_(std::move(site)),
+      of_role_(std::move(of_role)),
+      presenter_(site_, of_role_),
+      quick_(2, 0.025, load),
+      overview_(1, 0.005, load),
+      bulk_(1, 0.01, load),
+      health_(1, 0.005, load) {
+  add_pages();
+  add_api();
+  for (const auto& [name, which] :
+       {std::pair("user", StatsFile::users), std::pair("team", StatsFile::teams)}) {
+    for (const bool as_bzip2 : {false, true}) {
+      add_stats(fmt::format("/daily_{}_summary.txt{}", name, as_bzip2 ? ".bz2" : ""), quick_,
+                [this, which, as_bzip2](const Asked& asked) {
+                  return stats_file(site_, asked, which, as_bzip2);
+                });
+    }
+  }
+  const Make check_health = [this](const Asked& /*asked*/) {
+    site_.database.read_here([](Transaction& tx) { tx.execute("SELECT 1"); });
+    return Response{.content_type = "text/plain; charset=utf-8",
+                    .body = "ok\n",
+                    .headers = {{"Cache-Control", "no-store"}}};
+  };
+  router_.add("GET", "/healthz",
+              std::bind_front(&Website::answer, this, std::ref(health_), check_health));
+  const Make refuse = [](const Asked& asked) -> Response {
+    if (!asked.only_reads)
+      throw HttpError(Status::method_not_allowed, "the stats can only be read");
+    throw HttpError(Status::not_found,
+                    fmt::format("there is nothing at {}", printable(asked.link_with({}), 200)));
+  };
+  router_.otherwise(std::bind_front(&Website::answer, this, std::ref(quick_), refuse));
+  router_.finish_with([](Response& response) {
+    // Names are volunteers' text: no browser may take it for anything else.
+    response.headers["X-Content-Type-Options"] = "nosniff";
+    response.headers.try_emplace("Cache-Control", "no-cache");
+  });
+}
+
+void Website::add_pages() {
+  const auto add = [&](const char* path, Lane& lane, Page (*build)(const Site&, const Asked&)) {
+    add_stats(path, lane, [this, build](const Asked& asked) {
+      return presenter_.present(build(site_, asked), asked);
+    });
+  };
+  add("/", overview_, network_page);
+  add("/donors", quick_, donors_page);
+  add("/teams", quick_, teams_page);
+  add("/team/{}", quick_, team_page);
+  for (const char* path : {"/donor", "/donor/{}"}) add(path, quick_, donor_page);
+  for (const char* path : {"/unit", "/unit/{}"}) add(path, quick_, unit_page);
+  add("/badge.svg", quick_, badge);
+  add("/certificate", quick_, certificate);
+  for (const RolePage& page : of_role_) {
+    const Make make = [this, &page](const Asked& asked) {
+      return presenter_.present(
+          {.form = page.path, .title = page.title, .values = page.values().as_object()}, asked);
+    };
+    router_.add("GET", page.path,
+                std::bind_front(&Website::answer, this, std::ref(overview_), make));
+  }
+}
+
+void Website::add_api() {
+  for (const auto& [path, call] : api_routes()) {
+    add_stats("/api" + path, quick_, [this, call](const Asked& asked) {
+      return Response{.body = boost::json::serialize(call(site_, asked))};
+    });
+  }
+  add_stats("/api/openapi.json", quick_,
+            [text = web_assets().at("assets/openapi.json")](const Asked& /*asked*/) {
+              return Response{.body = std::string(text)};
+            });
+}
+
+void Website::add_stats(const std::string& path, Lane& lane, Make make) {
+  router_.add("GET", path,
+              std::bind_front(&Website::answer_stats, this, std::ref(lane), std::move(make)));
+}
+
+Task<Response> Website::answer_stats(Lane& lane, const Make& make, Request& request) {
+  os::Event& caught_up = site_.keeper.caught_up();
+  if (caught_up.mark() == 0) co_await net::wait_for(caught_up, 0, kLongestWaitForStats);
+  const Make when_ready = [&](const Asked& asked) {
+    if (caught_up.mark() == 0) {
+      throw HttpError(
+          Status::unavailable,
+          "this server is still adding up its records: try again soon, or try another server",
+          kLongestWaitForStats);
+    }
+    return make(asked);
+  };
+  co_return co_await answer(lane, when_ready, request);
+}
+
+Task<Response> Website::answer(Lane& lane, const Make& make, Request& request) {
+  const bool is_api = !request.path.empty() && request.path.front() == "api";
+  Asked asked{.path = request.path,
+              .captures = request.captures,
+              .query = request.query,
+              .only_reads = request.method == "GET" || request.method == "HEAD",
+              .wants_page = !is_api && request.header("Accept").contains("text/html")};
+  const std::string key = asked.only_reads ? asked.link_with({}) : "";
+  const auto work = [&] { return make_or_explain(make, asked); };
+  Response response;
+  try {
+    response = co_await lane.answer(key, work);
+  } catch (const NeedsBulkLane&) {
+    asked.in_bulk = true;
+  }
+  if (asked.in_bulk) response = co_await bulk_.answer(key, work);
+  if (is_api) response.headers["Access-Control-Allow-Origin"] = "*";
+  co_return response;
+}
+
+Response Website::make_or_explain(const Make& make, const Asked& asked) const {
+  try {
+    return make(asked);
+  } catch (const HttpError& failure) {
+    return presenter_.present(failure, asked);
+  } catch (const BadInput& failure) {
+    return presenter_.present(HttpError(Status::bad_request, failure.what()), asked);
+  } catch (const DatabaseError& failure) {
+    spdlog::error("cannot answer {}: {}", printable(asked.link_with({}), 200), failure.what());
+    return presenter_.present(
+        HttpError(Status::unavailable,
+                  "this server cannot reach its database: try later, or try another server"),
+        asked);
+  }
+}
+
+void Website::stop() {
+  for (Lane* lane : {&quick_, &overview_, &bulk_, &health_}) lane->stop();
+}
+
+}  // namespace foldpost::web

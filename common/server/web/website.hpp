@@ -1,0 +1,39 @@
+#pragma once
+
+#include "common/server/web/lane.hpp"
+#include "common/server/web/presenter.hpp"
+
+namespace foldpost::web {
+
+/// The routes of the public listener.
+class Website {
+ public:
+  Website(Site site, RolePages of_role, const Throttle::Load& load);
+
+  [[nodiscard]] const net::Router& router() const { return router_; }
+  /// Call once no handler runs.
+  void stop();
+
+ private:
+  using Make = std::function<net::Response(const Asked&)>;
+
+  /// Its answer waits until the stats have been read in.
+  void add_stats(const std::string& path, Lane& lane, Make make);
+  void add_pages();
+  void add_api();
+  Task<net::Response> answer_stats(Lane& lane, const Make& make, net::Request& request);
+  Task<net::Response> answer(Lane& lane, const Make& make, net::Request& request);
+  [[nodiscard]] net::Response make_or_explain(const Make& make, const Asked& asked) const;
+
+  Site site_;
+  RolePages of_role_;
+  Presenter presenter_;
+  net::Router router_;
+  /// Apart, so that neither a long export nor a crowd holds up a monitor or the front page.
+  Lane quick_;
+  Lane overview_;
+  Lane bulk_;
+  Lane health_;
+};
+
+}  // namespace foldpost::web

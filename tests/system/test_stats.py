@@ -1,0 +1,307 @@
+"""The stats files, the API and the tables, on real servers."""
+
+import bz2
+import contextlib
+import http.client
+import json
+import re
+from urllib.parse import quote
+from xml.etree import ElementTree
+
+import jsonschema
+import openapi_spec_validator
+import pytest
+
+from rig.host import Host
+from rig.processes import DAY, HOUR, wait_for
+from rig.readers import (
+    AWKWARD_NAMES,
+    api,
+    columns,
+    earn,
+    table,
+    wait_for_api,
+    wait_for_stats_to_settle,
+)
+
+# Monday 3 August 2026, at noon.
+MONDAY = 1_785_758_400_000
+UNDO_SCHEMA_6 = """
+    DROP TABLE teams, donor_flags, project_notes, stats_progress, earnings, stale_earnings,
+      name_days, name_hosts, name_projects, team_days, project_days;
+    ALTER TABLE name_totals DROP first_at, DROP last_at;
+    DELETE FROM schema_versions WHERE version = 6"""
+
+
+def rows_of_files(server):
+    return [
+        server.web(f"/daily_{kind}_summary.txt")[1].split(b"\n", 1)[1] for kind in ("user", "team")
+    ]
+
+
+def steps_of(server, result):
+    return [
+        (row["Step"], bool(row["Time"])) for row in table(server, f"/unit/{result.id}", "steps")
+    ]
+
+
+def test_a_collector_shows_the_points_while_the_origin_is_down_and_all_agree_after(network, argon):
+    origin, east, west = (
+        network.add(*each)
+        for each in [("origin", "work"), ("east", "collect"), ("west", "collect")]
+    )
+    network.start(origin, east, west)
+    origin.add_project(argon, clones=4, description="Why argon <freezes>", cause="physics")
+    earn(origin, "bo", 2)
+    hosts = [Host("ada", 1), Host("Ada", 1), Host("李雷", 2)]
+    good, other, bad = (host.work(origin) for host in hosts)
+    bad = bad.changed(energies=bad.manifest_fields["energies"] | {"potential": 1e6})
+    network.wait_for_stats([("bo", 1000, 1, 2)])
+    origin.kill()
+    for server, result in [(east, good), (west, good), (west, other), (east, bad)]:
+        result.host.deliver(server, result)
+
+    wait_for_api(network, "/team/1", score=2000, wus=2, rank=1)
+    wait_for_api(network, "/team/2", score=2000, wus=2, rank=1)
+    for server in (east, west):
+        wait_for(
+            lambda server=server: (
+                columns(
+                    sorted(table(server, "/", "servers"), key=lambda row: row["Server"]),
+                    "State",
+                    "Results held",
+                )
+                == [("Up", "2"), ("Out of reach", ""), ("Up", "1")]
+            ),
+            "the servers' health",
+        )
+        assert columns(table(server, "/", "projects"), "Cause", "What it is for", "Points") == [
+            ("physics", "Why argon <freezes>", "4000")
+        ]
+    assert columns(table(east, "/donor", "units", name="Ada"), "State") == [
+        ("Credited; held by west",)
+    ]
+    issued = [("Issued", True), ("Accepted by west", True), ("Credited", True)]
+    assert steps_of(east, other) == [*issued, ("Forwarded", False), ("Verdict", False)]
+
+    origin.start()
+    network.wait_for_stats([("Ada", 1000, 1, 1), ("ada", 1000, 1, 1), ("bo", 1000, 1, 2)])
+    assert rows_of_files(origin) == rows_of_files(east) == rows_of_files(west)
+    east.verdict(other)
+    assert steps_of(east, other) == [*issued, ("Forwarded to origin", True), ("Used", True)]
+    assert steps_of(east, bad)[-1] == ("Invalid", True)
+    assert columns(table(east, "/donor", "units", name="李雷"), "Points", "State") == [
+        ("0", "Invalid")
+    ]
+    wait_for(
+        lambda: {row["Results held"] for row in table(east, "/", "servers")} == {"", "0"},
+        "none held",
+    )
+    network.audit()
+
+
+def test_the_api_has_exactly_the_keys_that_tools_read_and_fits_its_description(alone, argon):
+    alone.clock.stop_at(MONDAY)
+    alone.add_project(argon, "18201", gens=3)
+    ada = earn(alone, "ada", 7, units=2)
+    earn(alone, "bo", 0)
+    wait_for_stats_to_settle(alone)
+    ada_id, bo_id = (api(alone, f"/user/{name}")["id"] for name in ("ada", "bo"))
+    seen = {"last": "2026-08-03 12:00:00", "active_50": 1, "active_7": 1}
+    score = {"score": 2000, "wus": 2}
+    row = {"name": "ada", "id": ada_id, "rank": 1} | score
+    team = {"id": 7, "name": "Team 7", "founder": "", "url": "", "logo": "", "rank": 1} | score
+    user = (
+        row
+        | seen
+        | {"users": 2, "teams": [{"team": 7, "name": "Team 7"} | score | seen], "projects": [18201]}
+    )
+    unit = {
+        "user": "ada",
+        "team": 7,
+        "cpuid": ada.key.public[:16].upper(),
+        "credit": 1000,
+        "days": 0,
+        "code": "Ok",
+    }
+    answers = {
+        "/user/{name}": ("/user/ada", user),
+        "/user": ("/user?limit=1", [row]),
+        "/user/monthly": ("/user/monthly?month=8&year=2026&limit=1", [row | {"credit": 2000}]),
+        "/search/user": ("/search/user?query=AD", [row]),
+        "/team": ("/team?limit=1", [team]),
+        "/team/monthly": ("/team/monthly?limit=1", [team | {"credit": 2000}]),
+        "/team/find": ("/team/find?name=Team+7", team),
+        "/team/{id}": ("/team/7", team),
+        "/team/{id}/members": (
+            "/team/0/members",
+            [["name", "id", "rank", "score", "wus"], ["bo", bo_id, 2, 1000, 1]],
+        ),
+        "/project/{project}/run/{run}/clone/{clone}/gen/{gen}": (
+            "/project/18201/run/0/clone/0/gen/1",
+            [unit | dict.fromkeys(("assign_time", "credit_time"), seen["last"])],
+        ),
+    }
+    description = api(alone, "/openapi.json")
+    openapi_spec_validator.validate(description)
+    assert description["paths"].keys() == answers.keys()
+    for path, (target, expected) in answers.items():
+        assert api(alone, target) == expected, target
+        content = description["paths"][path]["get"]["responses"]["200"]["content"]
+        jsonschema.validate(
+            expected,
+            content["application/json"]["schema"] | {"components": description["components"]},
+        )
+
+    for target, status, reason in [
+        ("/user/Ada", 404, "case-sensitive"),
+        ("/team/8", 404, "there is no team 8"),
+        ("/team/8/members", 404, "there is no team 8"),
+        ("/team/find?name=None", 404, "no team is named None"),
+        ("/team/seven", 400, "whole number"),
+        ("/user/monthly?month=13", 400, "from 1 to 12"),
+        ("/user?limit=1001", 400, "from 1 to 1000"),
+        ("/user/%FF", 400, "not UTF-8"),
+        ("/search/user?query=%00", 400, "control character"),
+        ("/search/user?query=" + "x" * 101, 400, "1 to 100"),
+        ("/users", 404, "nothing at /api/users"),
+    ]:
+        answer = alone.web("/api" + target)
+        assert answer[0] == status and reason in json.loads(answer[1])["error"], target
+
+
+def test_any_name_stays_text_in_files_json_csv_svg_and_links(alone, argon):
+    alone.add_project(argon, gens=len(AWKWARD_NAMES))
+    for name in AWKWARD_NAMES:
+        earn(alone, name, 7)
+    in_order = sorted(AWKWARD_NAMES, key=str.encode)
+    assert alone.stats() == [[name, "1000", "1", "7"] for name in in_order]
+    assert bz2.decompress(alone.web("/daily_user_summary.txt.bz2")[1]).count(b"\n") == 2 + len(
+        in_order
+    )
+    assert [row[0] for row in api(alone, "/team/7/members")[1:]] == in_order
+
+    for page, name, heading in [("/donors", "board", "Donor"), ("/team/7", "members", "Member")]:
+        cells = [row[heading] for row in table(alone, page, name)]
+        assert [cell.removeprefix("'") for cell in cells] == in_order
+        assert not [cell for cell in cells if re.match(r"[=+@-]|\d+$", cell)]
+    for name in AWKWARD_NAMES:
+        escaped = quote(name, safe="")
+        assert api(alone, f"/user?name={escaped}")["name"] == name
+        assert name == "monthly" or api(alone, f"/user/{escaped}")["name"] == name
+        assert name in [row["name"] for row in api(alone, f"/search/user?query={escaped}")]
+        badge = ElementTree.fromstring(alone.web(f"/badge.svg?name={escaped}")[1])
+        assert [each.text for each in badge.findall(".//{*}text")][:2] == [name, "1,000 points"]
+
+
+def test_boards_follow_the_calendar_and_a_leader_sees_who_came_and_went(alone, argon):
+    alone.add_project(argon, gens=20)
+    history = [
+        (-40, "gone", 1, 2),
+        (-10, "old", 2, 5),
+        (-1, "ada", 1, 1),
+        (-1, "bo", 2, 1),
+        (-1, "cy", 3, 2),
+        (0, "ada", 1, 3),
+        (0, "cy", 3, 1),
+    ]
+    for days_ago, name, team, units in history:
+        alone.clock.stop_at(MONDAY + days_ago * DAY)
+        earn(alone, name, team, units)
+
+    def board(period, **query):
+        return columns(
+            table(alone, "/donors", "board", period=period, **query),
+            "Rank",
+            "Change",
+            "Donor",
+            "Points",
+        )
+
+    for _ in ("as they came", "after a restart"):
+        wait_for_stats_to_settle(alone)
+        assert board("day") == [("1", "1", "ada", "3000"), ("2", "-1", "cy", "1000")]
+        assert board("week") == board("day")
+        assert board("month") == [
+            ("1", "", "ada", "4000"),
+            ("2", "", "cy", "3000"),
+            ("3", "", "bo", "1000"),
+        ]
+        assert board("all")[:4] == [
+            ("1", "0", "old", "5000"),
+            ("2", "2", "ada", "4000"),
+            ("3", "-1", "cy", "3000"),
+            ("4", "-2", "gone", "2000"),
+        ]
+        assert board("all", q="O") == [board("all")[place] for place in (0, 3, 4)]
+        alone.restart()
+    assert [
+        (row["name"], row["credit"])
+        for month in (6, 7)
+        for row in api(alone, f"/user/monthly?month={month}")
+    ] == [("gone", 2000), ("old", 5000)]
+
+    assert columns(table(alone, "/team/1", "days"), "Day", "Points") == [
+        ("2026-06-24", "2000"),
+        ("2026-08-02", "1000"),
+        ("2026-08-03", "3000"),
+    ]
+    assert columns(
+        table(alone, "/team/2", "members"), "Member", "Share", "Points a day", "Trend"
+    ) == [("old", "83.333%", "0", "-100%"), ("bo", "16.667%", "133", "")]
+    assert columns(table(alone, "/team/1", "joined"), "Member") == [("ada",)]
+    assert columns(table(alone, "/team/1", "quiet"), "Member") == [("gone",)]
+    # Team 3 is 3,000 points behind team 2, and gains 2,000 in 7.5 days.
+    assert b"overtakes Team 2 in 11 days" in alone.web("/team/3")[1]
+    assert b"is overtaken by Team 3 in 11 days" in alone.web("/team/2")[1]
+    assert columns(table(alone, "/donor", "bonus", name="old"), "Good units", "Standing") == [
+        ("5", "Needs 5 more good units")
+    ]
+    assert [api(alone, "/user/gone")[key] for key in ("active_7", "active_50")] == [0, 1]
+
+    alone.clock.stop_at(MONDAY + 12 * HOUR)
+    wait_for(lambda: board("day") == [], "the new day")
+    alone.network.audit()
+
+
+def test_a_database_of_schema_5_opens_with_its_stats_and_what_newer_peers_sent(alone, argon):
+    alone.add_project(argon, gens=3, description="Cold")
+    client = alone.network.client()
+    client.command("team", "create", "--name", "Helix")
+    earn(alone, "ada", 1, units=2)
+    alone.staff("donor", "hide", earn(alone, "bo", 0).donor.public)
+    before = rows_of_files(alone)
+    assert before[0].endswith(b"ada\t2000\t2\t1\nAnonymous\t1000\t1\t0\n")
+    alone.stop()
+    with alone.postgres_alone():
+        assert alone.sql(UNDO_SCHEMA_6).returncode == 0
+    alone.start()
+    assert rows_of_files(alone) == before
+    assert columns(table(alone, "/", "projects"), "What it is for") == [("Cold",)]
+    alone.network.audit()
+
+
+def test_the_audit_rebuilds_every_figure(alone, argon):
+    alone.add_project(argon)
+    alone.network.client().command("team", "create", "--name", "Helix")
+    earn(alone, "ada", 1)
+    alone.network.audit()
+    for damage, finding in [
+        ("UPDATE team_days SET units = 5", "the ranks in memory are not"),
+        ("UPDATE name_days SET score = 5", "the days of ada are not"),
+        ("DELETE FROM name_hosts", "the hosts of ada are not"),
+        ("UPDATE name_projects SET units = 2", "the projects of ada are not"),
+        ("UPDATE project_days SET day = 1", "the days of project argon are not"),
+        ("UPDATE earnings SET name = 'bo'", "its line in the stats is not"),
+        ("DELETE FROM teams", "the entry of team 1 is not"),
+    ]:
+        assert finding not in str(alone.audit())
+        assert alone.sql(damage).returncode == 0
+        assert finding in str(alone.audit()["problems"]), damage
+
+
+@pytest.mark.parametrize("method", ["POST", "DELETE"])
+def test_the_public_listener_changes_nothing(alone, method):
+    with contextlib.closing(http.client.HTTPConnection("127.0.0.1", alone.web_port)) as connection:
+        connection.request(method, "/team/0")
+        assert connection.getresponse().status == 405
