@@ -43,7 +43,7 @@ class Trial:
         counts = [f"--{name}={count}" for name, count in vars(size).items()]
         engine("populate", self.full.folder, *counts, "--seed", options.seed)
         # A database that has grown over months has had this done to it.
-        with self.full.postgres_alone():
+        with self.full.postgres_alone("--log_min_messages=panic"):
             self.full.sql("VACUUM ANALYZE")
         began = time.perf_counter()
         self.full.start()

@@ -1,3 +1,5 @@
+#include <spdlog/spdlog.h>
+
 #include "bench/stats/population.hpp"
 #include "bench/stats/results.hpp"
 #include "common/program/command_line.hpp"
@@ -17,6 +19,7 @@ int main(int argc, char** argv) {
         .required("--receipts N", size.receipts, "At least as many as donors")
         .option("--seed N", size.seed, "(default 1)")
         .action([&] {
+          spdlog::set_level(spdlog::level::warn);
           populate(server, size);
           fmt::println("{{}}");
         });

@@ -55,7 +55,7 @@ def test_a_collector_shows_the_points_while_the_origin_is_down_and_all_agree_aft
     earn(origin, "bo", 2)
     hosts = [Host("ada", 1), Host("Ada", 1), Host("李雷", 2)]
     good, other, bad = (host.work(origin) for host in hosts)
-    bad = bad.changed(energies=bad.manifest_fields["energies"] | {"potential": 1e6})
+    bad = bad.changed({"frames": b"not frames"})
     network.wait_for_stats([("bo", 1000, 1, 2)])
     origin.kill()
     for server, result in [(east, good), (west, good), (west, other), (east, bad)]:
@@ -262,6 +262,14 @@ def test_boards_follow_the_calendar_and_a_leader_sees_who_came_and_went(alone, a
     alone.clock.stop_at(MONDAY + 12 * HOUR)
     wait_for(lambda: board("day") == [], "the new day")
     alone.network.audit()
+
+
+def test_a_unit_that_is_out_can_be_tracked_until_it_expires(alone, argon, host):
+    alone.add_project(argon, timeout="1h", deadline="2h")
+    out = host.failure(host.take(alone))
+    assert [done for _, done in steps_of(alone, out)] == [True, False, False, False]
+    alone.clock.shift(3 * HOUR)
+    assert steps_of(alone, out) == [("Issued", True), ("Expired", True)]
 
 
 def test_a_database_of_schema_5_opens_with_its_stats_and_what_newer_peers_sent(alone, argon):

@@ -47,7 +47,7 @@ Table projects_table(Transaction& tx, const Asked& asked, stats::Day today) {
                       {"Cause", kMinor},
                       {"What it is for", "prose"},
                       {"Last 7 days", kMinorFigure},
-                      {"Points", kFigure},
+                      {"Points", kMinorFigure},
                       {"Units", kMinorFigure}},
           .rows = rows_for(std::move(rows), std::identity())};
 }
@@ -101,7 +101,7 @@ Page network_page(const Site& site, const Asked& asked) {
                  {.label = "Held by collectors",
                   .value = with_commas(
                       std::ranges::fold_left(std::views::values(held), 0L, std::plus())),
-                  .note = "credited, and waiting for their work server"}});
+                  .note = "credited, not yet forwarded"}});
     add_chart(page, days, today);
     page.tables.push_back(servers_table(site, held, now));
     page.tables.push_back(projects_table(tx, asked, today));

@@ -84,12 +84,12 @@ Table rivals_table(std::vector<Rival> rivals, const stats::TeamLine& us) {
                       "Team",
                       {"Gap", kFigure},
                       {"Points a day", kMinorFigure},
-                      "Outlook"},
+                      {"Outlook", kMinor}},
           .rows = rows_for(std::move(rivals), [us](const Rival& rival) {
             const bool is_us = rival.line.key == us.key;
             Cell meeting;
             if (rival.days_to_meet) {
-              meeting = {.text = (rival.is_ahead ? "Passed " : "Passes us ") +
+              meeting = {.text = (rival.is_ahead ? "We pass it " : "It passes us ") +
                                  in_days(*rival.days_to_meet),
                          .tone = rival.is_ahead ? "good" : "bad"};
             }

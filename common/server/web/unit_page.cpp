@@ -51,7 +51,7 @@ Step credit_step(const Receipt& receipt, const DonorFlags& flags) {
 }
 
 std::vector<Step> steps_of(const TicketReport& unit, const std::optional<Receipt>& counted,
-                           const DonorFlags& flags) {
+                           const DonorFlags& flags, std::optional<Time> expired_at) {
   std::vector<Step> steps{
       {.title = "Issued",
        .detail = fmt::format("By {}, for {}.", unit.origin, count_of(unit.unit.steps, "step")),
@@ -84,6 +84,13 @@ std::vector<Step> steps_of(const TicketReport& unit, const std::optional<Receipt
   std::ranges::stable_sort(std::views::drop(steps, 1), {}, &Step::at);
   if (unit.verdict || !unit.refusals.empty()) return steps;
 
+  if (unit.receipts.empty() && expired_at) {
+    steps.push_back({.title = "Expired",
+                     .detail = "No server had it back by its deadline.",
+                     .at = expired_at,
+                     .is_bad = true});
+    return steps;
+  }
   if (unit.receipts.empty()) {
     steps.push_back({.title = "Accepted", .detail = "It has not come back yet."});
     steps.push_back({.title = "Credited", .detail = "As soon as any server accepts it."});
@@ -117,8 +124,10 @@ Page unit_page(const Site& site, const Asked& asked) {
   const std::int64_t team = site.database.read_here([&](Transaction& tx) {
     const TicketReport unit = read_ticket_report(tx, id);
     const TicketHistory history = Journal::history(tx, unit.id);
-    const DonorFlags flags =
-        registers::flags(tx, Journal::require_ticket(tx, unit.id).peek<Ticket>().donor);
+    const auto ticket = Journal::require_ticket(tx, unit.id).peek<Ticket>();
+    const DonorFlags flags = registers::flags(tx, ticket.donor);
+    const Time deadline = ticket.issued_at + ticket.deadline;
+    const auto expired_at = deadline < site.clock.now() ? std::optional(deadline) : std::nullopt;
     const auto counted =
         settle(history).value_or(LedgerEntry{}).receipt.transform([&](const Hash& receipt) {
           return Journal::get(tx, receipt).peek<Receipt>();
@@ -131,7 +140,7 @@ Page unit_page(const Site& site, const Asked& asked) {
         registers::note(tx, unit.unit.project).value_or(ProjectNote{}).description.value_or("");
     page.tables.push_back({.id = "steps",
                            .columns = {"Step", "Time", "Detail"},
-                           .rows = rows_for(steps_of(unit, counted, flags), row_of)});
+                           .rows = rows_for(steps_of(unit, counted, flags, expired_at), row_of)});
     return unit.team;
   });
   page.set("team", words(site.keeper.look([&](const stats::Standings& standings) {
