@@ -32,6 +32,10 @@ std::string StaffClient::send(net::Call call) {
       net::Reply reply = client_.send(call);
       reply.require_success();
       return std::move(reply.body);
+    } catch (const net::HttpError& reply) {
+      // Just after a start, a server asks for a moment before it changes a team or a flag.
+      if (!reply.retry_after || call.source || clock.steady() - began > kTimeToStart) throw;
+      os::pause_for(std::min(*reply.retry_after, kTimeToLaunch), {});
     } catch (const net::CannotConnect& failure) {
       // A script may have launched the server only a moment ago.
       const bool launched = os::is_locked(folder_.lock_file());

@@ -7,10 +7,12 @@ CREATE TABLE teams (
   record bytea NOT NULL REFERENCES journal (hash),
   -- Without case, so that no new team takes a name that is in use.
   folded_name text COLLATE "C" NOT NULL,
-  leader bytea NOT NULL
+  leader bytea NOT NULL,
+  founder bytea NOT NULL
 );
 CREATE INDEX teams_by_name ON teams (folded_name);
 CREATE INDEX teams_by_leader ON teams (leader);
+CREATE INDEX teams_by_founder ON teams (founder);
 
 CREATE TABLE donor_flags (
   donor bytea PRIMARY KEY,

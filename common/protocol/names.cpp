@@ -14,11 +14,11 @@ void check_label(std::string_view what, std::string_view label, std::size_t max_
   if (label.empty() || label.size() > max_bytes) {
     throw BadInput("{} has {} bytes, but must have 1 to {}", what, label.size(), max_bytes);
   }
-  if (printable(label) != label) {
+  if (printable(label, max_bytes) != label) {
     throw BadInput(
         "{} holds a tab, a line break, another control character or bytes that are not "
         "UTF-8, shown here as '?': {}",
-        what, printable(label));
+        what, printable(label, max_bytes));
   }
   if (trimmed(label) != label) throw BadInput("{} must not begin or end with a space", what);
 }

@@ -15,7 +15,7 @@ inline constexpr auto kTeam = "/v1/teams/{}";
 
 inline constexpr std::size_t kMaxTeamUrlBytes = 300;
 inline constexpr std::size_t kMaxTeamDescriptionBytes = 1000;
-inline constexpr std::int64_t kMaxTeamsLed = 20;
+inline constexpr std::int64_t kMaxTeamsFounded = 20;
 
 /// Asks for a new team, or changes one. Signed by its founder, its leader or staff.
 struct TeamChange {

@@ -20,6 +20,12 @@ Task<Gate::Admitted<Envelope>> read_own_record(Node& node, net::Request& request
   if (node.directory.current()->find_active(node.folder.key.public_key()) == nullptr) {
     throw net::HttpError(net::Status::unavailable, "this server's key is retired");
   }
+  // Its version would otherwise be counted from a past that may be incomplete.
+  if (!node.knows_its_past()) {
+    throw net::HttpError(
+        net::Status::unavailable,
+        fmt::format("{} is still hearing from its peers: try again soon", node.name()), 1s);
+  }
   co_return body;
 }
 

@@ -19,10 +19,9 @@ using net::Status;
 /// The checks and the write of one change, in one transaction.
 class Registrar {
  public:
-  Registrar(Transaction& tx, Node& node, const Request& request, Signed<TeamChange> change)
+  Registrar(Transaction& tx, Node& node, Signed<TeamChange> change)
       : tx_(tx),
         node_(node),
-        request_(request),
         change_(std::move(change)),
         by_staff_(node.is_staff(change_.signer())) {}
 
@@ -33,7 +32,10 @@ class Registrar {
     if (same && same->leader == leader && same->version == 1) return *same;
     if (!by_staff_ && leader != change_.signer())
       throw BadInput("a new team's leader is its founder");
-    require_room_for(leader);
+    if (!by_staff_ && registers::count_founded_by(tx_, leader) >= kMaxTeamsFounded) {
+      throw HttpError(Status::conflict,
+                      fmt::format("a donor may found {} teams at most", kMaxTeamsFounded));
+    }
     std::int64_t number = lowest_free;
     while (registers::team(tx_, number) || stats::has_points(tx_, number)) ++number;
     return write(std::nullopt, number);
@@ -56,27 +58,18 @@ class Registrar {
           Status::conflict,
           fmt::format("team {} has just been changed: look at it, and try again", number));
     }
-    if (const auto& heir = change_->leader; heir && !by_staff_) {
-      // Nobody holds a mistyped key, so the team would be lost.
-      if (!has_returned_a_unit(tx_, *heir)) {
-        throw BadInput(
-            "no donor with the key {} has returned a unit: check it with them, or wait until they "
-            "have",
-            *heir);
-      }
-      require_room_for(*heir);
+    // Nobody holds a mistyped key, so the team would be lost.
+    if (const auto& heir = change_->leader;
+        heir && !by_staff_ && !has_returned_a_unit(tx_, *heir)) {
+      throw BadInput(
+          "no donor with the key {} has returned a unit: check it with them, or wait until they "
+          "have",
+          *heir);
     }
     return write(before, number);
   }
 
  private:
-  void require_room_for(const PublicKey& leader) {
-    if (!by_staff_ && std::ssize(registers::teams_led_by(tx_, leader)) >= kMaxTeamsLed) {
-      throw HttpError(Status::conflict,
-                      fmt::format("a donor may lead {} teams at most", kMaxTeamsLed));
-    }
-  }
-
   void require_free(const std::string& name, std::int64_t number) {
     if (const auto other = registers::team_named(tx_, name); other && other->number != number) {
       throw HttpError(Status::conflict,
@@ -92,7 +85,6 @@ class Registrar {
 
   Team write(const std::optional<Team>& before, std::int64_t number) {
     if (const auto& name = change_->name) require_free(*name, number);
-    node_.gate.count_free_record(request_);
     const auto team = Signed<Team>::sign(
         changed_team(before, number, change_, node_.name(), node_.clock.now()), node_.folder.key);
     node_.journal.append(tx_, team.envelope());
@@ -104,7 +96,6 @@ class Registrar {
 
   Transaction& tx_;
   Node& node_;
-  const Request& request_;
   Signed<TeamChange> change_;
   bool by_staff_;
 };
@@ -116,9 +107,9 @@ void require_team_server(Node& node) {
                     fmt::format("teams are kept by {}: ask that server",
                                 directory->team_server.value_or("a work server")));
   }
-  if (!node.knows_its_past() || node.stats_keeper.caught_up().mark() == 0) {
+  if (node.stats_keeper.caught_up().mark() == 0) {
     throw HttpError(Status::unavailable,
-                    fmt::format("{} has only just started: try again in a moment", node.name()),
+                    fmt::format("{} is still adding up its records: try again soon", node.name()),
                     1s);
   }
 }
@@ -128,11 +119,12 @@ Task<Response> post_change(Node& node, Request& request) {
   const auto change = Signed<TeamChange>::verify(body.message);
   check_change(*change);
   require_team_server(node);
+  node.gate.count_free_record(request);
   // Looked for beside the writer, which then only has to confirm it.
   std::int64_t lowest_free = 0;
   if (!change->team) lowest_free = co_await node.database.read(stats::lowest_free_team);
   co_return json_response(co_await node.database.transact([&](Transaction& tx) {
-    Registrar registrar(tx, node, request, change);
+    Registrar registrar(tx, node, change);
     const auto& number = change->team;
     return TeamReply{
         .team = summary_of(number ? registrar.change(*number) : registrar.found(lowest_free))};

@@ -272,6 +272,15 @@ def test_a_unit_that_is_out_can_be_tracked_until_it_expires(alone, argon, host):
     assert steps_of(alone, out) == [("Issued", True), ("Expired", True)]
 
 
+def test_a_hosts_own_words_stay_off_the_public_page(alone, argon, host):
+    alone.add_project(argon)
+    failed = host.failure(host.take(alone)).changed(failure="cannot write /home/ada/state")
+    host.deliver(alone, failed)
+    assert "/home/ada" in alone.verdict(failed)["reason"]
+    assert steps_of(alone, failed)[-1] == ("Not needed", True)
+    assert b"/home/ada" not in alone.web(f"/unit/{failed.id}")[1]
+
+
 def test_a_database_of_schema_5_opens_with_its_stats_and_what_newer_peers_sent(alone, argon):
     alone.add_project(argon, gens=3, description="Cold")
     client = alone.network.client()

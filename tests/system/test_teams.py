@@ -6,7 +6,7 @@ import pytest
 
 from rig import wire
 from rig.host import Host
-from rig.processes import error_of, run
+from rig.processes import error_of, run, wait_for
 from rig.readers import api, columns, earn, table, wait_for_api
 
 
@@ -19,7 +19,11 @@ def refusal(client, *arguments):
 
 
 def post(server, caller, target, record):
-    status, body = wire.call(server.port, caller, "POST", target, record)
+    def answer():
+        reply = wire.call(server.port, caller, "POST", target, record)
+        return reply[0] != 503 and reply
+
+    status, body = wait_for(answer, "the server to hear from its peers")
     return status, json.loads(body).get("error")
 
 
@@ -97,6 +101,8 @@ def test_a_new_team_gets_neither_a_name_nor_a_number_that_is_in_use(alone, argon
         )
     assert "there is no team 2" in refusal(bo, "team", "edit", 2, "--name", "Taken")
     assert alone.count_records("team") == 2
+    assert found(bo, "Wordy", "--description", "é" * 500)["description"] == "é" * 500
+    assert "must have 1 to 1000" in refusal(bo, "team", "edit", 4, "--description", "x" * 1001)
 
 
 def test_only_a_teams_leader_or_staff_can_change_it(pair):

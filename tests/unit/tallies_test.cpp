@@ -17,9 +17,12 @@ constexpr int kDonors = 6;
 constexpr int kTickets = 60;
 constexpr std::array kNames{"ada", "Ada", "O'Brien [FR]", "李雷"};
 
-struct StillClock final : os::Clock {
-  [[nodiscard]] Time now() const override { return samples::kIssuedAt; }
+struct SetClock final : os::Clock {
+  [[nodiscard]] Time now() const override { return time; }
   [[nodiscard]] Instant steady() const override { return {}; }
+
+  /// It moves on by days, past the end of a week and of a month.
+  Time time = samples::kIssuedAt - (20 * 24h);
 };
 
 /// What one ticket should count for. The story knows, since it wrote the records to that end.
@@ -185,7 +188,7 @@ void play(Story& story, const std::string& connection, Random& random) {
     tx.run_script("DROP SCHEMA public CASCADE; CREATE SCHEMA public");
     prepare_database(tx, "origin", {});
   });
-  const StillClock clock;
+  SetClock clock;
   Journal journal;
   Keeper keeper(database, clock, true);
   keeper.step();
@@ -193,7 +196,10 @@ void play(Story& story, const std::string& connection, Random& random) {
     database.transact_here([&](Transaction& tx) {
       for (const Envelope& record : page) journal.append(tx, record);
     });
-    if (random() % 3 != 0) keeper.step();
+    if (random() % 3 != 0) {
+      clock.time += 24h;
+      keeper.step();
+    }
     if (random() % 10 == 0) CHECK(problems_in(database).empty());
   }
   while (!keeper.step()) {
@@ -216,6 +222,35 @@ TEST_CASE("totals kept step by step are those of the records, in any order and w
     Story story(random);
     for (int order = 0; order < 2; ++order) play(story, postgres.connection_string(), random);
   }
+}
+
+TEST_CASE("ranks are read again if a crash undoes a batch, even when its number is used again") {
+  const os::ScratchFolder folder(fs::temp_directory_path());
+  const PrivatePostgres postgres(os::real_disk(), folder.path() / "postgres", {});
+  Database database(postgres.connection_string());
+  database.transact_here([](Transaction& tx) { prepare_database(tx, "origin", {}); });
+  const SetClock clock;
+  Journal journal;
+  Keeper keeper(database, clock, true);
+  const auto credit = [&](std::int64_t points) {
+    const Parcel result = samples::parcel();
+    database.transact_here([&](Transaction& tx) {
+      journal.append(tx, result.ticket.envelope());
+      journal.append(tx, samples::receipt(result, "east", 1h, points).envelope());
+    });
+    keeper.step();
+  };
+  credit(100);
+  database.transact_here([](Transaction& tx) {
+    tx.run_script(
+        "TRUNCATE earnings, name_totals, name_days, name_hosts, name_projects, team_days, "
+        "project_days;"
+        "UPDATE stats_progress SET position = 0, batch = 0");
+  });
+  credit(20);
+  CHECK(keeper.look([](const Standings& kept) {
+    return kept.teams().in(Period::all).line_of(0).score.points;
+  }) == 120);
 }
 
 }  // namespace foldpost::stats

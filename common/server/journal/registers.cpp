@@ -49,9 +49,9 @@ void take(Transaction& tx, const Envelope& record) {
   if (record.holds<Team>()) {
     const auto now = record.peek<Team>();
     tx.execute(
-        "INSERT INTO teams VALUES ($1, $2, $3, $4) ON CONFLICT (number)"
-        " DO UPDATE SET record = $2, folded_name = $3, leader = $4",
-        now.number, record.hash(), fold_case(now.name), now.leader);
+        "INSERT INTO teams VALUES ($1, $2, $3, $4, $5) ON CONFLICT (number)"
+        " DO UPDATE SET record = $2, folded_name = $3, leader = $4, founder = $5",
+        now.number, record.hash(), fold_case(now.name), now.leader, now.founder);
   } else {
     tx.execute(
         "INSERT INTO project_notes VALUES ($1, $2) ON CONFLICT (project) DO UPDATE SET record = $2",
@@ -78,6 +78,10 @@ std::vector<std::int64_t> teams_led_by(Transaction& tx, const PublicKey& donor) 
   return tx.rows<std::int64_t>("SELECT number FROM teams WHERE leader = $1 ORDER BY number",
                                donor) |
          std::views::keys | std::ranges::to<std::vector>();
+}
+
+std::int64_t count_founded_by(Transaction& tx, const PublicKey& donor) {
+  return tx.value<std::int64_t>("SELECT count(*) FROM teams WHERE founder = $1", donor);
 }
 
 DonorFlags flags(Transaction& tx, const PublicKey& donor) {

@@ -17,6 +17,7 @@ std::optional<Team> team(Transaction& tx, std::int64_t number);
 std::optional<Team> team_named(Transaction& tx, std::string_view name);
 void for_each_team(Transaction& tx, const std::function<void(Team)>& visit);
 std::vector<std::int64_t> teams_led_by(Transaction& tx, const PublicKey& donor);
+std::int64_t count_founded_by(Transaction& tx, const PublicKey& donor);
 
 DonorFlags flags(Transaction& tx, const PublicKey& donor);
 /// Leaves out the donors that have none.

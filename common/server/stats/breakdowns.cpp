@@ -67,8 +67,8 @@ std::map<std::string, Series> member_days(Transaction& tx, Number team,
   // OFFSET keeps the planner to one look-up a name: it cannot know how few names there are.
   return read_series<std::string>(tx, R"sql(
       SELECT name, day, score, units FROM json_array_elements_text($1) AS wanted, LATERAL (
-        SELECT * FROM name_days WHERE name = wanted.value OFFSET 0) AS its
-      WHERE team = $2 AND day BETWEEN $3 AND $4)sql",
+        SELECT * FROM name_days WHERE name = wanted.value AND team = $2 AND day BETWEEN $3 AND $4
+        OFFSET 0) AS its)sql",
                                   names, team, days.first, days.last);
 }
 
@@ -98,7 +98,11 @@ bool has_points(Transaction& tx, Number team) {
 
 Number lowest_free_team(Transaction& tx) {
   return tx.value<Number>(R"sql(
-      WITH taken (number) AS (SELECT 0 UNION SELECT number FROM teams UNION SELECT team FROM team_days)
+      WITH RECURSIVE with_points (number) AS (
+        SELECT 0::bigint
+        UNION ALL SELECT (SELECT min(team) FROM team_days WHERE team > number)
+        FROM with_points WHERE number IS NOT NULL
+      ), taken AS (TABLE with_points UNION SELECT number FROM teams)
       SELECT min(number) FROM (SELECT number + 1 FROM taken EXCEPT TABLE taken) AS free (number))sql");
 }
 

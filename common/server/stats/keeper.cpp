@@ -31,18 +31,21 @@ void Keeper::follow(const std::stop_token& stop, os::Event& journal_grew) {
 bool Keeper::step() {
   const std::scoped_lock stepping(stepping_);
   const Time began = clock_.now();
-  auto [is_all, batch_number] = database_.read_here(
+  auto [is_all, latest] = database_.read_here(
       [](Transaction& tx) { return std::pair(is_up_to_date(tx), read_progress(tx).batch); });
+  // A crash of the database can undo batches, whose numbers are then used again.
+  if (copied_batch_ != latest) copied_batch_.reset();
   if (!is_all) {
     const Batch batch = database_.derive_here(advance);
-    const std::scoped_lock lock(mutex_);
-    if (standings_ && standings_->batch() == batch_number && batch.number == batch_number + 1)
-      standings_->apply(batch);
     is_all = batch.is_last;
-    batch_number = batch.number;
+    if (std::exchange(copied_batch_, std::nullopt) == batch.number - 1) {
+      const std::scoped_lock lock(mutex_);
+      standings_->apply(batch);
+      copied_batch_ = batch.number;
+    }
   }
   // A first fill of the tallies goes faster alone.
-  if (keeps_standings_ && (standings_ || is_all)) keep_standings(batch_number);
+  if (keeps_standings_ && (standings_ || is_all)) keep_standings(day_of(began));
   if (!is_all) return false;
   const std::scoped_lock lock(mutex_);
   as_of_ = began;
@@ -50,14 +53,21 @@ bool Keeper::step() {
   return true;
 }
 
-// Another batch number means that the database has changed behind our back, as a crash can do.
-void Keeper::keep_standings(std::int64_t batch) {
-  const Day today = day_of(clock_.now());
-  if (standings_ && standings_->batch() == batch && standings_->today() == today) return;
-  auto fresh =
-      database_.read_here([&](Transaction& tx) { return std::make_unique<Standings>(tx, today); });
-  const std::scoped_lock lock(mutex_);
-  standings_.swap(fresh);
+void Keeper::keep_standings(Day today) {
+  if (copied_batch_ && standings_->today() == today) return;
+  const auto copied = std::exchange(copied_batch_, std::nullopt);
+  copied_batch_ = database_.read_here([&](Transaction& tx) {
+    const std::int64_t latest = read_progress(tx).batch;
+    if (copied == latest && standings_->today() + 1 == today) {
+      const std::scoped_lock lock(mutex_);
+      standings_->begin_next_day(tx);
+    } else {
+      auto fresh = std::make_unique<Standings>(tx, today);
+      const std::scoped_lock lock(mutex_);
+      standings_.swap(fresh);
+    }
+    return latest;
+  });
 }
 
 std::optional<Time> Keeper::as_of() const {
@@ -67,13 +77,16 @@ std::optional<Time> Keeper::as_of() const {
 
 void Keeper::audit(AuditReport& report) {
   step();
-  const std::scoped_lock stepping(stepping_);
-  if (!standings_) return;
-  const Standings fresh =
-      database_.read_here([&](Transaction& tx) { return Standings(tx, standings_->today()); });
-  if (fresh.batch() == standings_->batch() && !fresh.agrees_with(*standings_)) {
-    report.add_problem("the ranks in memory are not those of the database's totals");
-  }
+  std::unique_lock stepping(stepping_);
+  database_.read_here([&](Transaction& tx) {
+    if (copied_batch_ != read_progress(tx).batch) return;
+    const std::size_t kept = standings_->fingerprint();
+    const Day today = standings_->today();
+    stepping.unlock();
+    if (Standings(tx, today).fingerprint() != kept) {
+      report.add_problem("the ranks in memory are not those of the database's totals");
+    }
+  });
 }
 
 }  // namespace foldpost::stats

@@ -33,18 +33,21 @@ class Keeper {
     return look(std::as_const(*standings_));
   }
 
-  /// Compares the standings with ones read afresh. The figures stand still meanwhile.
+  /// Compares the standings with ones read afresh.
   void audit(AuditReport& report);
 
  private:
-  void keep_standings(std::int64_t batch);
+  void keep_standings(Day today);
 
   Database& database_;
   const os::Clock& clock_;
   bool keeps_standings_;
   os::Event caught_up_;
-  /// Held for a whole step. Changing the two below takes both locks.
+  /// Held for a whole step.
   std::mutex stepping_;
+  /// The batch that the standings are a true copy of, if any.
+  std::optional<std::int64_t> copied_batch_;
+  /// Changing the two below takes both locks.
   mutable std::mutex mutex_;
   std::unique_ptr<Standings> standings_;
   std::optional<Time> as_of_;

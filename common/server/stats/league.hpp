@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "common/server/stats/periods.hpp"
 #include "common/server/stats/ranking.hpp"
 
@@ -29,6 +31,32 @@ class League {
       is_new |= window.ranking.add(key, change) && window.days == Days{};
     }
     return is_new;
+  }
+
+  /// Tomorrow's league, with only the windows that this one has nothing for. `read` ranks some
+  /// days.
+  [[nodiscard]] League new_windows(Day tomorrow,
+                                   const std::function<Ranking<Key>(Days)>& read) const {
+    League next(tomorrow);
+    for (Window& window : next.windows_) {
+      if (window.days.contain(tomorrow) &&
+          !std::ranges::contains(windows_, window.days, &Window::days))
+        window.ranking = read(window.days);
+    }
+    return next;
+  }
+
+  /// Becomes `next`, from new_windows(), with what still holds of this one.
+  void move_on(League next) {
+    Window& until_yesterday = windows_.back();
+    for (const Line<Key>& line : in(Period::day).all())
+      until_yesterday.ranking.add(line.key, line.score);
+    ++until_yesterday.days.last;
+    for (Window& window : next.windows_) {
+      const auto same = std::ranges::find(windows_, window.days, &Window::days);
+      if (same != windows_.end()) window.ranking = std::move(same->ranking);
+    }
+    windows_ = std::move(next.windows_);
   }
 
   [[nodiscard]] const Ranking<Key>& in(Period period) const {

@@ -1,5 +1,7 @@
 #include "common/server/stats/standings.hpp"
 
+#include <boost/container_hash/hash.hpp>
+
 #include "common/server/journal/fold_case.hpp"
 #include "common/server/journal/registers.hpp"
 
@@ -19,10 +21,9 @@ Ranking<Key> read_ranking(Transaction& tx, Sql sql, const Parameters&... paramet
 }
 
 template <class Key>
-bool agree(const League<Key>& one, const League<Key>& other) {
-  return std::ranges::equal(
-      one.windows(), other.windows(), {}, [](const auto& window) { return window.ranking.all(); },
-      [](const auto& window) { return window.ranking.all(); });
+void hash_into(std::size_t& hash, const Ranking<Key>& ranking) {
+  for (const auto& [key, score, rank] : ranking.all())
+    boost::hash_combine(hash, std::tie(key, score.points, score.units));
 }
 
 /// All time, up to the end of day `last`. Summing the days would take far more rows.
@@ -53,8 +54,7 @@ Ranking<std::int64_t> rank_teams(Transaction& tx, Days days) {
                                     days.first, days.last);
 }
 
-Standings::Standings(Transaction& tx, Day today)
-    : batch_(read_progress(tx).batch), today_(today), donors_(today), teams_(today) {
+Standings::Standings(Transaction& tx, Day today) : today_(today), donors_(today), teams_(today) {
   for (auto& window : donors_.windows()) window.ranking = rank_donors(tx, window.days);
   for (auto& window : teams_.windows()) window.ranking = rank_teams(tx, window.days);
   for (const DonorLine& donor : donors_.in(Period::all).all()) names_.add(donor.key);
@@ -78,7 +78,15 @@ void Standings::apply(const Batch& batch) {
   }
   for (const Team& team : batch.teams) take(team);
   for (const auto& [donor, flags] : batch.flags) take(donor, flags);
-  batch_ = batch.number;
+}
+
+void Standings::begin_next_day(Transaction& tx) {
+  // What can throw comes first.
+  auto donors = donors_.new_windows(today_ + 1, std::bind_front(rank_donors, std::ref(tx)));
+  auto teams = teams_.new_windows(today_ + 1, std::bind_front(rank_teams, std::ref(tx)));
+  donors_.move_on(std::move(donors));
+  teams_.move_on(std::move(teams));
+  ++today_;
 }
 
 void Standings::take(const Team& team) {
@@ -140,11 +148,12 @@ std::vector<TeamLine> Standings::search_teams(std::string_view part, Period peri
   return found;
 }
 
-bool Standings::agrees_with(const Standings& other) const {
-  return agree(donors_, other.donors_) && agree(teams_, other.teams_) &&
-         std::ranges::all_of(teams_.in(Period::all).all(), [&](const TeamLine& team) {
-           return members(team.key).all() == other.members(team.key).all();
-         });
+std::size_t Standings::fingerprint() const {
+  std::size_t hash = 0;
+  for (const auto& window : donors_.windows()) hash_into(hash, window.ranking);
+  for (const auto& window : teams_.windows()) hash_into(hash, window.ranking);
+  for (const auto& team : std::views::values(members_)) hash_into(hash, team);
+  return hash;
 }
 
 }  // namespace foldpost::stats

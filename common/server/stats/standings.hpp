@@ -19,15 +19,15 @@ struct TeamCard {
   std::optional<Time> founded_at;
 };
 
-/// Every rank, in memory: a copy of the tallies that follows their batches. It holds for one day.
+/// Every rank, in memory: a copy of the tallies that follows their batches.
 class Standings {
  public:
   /// Reads all the totals, and the last two months' days.
   Standings(Transaction& tx, Day today);
-  /// `batch` is the one after batch().
   void apply(const Batch& batch);
+  /// Far quicker than reading all again.
+  void begin_next_day(Transaction& tx);
 
-  [[nodiscard]] std::int64_t batch() const { return batch_; }
   [[nodiscard]] Day today() const { return today_; }
 
   [[nodiscard]] const League<std::string>& donors() const { return donors_; }
@@ -44,7 +44,8 @@ class Standings {
   [[nodiscard]] std::vector<TeamLine> search_teams(std::string_view part, Period period,
                                                    std::int64_t count) const;
 
-  [[nodiscard]] bool agrees_with(const Standings& other) const;
+  /// Of every line of every ranking.
+  [[nodiscard]] std::size_t fingerprint() const;
 
  private:
   struct Founded {
@@ -56,7 +57,6 @@ class Standings {
   void take(const Team& team);
   void take(const PublicKey& donor, const DonorFlags& flags);
 
-  std::int64_t batch_;
   Day today_;
   League<std::string> donors_;
   League<std::int64_t> teams_;

@@ -1,3 +1,5 @@
+#include <boost/algorithm/string/replace.hpp>
+
 #include "common/server/web/pages.hpp"
 
 namespace foldpost::web {
@@ -37,6 +39,8 @@ Page award(const Site& site, const Asked& asked, const char* form) {
 
 Page badge(const Site& site, const Asked& asked) {
   Page page = award(site, asked, "badge.svg");
+  // A name may hold these two, and XML may not.
+  for (const char* letter : {"\uFFFE", "\uFFFF"}) boost::replace_all(page.title, letter, "\uFFFD");
   // In pixels. The reader's fonts are unknown, so this is generous.
   page.values["width"] = std::max<std::int64_t>(290, 44 + (10 * std::ssize(page.title)));
   return page;

@@ -7,63 +7,70 @@
 namespace foldpost::web {
 namespace {
 
-constexpr Throttle::Seconds kWorthShelving = 250ms;
+using Seconds = Throttle::Seconds;
+
+constexpr Seconds kWorthShelving = 250ms;
+constexpr std::size_t kBytesWorthShelving = kMiB;
 constexpr int kShelvedForCosts = 10;
-constexpr Throttle::Seconds kLongestShelved = 5min;
-constexpr std::size_t kMaxShelvedBytes = 256 * kMiB;
+constexpr Seconds kLongestShelved = 10min;
 /// What the network threads spend on a reply, and on each of its bytes.
-constexpr Throttle::Seconds kCostOfReply = 100us;
-constexpr Throttle::Seconds kCostOfByte = 2ns;
+constexpr Seconds kCostOfReply = 100us;
+constexpr Seconds kCostOfByte = 2ns;
 
 Throttle::Moment now() {
   return std::chrono::steady_clock::now();
 }
 
+bool may_be_shelved(const net::Response& response) {
+  const auto rule = response.headers.find("Cache-Control");
+  return response.status == net::Status::ok &&
+         (rule == response.headers.end() || rule->second != "no-store");
+}
+
 }  // namespace
 
-Lane::Lane(std::size_t threads, double share, Throttle::Load load)
+Lane::Lane(std::size_t threads, double share, Throttle::Load load, Shelf& shelf)
     : throttle_(share * std::max(1U, std::thread::hardware_concurrency()), std::move(load)),
+      shelf_(shelf),
       workers_(threads) {}
 
-Task<net::Response> Lane::answer(std::string key, std::function<net::Response()> make) {
+Task<net::Response> Lane::answer(std::string key, std::function<net::Response()> make,
+                                 bool has_queued) {
   co_return co_await workers_.run([&] {
-    for (;;) {
-      if (stop_.stop_requested()) throw net::ConnectionLost("the server is stopping");
-      const auto delay = throttle_.delay(now());
-      if (delay == Throttle::Seconds::zero()) break;
-      os::pause_for(std::chrono::ceil<Duration>(delay), stop_.get_token());
+    auto response = has_queued ? shelf_.find(key, now()) : std::nullopt;
+    if (!response) {
+      wait_for_turn();
+      throttle_.charge(kCostOfReply);
+      response = shelf_.find(key, now());
     }
-    const auto began = now();
-    net::Response response = take_or_make(key, make);
-    throttle_.charge(now() - began + kCostOfReply + (kCostOfByte * response.text().size()));
-    return response;
+    net::Response reply = response ? *std::move(response) : make_and_shelve(key, make);
+    throttle_.charge(kCostOfByte * reply.text().size());
+    return reply;
   });
 }
 
-net::Response Lane::take_or_make(const std::string& key,
-                                 const std::function<net::Response()>& make) {
-  const auto began = now();
-  {
-    const std::scoped_lock lock(mutex_);
-    std::erase_if(shelf_, [&](const auto& each) { return each.second.until < began; });
-    if (const auto found = shelf_.find(key); found != shelf_.end()) return found->second.response;
+void Lane::wait_for_turn() {
+  for (;;) {
+    if (stop_.stop_requested()) throw net::ConnectionLost("the server is stopping");
+    const Seconds delay = throttle_.delay(now());
+    if (delay == Seconds::zero()) return;
+    os::pause_for(std::chrono::ceil<Duration>(delay), stop_.get_token());
   }
-  net::Response response = make();
-  const auto cost = now() - began;
-  const auto rule = response.headers.find("Cache-Control");
-  if (cost > kWorthShelving && response.status == net::Status::ok &&
-      (rule == response.headers.end() || rule->second != "no-store")) {
-    shelve(key, response, now() + std::min(kShelvedForCosts * cost, kLongestShelved));
-  }
-  return response;
 }
 
-void Lane::shelve(const std::string& key, net::Response& response, Throttle::Moment until) {
-  response.shared_body = std::make_shared<const std::string>(std::exchange(response.body, {}));
-  const std::scoped_lock lock(mutex_);
-  std::size_t bytes = response.text().size();
-  for (const Shelved& each : std::views::values(shelf_)) bytes += each.response.text().size();
-  if (bytes <= kMaxShelvedBytes) shelf_[key] = {.response = response, .until = until};
+net::Response Lane::make_and_shelve(const std::string& key,
+                                    const std::function<net::Response()>& make) {
+  const auto began = now();
+  net::Response response = make();
+  const Seconds cost = now() - began;
+  throttle_.charge(cost);
+  if ((cost > kWorthShelving || response.body.size() > kBytesWorthShelving) &&
+      may_be_shelved(response)) {
+    // At least until another could be made.
+    const Seconds life = std::max(kShelvedForCosts * cost, throttle_.debt(now()));
+    shelf_.keep(key, response, now() + std::min(life, kLongestShelved));
+  }
+  return response;
 }
 
 void Lane::stop() {

@@ -1,8 +1,7 @@
 #pragma once
 
 #include <stop_token>
-#include "common/net/router.hpp"
-#include "common/server/web/throttle.hpp"
+#include "common/server/web/shelf.hpp"
 
 namespace foldpost::web {
 
@@ -10,27 +9,21 @@ namespace foldpost::web {
 class Lane {
  public:
   /// `share` is of the whole machine, while the server is busy.
-  Lane(std::size_t threads, double share, Throttle::Load load);
+  Lane(std::size_t threads, double share, Throttle::Load load, Shelf& shelf);
 
-  /// An answer that took long to make is given again for the same `key`, for ten times that long,
-  /// unless it says "Cache-Control: no-store".
-  Task<net::Response> answer(std::string key, std::function<net::Response()> make);
+  /// An answer that took long to make goes on the shelf under `key`, unless it says
+  /// "Cache-Control: no-store". A reader who `has_queued` in another lane gets that at once.
+  Task<net::Response> answer(std::string key, std::function<net::Response()> make, bool has_queued);
   /// Those still waiting get no answer.
   void stop();
 
  private:
-  struct Shelved {
-    net::Response response;
-    Throttle::Moment until;
-  };
-
-  net::Response take_or_make(const std::string& key, const std::function<net::Response()>& make);
-  void shelve(const std::string& key, net::Response& response, Throttle::Moment until);
+  void wait_for_turn();
+  net::Response make_and_shelve(const std::string& key, const std::function<net::Response()>& make);
 
   Throttle throttle_;
+  Shelf& shelf_;
   std::stop_source stop_;
-  std::mutex mutex_;
-  std::map<std::string, Shelved> shelf_;
   net::Workers workers_;
 };
 

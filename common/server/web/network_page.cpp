@@ -74,6 +74,7 @@ void add_leaders(Page& page, const stats::Standings& standings) {
 }  // namespace
 
 Page network_page(const Site& site, const Asked& asked) {
+  asked.expect_slowness();
   const Time now = site.clock.now();
   const stats::Day today = stats::day_of(now);
   Page page{.form = "network.html", .title = "Network"};

@@ -7,7 +7,7 @@
 namespace foldpost::web {
 namespace {
 
-constexpr std::int64_t kMostRowsOutsideBulk = 5000;
+constexpr std::int64_t kMostRowsInQuickLane = 5000;
 
 std::string escaped(std::string_view text) {
   return boost::urls::encode(text, boost::urls::unreserved_chars);
@@ -15,8 +15,12 @@ std::string escaped(std::string_view text) {
 
 }  // namespace
 
+void Asked::expect_slowness() const {
+  if (!in_slow_lane) throw NeedsSlowLane();
+}
+
 void Asked::expect_rows(std::int64_t rows) const {
-  if (!in_bulk && rows > kMostRowsOutsideBulk) throw NeedsBulkLane();
+  if (rows > kMostRowsInQuickLane) expect_slowness();
 }
 
 std::optional<std::string> Asked::text(const std::string& key) const {

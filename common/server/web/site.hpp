@@ -15,8 +15,9 @@ struct Site {
   std::function<std::vector<PeerStatus>()> servers;
 };
 
-/// An answer is too long to be made among the short ones, and is to be asked for again in bulk.
-class NeedsBulkLane : public std::exception {};
+/// An answer is too long to be made among the short ones, and is to be asked for again in a slow
+/// lane.
+class NeedsSlowLane : public std::exception {};
 
 using Query = std::map<std::string, std::string>;
 
@@ -28,9 +29,10 @@ struct Asked {
   bool only_reads = true;
   /// It is a browser.
   bool wants_page = false;
-  bool in_bulk = false;
+  bool in_slow_lane = false;
 
-  /// Throws NeedsBulkLane if that is where so many rows belong.
+  /// Both throw NeedsSlowLane if that is where the answer belongs.
+  void expect_slowness() const;
   void expect_rows(std::int64_t rows) const;
 
   /// Trimmed. Empty if it was not given, or is blank.

@@ -12,6 +12,10 @@ constexpr Throttle::Seconds kMostSaved = 1s;
 }  // namespace
 
 Throttle::Seconds Throttle::delay(Moment now) {
+  return std::min(debt(now), kLookEvery);
+}
+
+Throttle::Seconds Throttle::debt(Moment now) {
   const std::scoped_lock lock(mutex_);
   if (now - looked_at_ >= kLookEvery) {
     const double load = load_();
@@ -20,7 +24,7 @@ Throttle::Seconds Throttle::delay(Moment now) {
     looked_at_ = now;
   }
   paid_until_ = is_busy_ ? std::max(paid_until_, now - kMostSaved) : now - kMostSaved;
-  return std::clamp(paid_until_ - now, Seconds::zero(), kLookEvery);
+  return std::max(paid_until_ - now, Seconds::zero());
 }
 
 void Throttle::charge(Seconds cost) {

@@ -20,6 +20,8 @@ class Throttle {
 
   /// How long to wait before asking again. Zero lets the next answer be made.
   Seconds delay(Moment now);
+  /// How long the readers would have to wait in all, if the server stayed as busy.
+  Seconds debt(Moment now);
   void charge(Seconds cost);
 
  private:

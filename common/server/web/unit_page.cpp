@@ -14,26 +14,26 @@ struct Step {
   bool is_bad = false;
 };
 
+// Reasons stay off this page: they can hold a host's own words, and the paths of its files.
 Step verdict_step(const TicketReport& unit) {
   if (!unit.verdict)
     return {.title = "Verdict", .detail = unit.origin + " checks the result once it has it."};
-  const Verdict& verdict = *unit.verdict;
-  const std::string reason = printable(verdict.reason.value_or(""));
-  Step step{.title = "Judged", .detail = reason, .at = verdict.judged_at};
-  if (verdict.outcome == Outcome::used) {
-    step.title = "Used";
-    step.detail = "It passed the checks, and its trajectory goes on from it.";
-  } else if (verdict.outcome == Outcome::not_needed) {
-    step.title = "Not needed";
-    step.detail = fmt::format("The trajectory does not go on from it{}. Any points stand.",
-                              reason.empty() ? "" : ": " + reason);
-  } else if (verdict.outcome == Outcome::invalid) {
-    step.title = "Invalid";
-    step.detail = fmt::format("It failed the checks, and earns no points{}.",
-                              reason.empty() ? "" : ": " + reason);
-    step.is_bad = true;
+  const Time at = unit.verdict->judged_at;
+  const Outcome outcome = unit.verdict->outcome;
+  if (outcome == Outcome::used) {
+    return {.title = "Used",
+            .detail = "It passed the checks, and its trajectory goes on from it.",
+            .at = at};
   }
-  return step;
+  if (outcome == Outcome::invalid) {
+    return {.title = "Invalid",
+            .detail = "It failed the checks, and earns no points. The donor's client says why.",
+            .at = at,
+            .is_bad = true};
+  }
+  return {.title = outcome == Outcome::not_needed ? "Not needed" : "Judged",
+          .detail = "Its trajectory does not go on from it. Any points stand.",
+          .at = at};
 }
 
 Step credit_step(const Receipt& receipt, const DonorFlags& flags) {
@@ -70,7 +70,7 @@ std::vector<Step> steps_of(const TicketReport& unit, const std::optional<Receipt
   }
   for (const Refusal& refusal : unit.refusals) {
     steps.push_back({.title = "Refused by " + refusal.server,
-                     .detail = printable(refusal.reason),
+                     .detail = fmt::format("With the code '{}'.", refusal.code),
                      .at = refusal.refused_at,
                      .is_bad = true});
   }

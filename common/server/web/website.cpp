@@ -15,6 +15,8 @@ using net::Response;
 using net::Status;
 
 constexpr Duration kLongestWaitForStats = 10s;
+constexpr std::array kParameters{"csv",  "id",     "limit", "month", "name", "offset",
+                                 "page", "period", "q",     "query", "team", "year"};
 
 }  // namespace
 
@@ -22,16 +24,16 @@ Website::Website(Site site, RolePages of_role, const Throttle::Load& load)
     : site_(std::move(site)),
       of_role_(std::move(of_role)),
       presenter_(site_, of_role_),
-      quick_(2, 0.025, load),
-      overview_(1, 0.005, load),
-      bulk_(1, 0.01, load),
-      health_(1, 0.005, load) {
+      quick_(2, 0.025, load, shelf_),
+      overview_(1, 0.005, load, shelf_),
+      bulk_(1, 0.01, load, shelf_),
+      health_(1, 0.005, load, shelf_) {
   add_pages();
   add_api();
   for (const auto& [name, which] :
        {std::pair("user", StatsFile::users), std::pair("team", StatsFile::teams)}) {
     for (const bool as_bzip2 : {false, true}) {
-      add_stats(fmt::format("/daily_{}_summary.txt{}", name, as_bzip2 ? ".bz2" : ""), quick_,
+      add_stats(fmt::format("/daily_{}_summary.txt{}", name, as_bzip2 ? ".bz2" : ""), bulk_,
                 [this, which, as_bzip2](const Asked& asked) {
                   return stats_file(site_, asked, which, as_bzip2);
                 });
@@ -44,14 +46,16 @@ Website::Website(Site site, RolePages of_role, const Throttle::Load& load)
                     .headers = {{"Cache-Control", "no-store"}}};
   };
   router_.add("GET", "/healthz",
-              std::bind_front(&Website::answer, this, std::ref(health_), check_health));
+              std::bind_front(&Website::answer, this, Way{.first = health_, .slow = health_},
+                              check_health));
   const Make refuse = [](const Asked& asked) -> Response {
     if (!asked.only_reads)
       throw HttpError(Status::method_not_allowed, "the stats can only be read");
     throw HttpError(Status::not_found,
                     fmt::format("there is nothing at {}", printable(asked.link_with({}), 200)));
   };
-  router_.otherwise(std::bind_front(&Website::answer, this, std::ref(quick_), refuse));
+  router_.otherwise(
+      std::bind_front(&Website::answer, this, Way{.first = quick_, .slow = quick_}, refuse));
   router_.finish_with([](Response& response) {
     // Names are volunteers' text: no browser may take it for anything else.
     response.headers["X-Content-Type-Options"] = "nosniff";
@@ -66,41 +70,44 @@ void Website::add_pages() {
     });
   };
   add("/", overview_, network_page);
-  add("/donors", quick_, donors_page);
-  add("/teams", quick_, teams_page);
-  add("/team/{}", quick_, team_page);
-  for (const char* path : {"/donor", "/donor/{}"}) add(path, quick_, donor_page);
-  for (const char* path : {"/unit", "/unit/{}"}) add(path, quick_, unit_page);
-  add("/badge.svg", quick_, badge);
-  add("/certificate", quick_, certificate);
+  add("/donors", bulk_, donors_page);
+  add("/teams", bulk_, teams_page);
+  add("/team/{}", bulk_, team_page);
+  for (const char* path : {"/donor", "/donor/{}"}) add(path, bulk_, donor_page);
+  for (const char* path : {"/unit", "/unit/{}"}) add(path, bulk_, unit_page);
+  add("/badge.svg", bulk_, badge);
+  add("/certificate", bulk_, certificate);
   for (const RolePage& page : of_role_) {
     const Make make = [this, &page](const Asked& asked) {
+      asked.expect_slowness();
       return presenter_.present(
           {.form = page.path, .title = page.title, .values = page.values().as_object()}, asked);
     };
-    router_.add("GET", page.path,
-                std::bind_front(&Website::answer, this, std::ref(overview_), make));
+    router_.add(
+        "GET", page.path,
+        std::bind_front(&Website::answer, this, Way{.first = quick_, .slow = overview_}, make));
   }
 }
 
 void Website::add_api() {
   for (const auto& [path, call] : api_routes()) {
-    add_stats("/api" + path, quick_, [this, call](const Asked& asked) {
+    add_stats("/api" + path, bulk_, [this, call](const Asked& asked) {
       return Response{.body = boost::json::serialize(call(site_, asked))};
     });
   }
-  add_stats("/api/openapi.json", quick_,
+  add_stats("/api/openapi.json", bulk_,
             [text = web_assets().at("assets/openapi.json")](const Asked& /*asked*/) {
               return Response{.body = std::string(text)};
             });
 }
 
-void Website::add_stats(const std::string& path, Lane& lane, Make make) {
+void Website::add_stats(const std::string& path, Lane& slow, Make make) {
   router_.add("GET", path,
-              std::bind_front(&Website::answer_stats, this, std::ref(lane), std::move(make)));
+              std::bind_front(&Website::answer_stats, this, Way{.first = quick_, .slow = slow},
+                              std::move(make)));
 }
 
-Task<Response> Website::answer_stats(Lane& lane, const Make& make, Request& request) {
+Task<Response> Website::answer_stats(Way way, const Make& make, Request& request) {
   os::Event& caught_up = site_.keeper.caught_up();
   if (caught_up.mark() == 0) co_await net::wait_for(caught_up, 0, kLongestWaitForStats);
   const Make when_ready = [&](const Asked& asked) {
@@ -112,31 +119,38 @@ Task<Response> Website::answer_stats(Lane& lane, const Make& make, Request& requ
     }
     return make(asked);
   };
-  co_return co_await answer(lane, when_ready, request);
+  co_return co_await answer(way, when_ready, request);
 }
 
-Task<Response> Website::answer(Lane& lane, const Make& make, Request& request) {
+Task<Response> Website::answer(Way way, const Make& make, Request& request) {
   const bool is_api = !request.path.empty() && request.path.front() == "api";
   Asked asked{.path = request.path,
               .captures = request.captures,
               .query = request.query,
               .only_reads = request.method == "GET" || request.method == "HEAD",
               .wants_page = !is_api && request.header("Accept").contains("text/html")};
+  // Tools add a parameter of their own to get past caches, and would get past the shelf.
+  std::erase_if(asked.query,
+                [](const auto& each) { return !std::ranges::contains(kParameters, each.first); });
   const std::string key = asked.only_reads ? asked.link_with({}) : "";
   const auto work = [&] { return make_or_explain(make, asked); };
   Response response;
   try {
-    response = co_await lane.answer(key, work);
-  } catch (const NeedsBulkLane&) {
-    asked.in_bulk = true;
+    response = co_await way.first.answer(key, work, false);
+  } catch (const NeedsSlowLane&) {
+    asked.in_slow_lane = true;
   }
-  if (asked.in_bulk) response = co_await bulk_.answer(key, work);
+  if (asked.in_slow_lane) response = co_await way.slow.answer(key, work, true);
   if (is_api) response.headers["Access-Control-Allow-Origin"] = "*";
   co_return response;
 }
 
 Response Website::make_or_explain(const Make& make, const Asked& asked) const {
   try {
+    if (asked.in_slow_lane && shelf_.is_full()) {
+      throw HttpError(Status::unavailable,
+                      "too many long answers are being sent just now: try again in a minute", 1min);
+    }
     return make(asked);
   } catch (const HttpError& failure) {
     return presenter_.present(failure, asked);

@@ -17,18 +17,25 @@ class Website {
  private:
   using Make = std::function<net::Response(const Asked&)>;
 
+  /// Every request queues in `first`, and goes on to `slow` if its answer needs that.
+  struct Way {
+    Lane& first;
+    Lane& slow;
+  };
+
   /// Its answer waits until the stats have been read in.
-  void add_stats(const std::string& path, Lane& lane, Make make);
+  void add_stats(const std::string& path, Lane& slow, Make make);
   void add_pages();
   void add_api();
-  Task<net::Response> answer_stats(Lane& lane, const Make& make, net::Request& request);
-  Task<net::Response> answer(Lane& lane, const Make& make, net::Request& request);
+  Task<net::Response> answer_stats(Way way, const Make& make, net::Request& request);
+  Task<net::Response> answer(Way way, const Make& make, net::Request& request);
   [[nodiscard]] net::Response make_or_explain(const Make& make, const Asked& asked) const;
 
   Site site_;
   RolePages of_role_;
   Presenter presenter_;
   net::Router router_;
+  Shelf shelf_;
   /// Apart, so that neither a long export nor a crowd holds up a monitor or the front page.
   Lane quick_;
   Lane overview_;
