@@ -2,10 +2,14 @@
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/precompiled.cpp CONTENT "")
 add_library(precompiled OBJECT ${PROJECT_BINARY_DIR}/precompiled.cpp)
 target_link_libraries(precompiled PUBLIC Boost::json spdlog::spdlog Threads::Threads)
-target_precompile_headers(precompiled PRIVATE
+set(common_headers
   <algorithm> <chrono> <condition_variable> <filesystem> <functional> <map> <random> <ranges>
   <set> <thread> <variant> <boost/describe.hpp> <boost/json.hpp> <fmt/ranges.h> <fmt/std.h>
   <spdlog/spdlog.h>)
+target_precompile_headers(precompiled PRIVATE ${common_headers})
+# ./dev lint has clang compile the same.
+list(JOIN common_headers "\n#include " includes)
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/precompiled.hpp CONTENT "#include ${includes}\n")
 
 function(foldpost_configure target)
   target_link_libraries(${target} PUBLIC ${ARGN} Boost::json spdlog::spdlog Threads::Threads)

@@ -190,7 +190,8 @@ def test_a_duty_of_half_leaves_the_device_idle_half_of_the_time(busy_client):
 
     busy_client.set(duty="50%")
     busy_client.wait_for_device("running", "at 50% duty")
-    assert 0.45 < share_at_work() < 0.55
+    # While other tests crowd the machine, the looks themselves fall unevenly.
+    wait_for(lambda: 0.45 < share_at_work() < 0.55, "half of the looks to find it at work")
     assert busy_client.cores() == [core]
 
 

@@ -89,6 +89,7 @@ Page leaderboard(const Site& site, const Asked& asked) {
   const auto part = asked.text("q");
   Page page{.form = "board.html", .title = Kind::kTitle};
   std::vector<Tab> tabs;
+  tabs.reserve(stats::kPeriods.size());
   for (const Period each : stats::kPeriods) {
     tabs.emplace_back(period_title(each),
                       asked.link_with({{"period", std::string(name_of(each))}, {"page", ""}}),

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <ranges>
+
 #include "common/server/stats/breakdowns.hpp"
 #include "common/server/web/site.hpp"
 #include "common/server/web/table.hpp"

@@ -1,6 +1,23 @@
 #include "common/server/web/shelf.hpp"
 
 namespace foldpost::web {
+namespace {
+
+/// Adds its size to a total for as long as it lives.
+struct CountedBody {
+  CountedBody(std::string body, std::shared_ptr<std::atomic<std::int64_t>> its_total)
+      : text(std::move(body)), total(std::move(its_total)) {
+    *total += std::ssize(text);
+  }
+  CountedBody(const CountedBody&) = delete;
+  CountedBody& operator=(const CountedBody&) = delete;
+  ~CountedBody() { *total -= std::ssize(text); }
+
+  std::string text;
+  std::shared_ptr<std::atomic<std::int64_t>> total;
+};
+
+}  // namespace
 
 std::optional<net::Response> Shelf::find(const std::string& key, Throttle::Moment now) {
   const std::scoped_lock lock(mutex_);
@@ -10,12 +27,9 @@ std::optional<net::Response> Shelf::find(const std::string& key, Throttle::Momen
 }
 
 void Shelf::keep(const std::string& key, net::Response& response, Throttle::Moment until) {
-  *bytes_ += std::ssize(response.body);
-  response.shared_body.reset(new std::string(std::exchange(response.body, {})),
-                             [bytes = bytes_](const std::string* body) {
-                               *bytes -= std::ssize(*body);
-                               delete body;
-                             });
+  const auto counted =
+      std::make_shared<const CountedBody>(std::exchange(response.body, {}), bytes_);
+  response.shared_body = {counted, &counted->text};
   const std::scoped_lock lock(mutex_);
   kept_[key] = {.response = response, .until = until};
 }
