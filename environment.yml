@@ -40,6 +40,8 @@ dependencies:
   - cryptography
   - selenium
   - openapi-spec-validator
+  - jsonschema
+  - pyyaml # for OpenMM's benchmark script
   - pocl-cpu # OpenCL devices that need no GPU
   - clang-tools=22.1
   - clang=22.1

@@ -14,7 +14,7 @@ class AdminCommands {
   void define(Command program) {
     define_network(program.command("network", "Set a network up", "foldpost network init net"));
     define_server(program.command("server", "Set a server up", "foldpost server init --help"));
-    projects_.define(program.command("project", "Add, watch and export projects",
+    projects_.define(program.command("project", "Add, steer and export projects",
                                      "foldpost project status villin --server alpha"));
     budgets_.define(program.command("budget", "Share a work server's hosts among research groups",
                                     "foldpost budget show --server alpha"));

@@ -2,43 +2,7 @@
 
 #include <fmt/ranges.h>
 
-#include <ranges>
-
-#include "common/base/quantities.hpp"
-#include "work_server/budgets/wording.hpp"
-
 namespace foldpost {
-namespace {
-
-constexpr std::ptrdiff_t kRunsShown = 10;
-
-std::string trajectories(std::int64_t count) {
-  return fmt::format("{} {}", with_commas(count), count == 1 ? "trajectory" : "trajectories");
-}
-
-void print_placement(const ProjectStatus& project) {
-  const ProjectSettings& settings = project.settings;
-  std::vector<std::string> terms;
-  if (settings.debug.value_or(false)) terms.emplace_back("debug");
-  if (settings.beta.value_or(false)) terms.emplace_back("in beta");
-  if (!settings.platforms.empty())
-    terms.push_back(fmt::format("on {} only", fmt::join(settings.platforms, " or ")));
-  if (const auto memory = settings.min_memory_bytes.value_or(0); memory > 0) {
-    terms.push_back(fmt::format("needs {} of memory", describe_bytes(memory)));
-  }
-  if (settings.min_runtime && !settings.unbudgeted.value_or(false)) {
-    terms.push_back("minimum runtime " + describe(*settings.min_runtime));
-  }
-  if (!terms.empty()) fmt::println("  {}", fmt::join(terms, "; "));
-  if (!project.step_cost_s) return;
-  const Duration evidence = project.step_cost_evidence.value_or(0s);
-  fmt::println("  a unit costs {} of the reference GPU, {}",
-               describe_work(*project.step_cost_s * static_cast<double>(settings.steps)),
-               evidence > 0s ? fmt::format("measured over {} of devices' time", describe(evidence))
-                             : "estimated from its atoms");
-}
-
-}  // namespace
 
 void print(const ServerStatus& status) {
   fmt::println("{}: {}, version {}, directory version {}", status.name,
@@ -103,43 +67,6 @@ void print(std::string_view done, const BackupSummary& summary) {
   fmt::println("{} {} as of {}: its database and {}, of which {} needed copying ({:.1f} MiB).",
                done, summary.server, describe(summary.made_at), count_of(summary.files, "file"),
                with_commas(summary.files_copied), static_cast<double>(summary.bytes_copied) / kMiB);
-}
-
-void print(const ProjectStatus& project) {
-  const ProjectSettings& settings = project.settings;
-  fmt::println("{}: {} of {} done{}", project.name, with_commas(project.steps_done),
-               count_of(project.steps_total, "step"), project.complete ? "; complete" : "");
-  fmt::println("  {} x {} x {} of {}, a frame every {}", count_of(std::ssize(project.runs), "run"),
-               count_of(settings.clones, "clone"), count_of(settings.gens, "gen"),
-               count_of(settings.steps, "step"), with_commas(settings.frame_steps));
-  fmt::println(
-      "  {} a unit; timeout {}, deadline {}; {}", count_of(settings.credit, "point"),
-      describe(settings.timeout), describe(settings.deadline),
-      settings.unbudgeted.value_or(false) ? "unbudgeted" : "budget group " + settings.budget);
-  print_placement(project);
-  fmt::println("  {} of {} complete; {} used, {} out", with_commas(project.trajectories_complete),
-               trajectories(project.trajectories), count_of(project.units_used, "unit"),
-               with_commas(project.units_out));
-  if (project.waiting) fmt::println("  waiting: {}", *project.waiting);
-  if (project.last_failure) {
-    fmt::println("  {} failed or invalid; the latest was {}",
-                 count_of(project.units_failed, "unit"), *project.last_failure);
-  }
-  for (const auto& [number, run] :
-       project.runs | std::views::take(kRunsShown) | std::views::enumerate) {
-    fmt::println("  run {}: {} ({} in frames), {:.4g} K, starting energy {:.1f} kJ/mol", number,
-                 count_of(run.atoms, "atom"), with_commas(run.frame_atoms), run.temperature,
-                 run.start_energy);
-  }
-  if (std::ssize(project.runs) > kRunsShown) fmt::println("  (--json lists every run)");
-}
-
-void print(const ExportSummary& summary) {
-  fmt::println("Exported {} with {}{}.", trajectories(summary.trajectories),
-               count_of(summary.frames, "frame"),
-               summary.not_started > 0
-                   ? fmt::format("; {} had no unit back yet", trajectories(summary.not_started))
-                   : "");
 }
 
 void print(const AuditReport& report) {

@@ -3,13 +3,23 @@
 // What the commands print for people.
 
 #include "admin/backup/backup.hpp"
-#include "admin/project_export.hpp"
+#include "admin/staff_client.hpp"
 
 namespace foldpost {
 
+struct ProjectList {
+  /// Without their runs.
+  std::vector<ProjectStatus> projects;
+};
+FOLDPOST_FIELDS(ProjectList, projects)
+
+/// "1 trajectory".
+std::string count_trajectories(std::int64_t count);
+
 void print(const ServerStatus& status);
 void print(const ProjectStatus& project);
-void print(const ExportSummary& summary);
+void print(const ProjectList& list);
+void print(const TrajectoryList& list);
 void print(const AuditReport& report);
 void print(const TicketReport& ticket);
 /// `done` is "Backed up" or "Restored".

@@ -12,6 +12,11 @@ constexpr Duration kPatience = 24h;
 constexpr Duration kTimeToLaunch = 1s;
 constexpr Duration kTimeToStart = 60s;
 
+const std::string& in_path(const std::string& project) {
+  check_identifier("the project's name", project);
+  return project;
+}
+
 }  // namespace
 
 StaffClient::StaffClient(const fs::path& server_folder)
@@ -33,6 +38,13 @@ std::string StaffClient::send(net::Call call) {
       reply.require_success();
       return std::move(reply.body);
     } catch (const net::HttpError& reply) {
+      if (std::string_view(reply.what()).starts_with("this server has no route")) {
+        throw net::HttpError(
+            reply.status,
+            fmt::format(
+                "{} runs an earlier release, which cannot do this: restart it with this one",
+                folder_.settings.name));
+      }
       // Just after a start, a server asks for a moment before it changes a team or a flag.
       if (!reply.retry_after || call.source || clock.steady() - began > kTimeToStart) throw;
       os::pause_for(std::min(*reply.retry_after, kTimeToLaunch), {});
@@ -73,9 +85,8 @@ TicketReport StaffClient::ticket(const std::string& id) {
 }
 
 ProjectStatus StaffClient::project(const std::string& name) {
-  require_projects();
-  check_identifier("the project's name", name);
-  return decode<ProjectStatus>(send({.target = fmt::format(route::kProject, name)}));
+  return decode<ProjectStatus>(
+      send_to_work_server({.target = fmt::format(route::kProject, in_path(name))}));
 }
 
 ProjectStatus StaffClient::add_project(const ProjectSpec& project) {
@@ -84,9 +95,10 @@ ProjectStatus StaffClient::add_project(const ProjectSpec& project) {
 }
 
 ProjectStatus StaffClient::change_project(const std::string& name, const ProjectChange& change) {
-  check_identifier("the project's name", name);
-  return decode<ProjectStatus>(send_to_work_server(
-      {.method = "PATCH", .target = fmt::format(route::kProject, name), .body = encode(change)}));
+  return decode<ProjectStatus>(
+      send_to_work_server({.method = "PATCH",
+                           .target = fmt::format(route::kProject, in_path(name)),
+                           .body = encode(change)}));
 }
 
 BudgetReport StaffClient::budgets() {
@@ -132,14 +144,57 @@ TeamReply StaffClient::change_team(const TeamChange& change) {
   return decode<TeamReply>(send_signed(route::kTeams, change));
 }
 
+ProjectStatus StaffClient::add_runs(const std::string& project, const RunAddition& addition) {
+  return decode<ProjectStatus>(
+      send_to_work_server({.method = "POST",
+                           .target = fmt::format(route::kRuns, in_path(project)),
+                           .body = encode(addition)}));
+}
+
+ProjectStatus StaffClient::extend(const std::string& project, const Extension& extension) {
+  return decode<ProjectStatus>(
+      send_to_work_server({.method = "POST",
+                           .target = fmt::format(route::kExtensions, in_path(project)),
+                           .body = encode(extension)}));
+}
+
+std::vector<TrajectoryStatus> StaffClient::trajectories(const std::string& project) {
+  std::vector<TrajectoryStatus> all;
+  for (;;) {
+    const std::string from =
+        all.empty() ? "?run=0&clone=0"
+                    : fmt::format("?run={}&clone={}", all.back().run, all.back().clone + 1);
+    const auto page = decode<TrajectoryList>(send_to_work_server(
+        {.target = fmt::format(route::kTrajectories, in_path(project)) + from}));
+    if (page.trajectories.empty()) return all;
+    all.append_range(page.trajectories);
+  }
+}
+
+TrajectoryList StaffClient::change_trajectory(const std::string& project, std::int64_t run,
+                                              std::int64_t clone, const TrajectoryChange& change) {
+  return decode<TrajectoryList>(
+      send_to_work_server({.method = "PATCH",
+                           .target = fmt::format(route::kTrajectory, in_path(project), run, clone),
+                           .body = encode(change)}));
+}
+
+ArchiveReply StaffClient::archive(const std::string& project, const ArchiveRequest& request) {
+  return decode<ArchiveReply>(
+      send_to_work_server({.method = "POST",
+                           .target = fmt::format(route::kArchive, in_path(project)),
+                           .body = encode(request)}));
+}
+
 TrajectoryPage StaffClient::trajectory(const std::string& project, std::int64_t run,
-                                       std::int64_t clone) {
+                                       std::int64_t clone, std::int64_t gen) {
   TrajectoryPage whole;
   for (;;) {
     auto page = decode<TrajectoryPage>(
         send({.target = fmt::format(route::kTrajectory, project, run, clone) +
-                        fmt::format("?gen={}", whole.units.size())}));
+                        fmt::format("?gen={}", gen + std::ssize(whole.units))}));
     whole.run = std::move(page.run);
+    whole.failures = std::move(page.failures);
     if (page.units.empty()) return whole;
     whole.units.append_range(page.units);
   }

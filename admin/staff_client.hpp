@@ -3,6 +3,7 @@
 #include "common/protocol/budget_messages.hpp"
 #include "common/protocol/donor_flags.hpp"
 #include "common/protocol/staff_messages.hpp"
+#include "common/protocol/steering_messages.hpp"
 #include "common/protocol/teams.hpp"
 #include "common/server/folder/server_folder.hpp"
 
@@ -22,8 +23,15 @@ class StaffClient {
   ProjectStatus project(const std::string& name);
   ProjectStatus add_project(const ProjectSpec& project);
   ProjectStatus change_project(const std::string& name, const ProjectChange& change);
-  /// With all its units so far.
-  TrajectoryPage trajectory(const std::string& project, std::int64_t run, std::int64_t clone);
+  ProjectStatus add_runs(const std::string& project, const RunAddition& addition);
+  ProjectStatus extend(const std::string& project, const Extension& extension);
+  std::vector<TrajectoryStatus> trajectories(const std::string& project);
+  /// With all its units so far, from `gen` on.
+  TrajectoryPage trajectory(const std::string& project, std::int64_t run, std::int64_t clone,
+                            std::int64_t gen = 0);
+  TrajectoryList change_trajectory(const std::string& project, std::int64_t run, std::int64_t clone,
+                                   const TrajectoryChange& change);
+  ArchiveReply archive(const std::string& project, const ArchiveRequest& request);
 
   BudgetReport budgets();
   BudgetReport change_group(const std::string& name, const GroupChange& change);

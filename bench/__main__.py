@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import budgets, chaos, core, footprint, stampede, stats, wire
+from bench import budgets, chaos, core, footprint, stampede, stats, validation, wire
 from bench.report import Options, Report
 
 BENCHMARKS = {
@@ -18,6 +18,7 @@ BENCHMARKS = {
     "footprint": footprint.run,
     "stampede": stampede.run,
     "stats": stats.run,
+    "validation": validation.run,
     "wire": wire.run,
 }
 

@@ -139,6 +139,11 @@ void DeviceLoop::work_on(const Signed<Ticket>& ticket, const std::stop_token& st
   }
   notes.failures += stint.failure ? 1 : 0;
   notes.failures_in_a_row += stint.failure ? 1 : 0;
+  if (stint.failure) {
+    notes.log.push_back(fmt::format("On {} ({}), some time after step {}: {}",
+                                    printable(station_.device().name, 100), station_.device().id,
+                                    ticket->unit.first_step + stint.checkpointed, *stint.failure));
+  }
   host_.units.save_notes(ticket->id, notes);
   if (stint.failure) {
     take_failure(ticket, notes, *stint.failure, stop);
@@ -180,7 +185,11 @@ void DeviceLoop::take_failure(const Signed<Ticket>& ticket, const UnitNotes& not
     if (stop.stop_requested()) return;
     spdlog::error("{}: cannot save its steps: {}", ticket->unit.describe(), error.what());
   }
-  if (manifest.files.empty()) manifest = {.ticket = ticket->id, .failure = failure};
+  if (manifest.files.empty()) {
+    manifest = {.ticket = ticket->id,
+                .files = host_.units.write_log(ticket->id, notes),
+                .failure = failure};
+  }
   send_off(ticket, manifest);
   fitness_.note_given_up(failure);
 }
@@ -207,7 +216,8 @@ Manifest DeviceLoop::manifest_of(const Ticket& ticket, const RunResult& result) 
                     .seeds = result.seeds,
                     .engine = result.engine};
   if (!steps_count(ticket.unit, result.steps)) return manifest;
-  for (const auto* name : {file_name::kState, file_name::kFrames}) {
+  for (const std::string name : {file_name::kState, file_name::kFrames, file_name::kGlobals}) {
+    if (name == file_name::kGlobals && !ticket.unit.globals_steps) continue;
     const os::ReadableFile file(host_.units.work_folder(ticket.id) / name);
     manifest.files.push_back({.name = name, .sha256 = sha256_of_file(file), .size = file.size()});
   }

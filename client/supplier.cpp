@@ -211,7 +211,8 @@ bool Supplier::take_ticket(const std::set<std::string>& owing, const std::stop_t
   WorkRequest wishes{.cause = station_.rules().cause,
                      .max_transfer_bytes = transfer_room(host_),
                      .max_disk_bytes = disk_room(host_),
-                     .traits = station_.traits()};
+                     .traits = station_.traits(),
+                     .records_globals = true};
   if (wishes.max_transfer_bytes) wishes.cached = host_.cache.largest(WorkRequest::kMaxCached);
   if (auto reason = why_no_room(host_, wishes)) {
     explain(*std::move(reason));

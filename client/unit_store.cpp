@@ -1,6 +1,7 @@
 #include "client/unit_store.hpp"
 
 #include <spdlog/spdlog.h>
+#include "common/protocol/project.hpp"
 
 namespace foldpost {
 namespace {
@@ -75,6 +76,19 @@ void UnitStore::save_notes(const TicketId& id, const UnitNotes& notes) {
     disk_.replace(units_ / id.hex() / kNotesFile, encode(notes));
   } catch (const std::exception& failure) {
     spdlog::error("{}", failure.what());
+  }
+}
+
+std::vector<FileRef> UnitStore::write_log(const TicketId& id, const UnitNotes& notes) {
+  std::string text;
+  for (const std::string& line : notes.log) text += line + '\n';
+  text.resize(std::min(std::ssize(text), kMaxLogBytes));
+  try {
+    disk_.replace(work_folder(id) / file_name::kLog, text);
+    return {{.name = file_name::kLog, .sha256 = sha256(text), .size = std::ssize(text)}};
+  } catch (const Error& failure) {
+    spdlog::error("{}", failure.what());
+    return {};
   }
 }
 

@@ -36,8 +36,10 @@ struct UnitNotes {
   std::int64_t failures = 0;
   /// With no new checkpoint between them.
   std::int64_t failures_in_a_row = 0;
+  /// A line for each failure, for the project's scientists.
+  std::vector<std::string> log;
 };
-FOLDPOST_FIELDS(UnitNotes, purpose, taken_at, checkpointed, failures, failures_in_a_row)
+FOLDPOST_FIELDS(UnitNotes, purpose, taken_at, checkpointed, failures, failures_in_a_row, log)
 
 /// A host's units on disk. A unit's stage is which of its files exist, and each appears atomically,
 /// so a start after any crash finds every queue again. Each unit is one thread's at a time.
@@ -61,6 +63,8 @@ class UnitStore {
   [[nodiscard]] UnitNotes notes(const TicketId& id) const;
   /// Only logs a failure.
   void save_notes(const TicketId& id, const UnitNotes& notes);
+  /// For the manifest of a unit that failed. Empty if the disk has no room for it.
+  std::vector<FileRef> write_log(const TicketId& id, const UnitNotes& notes);
   /// Makes the files durable, then the manifest. There is never a second for the ticket.
   void finish(const Signed<Manifest>& manifest);
 

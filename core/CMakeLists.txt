@@ -1,2 +1,3 @@
 foldpost_library(core runner science xml OpenMM chemfiles ${CMAKE_DL_LIBS})
-foldpost_program(foldpost-core core program)
+add_subdirectory(checks)
+foldpost_program(foldpost-core checks program)

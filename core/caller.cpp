@@ -20,6 +20,10 @@ Json Caller::read_job() {
   return parse_json(job);
 }
 
+bool Caller::has_another_job() {
+  return std::cin.peek() != EOF;
+}
+
 void Caller::listen() const {
   std::thread([commands = commands_] {
     for (std::string line; std::getline(std::cin, line);) {

@@ -15,6 +15,8 @@ class Caller {
   Caller();
 
   static Json read_job();
+  /// Waits for one. Not after listen().
+  static bool has_another_job();
   /// Starts a thread that takes commands.
   void listen() const;
   [[nodiscard]] std::stop_token stop() const { return commands_->stop.get_token(); }

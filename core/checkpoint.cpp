@@ -27,13 +27,16 @@ void save_checkpoint(os::Disk& disk, const fs::path& folder, const Checkpoint& c
   disk.replace(folder / kLatest, std::string(sha256(rest).bytes()) + rest);
 }
 
-std::optional<Checkpoint> load_checkpoint(os::Disk& disk, const fs::path& folder,
-                                          std::int64_t frame_bytes) {
+std::optional<Checkpoint> load_checkpoint(os::Disk& disk, const fs::path& folder) {
   for (const fs::path& path : {folder / kLatest, folder / kPrevious}) {
     if (!fs::exists(path)) continue;
     try {
       Checkpoint checkpoint = parse(os::read_file(path, kMaxInputBytes));
-      if (checkpoint.bookmark.frame_bytes > frame_bytes) throw BadInput("its frames are missing");
+      const Bookmark& counted = checkpoint.bookmark;
+      if (counted.frame_bytes > os::size_or_zero(folder / file_name::kFrames) ||
+          counted.globals_bytes > os::size_or_zero(folder / file_name::kGlobals)) {
+        throw BadInput("its frames are missing");
+      }
       return checkpoint;
     } catch (const BadInput& damage) {
       spdlog::warn("passing over {}: {}", path, damage.what());

@@ -19,8 +19,11 @@ struct Bookmark {
   std::optional<double> start_force;
   std::optional<Energies> energies;
   std::optional<std::string> engine;
+  /// As `frame_bytes`, for the globals file.
+  std::optional<std::int64_t> globals_bytes;
 };
-FOLDPOST_FIELDS(Bookmark, frame_bytes, start_potential, seeds, start_force, energies, engine)
+FOLDPOST_FIELDS(Bookmark, frame_bytes, start_potential, seeds, start_force, energies, engine,
+                globals_bytes)
 
 struct Checkpoint {
   Bookmark bookmark;
@@ -30,8 +33,7 @@ struct Checkpoint {
 /// Keeps the one before as a fallback. The frames that it counts must be durable already.
 void save_checkpoint(os::Disk& disk, const fs::path& folder, const Checkpoint& checkpoint);
 
-/// The latest that is whole, and whose frames are all within `frame_bytes`. The others are removed.
-std::optional<Checkpoint> load_checkpoint(os::Disk& disk, const fs::path& folder,
-                                          std::int64_t frame_bytes);
+/// The latest that is whole, and whose frames and globals are all there. The others are removed.
+std::optional<Checkpoint> load_checkpoint(os::Disk& disk, const fs::path& folder);
 
 }  // namespace foldpost::core

@@ -11,12 +11,6 @@ namespace {
 /// Comparisons take at most a tenth of the time, however slow the CPU is at this system.
 constexpr int kRestAfterComparison = 9;
 
-/// A project that allows faster atoms has stronger forces, and a start may not be minimized.
-double force_limit(const ResultLimits& limits, double largest_at_start) {
-  return std::max(kUsualMaxForce * std::max(limits.max_velocity / kUsualMaxVelocity, 1.0),
-                  2 * largest_at_start);
-}
-
 std::shared_ptr<Witness> cpu_witness(const OpenMM::System& system, const Device& cpu) {
   try {
     return std::make_shared<Witness>(system, cpu);
@@ -29,8 +23,12 @@ std::shared_ptr<Witness> cpu_witness(const OpenMM::System& system, const Device&
 }  // namespace
 
 Checkpointer::Checkpointer(const RunJob& job, const OpenMM::System& system, std::int64_t start_step,
-                           bool on_gpu, os::Disk& disk, os::AppendFile& frames)
-    : job_(job), system_(system), disk_(disk), frames_(frames), saved_step_(start_step) {
+                           bool on_gpu, os::Disk& disk, std::function<void()> sync_outputs)
+    : job_(job),
+      system_(system),
+      disk_(disk),
+      sync_outputs_(std::move(sync_outputs)),
+      saved_step_(start_step) {
   if (!on_gpu) return;
   witness_ = std::async(std::launch::async, cpu_witness, std::cref(system), find_device("cpu"));
 }
@@ -47,9 +45,10 @@ void Checkpointer::begin(Checkpoint checkpoint, OpenMM::State evidence, std::int
   saving_ = std::async(std::launch::async, [this, checkpoint = std::move(checkpoint),
                                             evidence = std::move(evidence), step, is_last] {
     check_state(checkpoint.state, step, job_.limits);
-    check_forces(evidence, force_limit(job_.limits, checkpoint.bookmark.start_force.value_or(0)),
+    check_forces(evidence,
+                 force_limit(job_.limits.max_velocity, checkpoint.bookmark.start_force.value_or(0)),
                  is_last);
-    frames_.sync();
+    sync_outputs_();
     save_checkpoint(disk_, job_.folder, checkpoint);
     return step;
   });

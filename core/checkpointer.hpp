@@ -11,9 +11,9 @@ namespace foldpost::core {
 /// that fails its checks is never saved, so a retry starts from a good one.
 class Checkpointer {
  public:
-  /// A GPU's forces are checked on the CPU.
+  /// A GPU's forces are checked on the CPU. `sync_outputs` makes what a checkpoint counts durable.
   Checkpointer(const RunJob& job, const OpenMM::System& system, std::int64_t start_step,
-               bool on_gpu, os::Disk& disk, os::AppendFile& frames);
+               bool on_gpu, os::Disk& disk, std::function<void()> sync_outputs);
 
   /// Whether the last one is done with, waiting up to `patience`. Throws what it failed with.
   bool is_idle(Duration patience = Duration::zero());
@@ -30,7 +30,7 @@ class Checkpointer {
   const RunJob& job_;
   const OpenMM::System& system_;
   os::Disk& disk_;
-  os::AppendFile& frames_;
+  std::function<void()> sync_outputs_;
   std::int64_t saved_step_;
   Steady::time_point next_comparison_;
   std::shared_future<std::shared_ptr<Witness>> witness_;

@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "common/science/sanity.hpp"
+#include "core/mechanics.hpp"
 
 namespace foldpost::core {
 namespace {
@@ -16,8 +17,7 @@ namespace {
 std::unique_ptr<OpenMM::System> forces_only(const OpenMM::System& system) {
   std::unique_ptr<OpenMM::System> copy(OpenMM::XmlSerializer::clone(system));
   for (int index = copy->getNumForces() - 1; index >= 0; --index) {
-    const OpenMM::Force& force = copy->getForce(index);
-    const std::string& type = OpenMM::SerializationProxy::getProxy(typeid(force)).getTypeName();
+    const std::string& type = type_of(copy->getForce(index));
     if (type.ends_with("Barostat") || type.ends_with("Thermostat")) copy->removeForce(index);
   }
   while (copy->getNumConstraints() > 0) copy->removeConstraint(copy->getNumConstraints() - 1);
@@ -39,12 +39,17 @@ double largest_force(const OpenMM::System& system, const OpenMM::State& state) {
   return largest;
 }
 
+double force_limit(double max_velocity, double largest_at_start) {
+  return std::max(kUsualMaxForce * std::max(max_velocity / kUsualMaxVelocity, 1.0),
+                  2 * largest_at_start);
+}
+
 Witness::Witness(const OpenMM::System& system, const Device& device)
     : system_(forces_only(system)),
       context_(*system_, integrator_, *device.platform,
                device.properties(device.usual_precision())) {}
 
-Comparison Witness::compare(const OpenMM::State& state) {
+OpenMM::State Witness::evaluate(const OpenMM::State& state) {
   std::array<OpenMM::Vec3, 3> box;
   state.getPeriodicBoxVectors(box[0], box[1], box[2]);
   context_.setPeriodicBoxVectors(box[0], box[1], box[2]);
@@ -52,7 +57,11 @@ Comparison Witness::compare(const OpenMM::State& state) {
   for (const auto& [name, value] : state.getParameters()) {
     if (context_.getParameters().contains(name)) context_.setParameter(name, value);
   }
-  const OpenMM::State own = context_.getState(OpenMM::State::Forces | OpenMM::State::Energy);
+  return context_.getState(OpenMM::State::Forces | OpenMM::State::Energy);
+}
+
+Comparison Witness::compare(const OpenMM::State& state) {
+  const OpenMM::State own = evaluate(state);
   double squares = 0;
   double components = 0;
   for (int atom = 0; atom < system_->getNumParticles(); ++atom) {

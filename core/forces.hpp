@@ -14,11 +14,16 @@ namespace foldpost::core {
 /// In kJ/mol/nm: the largest component. Throws BadInput if one is not finite.
 double largest_force(const OpenMM::System& system, const OpenMM::State& state);
 
+/// A project that allows faster atoms has stronger forces, and a start may not be minimized.
+double force_limit(double max_velocity, double largest_at_start);
+
 /// A second platform's opinion of a system's states.
 class Witness {
  public:
   Witness(const OpenMM::System& system, const Device& device);
 
+  /// The forces and the energy at the positions, box and parameters of `state`.
+  OpenMM::State evaluate(const OpenMM::State& state);
   /// `state` has positions, parameters, forces and energy.
   Comparison compare(const OpenMM::State& state);
   /// Throws Error unless the two agree.

@@ -69,14 +69,20 @@ std::vector<FrameHeader> read_frame_headers(const fs::path& path, std::int64_t m
   return headers;
 }
 
-void check_frames_unpack(const fs::path& path) {
+void for_each_frame(const fs::path& path,
+                    const std::function<void(const std::vector<OpenMM::Vec3>&)>& visit) {
   chemfiles::set_warning_callback([](const std::string& /*repeated in the exception*/) {});
   try {
     for (chemfiles::Trajectory frames(path, 'r', "XTC"); !frames.done();) {
       const chemfiles::Frame frame = frames.read();
+      std::vector<OpenMM::Vec3> positions;
+      positions.reserve(frame.size());
       for (const auto& position : frame.positions()) {
         if (!std::isfinite(position.norm())) throw BadInput("a frame has a NaN or an infinity");
+        positions.push_back(OpenMM::Vec3(position[0], position[1], position[2]) /
+                            kAngstromsInNanometre);
       }
+      visit(positions);
     }
   } catch (const chemfiles::Error& error) {
     throw BadInput("a frame does not unpack: {}", error.what());

@@ -26,7 +26,8 @@ struct FrameHeader {
 /// Throws BadInput unless the file is whole frames and nothing else, `max_frames` at most.
 std::vector<FrameHeader> read_frame_headers(const fs::path& path, std::int64_t max_frames);
 
-/// Throws BadInput unless every frame unpacks to finite positions.
-void check_frames_unpack(const fs::path& path);
+/// Gives `visit` each frame's positions, in nm. Throws BadInput unless all unpack, and are finite.
+void for_each_frame(const fs::path& path,
+                    const std::function<void(const std::vector<OpenMM::Vec3>&)>& visit);
 
 }  // namespace foldpost::core

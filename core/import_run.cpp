@@ -1,14 +1,16 @@
 #include "core/import_run.hpp"
 
-#include <openmm/CMMotionRemover.h>
+#include <fmt/ranges.h>
 #include <openmm/NonbondedForce.h>
 #include <openmm/internal/NonbondedForceImpl.h>
+#include <ranges>
 
 #include <cmath>
 
 #include "common/base/compress.hpp"
 #include "common/os/disk.hpp"
 #include "common/science/sanity.hpp"
+#include "core/mechanics.hpp"
 #include "core/openmm_state.hpp"
 #include "core/simulation.hpp"
 #include "core/topology.hpp"
@@ -19,8 +21,6 @@ namespace {
 
 using OpenMM::NonbondedForce;
 
-/// In kJ/mol/K.
-constexpr double kGasConstant = 0.00831446261815324;
 constexpr int kTrialSteps = 10;
 /// Every host downloads the system, so it is worth packing hard.
 constexpr int kXmlCompression = 15;
@@ -82,7 +82,17 @@ void check_atoms(const ImportJob& job, const OpenMM::System& system, const OpenM
 void load_start(const ImportJob& job, const OpenMM::State& state, OpenMM::Context& context) {
   const auto defaults = context.getParameters();
   context.setState(state);
+  for (const auto& [name, value] : job.parameter_values) {
+    if (!defaults.contains(name)) {
+      throw BadInput(
+          "project.toml sets the parameter {}, but {} has no such; it has: {}", printable(name, 80),
+          job.system,
+          defaults.empty() ? "none" : fmt::to_string(fmt::join(std::views::keys(defaults), ", ")));
+    }
+    context.setParameter(name, value);
+  }
   for (const auto& [name, value] : defaults) {
+    if (job.parameter_values.contains(name)) continue;
     if (job.parameters == ParameterSource::system) context.setParameter(name, value);
     if (!job.parameters && context.getParameter(name) != value) {
       throw BadInput(
@@ -96,49 +106,40 @@ void load_start(const ImportJob& job, const OpenMM::State& state, OpenMM::Contex
   context.setStepCount(0);
 }
 
-std::vector<double> moving_masses(const OpenMM::System& system) {
-  std::vector<double> masses;
-  for (int atom = 0; atom < system.getNumParticles(); ++atom) {
-    if (system.getParticleMass(atom) > 0) masses.push_back(system.getParticleMass(atom));
-  }
-  return masses;
-}
-
-double temperature_of(const OpenMM::System& system, const State& state) {
-  double twice_kinetic = 0;
-  for (std::size_t at = 0; at < state.velocities.size(); ++at) {
-    twice_kinetic +=
-        system.getParticleMass(static_cast<int>(at / 3)) * std::pow(state.velocities[at], 2);
-  }
-  auto freedom = (3 * std::ssize(moving_masses(system))) - system.getNumConstraints();
-  for (int index = 0; index < system.getNumForces(); ++index) {
-    if (dynamic_cast<const OpenMM::CMMotionRemover*>(&system.getForce(index)) != nullptr) {
-      freedom -= 3;
-    }
-  }
-  return twice_kinetic / (static_cast<double>(std::max<std::int64_t>(freedom, 1)) * kGasConstant);
-}
-
 /// The usual limit, raised for a system that is hotter or lighter than hydrogen at 300 K.
 double velocity_limit(double temperature, double lightest_mass) {
   return kUsualMaxVelocity * std::max(1.0, std::sqrt(temperature / 300 * 1.008 / lightest_mass));
 }
 
-void try_steps(const ImportJob& job, const RunFacts& facts, OpenMM::Context& context) {
+State try_steps(const ImportJob& job, const RunFacts& facts, OpenMM::Context& context) {
   try {
     if (!std::isfinite(facts.start_energy)) throw BadInput("its energy is not finite");
     context.setVelocitiesToTemperature(facts.temperature, fresh_seed());
     context.getIntegrator().step(kTrialSteps);
-    check_state(capture_state(context), kTrialSteps,
+    State end = capture_state(context);
+    check_state(end, kTrialSteps,
                 {.atoms = facts.atoms,
                  .moving_atoms = facts.moving_atoms,
                  .max_velocity = facts.max_velocity});
+    return end;
   } catch (const std::exception& failure) {
     throw BadInput(
         "a trial of {} steps from {} failed ({}): minimize the structure, shorten the "
         "step or, if such speeds are meant, raise --max-velocity",
         kTrialSteps, job.state, failure.what());
   }
+}
+
+/// Results are not to be held to what the trial itself does not do.
+void learn_from_trial(const OpenMM::Context& context, const State& end, RunFacts& facts) {
+  constexpr double kLeastTolerance = 1e-3;
+  const OpenMM::System& system = context.getSystem();
+  const double tolerance =
+      std::max(kLeastTolerance, 10 * context.getIntegrator().getConstraintTolerance());
+  if (!find_broken(constraints_of(system), end, tolerance)) facts.constraint_tolerance = tolerance;
+  const double temperature = temperature_of(system, end);
+  if (temperature < facts.temperature / 3 || temperature > 2 * facts.temperature)
+    facts.trial_temperature = temperature;
 }
 
 void write_output(const ImportJob& job, const char* name, std::string_view bytes) {
@@ -160,7 +161,10 @@ RunFacts import_checked(const ImportJob& job) {
   const auto integrator = integrator_xml.load<OpenMM::Integrator>();
   const auto given = XmlInput(job.state, "State").load<OpenMM::State>();
   check_atoms(job, *system, *given);
-  const auto masses = moving_masses(*system);
+  const auto masses =
+      atoms_with_mass(*system) |
+      std::views::transform([&](int atom) { return system->getParticleMass(atom); }) |
+      std::ranges::to<std::vector>();
   if (masses.empty()) throw BadInput("no particle in {} has mass, so nothing can move", job.system);
   pin_pme(*system, *given);
   write_output(job, file_name::kSystem, packed_xml(*system, "System"));
@@ -188,16 +192,21 @@ RunFacts import_checked(const ImportJob& job) {
         "give --temperature",
         job.state);
   }
-  RunFacts facts{.atoms = start.atoms(),
-                 .moving_atoms = std::ssize(masses),
-                 .frame_atoms = std::ssize(atoms),
-                 .temperature = temperature,
-                 .max_velocity = job.max_velocity.value_or(
-                     velocity_limit(temperature, std::ranges::min(masses))),
-                 .step_size = integrator->getStepSize(),
-                 .start_energy = context.getState(OpenMM::State::Energy).getPotentialEnergy(),
-                 .state_bytes = encoded_size_bound(start)};
-  try_steps(job, facts, context);
+  RunFacts facts{
+      .atoms = start.atoms(),
+      .moving_atoms = std::ssize(masses),
+      .frame_atoms = std::ssize(atoms),
+      .temperature = temperature,
+      .max_velocity =
+          job.max_velocity.value_or(velocity_limit(temperature, std::ranges::min(masses))),
+      .step_size = integrator->getStepSize(),
+      .start_energy = context.getState(OpenMM::State::Energy).getPotentialEnergy(),
+      .state_bytes = encoded_size_bound(start),
+      .custom_integrator = integrator_xml.type().starts_with("Custom") ||
+                           integrator_xml.type().starts_with("Compound"),
+      .globals = std::views::keys(globals_of(*integrator)) | std::ranges::to<std::vector>(),
+      .parameters = start.parameters};
+  learn_from_trial(context, try_steps(job, facts, context), facts);
   if (integrator_xml.type().starts_with("Variable") ||
       integrator->getStepSize() != facts.step_size) {
     facts.step_size.reset();

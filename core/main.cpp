@@ -1,9 +1,8 @@
-#include <fmt/ranges.h>
-
 #include "common/program/command_line.hpp"
+#include "core/checks/checker.hpp"
 #include "core/confinement.hpp"
 #include "core/import_run.hpp"
-#include "core/results.hpp"
+#include "core/openmm_state.hpp"
 #include "core/run_unit.hpp"
 #include "core/self_test.hpp"
 #include "core/simulation.hpp"
@@ -14,31 +13,54 @@ namespace foldpost::core {
 namespace {
 
 /// A compiler's complaints have many lines.
-std::string one_line(const std::exception& failure) {
-  return printable(fmt::to_string(fmt::join(split(failure.what(), "\n"), " ")), 2000);
+std::string message_of(const std::exception& failure) {
+  return printable(one_line(failure.what()), 2000);
+}
+
+/// Sends what `work` gives, or how it failed. Says whether it succeeded.
+bool answer(const Caller& caller, const std::function<Json()>& work) {
+  try {
+    caller.send_json({{kResultKey, work()}});
+    return true;
+  } catch (const os::DiskFull& full) {
+    caller.send({.disk_full = message_of(full)});
+  } catch (const BadInput& fault) {
+    caller.send({.bad_input = message_of(fault)});
+  } catch (const std::exception& failure) {
+    caller.send({.error = message_of(failure)});
+  }
+  return false;
+}
+
+Command job_command(Command& program, const char* name, const std::string& purpose) {
+  return program.command(name, purpose, fmt::format("foldpost-core {} < job.json", name));
 }
 
 template <class Job, class Work>
 void add_job(Command& program, const std::string& purpose, Work work) {
-  program.command(Job::kName, purpose, fmt::format("foldpost-core {} < job.json", Job::kName))
-      .action([work] {
-        const Caller caller;
-        try {
-          const Json job = Caller::read_job();
-          confine_for(job);
-          caller.listen();
-          caller.send_json({{kResultKey, to_json(work(from_json<Job>(job), caller))}});
-        } catch (const os::DiskFull& full) {
-          caller.send({.disk_full = one_line(full)});
-          throw AlreadyReported();
-        } catch (const BadInput& fault) {
-          caller.send({.bad_input = one_line(fault)});
-          throw AlreadyReported();
-        } catch (const std::exception& failure) {
-          caller.send({.error = one_line(failure)});
-          throw AlreadyReported();
-        }
-      });
+  job_command(program, Job::kName, purpose).action([work] {
+    const Caller caller;
+    const bool succeeded = answer(caller, [&] {
+      const Json job = Caller::read_job();
+      confine_for(job);
+      caller.listen();
+      return to_json(work(from_json<Job>(job), caller));
+    });
+    if (!succeeded) throw AlreadyReported();
+  });
+}
+
+void keep_checking() {
+  const Caller caller;
+  const bool is_confined = answer(caller, [] {
+    confine_for(Caller::read_job());
+    return to_json(Done());
+  });
+  if (!is_confined) throw AlreadyReported();
+  Checker checker;
+  while (Caller::has_another_job()) {
+    answer(caller, [&] { return to_json(checker.check(from_json<CheckJob>(Caller::read_job()))); });
+  }
 }
 
 /// Adapts a job that never talks to its caller on the way.
@@ -57,7 +79,10 @@ void define(Command program) {
   });
   add_job<WrapUpJob>(program, "Make a result of a unit's last checkpoint", quietly(wrap_up));
   add_job<BareLoopJob>(program, "Time a unit's steps alone", quietly(time_bare_loop));
-  add_job<CheckJob>(program, "Check a result's time and frames", quietly(check_result));
+  add_job<CheckJob>(program, "Check a result", [](const CheckJob& job, const Caller& /*caller*/) {
+    return Checker().check(job);
+  });
+  job_command(program, CheckerJob::kName, "Check one result after another").action(keep_checking);
   add_job<ExportJob>(program, "Write a state as OpenMM's XML", quietly(export_state));
   add_job<CompareJob>(program, "Compare two devices' forces", quietly(compare_devices));
 }

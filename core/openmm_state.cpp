@@ -1,8 +1,11 @@
 #include "core/openmm_state.hpp"
 
 #include <openmm/serialization/SerializationProxy.h>
+#include <openmm/serialization/XmlSerializer.h>
+#include <sstream>
 
 #include "common/base/compress.hpp"
+#include "common/os/disk.hpp"
 #include "common/protocol/project.hpp"
 
 namespace foldpost::core {
@@ -102,6 +105,14 @@ std::int64_t encoded_size_bound(const State& state) {
 
 State read_state(const std::string& path) {
   return decode_state(os::read_file(path, kMaxInputBytes), kMaxAtoms);
+}
+
+Done export_state(const ExportJob& job) {
+  const OpenMM::State state = to_openmm(read_state(job.state));
+  std::ostringstream xml;
+  OpenMM::XmlSerializer::serialize(&state, "State", xml);
+  os::real_disk().replace(job.xml, xml.view());
+  return {};
 }
 
 }  // namespace foldpost::core

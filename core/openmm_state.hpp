@@ -4,6 +4,7 @@
 
 #include <openmm/Context.h>
 
+#include "common/runner/jobs.hpp"
 #include "common/science/state.hpp"
 
 namespace foldpost::core {
@@ -16,5 +17,7 @@ OpenMM::State to_openmm(const State& state);
 std::int64_t encoded_size_bound(const State& state);
 
 State read_state(const std::string& path);
+
+Done export_state(const ExportJob& job);
 
 }  // namespace foldpost::core

@@ -1,11 +1,10 @@
 #include "core/run_unit.hpp"
 
 #include <sys/mman.h>
+#include <ranges>
 
 #include <cmath>
-#include <numeric>
 
-#include "common/base/compress.hpp"
 #include "core/checkpointer.hpp"
 #include "core/frames.hpp"
 #include "core/openmm_state.hpp"
@@ -25,16 +24,6 @@ constexpr Duration kReportEvery = 1s;
 constexpr Duration kLongestBurst = 250ms;
 constexpr std::int64_t kMaxBurstSteps = 1'000'000;
 
-std::vector<int> frame_atoms(const NamedFiles& inputs, int atoms) {
-  if (const auto list = inputs.find(file_name::kFrameAtoms); list != inputs.end()) {
-    return decode<std::vector<int>>(
-        decompress(os::read_file(list->second, kMaxInputBytes), kMaxInputBytes));
-  }
-  std::vector<int> all(atoms);
-  std::ranges::iota(all, 0);
-  return all;
-}
-
 Duration steady_time() {
   return std::chrono::floor<Duration>(Steady::now().time_since_epoch());
 }
@@ -47,11 +36,14 @@ class UnitRun {
         disk_(disk),
         device_(find_device(job.device)),
         simulation_(job.inputs, device_, job.unit.precision, seed_),
-        frame_atoms_(frame_atoms(job.inputs, simulation_.system().getNumParticles())),
+        frame_atoms_(read_frame_atoms(job.inputs, simulation_.system().getNumParticles())),
         frames_(disk.open(job.folder / file_name::kFrames, os::Readers::anyone)),
+        globals_(job.unit.globals_steps
+                     ? disk.open(job.folder / file_name::kGlobals, os::Readers::anyone)
+                     : nullptr),
         throttle_(job.pace.value_or(Pace())),
         checkpointer_(job, simulation_.system(), start_or_resume(), device_.is_gpu(), disk,
-                      *frames_) {}
+                      [this] { sync_outputs(); }) {}
 
   RunResult run() {
     RunResult result{.resumed_at = done(), .engine = device_.engine(job_.unit.precision)};
@@ -92,14 +84,15 @@ class UnitRun {
 
   /// Gives the step.
   std::int64_t start_or_resume() {
-    const std::int64_t frame_bytes = os::size_or_zero(job_.folder / file_name::kFrames);
-    const auto saved = load_checkpoint(disk_, job_.folder, frame_bytes);
+    const auto saved = load_checkpoint(disk_, job_.folder);
     saved ? context().setState(to_openmm(saved->state)) : simulation_.start(job_.unit, job_.inputs);
     const OpenMM::State start = context().getState(kEvidence);
     bookmark_ = saved ? saved->bookmark : Bookmark{.start_potential = energies_of(start).potential};
     if (!bookmark_.start_force) bookmark_.start_force = largest_force(simulation_.system(), start);
     bookmark_.engine = device_.engine(job_.unit.precision);
     frames_->truncate(bookmark_.frame_bytes);
+    if (globals_)
+      globals_->truncate(bookmark_.globals_bytes.emplace(bookmark_.globals_bytes.value_or(0)));
     if (bookmark_.seeds.size() == kMaxSeeds) bookmark_.seeds.erase(bookmark_.seeds.begin());
     bookmark_.seeds.push_back(seed_);
     step_ = context().getStepCount();
@@ -120,6 +113,7 @@ class UnitRun {
   void work() {
     advance();
     if (step_ % job_.unit.frame_steps == 0) write_frame();
+    if (const auto every = job_.unit.globals_steps; every && step_ % *every == 0) write_globals();
     const bool checkpoint_due =
         job_.unit.checkpoint_steps
             ? step_ % *job_.unit.checkpoint_steps == 0
@@ -127,15 +121,15 @@ class UnitRun {
     if (checkpoint_due && done() < job_.unit.steps) checkpoint();
   }
 
-  /// Steps for a moment, but never past a frame, a checkpoint or the end.
+  /// Steps for a moment, but never past a frame, a row of globals, a checkpoint or the end.
   void advance() {
     const auto until_multiple = [&](std::int64_t interval) {
       return interval - (step_ % interval);
     };
     std::int64_t steps =
         std::min({burst_, job_.unit.steps - done(), until_multiple(job_.unit.frame_steps)});
-    if (const auto every = job_.unit.checkpoint_steps) {
-      steps = std::min(steps, until_multiple(*every));
+    for (const auto& every : {job_.unit.checkpoint_steps, job_.unit.globals_steps}) {
+      if (every) steps = std::min(steps, until_multiple(*every));
     }
     const auto before = Steady::now();
     simulation_.step(steps);
@@ -156,6 +150,20 @@ class UnitRun {
                      fmt::format("/proc/self/fd/{}", frame_scratch_.get()));
     frames_->append(frame);
     bookmark_.frame_bytes += std::ssize(frame);
+  }
+
+  void write_globals() {
+    std::vector<double> row{context().getTime()};
+    row.append_range(std::views::values(globals_of(context().getIntegrator())));
+    const std::string_view bytes(reinterpret_cast<const char*>(row.data()),
+                                 row.size() * sizeof(double));
+    globals_->append(bytes);
+    bookmark_.globals_bytes = bookmark_.globals_bytes.value_or(0) + std::ssize(bytes);
+  }
+
+  void sync_outputs() {
+    frames_->sync();
+    if (globals_) globals_->sync();
   }
 
   State checkpoint() {
@@ -201,6 +209,7 @@ class UnitRun {
   Simulation simulation_;
   std::vector<int> frame_atoms_;
   std::unique_ptr<os::AppendFile> frames_;
+  std::unique_ptr<os::AppendFile> globals_;
   /// In memory, since the XTC library does not tell when a disk is full.
   os::Descriptor frame_scratch_{::memfd_create("frame", MFD_CLOEXEC)};
   Bookmark bookmark_;

@@ -1,6 +1,8 @@
 #include "core/simulation.hpp"
 
+#include <openmm/CustomIntegrator.h>
 #include <openmm/serialization/XmlSerializer.h>
+#include <ranges>
 
 #include <sstream>
 
@@ -35,6 +37,27 @@ std::unique_ptr<T> load(const fs::path& path, int seed) {
 int fresh_seed() {
   Random random = fresh_random();
   return std::uniform_int_distribution<int>(1)(random);
+}
+
+std::unique_ptr<OpenMM::System> load_system(const fs::path& path) {
+  return load<OpenMM::System>(path, fresh_seed());
+}
+
+std::vector<int> read_frame_atoms(const NamedFiles& inputs, int atoms) {
+  if (const auto list = inputs.find(file_name::kFrameAtoms); list != inputs.end()) {
+    return decode<std::vector<int>>(
+        decompress(os::read_file(list->second, kMaxInputBytes), kMaxInputBytes));
+  }
+  return std::views::iota(0, atoms) | std::ranges::to<std::vector>();
+}
+
+std::vector<std::pair<std::string, double>> globals_of(const OpenMM::Integrator& integrator) {
+  std::vector<std::pair<std::string, double>> globals;
+  const auto* custom = dynamic_cast<const OpenMM::CustomIntegrator*>(&integrator);
+  for (int index = 0; custom != nullptr && index < custom->getNumGlobalVariables(); ++index) {
+    globals.emplace_back(custom->getGlobalVariableName(index), custom->getGlobalVariable(index));
+  }
+  return globals;
 }
 
 Simulation::Simulation(const NamedFiles& inputs, const Device& device, const std::string& precision,

@@ -11,6 +11,12 @@ namespace foldpost::core {
 /// A seed that OpenMM takes as given: it replaces 0 with one that we could not record.
 int fresh_seed();
 
+std::unique_ptr<OpenMM::System> load_system(const fs::path& path);
+/// Those of a system with `atoms` that its frames hold, in rising order.
+std::vector<int> read_frame_atoms(const NamedFiles& inputs, int atoms);
+/// A custom integrator's global variables, by name and in its order. Any other has none.
+std::vector<std::pair<std::string, double>> globals_of(const OpenMM::Integrator& integrator);
+
 /// A run's system and integrator, ready to step on a device.
 class Simulation {
  public:

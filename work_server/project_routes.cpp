@@ -3,12 +3,11 @@
 #include <spdlog/spdlog.h>
 
 #include "common/crypto/random.hpp"
-#include "work_server/budgets/report.hpp"
+#include "work_server/project_access.hpp"
 #include "work_server/project_notes.hpp"
+#include "work_server/projects/failed_units.hpp"
 #include "work_server/projects/projects.hpp"
 #include "work_server/projects/trajectories.hpp"
-#include "work_server/scheduling/budget_tables.hpp"
-#include "work_server/scheduling/groups.hpp"
 
 namespace foldpost {
 namespace {
@@ -19,16 +18,7 @@ using net::Request;
 using net::Response;
 using net::Status;
 
-ProjectId require_project(Transaction& tx, const Node& node, const std::string& name) {
-  check_identifier("the project's name", name);
-  const auto id = projects::find(tx, name);
-  if (!id) {
-    throw HttpError(Status::not_found,
-                    fmt::format("{} has no project named {}: 'foldpost status' lists its projects",
-                                node.name(), name));
-  }
-  return *id;
-}
+constexpr std::int64_t kUnitsInPage = 500;
 
 Task<Response> put_blob(Node& node, Request& request) {
   node.require_staff(request);
@@ -49,40 +39,6 @@ Task<Response> put_blob(Node& node, Request& request) {
     node.blobs.commit(path, hash);
   });
   co_return Response{.body = "{}"};
-}
-
-void require_uploaded(const BlobStore& blobs, const FileRef& file) {
-  if (!blobs.has(file.sha256) || blobs.open(file.sha256).size() != file.size) {
-    throw BadInput("the {} file {} has not been uploaded", printable(file.name), file.sha256);
-  }
-}
-
-ProjectStatus read_status(Transaction& tx, SharedScheduler& scheduler, const ProjectId& id,
-                          Time now) {
-  ProjectStatus status = projects::status(tx, id);
-  StepCost cost = budget_tables::saved_cost(tx, id);
-  scheduler.with([&](Scheduler& locked) {
-    const ProjectBook* project = locked.books.find(id);
-    if (project == nullptr) return;
-    locked.books.refresh(locked.fleet.census(), now);
-    cost = project->terms.cost;
-    status.steps_in_progress = project->steps_in_progress;
-    status.waiting = why_waiting(locked, *project);
-  });
-  if (!status.complete && status.settings.is_given_up(status.units_failed)) {
-    status.waiting = "it is a debug project, and is issued no more as it has failed";
-  }
-  status.step_cost_s = cost.of_step(std::ranges::max(status.runs, {}, &RunFacts::atoms).atoms);
-  status.step_cost_evidence = from_seconds(cost.evidence_s);
-  return status;
-}
-
-/// After its settings have changed. A group that it names is made if there is none.
-ProjectStatus schedule(Transaction& tx, Node& node, SharedScheduler& scheduler, const ProjectId& id,
-                       const ProjectSettings& settings) {
-  if (!settings.unbudgeted.value_or(false)) groups::change(tx, settings.budget, {});
-  scheduler.reload(tx, id, node.clock.now());
-  return read_status(tx, scheduler, id, node.clock.now());
 }
 
 Task<Response> post_project(Node& node, SharedScheduler& scheduler, Request& request) {
@@ -139,7 +95,8 @@ Task<Response> get_trajectory(Node& node, Request& request) {
     if (!spec) throw HttpError(Status::not_found, fmt::format("the project has no run {}", run));
     return TrajectoryPage{
         .run = *std::move(spec),
-        .units = trajectories::units_from(tx, id, run, clone, request.integer("gen"))};
+        .units = trajectories::units_from(tx, id, run, clone, request.integer("gen"), kUnitsInPage),
+        .failures = failed_units::of_trajectory(tx, id, run, clone)};
   }));
 }
 

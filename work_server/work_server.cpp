@@ -30,6 +30,8 @@ void WorkServer::add_routes(net::Router& router) {
   router.add("POST", route::kTickets, std::bind_front(&WorkServer::post_ticket, this));
   router.add("POST", route::kHeartbeats, std::bind_front(&WorkServer::post_heartbeat, this));
   add_project_routes(router, node_, scheduler_);
+  add_steering_routes(router, node_, scheduler_);
+  add_archive_route(router, node_);
   add_budget_routes(router, node_, scheduler_);
   add_host_routes(router, node_, scheduler_);
 }

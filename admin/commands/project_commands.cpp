@@ -1,7 +1,9 @@
 #include "admin/commands/project_commands.hpp"
 
+#include "admin/export/project_archive.hpp"
+#include "admin/export/selection.hpp"
+#include "admin/import/project_add.hpp"
 #include "admin/project_watch.hpp"
-#include "common/base/quantities.hpp"
 
 namespace foldpost {
 namespace {
@@ -16,124 +18,165 @@ std::optional<BudgetReport> budgets_of(StaffClient& server) {
   }
 }
 
+Command with_options(Command command, auto& options) {
+  options.for_each([&]<class T>(const char* usage, T& member, const char* help) {
+    if constexpr (std::is_same_v<T, bool>) {
+      command.flag(usage, member, help);
+    } else {
+      command.option(usage, member, help);
+    }
+  });
+  return command;
+}
+
 }  // namespace
 
 void ProjectCommands::define(Command project) {
-  const auto command = [&](const char* name, const char* purpose, const char* example) {
-    return target_.on_server(project.command(name, purpose, example));
-  };
-  define_add(command("add", "Import OpenMM's XML, try it, and start issuing it",
-                     "foldpost project add ./villin --server alpha --name villin "
-                     "--clones 10 --gens 5 --steps 500000"));
-  with_placement(command("set", "Change a project's group, or the devices that it needs",
-                         "foldpost project set villin --budget physics --no-beta --server alpha"))
-      .required("NAME", name_, "The project")
+  define_adding(project);
+  target_
+      .on_server(project.command("list", "Show every project's progress",
+                                 "foldpost project list --server alpha"))
+      .action([this] { list(); });
+  on_project(project, "status", "Show a project's progress, pace and time left", "").action([this] {
+    target_.show(target_.connect().project(name_));
+  });
+  on_project(project, "trajectories", "Show how far each trajectory has got", "--only 0,3/1 ")
+      .option("--only LIST", export_.only, "Runs or RUN/CLONE, with commas")
+      .action([this] {
+        TrajectoryList list{.trajectories = target_.connect().trajectories(name_)};
+        keep_only(list.trajectories, export_.only);
+        target_.show(list);
+      });
+  define_steering(project);
+  define_results(project);
+}
+
+Command ProjectCommands::on_project(Command& project, const char* name, const char* purpose,
+                                    const char* arguments) {
+  return target_
+      .on_server(project.command(
+          name, purpose,
+          fmt::format("foldpost project {} villin {}--server alpha", name, arguments)))
+      .required("NAME", name_, "The project");
+}
+
+void ProjectCommands::define_adding(Command& project) {
+  constexpr auto kPathHelp =
+      "Holds system.xml, integrator.xml and state.xml, or RUN0, RUN1... that do";
+  const Command add =
+      target_
+          .on_server(project.command("add", "Import OpenMM's XML, try it, and start issuing it",
+                                     "foldpost project add ./villin --server alpha --name villin "
+                                     "--clones 10 --gens 5 --steps 500000"))
+          .required("PATH", path_, kPathHelp);
+  with_options(add, options_).action([this] { this->add(); });
+  const Command more =
+      on_project(project, "add-runs", "Add runs, from files or from where units ended",
+                 "--from 0/3/7,2/0/7 --clones 10 ")
+          .option("PATH", path_, kPathHelp)
+          .option(
+              "--from RUN/CLONE/GEN", from_,
+              "In place of PATH: one new run from each of these units' end states, with commas");
+  with_options(more, options_.runs).action([this] { add_runs(); });
+}
+
+void ProjectCommands::define_steering(Command& project) {
+  with_options(on_project(project, "set",
+                          "Change a project's group, the devices that it needs, or its checks",
+                          "--budget physics --no-beta "),
+               options_.placement)
       .flag("--no-beta", no_beta_, "Open it to every volunteer")
       .action([this] { set(); });
-  command("status", "Show a project's progress", "foldpost project status villin --server alpha")
-      .required("NAME", name_, "The project")
-      .action([this] { target_.show(target_.connect().project(name_)); });
-  command("export", "Write each trajectory's frames, topology and last state",
-          "foldpost project export villin ./out --server alpha")
-      .required("NAME", name_, "The project")
-      .required("OUT", out_, "The folder to write RUN0/CLONE0/... in")
+  on_project(project, "pause", "Issue no more units; those that are out finish", "").action([this] {
+    set_state(ProjectState::paused);
+  });
+  on_project(project, "stop",
+             "Issue no more units of it or of one trajectory, and ask back those out", "3/0 ")
+      .option("RUN/CLONE", trajectory_, "Only this trajectory")
+      .action([this] { trajectory_ ? change_trajectory(true) : set_state(ProjectState::stopped); });
+  on_project(project, "resume", "Go on with a paused or stopped project", "").action([this] {
+    set_state(ProjectState::running);
+  });
+  on_project(project, "restart", "Go on with a trajectory that was stopped or set aside",
+             "3/0 --new-velocities ")
+      .required("RUN/CLONE", trajectory_, "The trajectory")
+      .flag("--new-velocities", new_velocities_, "Its next unit draws them afresh")
+      .action([this] { change_trajectory(false); });
+  on_project(project, "extend", "Make the trajectories longer", "--gens 5 ")
+      .required("--gens N", extension_.gens, "How many gens to add to each")
+      .option("--run N", extension_.run, "Only this run's")
+      .action([this] { target_.show(target_.connect().extend(name_, extension_)); });
+}
+
+void ProjectCommands::define_results(Command& project) {
+  const auto on_export = [&](const char* name, const char* purpose) {
+    return on_project(project, name, purpose, "./out ")
+        .required("OUT", export_.out, "The folder for RUN0/CLONE0/...")
+        .option("--only LIST", export_.only, "Runs or RUN/CLONE, with commas");
+  };
+  on_export("export", "Write what is new of each trajectory: frames, topology, state and tables")
+      .option("--states GENS", export_.states, "Also these gens' end states: all, or such as 0,5")
       .action([this] {
         StaffClient server = target_.connect();
-        target_.show(export_project(name_, out_, server));
+        target_.show(export_project(name_, export_, server));
+      });
+  on_export("archive", "Verify an export, and remove what it holds from the server's disk")
+      .flag("--drop-states", drop_states_,
+            "Also remove earlier gens' states that were not exported")
+      .action([this] {
+        StaffClient server = target_.connect();
+        target_.show(archive_project(name_, export_, drop_states_, server));
       });
 }
 
-void ProjectCommands::define_add(Command add) {
-  ProjectSettings& settings = request_.settings;
-  add.required("PATH", request_.path,
-               "Holds system.xml, integrator.xml and state.xml, or RUN0, RUN1... that do")
-      .required("--name NAME", settings.name, "Letters, digits, '.', '_' and '-'")
-      .option("--description TEXT", settings.description, "What volunteers are told that it is for")
-      .option("--cause WORD", settings.cause, "What volunteers can prefer, such as cancer")
-      .option("--clones N", settings.clones, "Trajectories for each run (default 1)")
-      .option("--gens N", settings.gens, "Units in each trajectory (default 1)")
-      .option("--steps N", request_.steps, "Steps in a unit (default 250000)")
-      .option("--frame-steps N", request_.frame_steps,
-              "Steps between frames (default: a tenth of a unit)")
-      .option("--frame-atoms ATOMS", request_.frame_atoms,
-              "all (the default), solute, or indices such as 0,1,2")
-      .option("--checkpoint-steps N", settings.checkpoint_steps,
-              "Steps between checkpoints (default: every minute)")
-      .option("--precision P", request_.precision, "On GPUs: single, mixed (the default) or double")
-      .option("--credit POINTS", request_.credit, "Base points for a full unit (default 1000)")
-      .option("--bonus-k K", settings.bonus_k,
-              "The early-return bonus's constant (default 0.75; 0 for none)")
-      .option("--bonus-cap X", settings.bonus_cap, "The largest bonus factor (default 20)")
-      .option("--timeout TIME", request_.timeout, "After this a unit is issued again (default 1d)")
-      .option("--deadline TIME", request_.deadline,
-              "After this a result earns nothing (default 2d)")
-      .option("--temperature K", request_.temperature,
-              "For clones' velocities (default: the thermostat's, else the state's)")
-      .option("--max-velocity V", request_.max_velocity,
-              "A result with a faster component, in nm/ps, is invalid")
-      .option("--parameters state|system", request_.parameters,
-              "Which wins where they disagree on a parameter")
-      .flag("--indivisible", request_.indivisible, "Only whole units count")
-      .flag("--debug", request_.debug,
-            "A short trial that goes first; waits, and prints the outcome");
-  with_placement(add).action([this] { this->add(); });
-}
-
-Command ProjectCommands::with_placement(Command command) {
-  ProjectChange& change = request_.placement;
-  return command.option("--budget GROUP", change.budget, "The research group that it belongs to")
-      .flag("--unbudgeted", unbudgeted_, "Run it only on devices that no group can use")
-      .option("--min-runtime TIME", change.min_runtime,
-              "How long a unit is not asked back for other work (default 1h, at most 8h)")
-      .option("--platforms LIST", platforms_,
-              "Such as cuda,hip; also opencl, cpu, or any (the default)")
-      .option("--min-memory SIZE", min_memory_,
-              "The memory that a device must have, such as 8GB, or none")
-      .flag("--beta", beta_, "Only for volunteers who have asked for such projects");
-}
-
-ProjectChange ProjectCommands::placement() const {
-  ProjectChange change = request_.placement;
-  if (beta_ && no_beta_) throw BadInput("give --beta or --no-beta, not both");
-  if (beta_ || no_beta_) change.beta = beta_;
-  if (unbudgeted_) change.unbudgeted = true;
-  if (min_memory_) {
-    const bool is_any =
-        std::ranges::contains(std::array{"0", "none", "any"}, lower_case(*min_memory_));
-    change.min_memory_bytes = is_any ? 0 : parse_bytes(*min_memory_);
-  }
-  if (platforms_) {
-    const std::string list = lower_case(*platforms_);
-    if (split(list, ", ").empty())
-      throw BadInput("--platforms is empty: write any, or a list such as cuda,hip");
-    change.platforms = list == "any" ? std::vector<std::string>() : split(list, ", ");
-  }
-  return change;
-}
-
 void ProjectCommands::add() {
-  request_.placement = placement();
+  const fs::path path = path_.value_or(".");
+  options_.read_file_in(path);
+  const ProjectChange placement = options_.placement.change();
   StaffClient server = target_.connect();
   const auto budgets = budgets_of(server);
-  const auto& group = request_.placement.budget;
-  if (!budgets &&
-      (request_.debug || encode(request_.placement) != encode(ProjectChange{.budget = group}))) {
+  const auto& group = placement.budget;
+  if (!budgets && (options_.debug || options_.globals_steps ||
+                   encode(placement) != encode(ProjectChange{.budget = group}))) {
     throw Error(
         "the server runs an earlier release, which would ignore some of these options: restart it "
         "with this one");
   }
-  ProjectStatus project = add_project(request_, server);
+  ProjectStatus project = add_project(path, options_, server);
   if (budgets && group) point_out_new_group(*budgets, *group);
-  if (request_.debug) project = watch_to_the_end(project.name, server);
+  if (options_.debug) project = watch_to_the_end(project.name, server);
   target_.show(project);
-  if (!request_.debug) return;
+  if (!options_.debug) return;
   if (!project.complete) throw Error("the debug run failed: {}", project.last_failure.value_or(""));
   if (!target_.json)
     fmt::println("The debug run passed: every step ran, and the server found the results valid.");
 }
 
+void ProjectCommands::add_runs() {
+  if (path_.has_value() == from_.has_value())
+    throw BadInput("give either a folder or --from RUN/CLONE/GEN");
+  StaffClient server = target_.connect();
+  if (path_) {
+    options_.read_file_in(*path_);
+    target_.show(foldpost::add_runs(name_, *path_, options_, server));
+    return;
+  }
+  const RunOptions& given = options_.runs;
+  if (given.frame_atoms || given.temperature || given.max_velocity || given.parameters) {
+    throw BadInput("a branch is like its parent: with --from, only --clones and --gens can be set");
+  }
+  RunAddition addition{.clones = given.clones, .gens = given.gens};
+  for (const std::string& each : split(from_.value_or(""), ", ")) {
+    const auto place = parse_place(each, "RUN/CLONE/GEN", 3, 3);
+    addition.from.emplace_back(place[0], place[1], place[2]);
+  }
+  target_.show(server.add_runs(name_, addition));
+}
+
 void ProjectCommands::set() const {
-  const ProjectChange change = placement();
+  if (options_.placement.beta && no_beta_) throw BadInput("give --beta or --no-beta, not both");
+  ProjectChange change = options_.placement.change();
+  if (no_beta_) change.beta = false;
   if (encode(change) == encode(ProjectChange())) {
     throw BadInput("say what to change, such as --budget GROUP: --help lists the options");
   }
@@ -142,6 +185,25 @@ void ProjectCommands::set() const {
   const ProjectStatus project = server.change_project(name_, change);
   if (change.budget) point_out_new_group(budgets, *change.budget);
   target_.show(project);
+}
+
+void ProjectCommands::list() const {
+  StaffClient server = target_.connect();
+  server.require_projects();
+  ProjectList all;
+  for (const std::string& name : server.status().projects)
+    all.projects.emplace_back(server.project(name)).runs.clear();
+  target_.show(all);
+}
+
+void ProjectCommands::set_state(ProjectState state) const {
+  target_.show(target_.connect().change_project(name_, {.state = state}));
+}
+
+void ProjectCommands::change_trajectory(bool stop) const {
+  const auto place = parse_place(trajectory_.value_or(""), "RUN/CLONE", 2, 2);
+  target_.show(target_.connect().change_trajectory(
+      name_, place[0], place[1], {.stop = stop, .new_velocities = new_velocities_}));
 }
 
 }  // namespace foldpost

@@ -1,7 +1,8 @@
 #pragma once
 
 #include "admin/commands/target.hpp"
-#include "admin/project_add.hpp"
+#include "admin/export/project_export.hpp"
+#include "admin/import/project_options.hpp"
 
 namespace foldpost {
 
@@ -11,22 +12,31 @@ class ProjectCommands {
   void define(Command project);
 
  private:
-  void define_add(Command add);
-  /// The options that `add` and `set` share.
-  Command with_placement(Command command);
-  [[nodiscard]] ProjectChange placement() const;
+  void define_adding(Command& project);
+  void define_steering(Command& project);
+  void define_results(Command& project);
+  /// A command that takes the project's name first.
+  Command on_project(Command& project, const char* name, const char* purpose,
+                     const char* arguments);
+
   void add();
+  void add_runs();
   void set() const;
+  void list() const;
+  void set_state(ProjectState state) const;
+  void change_trajectory(bool stop) const;
 
   Target& target_;
   std::string name_;
-  fs::path out_;
-  ProjectRequest request_;
-  std::optional<std::string> platforms_;
-  std::optional<std::string> min_memory_;
-  bool unbudgeted_ = false;
-  bool beta_ = false;
+  std::optional<fs::path> path_;
+  ProjectOptions options_;
+  ExportRequest export_;
+  Extension extension_;
+  std::optional<std::string> from_;
+  std::optional<std::string> trajectory_;
   bool no_beta_ = false;
+  bool new_velocities_ = false;
+  bool drop_states_ = false;
 };
 
 }  // namespace foldpost

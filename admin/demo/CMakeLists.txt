@@ -1,1 +1,1 @@
-foldpost_library(demo admin)
+foldpost_library(demo admin_export)

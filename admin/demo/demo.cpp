@@ -5,8 +5,8 @@
 #include <ranges>
 
 #include "admin/demo/local_network.hpp"
+#include "admin/export/project_export.hpp"
 #include "admin/network.hpp"
-#include "admin/project_export.hpp"
 #include "common/crypto/random.hpp"
 #include "common/os/clock.hpp"
 #include "common/os/event.hpp"
@@ -118,7 +118,8 @@ class Story {
       expect(staff(name).audit().problem_count == 0, "a server fails its audit");
     }
     StaffClient origin = staff(kFirst);
-    const ExportSummary exported = export_project(kProject, network_.path("export"), origin);
+    const ExportSummary exported =
+        export_project(kProject, {.out = network_.path("export")}, origin);
     say("Every server passes its audit, and shows the same team table:\n");
     const std::string rows = team_rows(kCollector);
     for (const auto row : std::views::split(trimmed(rows), '\n')) {

@@ -37,4 +37,13 @@ Hash sha256_of_file(const os::ReadableFile& file) {
   return digest.finish();
 }
 
+Hash sha256_of_file(const os::ReadableFile& file, std::int64_t offset, std::int64_t size) {
+  Digest digest;
+  std::string buffer(std::min(size, kMiB), '\0');
+  for (std::int64_t done = 0; done < size; done += kMiB) {
+    digest.add(file.read(offset + done, std::span(buffer).first(std::min(size - done, kMiB))));
+  }
+  return digest.finish();
+}
+
 }  // namespace foldpost

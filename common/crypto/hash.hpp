@@ -12,5 +12,7 @@ using Hash = Id<struct HashTag, 32>;
 
 Hash sha256(std::string_view bytes);
 Hash sha256_of_file(const os::ReadableFile& file);
+/// Of `size` bytes from `offset`, or of as many as there are.
+Hash sha256_of_file(const os::ReadableFile& file, std::int64_t offset, std::int64_t size);
 
 }  // namespace foldpost

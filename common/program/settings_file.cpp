@@ -1,6 +1,7 @@
 #include "common/program/settings_file.hpp"
 
 #include <fmt/ranges.h>
+#include <ranges>
 
 #include "common/program/toml.hpp"
 
@@ -117,6 +118,10 @@ std::optional<std::int64_t> SettingsFile::integer(const std::string& key, std::i
 
 std::optional<Duration> SettingsFile::seconds(const std::string& key) {
   return integer(key, 1, 3600).transform([](std::int64_t count) { return Duration(count * 1s); });
+}
+
+std::vector<std::string> SettingsFile::unread_keys() const {
+  return std::views::keys(unread_) | std::ranges::to<std::vector>();
 }
 
 void SettingsFile::reject_unknown_keys() const {

@@ -34,6 +34,8 @@ class SettingsFile {
   std::optional<std::string> any_value(const std::string& key, const Check& check);
   /// The sections `[key.NAME]`, by name.
   std::map<std::string, SettingsFile> sections(const std::string& key, const Check& check_name);
+  /// Those that nothing has asked for yet.
+  [[nodiscard]] std::vector<std::string> unread_keys() const;
   /// Call last: a key that nothing has asked for is taken for a typing error.
   void reject_unknown_keys() const;
 

@@ -58,9 +58,11 @@ struct WorkRequest {
   std::optional<std::vector<Hash>> cached;
   /// The host has other servers to ask before it takes unbudgeted work.
   std::optional<bool> budgeted_only;
+  /// Its core follows a unit's `globals_steps`.
+  std::optional<bool> records_globals;
 };
 FOLDPOST_FIELDS(WorkRequest, id, grant, name, team, device, cause, max_transfer_bytes,
-                max_disk_bytes, traits, cached, budgeted_only)
+                max_disk_bytes, traits, cached, budgeted_only, records_globals)
 
 struct RetryAfter {
   std::string reason;

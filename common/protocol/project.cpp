@@ -8,27 +8,11 @@
 namespace foldpost {
 namespace {
 
-constexpr std::int64_t kMaxGens = 1'000'000;
 constexpr std::int64_t kMaxSteps = 10'000'000'000;
 constexpr std::int64_t kMaxFramesInUnit = 100'000;
+constexpr std::int64_t kMaxGlobalsInUnit = 1'000'000;
 constexpr std::int64_t kMaxCredit = 1'000'000'000;
 constexpr Duration kMaxDeadline = 365 * 24h;
-
-void check_run(const ProjectSettings& settings, const RunSpec& run) {
-  require_between("atoms", run.facts.atoms, 1, kMaxAtoms);
-  require_between("frame_atoms", run.facts.frame_atoms, 1, run.facts.atoms);
-  require_between("state_bytes", run.facts.state_bytes, 1, kMaxInputBytes);
-  for (const auto* name : {file_name::kSystem, file_name::kIntegrator, file_name::kState}) {
-    require_file(run.inputs, name);
-  }
-  for (const auto& input : run.inputs) check_identifier("an input's name", input.name);
-  if (result_limits(settings, run.facts).max_bytes > kMaxResultBytes) {
-    throw BadInput(
-        "a unit's result could pass the limit of {} GiB: lower --steps or raise "
-        "--frame-steps",
-        kMaxResultBytes / kGiB);
-  }
-}
 
 void check_placement(const ProjectSettings& settings) {
   constexpr std::int64_t kMaxMemoryBytes = 1024 * kGiB;
@@ -84,6 +68,8 @@ void ProjectChange::apply_to(ProjectSettings& settings) const {
   if (min_runtime) settings.min_runtime = min_runtime;
   if (platforms) settings.platforms = *platforms;
   if (min_memory_bytes) settings.min_memory_bytes = min_memory_bytes;
+  if (skip_checks) settings.skip_checks = *skip_checks;
+  if (state) settings.state = state;
 }
 
 std::vector<FileRef> RunSpec::files() const {
@@ -106,6 +92,8 @@ void check_settings(const ProjectSettings& settings) {
   require_between("steps", settings.steps, 1, kMaxSteps);
   require_between("frame-steps", settings.frame_steps,
                   (settings.steps + kMaxFramesInUnit - 1) / kMaxFramesInUnit, kMaxSteps);
+  require_between("globals-steps", settings.globals_steps.value_or(settings.steps),
+                  (settings.steps + kMaxGlobalsInUnit - 1) / kMaxGlobalsInUnit, kMaxSteps);
   require_between("checkpoint-steps", settings.checkpoint_steps.value_or(1), 1, kMaxSteps);
   require_between("credit", settings.credit, 0, kMaxCredit);
   require_between("bonus-k", settings.bonus_k, 0, 100);
@@ -123,6 +111,22 @@ void check_settings(const ProjectSettings& settings) {
   }
 }
 
+void check_run(const ProjectSettings& settings, const RunSpec& run) {
+  require_between("atoms", run.facts.atoms, 1, kMaxAtoms);
+  require_between("frame_atoms", run.facts.frame_atoms, 1, run.facts.atoms);
+  require_between("state_bytes", run.facts.state_bytes, 1, kMaxInputBytes);
+  for (const auto* name : {file_name::kSystem, file_name::kIntegrator, file_name::kState}) {
+    require_file(run.inputs, name);
+  }
+  for (const auto& input : run.inputs) check_identifier("an input's name", input.name);
+  if (result_limits(settings, run.facts).max_bytes > kMaxResultBytes) {
+    throw BadInput(
+        "a unit's result could pass the limit of {} GiB: lower --steps or raise "
+        "--frame-steps",
+        kMaxResultBytes / kGiB);
+  }
+}
+
 void check_project(const ProjectSpec& project) {
   check_settings(project.settings);
   require_between("the number of runs", std::ssize(project.runs), 1, kMaxRuns);
@@ -136,11 +140,16 @@ ResultLimits result_limits(const ProjectSettings& settings, const RunFacts& run)
   // XTC's worst case is a little over three floats an atom.
   const std::int64_t frame_bytes = 128 + (15 * run.frame_atoms);
   const std::int64_t frames = (settings.steps / settings.frame_steps) + 1;
+  const std::int64_t globals_rows =
+      run.globals.empty()
+          ? 0
+          : (settings.steps / settings.globals_steps.value_or(settings.frame_steps)) + 1;
   return {.atoms = run.atoms,
           .moving_atoms = run.moving_atoms,
           .max_velocity = run.max_velocity,
           .max_state_bytes = run.state_bytes,
-          .max_bytes = run.state_bytes + (frames * frame_bytes) + kMaxLogBytes};
+          .max_bytes = run.state_bytes + (frames * frame_bytes) +
+                       (globals_rows * run.globals_row_bytes()) + kMaxLogBytes};
 }
 
 UnitNeeds unit_needs(std::int64_t input_bytes, const ResultLimits& limits) {

@@ -13,6 +13,7 @@ namespace foldpost {
 
 inline constexpr std::int64_t kMaxAtoms = 10'000'000;
 inline constexpr std::int64_t kMaxRuns = 10'000;
+inline constexpr std::int64_t kMaxGens = 1'000'000;
 inline constexpr std::int64_t kMaxTrajectories = 2'000'000;
 inline constexpr std::int64_t kMaxInputBytes = 2 * kGiB;
 inline constexpr std::int64_t kMaxResultBytes = 16 * kGiB;
@@ -29,6 +30,14 @@ inline constexpr Duration kMaxDebugCost = 15min;
 inline constexpr Duration kUsualDebugTimeout = 30min;
 /// After this many it is issued no more. One alone may be the host's fault.
 inline constexpr std::int64_t kMaxDebugFailures = 2;
+
+/// The checks of a result that an unusual simulation may fail honestly, and so may skip.
+enum class Check : std::uint8_t { box, parameters, constraints, temperature, motion, copy, energy };
+BOOST_DESCRIBE_ENUM(Check, box, parameters, constraints, temperature, motion, copy, energy)
+
+/// Neither of the last two issues a unit. A stopped project also asks back those that are out.
+enum class ProjectState : std::uint8_t { running, paused, stopped };
+BOOST_DESCRIBE_ENUM(ProjectState, running, paused, stopped)
 
 /// The member values are the defaults.
 struct ProjectSettings {
@@ -60,15 +69,26 @@ struct ProjectSettings {
   /// Empty for any.
   std::vector<std::string> platforms;
   std::optional<std::int64_t> min_memory_bytes;
+  /// As it was given, for runs that are added later.
+  std::optional<std::string> frame_atoms;
+  /// Without it, they are recorded with each frame, by hosts that can.
+  std::optional<std::int64_t> globals_steps;
+  std::vector<Check> skip_checks;
+  /// Without it, running.
+  std::optional<ProjectState> state;
 
   [[nodiscard]] std::int64_t trajectory_steps() const { return gens * steps; }
+  [[nodiscard]] bool is_running() const {
+    return state.value_or(ProjectState::running) == ProjectState::running;
+  }
   [[nodiscard]] bool is_given_up(std::int64_t units_failed) const {
     return debug.value_or(false) && units_failed >= kMaxDebugFailures;
   }
 };
 FOLDPOST_FIELDS(ProjectSettings, name, budget, clones, gens, steps, frame_steps, checkpoint_steps,
                 precision, divisible, timeout, deadline, credit, bonus_k, bonus_cap, description,
-                cause, unbudgeted, debug, beta, min_runtime, platforms, min_memory_bytes)
+                cause, unbudgeted, debug, beta, min_runtime, platforms, min_memory_bytes,
+                frame_atoms, globals_steps, skip_checks, state)
 
 /// The settings that may change while a project runs. What is left out stays as it is.
 struct ProjectChange {
@@ -79,11 +99,25 @@ struct ProjectChange {
   std::optional<Duration> min_runtime;
   std::optional<std::vector<std::string>> platforms;
   std::optional<std::int64_t> min_memory_bytes;
+  std::optional<std::vector<Check>> skip_checks;
+  std::optional<ProjectState> state;
 
   /// Throws BadInput if it contradicts itself.
   void apply_to(ProjectSettings& settings) const;
 };
-FOLDPOST_FIELDS(ProjectChange, budget, unbudgeted, beta, min_runtime, platforms, min_memory_bytes)
+FOLDPOST_FIELDS(ProjectChange, budget, unbudgeted, beta, min_runtime, platforms, min_memory_bytes,
+                skip_checks, state)
+
+/// The unit at whose end a branched run starts.
+struct Parent {
+  std::int64_t run = 0;
+  std::int64_t clone = 0;
+  std::int64_t gen = 0;
+  /// Of that trajectory. The branch counts its own from 0.
+  std::int64_t step = 0;
+  TicketId ticket;
+};
+FOLDPOST_FIELDS(Parent, run, clone, gen, step, ticket)
 
 /// What the core found out about a run when it imported it.
 struct RunFacts {
@@ -100,9 +134,24 @@ struct RunFacts {
   double start_energy = 0;
   /// The most that a state of this system can take.
   std::int64_t state_bytes = 0;
+  /// Empty for a run that an earlier release imported, which lacks the next four too.
+  std::optional<bool> custom_integrator;
+  /// Relative. Empty if the integrator does not keep the constraints.
+  std::optional<double> constraint_tolerance;
+  /// In kelvin: what the trial's velocities came to, if that was far from `temperature`.
+  std::optional<double> trial_temperature;
+  /// The names of a custom integrator's global variables.
+  std::vector<std::string> globals;
+  /// The context's global parameters at the start.
+  std::map<std::string, double> parameters;
+  std::optional<Parent> parent;
+
+  /// A row of a unit's globals file: the time and each variable, as doubles.
+  [[nodiscard]] std::int64_t globals_row_bytes() const { return 8 * (1 + std::ssize(globals)); }
 };
 FOLDPOST_FIELDS(RunFacts, atoms, moving_atoms, frame_atoms, temperature, max_velocity, step_size,
-                start_energy, state_bytes)
+                start_energy, state_bytes, custom_integrator, constraint_tolerance,
+                trial_temperature, globals, parameters, parent)
 
 struct RunSpec {
   /// The inputs of gen 0. Later gens replace the state.
@@ -125,6 +174,7 @@ FOLDPOST_FIELDS(ProjectSpec, settings, runs)
 /// Each throws BadInput that names the setting and its limit.
 void check_settings(const ProjectSettings& settings);
 void check_project(const ProjectSpec& project);
+void check_run(const ProjectSettings& settings, const RunSpec& run);
 
 /// The seconds that the reference GPU takes for a step of an ordinary system. This defines it.
 constexpr double usual_step_cost(std::int64_t atoms) {

@@ -29,6 +29,11 @@ std::int64_t Unit::frames_in(std::int64_t steps_done) const {
   return ((first_step + steps_done) / frame_steps) - (first_step / frame_steps);
 }
 
+std::int64_t Unit::globals_in(std::int64_t steps_done) const {
+  if (!globals_steps) return 0;
+  return ((first_step + steps_done) / *globals_steps) - (first_step / *globals_steps);
+}
+
 std::optional<TicketId> ticket_of(const Envelope& record) {
   try {
     return json_field<std::optional<TicketId>>(parse_json(record.payload),

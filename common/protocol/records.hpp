@@ -29,6 +29,8 @@ inline constexpr auto kState = "state";
 /// An input only when frames hold some of the atoms.
 inline constexpr auto kFrameAtoms = "frame-atoms";
 inline constexpr auto kFrames = "frames";
+/// Only for a unit with `globals_steps`.
+inline constexpr auto kGlobals = "globals";
 inline constexpr auto kLog = "log";
 }  // namespace file_name
 
@@ -56,13 +58,16 @@ struct Unit {
   /// In kelvin. Set on a clone's first unit, which draws velocities of its own.
   std::optional<double> draw_velocities_at;
   bool divisible = true;
+  /// A custom integrator's global variables are recorded at absolute multiples of this.
+  std::optional<std::int64_t> globals_steps;
 
   /// "villin run 0 clone 2 gen 5".
   [[nodiscard]] std::string describe() const;
   [[nodiscard]] std::int64_t frames_in(std::int64_t steps_done) const;
+  [[nodiscard]] std::int64_t globals_in(std::int64_t steps_done) const;
 };
 FOLDPOST_FIELDS(Unit, project, project_name, run, clone, gen, first_step, steps, frame_steps,
-                checkpoint_steps, precision, draw_velocities_at, divisible)
+                checkpoint_steps, precision, draw_velocities_at, divisible, globals_steps)
 
 /// What a server that has never seen the project needs in order to check a result.
 struct ResultLimits {

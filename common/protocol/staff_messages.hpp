@@ -124,10 +124,21 @@ struct ProjectStatus {
   std::optional<double> step_cost_s;
   /// How much of devices' time that is measured from. With none, it is estimated from the atoms.
   std::optional<Duration> step_cost_evidence;
+  /// These leave out runs whose integrator varies its step.
+  std::optional<double> ns_done;
+  std::optional<double> ns_total;
+  /// Over the last day, or since the project was added.
+  std::optional<double> ns_per_day;
+  /// At that pace. Empty while there is none.
+  std::optional<Duration> time_left;
+  /// These count as ended where they are.
+  std::optional<std::int64_t> trajectories_stopped;
+  std::optional<std::int64_t> trajectories_set_aside;
 };
 FOLDPOST_FIELDS(ProjectStatus, id, name, steps_done, steps_total, complete, steps_in_progress,
                 trajectories, trajectories_complete, units_out, units_used, units_failed,
-                last_failure, settings, runs, waiting, step_cost_s, step_cost_evidence)
+                last_failure, settings, runs, waiting, step_cost_s, step_cost_evidence, ns_done,
+                ns_total, ns_per_day, time_left, trajectories_stopped, trajectories_set_aside)
 
 /// A link in a trajectory's chain.
 struct UsedUnit {
@@ -137,14 +148,39 @@ struct UsedUnit {
   std::string donor_name;
   std::int64_t team = 0;
   Manifest manifest;
+  PublicKey host;
+  std::string device;
+  Time issued_at;
+  /// By the first server to take it.
+  Time accepted_at;
+  std::string accepted_by;
+  std::optional<std::int64_t> globals_steps;
+  /// Whether the server recomputed its energy.
+  bool energy_checked = false;
+  /// The names of the files that the server no longer has.
+  std::vector<std::string> archived;
 };
-FOLDPOST_FIELDS(UsedUnit, gen, first_step, start_state, donor_name, team, manifest)
+FOLDPOST_FIELDS(UsedUnit, gen, first_step, start_state, donor_name, team, manifest, host, device,
+                issued_at, accepted_at, accepted_by, globals_steps, energy_checked, archived)
+
+/// A unit that failed on its host, or was judged invalid.
+struct FailedUnit {
+  TicketId ticket;
+  std::int64_t gen = 0;
+  std::string donor_name;
+  Time at;
+  std::string reason;
+  std::optional<FileRef> log;
+};
+FOLDPOST_FIELDS(FailedUnit, ticket, gen, donor_name, at, reason, log)
 
 struct TrajectoryPage {
   RunSpec run;
   /// From the gen that the query names. An empty list ends the trajectory so far.
   std::vector<UsedUnit> units;
+  /// The latest, oldest first.
+  std::vector<FailedUnit> failures;
 };
-FOLDPOST_FIELDS(TrajectoryPage, run, units)
+FOLDPOST_FIELDS(TrajectoryPage, run, units, failures)
 
 }  // namespace foldpost

@@ -99,6 +99,28 @@ Json run_core_job(std::string_view name, const Json& job, const CoreHooks& hooks
   }
 }
 
+StandingCore::StandingCore(std::string_view name, const CoreSetup& setup,
+                           const std::stop_token& stop)
+    : core_(launch_of(name, setup)) {
+  core_.write_line(job_line(boost::json::object(), setup));
+  await_answer(1min, stop);
+}
+
+Json StandingCore::ask(const Json& job, Duration limit, const std::stop_token& stop) {
+  core_.write_line(boost::json::serialize(job));
+  return await_answer(limit, stop);
+}
+
+Json StandingCore::await_answer(Duration limit, const std::stop_token& stop) {
+  const std::stop_callback on_stop(stop, [&] { core_.signal(SIGKILL); });
+  for (Silence silence(core_); !core_.has_output_within(kTick);) silence.require_under(limit);
+  const auto line = core_.read_line();
+  if (!line) throw CoreDied(core_.wait());
+  const Json json = parse_json(*line);
+  throw_if_failed(from_json<CoreMessage>(json));
+  return json.at(kResultKey);
+}
+
 NamedFiles imported_inputs(const fs::path& folder) {
   NamedFiles inputs;
   for (const auto* name :

@@ -49,6 +49,19 @@ Job::Result run_core(const Job& job, const CoreHooks& hooks = {}) {
   return from_json<typename Job::Result>(run_core_job(Job::kName, to_json(job), hooks));
 }
 
+/// A core that stays, to answer one job after another. It dies with the thread that made it.
+class StandingCore {
+ public:
+  /// Both throw as run_core() does. After anything but BadInput, make another.
+  StandingCore(std::string_view name, const CoreSetup& setup, const std::stop_token& stop);
+  Json ask(const Json& job, Duration limit, const std::stop_token& stop);
+
+ private:
+  Json await_answer(Duration limit, const std::stop_token& stop);
+
+  os::Process core_;
+};
+
 /// The inputs that an ImportJob left in `folder`.
 NamedFiles imported_inputs(const fs::path& folder);
 

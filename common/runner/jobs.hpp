@@ -89,10 +89,12 @@ struct ImportJob {
   std::optional<double> max_velocity;
   /// Which wins where the two disagree on a parameter. Without it, they must agree.
   std::optional<ParameterSource> parameters;
+  /// These win over both.
+  std::map<std::string, double> parameter_values;
   fs::path folder;
 };
 FOLDPOST_FIELDS(ImportJob, system, integrator, state, topology, frame_atoms, temperature,
-                max_velocity, parameters, folder)
+                max_velocity, parameters, folder, parameter_values)
 
 struct RunResult {
   /// Fewer than the unit's, if it was stopped.
@@ -168,18 +170,38 @@ FOLDPOST_FIELDS(BareLoopJob, unit, inputs, device)
 struct Done {};
 FOLDPOST_FIELDS(Done)
 
+struct Checked {
+  /// What no honest result of another trajectory shares with it.
+  std::optional<Hash> velocity_mark;
+  /// What no other step of its own trajectory shares either.
+  Hash position_mark;
+};
+FOLDPOST_FIELDS(Checked, velocity_mark, position_mark)
+
 /// Checks what a server may not decode itself. A bad result is answered as BadInput.
 struct CheckJob {
   static constexpr auto kName = "check";
-  using Result = Done;
+  using Result = Checked;
 
   Unit unit;
   RunFacts run;
   std::int64_t steps = 0;
-  fs::path start_state;
+  Energies energies;
+  /// Its system, and the state that it started from.
+  NamedFiles inputs;
+  /// The hash of the system, by which it is cached.
+  Hash system;
   NamedFiles result;
+  std::vector<Check> skip;
 };
-FOLDPOST_FIELDS(CheckJob, unit, run, steps, start_state, result)
+FOLDPOST_FIELDS(CheckJob, unit, run, steps, energies, inputs, system, result, skip)
+
+/// Answers, and then takes one CheckJob after another, each on a line, until its input ends.
+struct CheckerJob {
+  static constexpr auto kName = "checker";
+  using Result = Done;
+};
+FOLDPOST_FIELDS(CheckerJob)
 
 /// Writes a binary state as OpenMM's XML.
 struct ExportJob {

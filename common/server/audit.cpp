@@ -21,9 +21,18 @@ void audit_own_receipt(Transaction& tx, Node& node, const TicketHistory& history
     throw BadInput("this server signed a receipt for ticket {}, but does not hold its result",
                    receipt.ticket);
   }
-  const auto files = Journal::get(tx, receipt.manifest).peek<Manifest>().files;
-  // Its retention may have ended since this audit's snapshot.
-  if (!node.blobs.has_all(files) && !node.database.read_here(is_held)) return;
+  auto files = Journal::get(tx, receipt.manifest).peek<Manifest>().files;
+  const auto leave_out_archived = [&](Transaction& at) {
+    const auto archived = result_queue::archived_files(at, receipt.ticket);
+    std::erase_if(files,
+                  [&](const FileRef& file) { return std::ranges::contains(archived, file.name); });
+  };
+  leave_out_archived(tx);
+  // It may have been archived, or its retention ended, since this audit's snapshot.
+  if (!node.blobs.has_all(files)) {
+    if (!node.database.read_here(is_held)) return;
+    node.database.read_here(leave_out_archived);
+  }
   for (const FileRef& file : files) {
     audit_file(tx, node.blobs, file, fmt::format("ticket {}", receipt.ticket), report);
   }

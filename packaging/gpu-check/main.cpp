@@ -105,7 +105,8 @@ class Check {
     run_core(CheckJob{.unit = job.unit,
                       .run = trial.facts(),
                       .steps = result.steps,
-                      .start_state = job.inputs.at(file_name::kState),
+                      .energies = result.energies,
+                      .inputs = job.inputs,
                       .result = {{file_name::kState, job.folder / file_name::kState},
                                  {file_name::kFrames, job.folder / file_name::kFrames}}});
     fmt::println(

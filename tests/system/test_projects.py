@@ -148,3 +148,64 @@ def test_a_state_and_a_system_must_agree_on_parameters_unless_told(alone, host):
     for winner, value in [("state", 1), ("system", 0.25)]:
         alone.add_project(project, winner, parameters=winner)
         assert wire.State(host.work(alone).files["state"]).parameters == {b"lambda": value}
+
+
+def test_project_toml_gives_the_same_project_however_it_is_saved_and_flags_override_it(alone):
+    window = openmm.CustomExternalForce("lambda * x")
+    window.addGlobalParameter("lambda", 0.25)
+    project = write_argon(
+        alone.network.folder / "fenêtres λ", forces=[window], parameters={"lambda": 1}
+    )
+    text = (
+        """name = "windows"  # λ
+description = """
+        + '"""\nTwo lines,\nof text.\n"""'
+        + """
+steps = 1_000
+gens = 2
+timeout = "2h"
+frame_atoms = [0, 1, 2]
+platforms = ["cuda", "cpu"]
+indivisible = true
+
+[run.1]
+lambda = 0.5
+[run.0]
+lambda = 0
+"""
+    )
+    added = []
+    for name, data in [
+        ("clean", text.encode()),
+        ("saved", b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode()),
+    ]:
+        (project / "project.toml").write_bytes(data)
+        added.append(alone.staff("project", "add", project, "--name", name, "--gens", 3))
+        added[-1]["settings"].pop("name")
+    assert [added[0][key] for key in ("settings", "runs")] == [
+        added[1][key] for key in ("settings", "runs")
+    ]
+    assert [(run["parameters"], run["frame_atoms"]) for run in added[0]["runs"]] == [
+        ({"lambda": 0}, 3),
+        ({"lambda": 0.5}, 3),
+    ]
+    wanted = {
+        "steps": 1000,
+        "gens": 3,
+        "timeout": 7_200_000,
+        "divisible": False,
+        "platforms": ["cuda", "cpu"],
+    }
+    assert (wanted | {"description": "Two lines, of text."}).items() <= added[0]["settings"].items()
+    assert alone.sql("SELECT count(DISTINCT system) FROM runs").stdout == "1\n"
+
+    for old, new, message in [
+        ("gens = 2", "gen = 2", "project.toml, line 7: there is no setting 'gen'"),
+        ("gens = 2", 'gens = "two"', "project.toml, line 7: gens is 'two'"),
+        ("[run.1]", "[run.2]", "has [run.2], but the runs are 0 to 1"),
+        ("lambda = 0.5", "lamda = 0.5", "sets the parameter lamda, but"),
+        ('name = "windows"', "", "needs a name"),
+    ]:
+        (project / "project.toml").write_text(text.replace(old, new))
+        assert message in alone.complaint("project", "add", project)
+    assert alone.status()["projects"] == ["clean", "saved"]

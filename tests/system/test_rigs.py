@@ -73,6 +73,12 @@ def test_the_stats_can_be_measured_at_two_sizes(tmp_path):
     assert min(figures["replies_to_readers"], figures["results_per_s_with_readers"]) > 0
 
 
+def test_every_kind_of_bad_result_is_caught_and_every_kind_of_system_passes(tmp_path):
+    figures = bench("validation", tmp_path)
+    assert (figures["caught"], figures["false_alarms"]) == (1, 0)
+    assert min(figures["kinds_of_bad_result"], figures["kinds_of_system"]) >= 19
+
+
 def test_the_speed_of_a_unit_can_be_measured(tmp_path):
     figures = bench("core", tmp_path)
     assert len(figures["ratios"]) == len(figures["gaps_s"]) == 1

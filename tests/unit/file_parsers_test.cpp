@@ -5,7 +5,7 @@
 
 #include <ranges>
 
-#include "admin/core_options.hpp"
+#include "admin/import/core_options.hpp"
 #include "client/client_folder.hpp"
 #include "common/base/compress.hpp"
 #include "common/server/folder/server_folder.hpp"

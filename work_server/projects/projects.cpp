@@ -10,18 +10,23 @@ bool add(Transaction& tx, const ProjectId& id, const ProjectSpec& project, Time 
                  chosen.name, now, chosen) == 0) {
     return false;
   }
-  for (std::int64_t number = 0; const RunSpec& spec : project.runs) {
-    const FileRef& start = require_file(spec.inputs, file_name::kState);
-    tx.execute("INSERT INTO runs VALUES ($1, $2, $3, $4)", id, number, spec,
-               require_file(spec.inputs, file_name::kSystem).sha256);
-    tx.execute(
-        "INSERT INTO trajectories (project, run, clone, last_step, head, head_size)"
-        " SELECT $1, $2, generate_series(0, $3::bigint - 1), $4, $5, $6",
-        id, number, chosen.clones, chosen.trajectory_steps(), start.sha256, start.size);
-    file_owners::claim(tx, id, spec.files());
-    ++number;
-  }
+  for (const RunSpec& spec : project.runs)
+    add_run(tx, id, spec, chosen.clones, chosen.trajectory_steps());
   return true;
+}
+
+void add_run(Transaction& tx, const ProjectId& id, const RunSpec& spec, std::int64_t clones,
+             std::int64_t steps) {
+  const auto number =
+      tx.value<std::int64_t>("SELECT coalesce(max(run) + 1, 0) FROM runs WHERE project = $1", id);
+  const FileRef& start = require_file(spec.inputs, file_name::kState);
+  tx.execute("INSERT INTO runs VALUES ($1, $2, $3, $4)", id, number, spec,
+             require_file(spec.inputs, file_name::kSystem).sha256);
+  tx.execute(
+      "INSERT INTO trajectories (project, run, clone, last_step, head, head_size)"
+      " SELECT $1, $2, generate_series(0, $3::bigint - 1), $4, $5, $6",
+      id, number, clones, steps, start.sha256, start.size);
+  file_owners::claim(tx, id, spec.files());
 }
 
 std::vector<ProjectId> lacking_notes(Transaction& tx) {
@@ -58,7 +63,11 @@ std::optional<ProjectSettings> find_settings(Transaction& tx, const ProjectId& i
 }
 
 void save_settings(Transaction& tx, const ProjectId& id, const ProjectSettings& settings) {
-  tx.execute("UPDATE projects SET settings = $2 WHERE id = $1", id, settings);
+  const auto failed = tx.value<std::int64_t>(
+      "UPDATE projects SET settings = $2 WHERE id = $1 RETURNING units_failed", id, settings);
+  // The queue of a project that is not running counts as empty, as does one that is given up.
+  tx.execute("UPDATE project_queues SET given_up = $2 WHERE project = $1", id,
+             !settings.is_running() || settings.is_given_up(failed));
 }
 
 std::map<ProjectId, std::vector<std::int64_t>> runs_with_systems(Transaction& tx,
@@ -119,26 +128,6 @@ std::map<ProjectId, std::int64_t> ready_counts(Transaction& tx) {
 std::optional<std::int64_t> ready_count(Transaction& tx, const ProjectId& id) {
   return tx.find<std::int64_t>(
       "SELECT CASE WHEN given_up THEN 0 ELSE ready END FROM project_queues WHERE project = $1", id);
-}
-
-ProjectStatus status(Transaction& tx, const ProjectId& id) {
-  using Count = std::int64_t;
-  ProjectStatus status{.id = id, .settings = settings(tx, id)};
-  status.name = status.settings.name;
-  std::tie(status.steps_done, status.steps_total, status.trajectories, status.trajectories_complete,
-           status.units_out, status.units_used) =
-      tx.rows<Count, Count, Count, Count, Count, Count>(
-            "SELECT sum(step), sum(last_step), count(*), count(*) FILTER (WHERE step = last_step),"
-            " count(ticket), sum(gen) FROM trajectories WHERE project = $1",
-            id)
-          .at(0);
-  std::tie(status.units_failed, status.last_failure) =
-      tx.rows<Count, std::optional<std::string>>(
-            "SELECT units_failed, last_failure FROM projects WHERE id = $1", id)
-          .at(0);
-  status.complete = status.steps_done == status.steps_total;
-  for (const RunSpec& spec : runs(tx, id)) status.runs.push_back(spec.facts);
-  return status;
 }
 
 }  // namespace foldpost::projects

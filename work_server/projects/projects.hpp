@@ -9,6 +9,9 @@ namespace foldpost::projects {
 
 /// With all its trajectories, ready at gen 0. False if the name is taken.
 bool add(Transaction& tx, const ProjectId& id, const ProjectSpec& project, Time now);
+/// It gets the next number. Each of its clones is `steps` long.
+void add_run(Transaction& tx, const ProjectId& id, const RunSpec& spec, std::int64_t clones,
+             std::int64_t steps);
 
 struct Named {
   ProjectId id;
@@ -40,8 +43,5 @@ void note_failure(Transaction& tx, const Unit& unit, const std::string& reason);
 std::map<ProjectId, std::int64_t> ready_counts(Transaction& tx);
 /// Empty if there is no such project.
 std::optional<std::int64_t> ready_count(Transaction& tx, const ProjectId& id);
-
-/// All but what only the scheduler knows.
-ProjectStatus status(Transaction& tx, const ProjectId& id);
 
 }  // namespace foldpost::projects

@@ -1,5 +1,6 @@
 #include "work_server/projects/trajectories.hpp"
 
+#include "common/server/intake/result_queue.hpp"
 #include "common/server/journal/journal.hpp"
 
 namespace foldpost::trajectories {
@@ -9,7 +10,8 @@ using Number = std::int64_t;
 
 template <class... Parameters>
 std::optional<Head> read_head(Transaction& tx, Sql sql, const Parameters&... parameters) {
-  const auto row = tx.row<Number, Number, Number, Number, Number, Hash, Number>(sql, parameters...);
+  const auto row =
+      tx.row<Number, Number, Number, Number, Number, Hash, Number, bool>(sql, parameters...);
   if (!row) return std::nullopt;
   return std::make_from_tuple<Head>(*row);
 }
@@ -22,7 +24,9 @@ const Hash& start_of(const Ticket& ticket) {
 
 std::optional<Head> head_of(Transaction& tx, const Unit& unit) {
   return read_head(tx,
-                   "SELECT run, clone, gen, step, last_step, head, head_size FROM trajectories"
+                   "SELECT run, clone, gen, step, last_step, head, head_size, gen IN (0, "
+                   "coalesce(redraw_gen, 0))"
+                   " FROM trajectories"
                    " WHERE (project, run, clone) = ($1, $2, $3)",
                    unit.project, unit.run, unit.clone);
 }
@@ -30,8 +34,10 @@ std::optional<Head> head_of(Transaction& tx, const Unit& unit) {
 std::vector<Head> next_ready(Transaction& tx, const ProjectId& project, bool reissue,
                              std::int64_t count) {
   std::vector<Head> heads;
-  for (const auto& row : tx.rows<Number, Number, Number, Number, Number, Hash, Number>(
-           "SELECT run, clone, gen, step, last_step, head, head_size FROM ready_trajectories"
+  for (const auto& row : tx.rows<Number, Number, Number, Number, Number, Hash, Number, bool>(
+           "SELECT run, clone, gen, step, last_step, head, head_size, gen IN (0, "
+           "coalesce(redraw_gen, 0))"
+           " FROM ready_trajectories"
            " WHERE project = $1 AND (reissue_at IS NULL OR $2) ORDER BY step, run, clone LIMIT $3",
            project, reissue, count)) {
     heads.push_back(std::make_from_tuple<Head>(row));
@@ -42,7 +48,8 @@ std::vector<Head> next_ready(Transaction& tx, const ProjectId& project, bool rei
 std::optional<Head> next_ready_of_runs(Transaction& tx, const ProjectId& project,
                                        const std::vector<std::int64_t>& runs, bool reissue) {
   return read_head(tx,
-                   "SELECT * FROM (SELECT run, clone, gen, step, last_step, head, head_size"
+                   "SELECT * FROM (SELECT run, clone, gen, step, last_step, head, head_size, gen "
+                   "IN (0, coalesce(redraw_gen, 0))"
                    " FROM json_array_elements_text($3) AS listed (number) JOIN ready_trajectories"
                    " ON (project, run) = ($1, number::bigint) WHERE reissue_at IS NULL OR $2"
                    " LIMIT 1000) AS some_of_them ORDER BY step, run, clone LIMIT 1",
@@ -97,21 +104,25 @@ std::vector<std::tuple<TicketId, ProjectId>> release_overdue(Transaction& tx, Ti
                                       now);
 }
 
-bool advance(Transaction& tx, const Ticket& ticket, const Signed<Manifest>& manifest) {
+bool advance(Transaction& tx, const Ticket& ticket, const Signed<Manifest>& manifest, Time now,
+             bool energy_checked) {
   const Unit& unit = ticket.unit;
   const FileRef& end = require_file(manifest->files, file_name::kState);
   const std::int64_t end_step = unit.first_step + manifest->steps;
+  // A unit may end past its trajectory's end: one that was halted, or extended after a backup.
   const auto moved = tx.execute(
       "UPDATE trajectories SET gen = gen + 1, step = $6, head = $7, head_size = $8, ticket = NULL,"
+      " last_step = greatest(last_step, $6),"
       " reissue_at = NULL WHERE (project, run, clone, gen, head) = ($1, $2, $3, $4, $5)",
       unit.project, unit.run, unit.clone, unit.gen, start_of(ticket), end_step, end.sha256,
       end.size);
   if (moved == 0) return false;
   tx.execute(
       "INSERT INTO units (project, run, clone, gen, ticket, manifest, first_step, end_step,"
-      " start_state, end_state) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)",
+      " start_state, end_state, used_at, energy_checked)"
+      " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)",
       unit.project, unit.run, unit.clone, unit.gen, ticket.id, manifest.hash(), unit.first_step,
-      end_step, start_of(ticket), end.sha256);
+      end_step, start_of(ticket), end.sha256, now, energy_checked);
   return true;
 }
 
@@ -120,16 +131,29 @@ bool has_used(Transaction& tx, const TicketId& ticket) {
 }
 
 std::vector<UsedUnit> units_from(Transaction& tx, const ProjectId& project, std::int64_t run,
-                                 std::int64_t clone, std::int64_t gen) {
+                                 std::int64_t clone, std::int64_t gen, std::int64_t count) {
   std::vector<UsedUnit> units;
-  for (auto& [its_gen, first_step, start, name, team, manifest] :
-       tx.rows<Number, Number, Hash, std::string, Number, Hash>(
-           "SELECT gen, first_step, start_state, name, team, manifest FROM units JOIN ledger USING "
-           "(ticket)"
-           " WHERE (project, run, clone) = ($1, $2, $3) AND gen >= $4 ORDER BY gen LIMIT 500",
-           project, run, clone, gen)) {
-    units.emplace_back(its_gen, first_step, start, std::move(name), team,
-                       Journal::get(tx, manifest).peek<Manifest>());
+  for (const auto& [id, manifest, receipt, energy_checked] :
+       tx.rows<TicketId, Hash, std::optional<Hash>, bool>(
+           "SELECT ticket, manifest, receipt, energy_checked FROM units JOIN ledger USING (ticket)"
+           " WHERE (project, run, clone) = ($1, $2, $3) AND gen >= $4 ORDER BY gen LIMIT $5",
+           project, run, clone, gen, count)) {
+    const auto ticket = Journal::require_ticket(tx, id).peek<Ticket>();
+    const Receipt first = receipt ? Journal::get(tx, *receipt).peek<Receipt>() : Receipt();
+    units.push_back({.gen = ticket.unit.gen,
+                     .first_step = ticket.unit.first_step,
+                     .start_state = start_of(ticket),
+                     .donor_name = ticket.name,
+                     .team = ticket.team,
+                     .manifest = Journal::get(tx, manifest).peek<Manifest>(),
+                     .host = ticket.host,
+                     .device = ticket.device,
+                     .issued_at = ticket.issued_at,
+                     .accepted_at = first.accepted_at,
+                     .accepted_by = first.server,
+                     .globals_steps = ticket.unit.globals_steps,
+                     .energy_checked = energy_checked,
+                     .archived = result_queue::archived_files(tx, id)});
   }
   return units;
 }

@@ -16,6 +16,7 @@ struct Head {
   std::int64_t last_step = 0;
   Hash state;
   std::int64_t state_size = 0;
+  bool draws_velocities = false;
 };
 
 /// The state that the ticket's unit starts from.
@@ -44,13 +45,13 @@ void release(Transaction& tx, const Ticket& ticket);
 std::vector<std::tuple<TicketId, ProjectId>> release_overdue(Transaction& tx, Time now);
 
 /// Tests that the head is the ticket's start, and moves it to the result's end. False if it is not.
-bool advance(Transaction& tx, const Ticket& ticket, const Signed<Manifest>& manifest);
+bool advance(Transaction& tx, const Ticket& ticket, const Signed<Manifest>& manifest, Time now,
+             bool energy_checked);
 /// Whether the ticket's result is a link in a chain.
 bool has_used(Transaction& tx, const TicketId& ticket);
 
-/// A few hundred at most.
 std::vector<UsedUnit> units_from(Transaction& tx, const ProjectId& project, std::int64_t run,
-                                 std::int64_t clone, std::int64_t gen);
+                                 std::int64_t clone, std::int64_t gen, std::int64_t count);
 
 /// Describes each trajectory whose head is not the end of its chain, each unit with no result, and
 /// each project whose queue is miscounted.

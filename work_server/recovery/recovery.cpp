@@ -88,7 +88,8 @@ void replay_verdict(Transaction& tx, Node& node, const Ticket& ticket, const Cas
       trajectories::has_used(tx, ticket.id) ||
       (was_used && found.has_files &&
        trajectories::advance(tx, ticket,
-                             Signed<Manifest>::verify(Journal::get(tx, verdict.manifest))));
+                             Signed<Manifest>::verify(Journal::get(tx, verdict.manifest)),
+                             verdict.judged_at, false));
   if (is_used) spdlog::info("ticket {}: recovered {}", ticket.id, ticket.unit.describe());
   if (is_used == was_used) return;
   const auto replacement =

@@ -25,6 +25,13 @@ ProjectTerms load_terms(Transaction& tx, const ProjectId& id) {
   return terms;
 }
 
+void note_new_runs(Transaction& tx, const ProjectId& id) {
+  const StepCost cost = saved_cost(tx, id);
+  tx.execute("DELETE FROM project_costs WHERE project = $1", id);
+  load_terms(tx, id);
+  tx.execute("UPDATE project_costs SET cost = $2 WHERE project = $1", id, cost);
+}
+
 StepCost saved_cost(Transaction& tx, const ProjectId& id) {
   return tx.find<StepCost>("SELECT cost FROM project_costs WHERE project = $1", id)
       .value_or(StepCost());

@@ -35,6 +35,13 @@ void note_verdict(Transaction& tx, const Ticket& ticket, const Verdict& verdict)
   }
 }
 
+void excuse(Transaction& tx, const Ticket& ticket) {
+  tx.execute("DELETE FROM failing_devices WHERE (host, device, failures) = ($1, $2, 1)",
+             ticket.host, ticket.device);
+  tx.execute("UPDATE failing_devices SET failures = failures - 1 WHERE (host, device) = ($1, $2)",
+             ticket.host, ticket.device);
+}
+
 std::optional<RetryAfter> why_resting(Transaction& tx, const PublicKey& host,
                                       const std::string& device, Time now) {
   const auto row = tx.row<std::int64_t, Time>(

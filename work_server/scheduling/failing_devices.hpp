@@ -13,6 +13,8 @@ Duration rest_after(std::int64_t failures);
 
 /// Counts a verdict on one of our tickets.
 void note_verdict(Transaction& tx, const Ticket& ticket, const Verdict& verdict);
+/// The ticket's failure was not its device's fault after all.
+void excuse(Transaction& tx, const Ticket& ticket);
 
 /// Set while the device may have no unit.
 std::optional<RetryAfter> why_resting(Transaction& tx, const PublicKey& host,

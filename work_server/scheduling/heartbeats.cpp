@@ -1,5 +1,6 @@
 #include "work_server/scheduling/heartbeats.hpp"
 
+#include "work_server/projects/steering.hpp"
 #include "work_server/projects/trajectories.hpp"
 #include "work_server/scheduling/drains.hpp"
 #include "work_server/scheduling/open_tickets.hpp"
@@ -23,10 +24,9 @@ Task<HeartbeatReply> take_heartbeat(Node& node, SharedScheduler& scheduler, Publ
     const Time now = node.clock.now();
     HeartbeatReply reply = answer_heartbeat(ticket, superseded, interval, now);
     if (open_tickets::contains(tx, ticket.id)) {
-      const auto drained =
-          drains::why_drained(tx, host, ticket.device, now).transform([](const RetryAfter& rest) {
-            return rest.reason;
-          });
+      const auto drained = drains::why_drained(tx, host, ticket.device, now)
+                               .transform([](const RetryAfter& rest) { return rest.reason; })
+                               .or_else([&] { return steering::why_unwanted(tx, ticket.unit); });
       reply = scheduler.with([&](Scheduler& locked) {
         return locked.beat(ticket, heartbeat.steps, superseded, drained, now);
       });

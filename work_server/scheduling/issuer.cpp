@@ -5,6 +5,7 @@
 #include "common/crypto/random.hpp"
 #include "common/protocol/donor.hpp"
 #include "common/server/journal/ledger_tables.hpp"
+#include "work_server/projects/failed_units.hpp"
 #include "work_server/projects/projects.hpp"
 #include "work_server/scheduling/drains.hpp"
 #include "work_server/scheduling/failing_devices.hpp"
@@ -54,7 +55,8 @@ WorkReply reply_with(const Envelope& ticket, const ProjectSettings& project) {
 
 bool in_good_standing(Transaction& tx, const PublicKey& donor) {
   Standing standing = ledger_standing(tx, donor);
-  standing.bad_tickets += open_tickets::count_expired(tx, donor);
+  standing.bad_tickets +=
+      open_tickets::count_expired(tx, donor) - failed_units::count_excused(tx, donor);
   return standing.earns_bonus();
 }
 

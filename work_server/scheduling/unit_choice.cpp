@@ -12,7 +12,7 @@ namespace {
 constexpr std::size_t kMaxProjectsTried = 32;
 
 ChosenUnit unit_at(const trajectories::Head& head, const ProjectTerms& project, std::int64_t steps,
-                   const RunSpec& run) {
+                   const RunSpec& run, const WorkRequest& request) {
   const ProjectSettings& settings = project.settings;
   ChosenUnit chosen{
       .unit = {.project = project.id,
@@ -26,11 +26,14 @@ ChosenUnit unit_at(const trajectories::Head& head, const ProjectTerms& project, 
                .checkpoint_steps = settings.checkpoint_steps,
                .precision = settings.precision,
                .draw_velocities_at =
-                   head.gen == 0 ? std::optional(run.facts.temperature) : std::nullopt,
+                   head.draws_velocities ? std::optional(run.facts.temperature) : std::nullopt,
                .divisible = settings.divisible},
       .inputs = run.inputs,
       .limits = result_limits(settings, run.facts),
       .settings = settings};
+  if (!run.facts.globals.empty() && request.records_globals.value_or(false)) {
+    chosen.unit.globals_steps = settings.globals_steps.value_or(settings.frame_steps);
+  }
   for (FileRef& input : chosen.inputs) {
     if (input.name == file_name::kState) {
       input = {.name = input.name, .sha256 = head.state, .size = head.state_size};
@@ -39,7 +42,10 @@ ChosenUnit unit_at(const trajectories::Head& head, const ProjectTerms& project, 
   return chosen;
 }
 
-std::optional<std::string> why_too_large(const ChosenUnit& chosen, const WorkRequest& request) {
+std::optional<std::string> why_unfit(const ChosenUnit& chosen, const WorkRequest& request) {
+  if (chosen.settings.globals_steps && !request.records_globals.value_or(false)) {
+    return "its project needs a newer client";
+  }
   UnitNeeds needs = unit_needs(total_size(chosen.inputs), chosen.limits);
   if (request.cached) {
     auto lacking = chosen.inputs;
@@ -74,7 +80,7 @@ std::expected<ChosenUnit, Scheduler::NoWork> choose_unit(Transaction& tx,
                                                          Time now) {
   auto cached_runs = projects::runs_with_systems(tx, request.cached.value_or(std::vector<Hash>()));
   std::set<ProjectId> passed_over;
-  std::optional<std::string> too_large;
+  std::optional<std::string> unfit;
   for (;;) {
     ProjectTerms project;
     const auto steps = scheduler.with([&](Scheduler& locked) {
@@ -87,19 +93,19 @@ std::expected<ChosenUnit, Scheduler::NoWork> choose_unit(Transaction& tx,
       });
     });
     if (!steps) {
-      return std::unexpected(too_large && !steps.error().has_unbudgeted
-                                 ? Scheduler::NoWork{.reason = *std::move(too_large)}
+      return std::unexpected(unfit && !steps.error().has_unbudgeted
+                                 ? Scheduler::NoWork{.reason = *std::move(unfit)}
                                  : steps.error());
     }
 
     if (const auto next = next_of(tx, scheduler.shortlists(), project, cached_runs, reissue)) {
-      ChosenUnit chosen = unit_at(next->head, project, *steps, next->run);
-      too_large = why_too_large(chosen, request);
-      if (!too_large) return chosen;
+      ChosenUnit chosen = unit_at(next->head, project, *steps, next->run, request);
+      unfit = why_unfit(chosen, request);
+      if (!unfit) return chosen;
     }
     passed_over.insert(project.id);
-    if (too_large && passed_over.size() >= kMaxProjectsTried)
-      return std::unexpected(Scheduler::NoWork{.reason = *std::move(too_large)});
+    if (unfit && passed_over.size() >= kMaxProjectsTried)
+      return std::unexpected(Scheduler::NoWork{.reason = *std::move(unfit)});
   }
 }
 

@@ -1,1 +1,1 @@
-foldpost_library(validation projects runner)
+foldpost_library(validation scheduling runner)

@@ -3,18 +3,19 @@
 #include <spdlog/spdlog.h>
 
 #include "common/protocol/points.hpp"
-#include "common/runner/core.hpp"
 #include "common/server/intake/result_queue.hpp"
 #include "common/server/journal/returned_tickets.hpp"
+#include "work_server/projects/failed_units.hpp"
 #include "work_server/projects/projects.hpp"
 #include "work_server/projects/trajectories.hpp"
+#include "work_server/scheduling/failing_devices.hpp"
+#include "work_server/validation/copies.hpp"
+#include "work_server/validation/sampling.hpp"
 
 namespace foldpost {
 namespace {
 
 constexpr Duration kIdleCheck = 1s;
-/// A check that hangs must not stop the queue. The size counts too: a second for each MiB.
-constexpr Duration kLeastTimeToCheck = 60s;
 
 /// The longer a result has waited, the less often it is tried, so that thousands which wait for a
 /// lost parent do not crowd the queue.
@@ -23,33 +24,43 @@ Time next_try(const Parcel& result, Time now) {
   return now + std::clamp<Duration>(waited / 4, 10s, 1h);
 }
 
-/// Whether the core brought this on itself, as opposed to being killed from outside.
-bool crashed(const os::Exit& exit) {
-  return exit.signal == SIGSEGV || exit.signal == SIGABRT || exit.signal == SIGFPE;
-}
-
 std::string why_released(const Manifest& manifest) {
   return manifest.failure ? "it failed on the host: " + printable(*manifest.failure)
                           : "it was only released";
 }
 
 /// Sees the verdicts of the intake too.
-void count_failures(Transaction& tx, const Envelope& record, const TicketHistory& history) {
-  if (!record.holds<Verdict>() || !history.ticket) return;
+void count_failures(const std::string& server, Transaction& tx, const Envelope& record,
+                    const TicketHistory& history) {
+  if (!record.holds<Verdict>() || !history.ticket || history.ticket->record.origin != server)
+    return;
   const auto verdict = record.peek<Verdict>();
-  const bool failed_on_host = verdict.outcome == Outcome::not_needed &&
-                              Journal::contains(tx, verdict.manifest) &&
-                              Journal::get(tx, verdict.manifest).peek<Manifest>().failure;
-  if (failed_on_host || verdict.outcome == Outcome::invalid) {
-    projects::note_failure(tx, history.ticket->record.unit,
-                           verdict.reason.value_or("no reason given"));
-  }
+  const Ticket& ticket = history.ticket->record;
+  const auto manifest = Journal::contains(tx, verdict.manifest)
+                            ? Journal::get(tx, verdict.manifest).peek<Manifest>()
+                            : Manifest();
+  const bool failed_on_host = verdict.outcome == Outcome::not_needed && manifest.failure;
+  if (!failed_on_host && verdict.outcome != Outcome::invalid) return;
+  projects::note_failure(tx, ticket.unit, verdict.reason.value_or("no reason given"));
+  if (verdict.outcome == Outcome::invalid) sampling::forget_record(tx, ticket);
+  // A second manifest is its host's doing, whatever the trajectory is like.
+  if (history.judged_manifest() != verdict.manifest) return;
+  const FileRef* log = failed_on_host ? find_file(manifest.files, file_name::kLog) : nullptr;
+  const auto excused =
+      failed_units::add(tx, ticket, verdict, log != nullptr ? std::optional(*log) : std::nullopt);
+  for (const TicketId& id : excused)
+    failing_devices::excuse(tx, Journal::require_ticket(tx, id).peek<Ticket>());
+  if (excused.empty()) return;
+  tx.after_commit([unit = ticket.unit] {
+    spdlog::warn("{} has failed for three donors in good standing, so its trajectory is set aside",
+                 unit.describe());
+  });
 }
 
 }  // namespace
 
-Validator::Validator(Node& node) : node_(node) {
-  node_.journal.observe(count_failures);
+Validator::Validator(Node& node) : node_(node), examiner_(node) {
+  node_.journal.observe(std::bind_front(count_failures, node.name()));
   thread_ = std::jthread(std::bind_front(&Validator::run, this));
 }
 
@@ -104,62 +115,52 @@ void Validator::judge(const Parcel& result, const std::stop_token& stop) {
     return;
   }
 
-  std::optional<std::string> fault;
+  const auto system_of = [](const auto& inputs) {
+    return require_file(inputs, file_name::kSystem).sha256;
+  };
+  if (system_of(run->inputs) != system_of(ticket.inputs)) {
+    not_needed("its run was lost with the server's disk, and another has its number");
+    return;
+  }
   try {
-    fault = find_fault(result, run->facts, stop);
+    check_and_conclude(result, run->facts, stop);
+  } catch (const DatabaseError&) {
+    throw;
   } catch (const std::exception& failure) {
     if (stop.stop_requested()) return;
     spdlog::error("ticket {}: cannot check its result yet: {}", ticket.id, failure.what());
     put_off(result);
-    return;
   }
+}
+
+void Validator::check_and_conclude(const Parcel& result, const RunFacts& run,
+                                   const std::stop_token& stop) {
+  const Ticket& ticket = *result.ticket;
+  const auto skip = node_.database.read_here([&](Transaction& tx) {
+    auto checks = projects::settings(tx, ticket.unit.project).skip_checks;
+    if (!sampling::is_due(tx, ticket, random_)) checks.push_back(Check::energy);
+    return checks;
+  });
+  const bool energy_checked = !std::ranges::contains(skip, Check::energy);
+  const auto checked = examiner_.examine(result, run, skip, stop);
   node_.database.transact_here([&](Transaction& tx) {
     if (waits_for_recovery(tx, result)) return;
-    if (fault) {
-      conclude(tx, result, Outcome::invalid, fault);
-    } else if (trajectories::advance(tx, ticket, result.manifest)) {
+    if (!checked) {
+      conclude(tx, result, Outcome::invalid, checked.error());
+      return;
+    }
+    const std::int64_t end_step = ticket.unit.first_step + result.manifest->steps;
+    if (!std::ranges::contains(skip, Check::copy) && is_copy(tx, ticket.unit, end_step, *checked)) {
+      conclude(tx, result, Outcome::invalid, "it is a copy of another unit's result");
+      return;
+    }
+    if (energy_checked) sampling::note_passed(tx, ticket);
+    if (trajectories::advance(tx, ticket, result.manifest, node_.clock.now(), energy_checked)) {
       conclude(tx, result, Outcome::used, std::nullopt);
     } else {
       conclude(tx, result, Outcome::not_needed, "another result had moved the trajectory on");
     }
   });
-}
-
-std::optional<std::string> Validator::find_fault(const Parcel& result, const RunFacts& run,
-                                                 const std::stop_token& stop) const {
-  const os::ScratchFolder scratch(node_.folder.scratch());
-  CheckJob job{.unit = result.ticket->unit,
-               .run = run,
-               .steps = result.manifest->steps,
-               .start_state = scratch.path() / "start"};
-  node_.blobs.lend(trajectories::start_of(*result.ticket), job.start_state);
-  for (const FileRef& file : result.manifest->files) {
-    job.result[file.name] = scratch.path() / ("result-" + file.name);
-    node_.blobs.lend(file.sha256, job.result[file.name]);
-  }
-
-  const Duration limit = kLeastTimeToCheck + (total_size(result.manifest->files) / kMiB * 1s);
-  std::stop_source halt;
-  const std::stop_callback pass_on(stop, [&] { halt.request_stop(); });
-  const std::jthread watchdog([&](const std::stop_token& done) {
-    os::pause_for(limit, done);
-    halt.request_stop();
-  });
-  std::string fault;
-  try {
-    run_core(job, {.stop = halt.get_token()});
-    return std::nullopt;
-  } catch (const BadInput& bad) {
-    fault = bad.what();
-  } catch (const CoreDied& death) {
-    if (!crashed(death.exit)) throw;
-    fault = "its files crash the program that reads them";
-  }
-  // The volunteer is not to blame for what our disk has done since.
-  for (const FileRef& file : result.manifest->files) {
-    if (const auto damage = node_.blobs.find_damage(file)) throw Error("{}", *damage);
-  }
-  return fault;
 }
 
 bool Validator::waits_for_recovery(Transaction& tx, const Parcel& result) const {

@@ -2,7 +2,8 @@
 
 #include <thread>
 
-#include "common/server/node.hpp"
+#include "common/crypto/random.hpp"
+#include "work_server/validation/examiner.hpp"
 
 namespace foldpost {
 
@@ -14,9 +15,7 @@ class Validator {
  private:
   void run(const std::stop_token& stop);
   void judge(const Parcel& result, const std::stop_token& stop);
-  /// Why the result is invalid. Throws if that cannot be told just now.
-  [[nodiscard]] std::optional<std::string> find_fault(const Parcel& result, const RunFacts& run,
-                                                      const std::stop_token& stop) const;
+  void check_and_conclude(const Parcel& result, const RunFacts& run, const std::stop_token& stop);
   /// Puts the result off if recovery may yet bring back its parent, or the one used in its place.
   bool waits_for_recovery(Transaction& tx, const Parcel& result) const;
   void conclude(Transaction& tx, const Parcel& result, Outcome outcome,
@@ -24,6 +23,8 @@ class Validator {
   void put_off(const Parcel& result);
 
   Node& node_;
+  Examiner examiner_;
+  Random random_ = fresh_random();
   std::jthread thread_;
 };
 

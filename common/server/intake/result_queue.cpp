@@ -1,5 +1,7 @@
 #include "common/server/intake/result_queue.hpp"
 
+#include <ranges>
+
 #include "common/server/journal/journal.hpp"
 #include "common/server/storage/file_owners.hpp"
 
@@ -27,6 +29,12 @@ void add_again(Transaction& tx, const TicketHistory& history, const std::string&
 std::optional<Hash> held_manifest(Transaction& tx, const TicketId& ticket) {
   return tx.find<Hash>("SELECT manifest FROM results WHERE ticket = $1 AND removed_at IS NULL",
                        ticket);
+}
+
+std::vector<std::string> archived_files(Transaction& tx, const TicketId& ticket) {
+  return tx.rows<std::string>("SELECT name FROM archived_files WHERE ticket = $1 ORDER BY name",
+                              ticket) |
+         std::views::keys | std::ranges::to<std::vector>();
 }
 
 std::vector<Parcel> oldest(Transaction& tx, const std::string& origin, Time now,

@@ -14,6 +14,8 @@ void add(Transaction& tx, const Parcel& result, const Signed<Receipt>& receipt, 
 /// Adds the result that our receipt in `history` is for.
 void add_again(Transaction& tx, const TicketHistory& history, const std::string& server);
 std::optional<Hash> held_manifest(Transaction& tx, const TicketId& ticket);
+/// The names of those that it is held without, as they have been exported.
+std::vector<std::string> archived_files(Transaction& tx, const TicketId& ticket);
 
 /// The oldest unsettled results of `origin` that are not put off, with our own receipts.
 std::vector<Parcel> oldest(Transaction& tx, const std::string& origin, Time now, std::int64_t most);

@@ -1,25 +1,10 @@
 #include "common/server/web/table.hpp"
 
 #include <fmt/chrono.h>
+#include "common/base/csv.hpp"
 
 namespace foldpost::web {
 namespace {
-
-bool could_be_misread(std::string_view text) {
-  if (text.empty()) return false;
-  const bool is_numeric =
-      text.find_first_not_of("0123456789.,:/-+%$()eE ") == std::string_view::npos &&
-      text.find_first_of("0123456789") != std::string_view::npos;
-  const std::string lower = lower_case(text);
-  return is_numeric || std::string_view("=+-@'").contains(text.front()) || lower == "true" ||
-         lower == "false";
-}
-
-void add_text(std::string& csv, std::string_view text) {
-  csv += could_be_misread(text) ? "\"'" : "\"";
-  for (const char letter : text) csv.append(letter == '"' ? 2 : 1, letter);
-  csv += '"';
-}
 
 std::string age_of(Duration age) {
   if (age < 1min) return "just now";
@@ -70,11 +55,7 @@ std::string csv_of(const Table& table) {
   const auto add_row = [&](const Row& row) {
     for (const Cell& cell : row) {
       if (&cell != &row.front()) csv += ',';
-      if (cell.datum) {
-        csv += *cell.datum;
-      } else {
-        add_text(csv, cell.text);
-      }
+      csv += cell.datum ? *cell.datum : csv_text(cell.text);
     }
     csv += "\r\n";
   };

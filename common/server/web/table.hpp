@@ -67,8 +67,7 @@ auto rows_for(Items items, RowOf row_of) {
   };
 }
 
-/// RFC 4180, in UTF-8 with a byte order mark. Text that a spreadsheet would read as a formula, a
-/// number or a date gets an apostrophe first, and so does text that begins with one.
+/// In UTF-8, with a byte order mark.
 std::string csv_of(const Table& table);
 
 }  // namespace foldpost::web

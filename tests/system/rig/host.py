@@ -61,6 +61,7 @@ class Host:
             "name": self.name,
             "team": self.team,
             "device": "cpu",
+            "records_globals": True,
         }
 
     def ask(self, server, request=None):
@@ -83,7 +84,11 @@ class Host:
 
     def take(self, server):
         """Waits for a ticket, and downloads its inputs."""
-        ticket = wait_for(lambda: self.ask(server), f"a ticket from {server.name}")
+        return self.fetch(
+            server, wait_for(lambda: self.ask(server), f"a ticket from {server.name}")
+        )
+
+    def fetch(self, server, ticket):
         for file in wire.fields(ticket)["inputs"]:
             if file["sha256"] not in self.inputs:
                 _, data = wire.call(server.port, self.key, "GET", f"/v1/blobs/{file['sha256']}")
@@ -101,12 +106,15 @@ class Host:
         job = {"unit": unit, "limits": terms["limits"], "inputs": inputs, "folder": str(folder)}
         return json.dumps(job | {"device": "cpu"}) + "\n"
 
-    def compute(self, ticket, steps=None):
-        """Runs the real core, for the whole unit or its first `steps`."""
+    def compute(self, ticket, steps=None, resumes_at=()):
+        """Runs the real core, for the whole unit or its first `steps`, in one process or more."""
         with tempfile.TemporaryDirectory() as folder:
-            output = run("foldpost-core", "run", input=self.job(ticket, folder, steps)).stdout
+            for until in (*resumes_at, steps):
+                output = run("foldpost-core", "run", input=self.job(ticket, folder, until)).stdout
             report = json.loads(output.splitlines()[-1])["result"]
-            files = {name: Path(folder, name).read_bytes() for name in ("state", "frames")}
+            assert report["resumed_at"] == max(resumes_at, default=0)
+            paths = [Path(folder, name) for name in ("state", "frames", "globals")]
+            files = {path.name: path.read_bytes() for path in paths if path.exists()}
         return Result(
             self, ticket, files, {key: report[key] for key in ("steps", "energies", "seeds")}
         )
@@ -116,6 +124,12 @@ class Host:
 
     def work(self, server):
         return self.compute(self.take(server))
+
+    def complete(self, server, result=None):
+        """Returns a result, or a new one, and gives its verdict."""
+        result = result or self.work(server)
+        self.send(server, result)
+        return server.verdict(result)
 
     def offer(self, server, result):
         return self.call(

@@ -112,9 +112,9 @@ class Server(Daemon):
         """What a staff command that must fail says."""
         return error_of("foldpost", *arguments, "--server", self.folder)
 
-    def export(self, name="argon"):
+    def export(self, name="argon", *options):
         out = self.network.folder / f"export-{name}"
-        self.staff("project", "export", name, out)
+        self.staff("project", "export", name, out, *options)
         return out
 
     def journal(self):
@@ -143,8 +143,18 @@ class Server(Daemon):
         return {ticket: int(points) for ticket, points in (row.split("|") for row in rows)}
 
     def verdict(self, result):
+        """The earliest."""
+
         def find():
-            return [each for each in self.records("verdict") if each["manifest"] == result.hash]
+            query = (
+                "SELECT convert_from(payload, 'UTF8') FROM journal WHERE type LIKE '%.verdict+json'"
+            )
+            rows = self.sql(f"{query} AND ticket = '\\x{result.id}' ORDER BY position").stdout
+            return [
+                each
+                for each in map(json.loads, rows.splitlines())
+                if each["manifest"] == result.hash
+            ]
 
         return wait_for(find, f"a verdict on {self.name}")[0]
 

@@ -29,13 +29,17 @@ def langevin():
     return integrator
 
 
-def write_argon(folder, integrator=None, forces=(), side=4, velocities=True, parameters=None):
+def write_argon(
+    folder, integrator=None, forces=(), side=4, velocities=True, parameters=None, smooth=False
+):
     system = openmm.System()
     edge = side * SPACING_NM
     system.setDefaultPeriodicBoxVectors((edge, 0, 0), (0, edge, 0), (0, 0, edge))
     attraction = openmm.NonbondedForce()
     attraction.setNonbondedMethod(openmm.NonbondedForce.CutoffPeriodic)
     attraction.setCutoffDistance(0.6)
+    attraction.setUseSwitchingFunction(smooth)
+    attraction.setSwitchingDistance(0.5)
     positions = [
         [SPACING_NM * index for index in site] for site in itertools.product(range(side), repeat=3)
     ]
@@ -53,6 +57,10 @@ def write_argon(folder, integrator=None, forces=(), side=4, velocities=True, par
         context.setParameter(name, value)
     state = context.getState(positions=True, velocities=velocities, parameters=True)
 
+    return write_project(folder, system, integrator, state)
+
+
+def write_project(folder, system, integrator, state):
     folder.mkdir(parents=True, exist_ok=True)
     for name, part in {"system": system, "integrator": integrator, "state": state}.items():
         (folder / f"{name}.xml").write_text(openmm.XmlSerializer.serialize(part))

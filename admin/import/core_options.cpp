@@ -1,4 +1,4 @@
-#include "admin/core_options.hpp"
+#include "admin/import/core_options.hpp"
 
 #include "common/xml/xml_file.hpp"
 
@@ -23,6 +23,9 @@ void take(CoreOptions& options, std::string_view name, std::string_view value) {
     options.frame_atoms = value;
   } else if (name == "checkpointFreq") {
     options.checkpoint = parse_checkpoint(value);
+  } else if (name == "globalVarFreq") {
+    if (const std::int64_t steps = parse_integer(name, value); steps != 0)
+      options.globals_steps = steps;
   } else if (name == "precision") {
     options.precision = value;
   } else {

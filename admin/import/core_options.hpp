@@ -16,6 +16,7 @@ struct CoreOptions {
   /// In steps or, if negative, in percent of a unit.
   std::optional<std::int64_t> checkpoint;
   std::optional<std::string> precision;
+  std::optional<std::int64_t> globals_steps;
   /// The names of the other options.
   std::vector<std::string> ignored;
 

@@ -1,4 +1,4 @@
-#include "admin/project_folder.hpp"
+#include "admin/import/project_folder.hpp"
 
 #include "common/protocol/project.hpp"
 

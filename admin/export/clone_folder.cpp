@@ -1,0 +1,214 @@
+#include "admin/export/clone_folder.hpp"
+
+#include <ranges>
+
+#include "admin/export/tables.hpp"
+#include "common/os/clock.hpp"
+#include "common/runner/core.hpp"
+
+namespace foldpost {
+namespace {
+
+constexpr auto kProgressFile = ".progress.json";
+constexpr auto kUnitsFile = "units.csv";
+constexpr auto kGlobalsFile = "globals.csv";
+constexpr auto kStateFile = "state.xml";
+constexpr auto kTopologyFile = "topology.pdb";
+
+struct ExportOwner {
+  ProjectId project;
+  std::string name;
+};
+FOLDPOST_FIELDS(ExportOwner, project, name)
+
+CloneProgress read_progress(const fs::path& folder) {
+  if (!fs::exists(folder / kProgressFile)) return {};
+  auto progress = os::read_json<CloneProgress>(folder / kProgressFile);
+  const auto is_whole = [&](const auto& file) {
+    return fs::exists(folder / file.first) && os::size_or_zero(folder / file.first) >= file.second;
+  };
+  return std::ranges::all_of(progress.sizes, is_whole) ? progress : CloneProgress();
+}
+
+/// A file that goes on from its recorded size.
+class Growing {
+ public:
+  Growing(const fs::path& folder, const std::string& name, CloneProgress& progress,
+          std::string_view heading)
+      : file_(os::real_disk().open(folder / name, os::Readers::anyone)),
+        size_(progress.sizes[name]) {
+    file_->truncate(size_);
+    if (size_ == 0) append(heading);
+  }
+
+  void append(std::string_view bytes) {
+    file_->append(bytes);
+    size_ += std::ssize(bytes);
+  }
+  void sync() { file_->sync(); }
+
+ private:
+  std::unique_ptr<os::AppendFile> file_;
+  std::int64_t& size_;
+};
+
+}  // namespace
+
+CloneFolder::CloneFolder(const fs::path& out, const ProjectStatus& project,
+                         const TrajectoryStatus& trajectory, StaffClient& server)
+    : out_(out),
+      path_(out / fmt::format("RUN{}/CLONE{}", trajectory.run, trajectory.clone)),
+      project_(project),
+      trajectory_(trajectory),
+      server_(server),
+      progress_(read_progress(path_)) {}
+
+CloneProgress CloneFolder::bring_up_to_date() {
+  const bool has_no_news = progress_.gens == trajectory_.gens &&
+                           (trajectory_.gens == 0 || progress_.head == trajectory_.head);
+  const bool lacks_files =
+      progress_.gens > 0 && !(fs::exists(path_ / kStateFile) && fs::exists(path_ / kTopologyFile));
+  if (has_no_news && !lacks_files && progress_.failures == trajectory_.failures) return progress_;
+
+  // From the last unit that is here, which shows whether the server still has the same chain.
+  TrajectoryPage page = page_from(std::max<std::int64_t>(progress_.gens - 1, 0));
+  if (progress_.gens > 0 &&
+      (page.units.empty() ||
+       require_file(page.units.front().manifest.files, file_name::kState).sha256 !=
+           progress_.head)) {
+    set_aside();
+    page = page_from(0);
+  }
+  const CloneProgress before = progress_;
+  append(page);
+  write_failures(page.failures);
+  progress_.failures = trajectory_.failures;
+  if (fs::exists(path_)) os::real_disk().replace(path_ / kProgressFile, encode(progress_));
+  return before;
+}
+
+// After a restore the server may have run those gens again, and this may be the only copy of the
+// first.
+void CloneFolder::set_aside() {
+  const fs::path aside =
+      path_.parent_path() / fmt::format("superseded-{}-{}", path_.filename().string(),
+                                        os::real_clock().now().time_since_epoch().count());
+  fmt::println(stderr, "The server no longer has all the gens in {}, so that is kept as {}.",
+               path_.string(), aside.string());
+  fs::rename(path_, aside);
+  progress_ = {};
+}
+
+void CloneFolder::append(const TrajectoryPage& news) {
+  if (news.units.empty()) return;
+  auto fresh = news.units | std::views::drop(progress_.gens > 0 ? 1 : 0);
+  const auto is_gone = [](const UsedUnit& unit) {
+    return std::ranges::contains(unit.archived, file_name::kFrames);
+  };
+  if (const auto gone = std::ranges::find_if(fresh, is_gone); gone != fresh.end()) {
+    throw BadInput(
+        "{} lacks gen {}, whose frames have been archived: copy that folder from the export that "
+        "they were archived to, hidden file and all",
+        path_, gone->gen);
+  }
+  os::Disk& disk = os::real_disk();
+  disk.ensure_folder(path_);
+  if (progress_.gens == 0) disk.remove(path_ / kProgressFile);
+  const RunFacts& run = news.run.facts;
+  Growing frames(path_, kFrames, progress_, "");
+  Growing units(path_, kUnitsFile, progress_, units_heading());
+  std::optional<Growing> globals;
+  if (!run.globals.empty()) globals.emplace(path_, kGlobalsFile, progress_, globals_heading(run));
+  for (const UsedUnit& unit : fresh) {
+    const std::vector<FileRef>& files = unit.manifest.files;
+    os::ReadableFile(fetch(require_file(files, file_name::kFrames)))
+        .for_each_piece([&](std::string_view bytes) { frames.append(bytes); });
+    units.append(units_row(unit, run, project_.settings.frame_steps));
+    if (globals && unit.globals_steps) {
+      globals->append(globals_rows(
+          unit, run,
+          os::read_file(fetch(require_file(files, file_name::kGlobals)), kMaxResultBytes)));
+    }
+  }
+  frames.sync();
+  units.sync();
+  if (globals) globals->sync();
+
+  const UsedUnit& last = news.units.back();
+  write_state(last, path_ / kStateFile);
+  if (progress_.gens == 0 || !fs::exists(path_ / kTopologyFile))
+    disk.commit(fetch(news.run.topology), path_ / kTopologyFile);
+  progress_.gens = last.gen + 1;
+  progress_.step = last.first_step + last.manifest.steps;
+  progress_.head = require_file(last.manifest.files, file_name::kState).sha256;
+}
+
+void CloneFolder::write_failures(const std::vector<FailedUnit>& failures) {
+  // A trajectory with no unit back gets a folder only once it is halted.
+  if (failures.empty() || (progress_.gens == 0 && !trajectory_.halted)) return;
+  std::string text;
+  for (const FailedUnit& unit : failures) {
+    text += fmt::format("{}: gen {}, ticket {}, from {}: {}\n", describe(unit.at), unit.gen,
+                        unit.ticket, unit.donor_name, unit.reason);
+    if (!unit.log) continue;
+    try {
+      for (const std::string& line : split(os::read_file(fetch(*unit.log), kMaxLogBytes), "\n"))
+        text += fmt::format("    {}\n", printable(line, 2000));
+    } catch (const Error& failure) {
+      text += fmt::format("    Its log is gone: {}\n", failure.what());
+    }
+  }
+  os::real_disk().ensure_folder(path_);
+  os::real_disk().replace(path_ / "failures.log", text);
+}
+
+void CloneFolder::write_states(const std::function<bool(std::int64_t)>& wanted) {
+  const auto is_due = [&](std::int64_t gen) {
+    return gen < progress_.gens && wanted(gen) && !fs::exists(state_file(gen));
+  };
+  std::int64_t first = 0;
+  while (first < progress_.gens && !is_due(first)) ++first;
+  if (first == progress_.gens) return;
+  for (const UsedUnit& unit : page_from(first).units) {
+    if (!is_due(unit.gen)) continue;
+    if (std::ranges::contains(unit.archived, file_name::kState)) {
+      fmt::println(stderr, "There is no {}: that state has been archived.",
+                   state_file(unit.gen).string());
+    } else {
+      write_state(unit, state_file(unit.gen));
+    }
+  }
+}
+
+void CloneFolder::write_state(const UsedUnit& unit, const fs::path& xml) {
+  run_core(
+      ExportJob{.state = fetch(require_file(unit.manifest.files, file_name::kState)), .xml = xml});
+}
+
+fs::path CloneFolder::fetch(const FileRef& file) {
+  const fs::path piece = (scratch_ ? *scratch_ : scratch_.emplace(out_)).path() / "piece";
+  server_.download(file, piece);
+  return piece;
+}
+
+TrajectoryPage CloneFolder::page_from(std::int64_t gen) {
+  return server_.trajectory(project_.name, trajectory_.run, trajectory_.clone, gen);
+}
+
+// Every project has a RUN0/CLONE0, so one must never be written over another's.
+os::Descriptor claim_export_folder(const fs::path& out, const ProjectStatus& project) {
+  const fs::path marker = out / "foldpost-export.json";
+  if (!fs::exists(marker)) {
+    os::real_disk().ensure_folder(out);
+    os::real_disk().replace(marker,
+                            encode(ExportOwner{.project = project.id, .name = project.name}));
+  } else if (const auto owner = os::read_json<ExportOwner>(marker); owner.project != project.id) {
+    throw BadInput("{} holds the export of another project, {}: give this one a folder of its own",
+                   out, printable(owner.name));
+  }
+  auto lock = os::try_lock(out / ".lock");
+  if (!lock) throw Error("another export or archive is working in {}: let it finish", out);
+  return *std::move(lock);
+}
+
+}  // namespace foldpost

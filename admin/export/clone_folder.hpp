@@ -1,0 +1,62 @@
+#pragma once
+
+#include "admin/staff_client.hpp"
+
+namespace foldpost {
+
+/// How far a clone's folder has been written. Whatever its files hold past these sizes is left over
+/// from an export that was cut short.
+struct CloneProgress {
+  std::int64_t gens = 0;
+  std::int64_t step = 0;
+  /// The hash of the state that the last of those gens ended in.
+  Hash head;
+  std::int64_t failures = 0;
+  /// By name.
+  std::map<std::string, std::int64_t> sizes;
+};
+FOLDPOST_FIELDS(CloneProgress, gens, step, head, failures, sizes)
+
+/// One trajectory's part of an export.
+class CloneFolder {
+ public:
+  static constexpr auto kFrames = "trajectory.xtc";
+
+  CloneFolder(const fs::path& out, const ProjectStatus& project, const TrajectoryStatus& trajectory,
+              StaffClient& server);
+
+  [[nodiscard]] const fs::path& path() const { return path_; }
+  /// As it is on disk: none at all, if a file has since been removed or cut short.
+  [[nodiscard]] const CloneProgress& progress() const { return progress_; }
+  [[nodiscard]] fs::path state_file(std::int64_t gen) const {
+    return path_ / fmt::format("state-gen{}.xml", gen);
+  }
+
+  /// Appends what is new, and gives the progress that it went on from.
+  CloneProgress bring_up_to_date();
+  /// Writes the end states of those gens that `wanted` picks, and that are not there yet.
+  void write_states(const std::function<bool(std::int64_t gen)>& wanted);
+  /// As OpenMM's XML.
+  void write_state(const UsedUnit& unit, const fs::path& xml);
+
+ private:
+  void set_aside();
+  void append(const TrajectoryPage& news);
+  void write_failures(const std::vector<FailedUnit>& failures);
+  /// The path is good until the next call.
+  fs::path fetch(const FileRef& file);
+  TrajectoryPage page_from(std::int64_t gen);
+
+  fs::path out_;
+  fs::path path_;
+  const ProjectStatus& project_;
+  const TrajectoryStatus& trajectory_;
+  StaffClient& server_;
+  CloneProgress progress_;
+  std::optional<os::ScratchFolder> scratch_;
+};
+
+/// Marks `out` as the project's, and keeps other exports out while the descriptor is open.
+os::Descriptor claim_export_folder(const fs::path& out, const ProjectStatus& project);
+
+}  // namespace foldpost

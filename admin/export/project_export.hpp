@@ -1,0 +1,43 @@
+#pragma once
+
+#include "admin/staff_client.hpp"
+
+namespace foldpost {
+
+struct ExportRequest {
+  fs::path out;
+  /// Such as "0,3/1". Without it, every trajectory.
+  std::optional<std::string> only;
+  /// "all", or gens such as "0,5".
+  std::optional<std::string> states;
+};
+
+/// What one export has added to one trajectory.
+struct NewUnits {
+  std::int64_t run = 0;
+  std::int64_t clone = 0;
+  fs::path folder;
+  std::int64_t first_gen = 0;
+  std::int64_t gens = 0;
+  /// A place in trajectory.xtc, from 0.
+  std::int64_t first_frame = 0;
+  std::int64_t frames = 0;
+};
+FOLDPOST_FIELDS(NewUnits, run, clone, folder, first_gen, gens, first_frame, frames)
+
+struct ExportSummary {
+  /// These two count all that the folder now has.
+  std::int64_t trajectories = 0;
+  std::int64_t frames = 0;
+  /// Those with no unit back yet.
+  std::int64_t not_started = 0;
+  std::vector<NewUnits> added;
+};
+FOLDPOST_FIELDS(ExportSummary, trajectories, frames, not_started, added)
+
+/// Adds what has come back since the last time to out/RUNn/CLONEn/.
+ExportSummary export_project(const std::string& name, const ExportRequest& request,
+                             StaffClient& server);
+void print(const ExportSummary& summary);
+
+}  // namespace foldpost

@@ -1,0 +1,69 @@
+#include "admin/export/tables.hpp"
+
+#include <fmt/chrono.h>
+#include <fmt/ranges.h>
+#include <cstring>
+#include <ranges>
+#include "common/base/csv.hpp"
+
+namespace foldpost {
+namespace {
+
+std::string iso_time(Time time) {
+  return fmt::format("{:%FT%TZ}", std::chrono::floor<std::chrono::seconds>(time));
+}
+
+}  // namespace
+
+std::string units_heading() {
+  return "gen,first_step,end_step,end_time_ps,frames,start_potential_kj_mol,potential_kj_mol,"
+         "kinetic_kj_mol,"
+         "energy_checked,donor,team,host,device,engine,seeds,issued_at,accepted_at,accepted_by,"
+         "ticket,"
+         "state_sha256,frames_sha256\n";
+}
+
+std::string units_row(const UsedUnit& unit, const RunFacts& run, std::int64_t frame_steps) {
+  const Manifest& manifest = unit.manifest;
+  const Energies energies = manifest.energies.value_or(Energies());
+  const std::int64_t end_step = unit.first_step + manifest.steps;
+  const std::vector<std::string> fields{
+      fmt::format("{},{},{}", unit.gen, unit.first_step, end_step),
+      run.step_size ? fmt::format("{:.12g}", static_cast<double>(end_step) * *run.step_size) : "",
+      std::to_string((end_step / frame_steps) - (unit.first_step / frame_steps)),
+      fmt::format("{},{},{},{}", energies.start_potential, energies.potential, energies.kinetic,
+                  unit.energy_checked),
+      csv_text(unit.donor_name),
+      fmt::format("{},{}", unit.team, unit.host),
+      csv_text(unit.device),
+      csv_text(printable(manifest.engine.value_or(""))),
+      fmt::format("{}", fmt::join(manifest.seeds, " ")),
+      iso_time(unit.issued_at),
+      iso_time(unit.accepted_at),
+      csv_text(unit.accepted_by),
+      fmt::format("{},{},{}", manifest.ticket,
+                  require_file(manifest.files, file_name::kState).sha256,
+                  require_file(manifest.files, file_name::kFrames).sha256)};
+  return fmt::format("{}\n", fmt::join(fields, ","));
+}
+
+std::string globals_heading(const RunFacts& run) {
+  return fmt::format("step,time_ps,{}\n",
+                     fmt::join(run.globals | std::views::transform(csv_text), ","));
+}
+
+std::string globals_rows(const UsedUnit& unit, const RunFacts& run, std::string_view file) {
+  const std::int64_t every = unit.globals_steps.value_or(1);
+  std::int64_t step = unit.first_step - (unit.first_step % every);
+  std::vector<double> row(1 + run.globals.size());
+  std::string rows;
+  for (; std::ssize(file) >= run.globals_row_bytes(); file.remove_prefix(run.globals_row_bytes())) {
+    std::memcpy(row.data(), file.data(), run.globals_row_bytes());
+    step += every;
+    rows += fmt::format("{},{:.12g},{}\n", step, row.front(),
+                        fmt::join(row | std::views::drop(1), ","));
+  }
+  return rows;
+}
+
+}  // namespace foldpost

@@ -1,0 +1,95 @@
+#pragma once
+
+// How staff change a project that is running, and free its disk.
+
+#include "common/protocol/project.hpp"
+
+namespace foldpost {
+
+namespace route {
+inline constexpr auto kRuns = "/v1/staff/projects/{}/runs";
+inline constexpr auto kExtensions = "/v1/staff/projects/{}/extensions";
+inline constexpr auto kTrajectories = "/v1/staff/projects/{}/trajectories";
+inline constexpr auto kArchive = "/v1/staff/projects/{}/archive";
+}  // namespace route
+
+struct UnitPlace {
+  std::int64_t run = 0;
+  std::int64_t clone = 0;
+  std::int64_t gen = 0;
+};
+FOLDPOST_FIELDS(UnitPlace, run, clone, gen)
+
+struct RunAddition {
+  /// Imported, with their files uploaded.
+  std::vector<RunSpec> runs;
+  /// Each makes a run that starts where that unit ended.
+  std::vector<UnitPlace> from;
+  /// Without them, the project's.
+  std::optional<std::int64_t> clones;
+  std::optional<std::int64_t> gens;
+};
+FOLDPOST_FIELDS(RunAddition, runs, from, clones, gens)
+
+struct Extension {
+  /// How many more.
+  std::int64_t gens = 0;
+  /// Without it, every run.
+  std::optional<std::int64_t> run;
+};
+FOLDPOST_FIELDS(Extension, gens, run)
+
+struct TrajectoryChange {
+  /// Otherwise it is restarted.
+  bool stop = false;
+  /// For the restart's first unit.
+  std::optional<bool> new_velocities;
+};
+FOLDPOST_FIELDS(TrajectoryChange, stop, new_velocities)
+
+enum class Halt : std::uint8_t { stopped, set_aside };
+BOOST_DESCRIBE_ENUM(Halt, stopped, set_aside)
+
+struct TrajectoryStatus {
+  std::int64_t run = 0;
+  std::int64_t clone = 0;
+  /// The units that have been used.
+  std::int64_t gens = 0;
+  std::int64_t step = 0;
+  /// Where it is to end, if it is not halted.
+  std::int64_t last_step = 0;
+  /// The hash of its latest state.
+  Hash head;
+  bool is_out = false;
+  std::optional<Halt> halted;
+  std::int64_t failures = 0;
+};
+FOLDPOST_FIELDS(TrajectoryStatus, run, clone, gens, step, last_step, head, is_out, halted, failures)
+
+struct TrajectoryList {
+  /// In order, from the run and clone that the query names. An empty list is the end.
+  std::vector<TrajectoryStatus> trajectories;
+};
+FOLDPOST_FIELDS(TrajectoryList, trajectories)
+
+struct ResultFile {
+  TicketId ticket;
+  /// "frames" or "state".
+  std::string name;
+};
+FOLDPOST_FIELDS(ResultFile, ticket, name)
+
+struct ArchiveRequest {
+  static constexpr std::size_t kMaxFiles = 200;
+
+  std::vector<ResultFile> files;
+};
+FOLDPOST_FIELDS(ArchiveRequest, files)
+
+struct ArchiveReply {
+  std::int64_t files = 0;
+  std::int64_t bytes = 0;
+};
+FOLDPOST_FIELDS(ArchiveReply, files, bytes)
+
+}  // namespace foldpost

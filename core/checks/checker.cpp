@@ -1,0 +1,112 @@
+#include "core/checks/checker.hpp"
+
+#include <openmm/OpenMMException.h>
+#include "common/science/sanity.hpp"
+#include "core/checks/evidence.hpp"
+#include "core/openmm_state.hpp"
+#include "core/simulation.hpp"
+
+namespace foldpost::core {
+namespace {
+
+constexpr std::size_t kMostSystems = 64;
+/// A context takes one or two kB an atom.
+constexpr std::int64_t kMostAtoms = 1'000'000;
+
+template <class Read>
+auto from_our_files(std::string_view what, const Read& read) {
+  try {
+    return read();
+  } catch (const std::exception& damage) {
+    throw Error("the server's own {} is damaged: {}", what, damage.what());
+  }
+}
+
+void check_claim(std::string_view what, double claimed, double found) {
+  const bool agrees = std::abs(claimed - found) <= max_energy_difference(found);
+  if (!agrees)
+    throw BadInput("its {} is {:.1f} kJ/mol, not the {:.1f} that it says", what, found, claimed);
+}
+
+void check_energy(const Evidence& result, Witness& witness) {
+  const OpenMM::State start =
+      from_our_files("starting state", [&] { return witness.evaluate(to_openmm(result.start)); });
+  check_claim("starting energy", result.job.energies.start_potential, start.getPotentialEnergy());
+  OpenMM::State end;
+  try {
+    end = witness.evaluate(to_openmm(result.end));
+  } catch (const OpenMM::OpenMMException& failure) {
+    throw BadInput("its energy cannot be computed: {}", failure.what());
+  }
+  check_claim("potential energy", result.job.energies.potential, end.getPotentialEnergy());
+  // The host has held itself to this limit, with forces that are a little different.
+  constexpr double kMargin = 1.1;
+  const double limit =
+      kMargin * force_limit(result.job.run.max_velocity, largest_force(result.system, start));
+  if (const double force = largest_force(result.system, end); force > limit) {
+    throw BadInput("a force is {:.4g} kJ/mol/nm, over the limit of {:.4g}", force, limit);
+  }
+}
+
+/// The signs of the velocities survive the small changes by which a copy might be disguised.
+Checked marks_of(const Evidence& result) {
+  constexpr std::size_t kSigns = 96;
+  const std::vector<double>& positions = result.end.positions;
+  Checked marks{.position_mark = sha256({reinterpret_cast<const char*>(positions.data()),
+                                         positions.size() * sizeof(double)})};
+  const auto atoms = atoms_with_mass(result.system);
+  if (3 * atoms.size() < kSigns) return marks;
+  std::string signs;
+  // From atoms far apart, whose velocities no constraint ties together.
+  for (std::size_t sign = 0; sign < kSigns; ++sign) {
+    signs += vector_of(result.end.velocities,
+                       atoms[sign * atoms.size() / kSigns])[static_cast<int>(sign % 3)] > 0
+                 ? '+'
+                 : '-';
+  }
+  marks.velocity_mark = sha256(signs);
+  return marks;
+}
+
+}  // namespace
+
+Checked Checker::check(const CheckJob& job) {
+  Cached& cached = fetch(job);
+  const Evidence result{
+      .job = job,
+      .system = *cached.system,
+      .start = from_our_files("starting state",
+                              [&] { return read_state(job.inputs.at(file_name::kState)); }),
+      .end = read_state(job.result.at(file_name::kState))};
+  from_our_files("list of frame atoms", [&] { return read_frame_atoms(job.inputs, 0); });
+  check_form(result);
+  check_frames(result);
+  check_physics(result);
+  if (result.wants(Check::energy)) {
+    if (!cached.witness)
+      cached.witness = std::make_unique<Witness>(*cached.system, find_device("cpu"));
+    check_energy(result, *cached.witness);
+  }
+  return marks_of(result);
+}
+
+Checker::Cached& Checker::fetch(const CheckJob& job) {
+  if (const auto found = std::ranges::find(cache_, job.system, &Cached::hash);
+      found != cache_.end()) {
+    cache_.splice(cache_.begin(), cache_, found);
+    return cache_.front();
+  }
+  find_device("cpu");  // For the plugins that some forces need.
+  cache_.push_front({.hash = job.system, .system = from_our_files("system", [&] {
+                                           return load_system(job.inputs.at(file_name::kSystem));
+                                         })});
+  std::int64_t atoms = 0;
+  for (const Cached& each : cache_) atoms += each.system->getNumParticles();
+  while (cache_.size() > kMostSystems || (cache_.size() > 1 && atoms > kMostAtoms)) {
+    atoms -= cache_.back().system->getNumParticles();
+    cache_.pop_back();
+  }
+  return cache_.front();
+}
+
+}  // namespace foldpost::core

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <list>
+#include "core/forces.hpp"
+
+namespace foldpost::core {
+
+/// Checks results, and keeps their systems and contexts for the next ones.
+class Checker {
+ public:
+  /// Throws BadInput if the result is at fault, and anything else if the server's own files are.
+  Checked check(const CheckJob& job);
+
+ private:
+  struct Cached {
+    Hash hash;
+    std::unique_ptr<OpenMM::System> system;
+    /// Made when an energy is first wanted.
+    std::unique_ptr<Witness> witness;
+  };
+
+  Cached& fetch(const CheckJob& job);
+
+  /// The latest used first.
+  std::list<Cached> cache_;
+};
+
+}  // namespace foldpost::core

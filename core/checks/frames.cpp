@@ -1,0 +1,102 @@
+#include "core/frames.hpp"
+#include "core/checks/evidence.hpp"
+#include "core/simulation.hpp"
+
+namespace foldpost::core {
+namespace {
+
+using OpenMM::Vec3;
+
+/// In nm. XTC rounds each coordinate to 0.001.
+constexpr double kFramePrecision = 0.003;
+
+void check_headers(const Evidence& result) {
+  const CheckJob& job = result.job;
+  const std::int64_t due = job.unit.frames_in(job.steps);
+  const auto headers = read_frame_headers(job.result.at(file_name::kFrames), due);
+  if (std::ssize(headers) != due)
+    throw BadInput("there are {} frames, not {}", headers.size(), due);
+  std::int64_t step = job.unit.first_step - (job.unit.first_step % job.unit.frame_steps);
+  for (const FrameHeader& header : headers) {
+    step += job.unit.frame_steps;
+    if (header.atoms != job.run.frame_atoms) {
+      throw BadInput("a frame has {} atoms, not {}", header.atoms, job.run.frame_atoms);
+    }
+    if (header.step != (step & 0xFFFF'FFFF)) {
+      throw BadInput("the frame for step {} says step {}", step, header.step);
+    }
+    check_time(result, "a frame", header.time, step);
+  }
+}
+
+/// With their ends as places in a frame.
+std::vector<Constraint> constraints_among(const std::vector<int>& atoms, const Evidence& result) {
+  std::vector<Constraint> among;
+  if (!result.wants(Check::constraints) || !result.job.run.constraint_tolerance) return among;
+  const auto place_of = [&](int atom) {
+    return static_cast<int>(std::ranges::lower_bound(atoms, atom) - atoms.begin());
+  };
+  for (const auto& [first, second, length] : constraints_of(result.system)) {
+    if (std::ranges::binary_search(atoms, first) && std::ranges::binary_search(atoms, second)) {
+      among.emplace_back(place_of(first), place_of(second), length);
+    }
+  }
+  return among;
+}
+
+/// Whether so many atoms go so far between two frames that no two can be alike.
+bool frames_must_differ(const std::vector<int>& atoms, const Evidence& result) {
+  constexpr int kEnoughAtoms = 10;
+  const double interval = (result.end.time - result.start.time) *
+                          static_cast<double>(result.job.unit.frame_steps) /
+                          static_cast<double>(result.job.steps);
+  const auto goes_far = [&](int atom) {
+    return interval * length_of(vector_of(result.end.velocities, atom)) > kFramePrecision;
+  };
+  return result.wants(Check::motion) && std::ranges::count_if(atoms, goes_far) >= kEnoughAtoms;
+}
+
+/// Frames have their molecules wrapped into the box, and states do not.
+void check_is_the_state(const std::vector<Vec3>& frame, const std::vector<int>& atoms,
+                        const Evidence& result) {
+  const std::vector<double> box(result.end.box.begin(), result.end.box.end());
+  const bool is_periodic = result.system.usesPeriodicBoundaryConditions();
+  for (std::size_t place = 0; place < atoms.size(); ++place) {
+    const Vec3 position = vector_of(result.end.positions, atoms[place]);
+    Vec3 gap = frame[place] - position;
+    for (int axis = 2; is_periodic && axis >= 0; --axis) {
+      gap -= vector_of(box, axis) * std::round(gap[axis] / vector_of(box, axis)[axis]);
+    }
+    if (length_of(gap) > kFramePrecision + (1e-6 * length_of(position))) {
+      throw BadInput("atom {} is {:.3g} nm from where its last frame has it", atoms[place],
+                     length_of(gap));
+    }
+  }
+}
+
+}  // namespace
+
+void check_frames(const Evidence& result) {
+  const CheckJob& job = result.job;
+  check_headers(result);
+  if (job.unit.frames_in(job.steps) == 0) return;
+  const auto atoms = read_frame_atoms(job.inputs, result.system.getNumParticles());
+  const auto constraints = constraints_among(atoms, result);
+  const double tolerance = job.run.constraint_tolerance.value_or(0);
+  const bool must_differ = frames_must_differ(atoms, result);
+  std::vector<Vec3> last;
+  for_each_frame(job.result.at(file_name::kFrames), [&](const std::vector<Vec3>& frame) {
+    if (must_differ && frame == last) throw BadInput("two frames in a row are the same");
+    for (const auto& [first, second, length] : constraints) {
+      const double room = kFramePrecision + (tolerance * length) + (1e-6 * length_of(frame[first]));
+      if (std::abs(length_of(frame[first] - frame[second]) - length) > room) {
+        throw BadInput("a frame breaks the constraint between atoms {} and {}", atoms[first],
+                       atoms[second]);
+      }
+    }
+    last = frame;
+  });
+  if (result.end.step % job.unit.frame_steps == 0) check_is_the_state(last, atoms, result);
+}
+
+}  // namespace foldpost::core

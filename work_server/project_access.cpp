@@ -1,0 +1,60 @@
+#include "work_server/project_access.hpp"
+
+#include "work_server/budgets/report.hpp"
+#include "work_server/projects/progress.hpp"
+#include "work_server/projects/projects.hpp"
+#include "work_server/scheduling/groups.hpp"
+
+namespace foldpost {
+
+ProjectId require_project(Transaction& tx, const Node& node, const std::string& name) {
+  check_identifier("the project's name", name);
+  const auto id = projects::find(tx, name);
+  if (!id) {
+    throw net::HttpError(
+        net::Status::not_found,
+        fmt::format("{} has no project named {}: 'foldpost status' lists its projects", node.name(),
+                    name));
+  }
+  return *id;
+}
+
+void require_uploaded(const BlobStore& blobs, const FileRef& file) {
+  if (!blobs.has(file.sha256) || blobs.open(file.sha256).size() != file.size) {
+    throw BadInput("the {} file {} has not been uploaded", printable(file.name), file.sha256);
+  }
+}
+
+ProjectStatus read_status(Transaction& tx, SharedScheduler& scheduler, const ProjectId& id,
+                          Time now) {
+  ProjectStatus status = projects::status(tx, id, now);
+  StepCost cost = budget_tables::saved_cost(tx, id);
+  scheduler.with([&](Scheduler& locked) {
+    const ProjectBook* project = locked.books.find(id);
+    if (project == nullptr) return;
+    locked.books.refresh(locked.fleet.census(), now);
+    cost = project->terms.cost;
+    status.steps_in_progress = project->steps_in_progress;
+    status.waiting = why_waiting(locked, *project);
+  });
+  if (!status.complete && status.settings.is_given_up(status.units_failed)) {
+    status.waiting = "it is a debug project, and is issued no more as it has failed";
+  }
+  if (!status.complete && !status.settings.is_running()) {
+    status.waiting =
+        fmt::format("it is {}", name_of(status.settings.state.value_or(ProjectState::paused)));
+  }
+  status.step_cost_s = cost.of_step(std::ranges::max(status.runs, {}, &RunFacts::atoms).atoms);
+  status.step_cost_evidence = from_seconds(cost.evidence_s);
+  return status;
+}
+
+ProjectStatus schedule(Transaction& tx, Node& node, SharedScheduler& scheduler, const ProjectId& id,
+                       const ProjectSettings& settings) {
+  if (!settings.unbudgeted.value_or(false)) groups::change(tx, settings.budget, {});
+  scheduler.shortlists().forget(id);
+  scheduler.reload(tx, id, node.clock.now());
+  return read_status(tx, scheduler, id, node.clock.now());
+}
+
+}  // namespace foldpost

@@ -1,0 +1,57 @@
+#include "work_server/projects/failed_units.hpp"
+
+#include <ranges>
+#include "work_server/projects/steering.hpp"
+#include "work_server/projects/trajectories.hpp"
+
+namespace foldpost::failed_units {
+namespace {
+
+constexpr std::int64_t kDonorsToSetAside = 3;
+
+}  // namespace
+
+std::vector<TicketId> add(Transaction& tx, const Ticket& ticket, const Verdict& verdict,
+                          const std::optional<FileRef>& log) {
+  const Unit& unit = ticket.unit;
+  const FailedUnit report{.ticket = ticket.id,
+                          .gen = unit.gen,
+                          .donor_name = ticket.name,
+                          .at = verdict.judged_at,
+                          .reason = printable(verdict.reason.value_or("no reason given"), 1000),
+                          .log = log};
+  tx.execute(
+      "INSERT INTO failed_units VALUES ($1, $2, $3, $4, $5, $6, $7, $8, false, $9, $10) ON "
+      "CONFLICT DO NOTHING",
+      ticket.id, unit.project, unit.run, unit.clone, unit.gen, ticket.donor,
+      ticket.credit.good_standing, verdict.outcome == Outcome::invalid, verdict.judged_at, report);
+  const auto head = trajectories::head_of(tx, unit);
+  const auto donors = tx.value<std::int64_t>(
+      "SELECT count(DISTINCT donor) FROM failed_units"
+      " WHERE (project, run, clone, gen) = ($1, $2, $3, $4) AND good_standing AND NOT excused",
+      unit.project, unit.run, unit.clone, unit.gen);
+  if (!head || head->gen != unit.gen || donors < kDonorsToSetAside) return {};
+  steering::halt(tx, unit.project, unit.run, unit.clone, Halt::set_aside);
+  return tx.rows<TicketId>(
+             "UPDATE failed_units SET excused = true"
+             " WHERE (project, run, clone, gen) = ($1, $2, $3, $4) AND NOT excused RETURNING "
+             "ticket",
+             unit.project, unit.run, unit.clone, unit.gen) |
+         std::views::keys | std::ranges::to<std::vector>();
+}
+
+std::vector<FailedUnit> of_trajectory(Transaction& tx, const ProjectId& project, std::int64_t run,
+                                      std::int64_t clone) {
+  return tx.rows<FailedUnit>(
+             "SELECT report FROM failed_units WHERE (project, run, clone) = ($1, $2, $3)"
+             " ORDER BY at DESC LIMIT 100",
+             project, run, clone) |
+         std::views::keys | std::views::reverse | std::ranges::to<std::vector>();
+}
+
+std::int64_t count_excused(Transaction& tx, const PublicKey& donor) {
+  return tx.value<std::int64_t>(
+      "SELECT count(*) FROM failed_units WHERE donor = $1 AND excused AND invalid", donor);
+}
+
+}  // namespace foldpost::failed_units

@@ -1,0 +1,20 @@
+#pragma once
+
+// Units that failed on their host, or were judged invalid. If several trusted donors fail at one
+// place, the fault is the trajectory's.
+
+#include "common/protocol/staff_messages.hpp"
+#include "common/server/storage/sql.hpp"
+
+namespace foldpost::failed_units {
+
+/// If this sets its trajectory aside, gives the tickets that are thereby excused.
+std::vector<TicketId> add(Transaction& tx, const Ticket& ticket, const Verdict& verdict,
+                          const std::optional<FileRef>& log);
+/// The latest, oldest first.
+std::vector<FailedUnit> of_trajectory(Transaction& tx, const ProjectId& project, std::int64_t run,
+                                      std::int64_t clone);
+/// The donor's invalid results that were their trajectory's fault.
+std::int64_t count_excused(Transaction& tx, const PublicKey& donor);
+
+}  // namespace foldpost::failed_units

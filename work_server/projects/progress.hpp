@@ -1,0 +1,11 @@
+#pragma once
+
+#include "common/protocol/staff_messages.hpp"
+#include "common/server/storage/sql.hpp"
+
+namespace foldpost::projects {
+
+/// All but what only the scheduler knows.
+ProjectStatus status(Transaction& tx, const ProjectId& id, Time now);
+
+}  // namespace foldpost::projects

@@ -1,0 +1,132 @@
+#include <spdlog/spdlog.h>
+#include "work_server/project_access.hpp"
+#include "work_server/projects/branching.hpp"
+#include "work_server/projects/progress.hpp"
+#include "work_server/projects/projects.hpp"
+#include "work_server/projects/steering.hpp"
+#include "work_server/staff_api.hpp"
+
+namespace foldpost {
+namespace {
+
+using net::HttpError;
+using net::json_response;
+using net::Request;
+using net::Response;
+using net::Status;
+
+constexpr std::int64_t kTrajectoriesInPage = 5000;
+
+ProjectSettings settings_to_grow(Transaction& tx, const ProjectId& id) {
+  ProjectSettings settings = projects::settings(tx, id);
+  if (settings.debug.value_or(false))
+    throw BadInput("a debug project goes first, so it cannot grow: add it again without --debug");
+  return settings;
+}
+
+Task<Response> post_runs(Node& node, SharedScheduler& scheduler, Request& request) {
+  node.require_staff(request);
+  auto addition = decode<RunAddition>(co_await request.read_body(kMaxStaffMessageBytes));
+  const auto count = std::ssize(addition.runs) + std::ssize(addition.from);
+  require_between("the number of runs to add", count, 1, kMaxRuns);
+  // The states are rewritten beside the writer. Clean-up leaves new files alone for days.
+  co_await node.database.read([&](Transaction& tx) {
+    const ProjectId id = require_project(tx, node, request.captures[0]);
+    for (const UnitPlace& place : addition.from)
+      addition.runs.push_back(branch_from(tx, node, id, place));
+  });
+  const ProjectStatus status = co_await node.database.transact([&](Transaction& tx) {
+    const ProjectId id = require_project(tx, node, request.captures[0]);
+    const ProjectSettings settings = settings_to_grow(tx, id);
+    ProjectSettings of_new = settings;
+    of_new.clones = addition.clones.value_or(settings.clones);
+    of_new.gens = addition.gens.value_or(settings.gens);
+    check_settings(of_new);
+    const ProjectStatus before = projects::status(tx, id, node.clock.now());
+    require_between("the number of runs", std::ssize(before.runs) + count, 1, kMaxRuns);
+    require_between("the number of trajectories", before.trajectories + (count * of_new.clones), 1,
+                    kMaxTrajectories);
+    for (const RunSpec& run : addition.runs) {
+      check_run(settings, run);
+      for (const FileRef& file : run.files()) require_uploaded(node.blobs, file);
+      projects::add_run(tx, id, run, of_new.clones, of_new.trajectory_steps());
+    }
+    budget_tables::note_new_runs(tx, id);
+    return schedule(tx, node, scheduler, id, settings);
+  });
+  spdlog::info("added {} to the project {}", count_of(count, "run"), status.name);
+  co_return json_response(status);
+}
+
+Task<Response> post_extension(Node& node, SharedScheduler& scheduler, Request& request) {
+  node.require_staff(request);
+  const auto extension = decode<Extension>(co_await request.read_body(kMaxMessageBytes));
+  require_between("the number of gens to add", extension.gens, 1, kMaxGens);
+  const ProjectStatus status = co_await node.database.transact([&](Transaction& tx) {
+    const ProjectId id = require_project(tx, node, request.captures[0]);
+    ProjectSettings settings = settings_to_grow(tx, id);
+    if (!extension.run) settings.gens += extension.gens;
+    check_settings(settings);
+    if (steering::extend(tx, id, extension.run, extension.gens * settings.steps) == 0) {
+      throw HttpError(Status::not_found,
+                      fmt::format("the project has no run {}", extension.run.value_or(0)));
+    }
+    projects::save_settings(tx, id, settings);
+    return schedule(tx, node, scheduler, id, settings);
+  });
+  spdlog::info("extended the project {}: {}", status.name, encode(extension));
+  co_return json_response(status);
+}
+
+Task<Response> get_trajectories(Node& node, Request& request) {
+  node.require_staff(request);
+  co_return json_response(co_await node.database.read([&](Transaction& tx) {
+    const ProjectId id = require_project(tx, node, request.captures[0]);
+    return TrajectoryList{.trajectories =
+                              steering::list_from(tx, id, request.integer("run"),
+                                                  request.integer("clone"), kTrajectoriesInPage)};
+  }));
+}
+
+Task<Response> patch_trajectory(Node& node, SharedScheduler& scheduler, Request& request) {
+  node.require_staff(request);
+  const std::int64_t run = parse_integer("the run", request.captures[1]);
+  const std::int64_t clone = parse_integer("the clone", request.captures[2]);
+  const auto change = decode<TrajectoryChange>(co_await request.read_body(kMaxMessageBytes));
+  const TrajectoryList after = co_await node.database.transact([&](Transaction& tx) {
+    const ProjectId id = require_project(tx, node, request.captures[0]);
+    if (change.stop) {
+      steering::halt(tx, id, run, clone, Halt::stopped);
+    } else {
+      steering::restart(tx, id, run, clone, change.new_velocities.value_or(false));
+    }
+    TrajectoryList changed{.trajectories = steering::list_from(tx, id, run, clone, 1)};
+    if (!std::ranges::any_of(changed.trajectories, [&](const auto& found) {
+          return found.run == run && found.clone == clone;
+        })) {
+      throw HttpError(
+          Status::not_found,
+          fmt::format("the project has no trajectory {}/{} (run/clone, each from 0)", run, clone));
+    }
+    scheduler.shortlists().forget(id);
+    scheduler.reload(tx, id, node.clock.now());
+    return changed;
+  });
+  spdlog::info("{} run {} clone {} is {}", request.captures[0], run, clone,
+               change.stop ? "stopped" : "restarted");
+  co_return json_response(after);
+}
+
+}  // namespace
+
+void add_steering_routes(net::Router& router, Node& node, SharedScheduler& scheduler) {
+  const auto bound = [&](auto handler) {
+    return std::bind_front(handler, std::ref(node), std::ref(scheduler));
+  };
+  router.add("POST", route::kRuns, bound(post_runs));
+  router.add("POST", route::kExtensions, bound(post_extension));
+  router.add("PATCH", route::kTrajectory, bound(patch_trajectory));
+  router.add("GET", route::kTrajectories, std::bind_front(get_trajectories, std::ref(node)));
+}
+
+}  // namespace foldpost

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "common/runner/jobs.hpp"
+#include "common/server/storage/sql.hpp"
+
+namespace foldpost {
+
+/// Says whether a valid result that ends at `step` is a copy of another, and remembers it if not.
+/// Two hosts that ran the same unit may honestly agree.
+bool is_copy(Transaction& tx, const Unit& unit, std::int64_t step, const Checked& marks);
+
+}  // namespace foldpost

@@ -1,0 +1,98 @@
+#include "work_server/validation/examiner.hpp"
+
+#include <spdlog/spdlog.h>
+
+namespace foldpost {
+namespace {
+
+/// A check that hangs must not stop the queue. Sizes count too: a second for each MiB of the
+/// result, and for each thousand atoms.
+constexpr Duration kLeastTimeToCheck = 60s;
+
+/// Whether the core brought this on itself, as opposed to being killed from outside.
+bool crashed(const os::Exit& exit) {
+  return exit.signal == SIGSEGV || exit.signal == SIGABRT || exit.signal == SIGFPE;
+}
+
+}  // namespace
+
+std::expected<Checked, std::string> Examiner::examine(const Parcel& result, const RunFacts& run,
+                                                      std::vector<Check> skip,
+                                                      const std::stop_token& stop) {
+  const Ticket& ticket = *result.ticket;
+  const Manifest& manifest = *result.manifest;
+  const os::ScratchFolder scratch(node_.folder.scratch());
+  const auto lend = [&](const std::vector<FileRef>& files, const std::string& prefix) {
+    NamedFiles lent;
+    for (const FileRef& file : files)
+      node_.blobs.lend(file.sha256, lent[file.name] = scratch.path() / (prefix + file.name));
+    return lent;
+  };
+  const CheckJob job{.unit = ticket.unit,
+                     .run = run,
+                     .steps = manifest.steps,
+                     .energies = manifest.energies.value_or(Energies()),
+                     .inputs = lend(ticket.inputs, "input-"),
+                     .system = require_file(ticket.inputs, file_name::kSystem).sha256,
+                     .result = lend(manifest.files, "result-"),
+                     .skip = std::move(skip)};
+  std::string fault;
+  try {
+    return ask(
+        job, kLeastTimeToCheck + (((total_size(manifest.files) / kMiB) + (run.atoms / 1000)) * 1s),
+        stop);
+  } catch (const BadInput& bad) {
+    fault = bad.what();
+  } catch (const CoreDied& death) {
+    if (!crashed(death.exit)) throw;
+    fault = "its files crash the program that reads them";
+  }
+  // The volunteer is not to blame for what our disk has done.
+  for (const auto* files : {&manifest.files, &ticket.inputs}) {
+    for (const FileRef& file : *files) {
+      if (const auto damage = node_.blobs.find_damage(file)) throw Error("{}", *damage);
+    }
+  }
+  return std::unexpected(fault);
+}
+
+Checked Examiner::ask(const CheckJob& job, Duration limit, const std::stop_token& stop) {
+  const bool is_fresh = core_ == nullptr;
+  if (is_fresh) launch(stop);
+  try {
+    return from_json<Checked>(core_->ask(to_json(job), limit, stop));
+  } catch (const BadInput&) {
+    throw;
+  } catch (const CoreDied&) {
+    core_.reset();
+    // An earlier result, or anything since, may be what killed it.
+    if (is_fresh || stop.stop_requested()) throw;
+    return ask(job, limit, stop);
+  } catch (const std::exception&) {
+    core_.reset();
+    throw;
+  }
+}
+
+void Examiner::launch(const std::stop_token& stop) {
+  // Tightest first: with no check at all, a server on an old kernel would use no result.
+  for (const Confinement level : {Confinement::full, Confinement::no_network, Confinement::off}) {
+    const CoreSetup setup{
+        .sandbox = {.level = level, .readable = {node_.folder.blobs(), node_.folder.scratch()}},
+        .threads = 1};
+    try {
+      core_ = std::make_unique<StandingCore>(CheckerJob::kName, setup, stop);
+      return;
+    } catch (const CoreDied& death) {
+      throw Error("cannot start the core that checks results: {}", death.what());
+    } catch (const Error& failure) {
+      if (level == Confinement::off)
+        throw Error("cannot start the core that checks results: {}", failure.what());
+      spdlog::warn(
+          "the core that checks results cannot have the sandbox '{}', and gets a looser one: {}",
+          describe(level), failure.what());
+    }
+  }
+}
+
+}  // namespace foldpost

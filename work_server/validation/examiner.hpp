@@ -1,0 +1,27 @@
+#pragma once
+
+#include <expected>
+#include "common/runner/core.hpp"
+#include "common/server/node.hpp"
+
+namespace foldpost {
+
+/// Has results checked by one confined core, which keeps its contexts from each to the next. For
+/// one thread.
+class Examiner {
+ public:
+  explicit Examiner(Node& node) : node_(node) {}
+
+  /// Gives why the result is invalid, if it is. Throws if that cannot be told just now.
+  std::expected<Checked, std::string> examine(const Parcel& result, const RunFacts& run,
+                                              std::vector<Check> skip, const std::stop_token& stop);
+
+ private:
+  Checked ask(const CheckJob& job, Duration limit, const std::stop_token& stop);
+  void launch(const std::stop_token& stop);
+
+  Node& node_;
+  std::unique_ptr<StandingCore> core_;
+};
+
+}  // namespace foldpost

@@ -1,0 +1,30 @@
+#include "work_server/validation/sampling.hpp"
+
+namespace foldpost::sampling {
+
+double chance_of_check(std::int64_t passed) {
+  constexpr double kAlwaysChecked = 5;
+  constexpr double kLeastChance = 0.05;
+  return std::clamp(kAlwaysChecked / static_cast<double>(passed + 1), kLeastChance, 1.0);
+}
+
+bool is_due(Transaction& tx, const Ticket& ticket, Random& random) {
+  const auto passed =
+      tx.find<std::int64_t>("SELECT passed FROM device_checks WHERE (host, device) = ($1, $2)",
+                            ticket.host, ticket.device);
+  return std::bernoulli_distribution(chance_of_check(passed.value_or(0)))(random);
+}
+
+void note_passed(Transaction& tx, const Ticket& ticket) {
+  tx.execute(
+      "INSERT INTO device_checks VALUES ($1, $2, 1) ON CONFLICT (host, device)"
+      " DO UPDATE SET passed = device_checks.passed + 1",
+      ticket.host, ticket.device);
+}
+
+void forget_record(Transaction& tx, const Ticket& ticket) {
+  tx.execute("DELETE FROM device_checks WHERE (host, device) = ($1, $2)", ticket.host,
+             ticket.device);
+}
+
+}  // namespace foldpost::sampling

@@ -1,0 +1,19 @@
+#pragma once
+
+// Which results have their energy recomputed.
+
+#include "common/crypto/random.hpp"
+#include "common/protocol/records.hpp"
+#include "common/server/storage/sql.hpp"
+
+namespace foldpost::sampling {
+
+/// For a device with that many full checks passed since its last invalid result.
+double chance_of_check(std::int64_t passed);
+
+/// The host cannot tell which it will be.
+bool is_due(Transaction& tx, const Ticket& ticket, Random& random);
+void note_passed(Transaction& tx, const Ticket& ticket);
+void forget_record(Transaction& tx, const Ticket& ticket);
+
+}  // namespace foldpost::sampling
