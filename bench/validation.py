@@ -94,7 +94,9 @@ def time_checks(server: Server, project: Path, name: str, repeats: int) -> Figur
             before = seconds_on_cpu(core.pid)
             for _ in range(times):
                 print(json.dumps(asked), file=core.stdin, flush=True)
-                if "result" not in (answer := json.loads(core.stdout.readline())):
+                while "progress" in (answer := json.loads(core.stdout.readline())):
+                    pass
+                if "result" not in answer:
                     raise SystemExit(f"the checker said {answer}")
             return 1000 * (seconds_on_cpu(core.pid) - before) / times
 

@@ -139,7 +139,7 @@ void learn_from_trial(const OpenMM::Context& context, const State& end, RunFacts
   if (!find_broken(constraints_of(system), end, tolerance)) facts.constraint_tolerance = tolerance;
   const double temperature = temperature_of(system, end);
   if (temperature < facts.temperature / 3 || temperature > 2 * facts.temperature)
-    facts.trial_temperature = temperature;
+    facts.other_temperatures.push_back(temperature);
 }
 
 void write_output(const ImportJob& job, const char* name, std::string_view bytes) {
@@ -206,6 +206,14 @@ RunFacts import_checked(const ImportJob& job) {
                            integrator_xml.type().starts_with("Compound"),
       .globals = std::views::keys(globals_of(*integrator)) | std::ranges::to<std::vector>(),
       .parameters = start.parameters};
+  std::vector<std::optional<double>> thermostats{integrator_xml.temperature(),
+                                                 system_xml.temperature()};
+  for (const auto& [name, value] : start.parameters) {
+    if (name.ends_with("Temperature")) thermostats.emplace_back(value);
+  }
+  for (const auto& kelvin : thermostats) {
+    if (kelvin && *kelvin != temperature) facts.other_temperatures.push_back(*kelvin);
+  }
   learn_from_trial(context, try_steps(job, facts, context), facts);
   if (integrator_xml.type().starts_with("Variable") ||
       integrator->getStepSize() != facts.step_size) {

@@ -50,6 +50,26 @@ void add_job(Command& program, const std::string& purpose, Work work) {
   });
 }
 
+/// BadInput would blame the volunteer, as when a server of an earlier release is still running.
+CheckJob check_job_of(const Json& job) {
+  try {
+    return from_json<CheckJob>(job);
+  } catch (const BadInput& cause) {
+    throw Error("the core is of another release than the server ({}): restart the server",
+                cause.what());
+  }
+}
+
+void check_one() {
+  const Caller caller;
+  const bool passed = answer(caller, [] {
+    const Json job = Caller::read_job();
+    confine_for(job);
+    return to_json(Checker().check(check_job_of(job), [] {}));
+  });
+  if (!passed) throw AlreadyReported();
+}
+
 void keep_checking() {
   const Caller caller;
   const bool is_confined = answer(caller, [] {
@@ -59,7 +79,10 @@ void keep_checking() {
   if (!is_confined) throw AlreadyReported();
   Checker checker;
   while (Caller::has_another_job()) {
-    answer(caller, [&] { return to_json(checker.check(from_json<CheckJob>(Caller::read_job()))); });
+    answer(caller, [&] {
+      return to_json(checker.check(check_job_of(Caller::read_job()),
+                                   [&] { caller.send({.progress = Progress()}); }));
+    });
   }
 }
 
@@ -79,9 +102,7 @@ void define(Command program) {
   });
   add_job<WrapUpJob>(program, "Make a result of a unit's last checkpoint", quietly(wrap_up));
   add_job<BareLoopJob>(program, "Time a unit's steps alone", quietly(time_bare_loop));
-  add_job<CheckJob>(program, "Check a result", [](const CheckJob& job, const Caller& /*caller*/) {
-    return Checker().check(job);
-  });
+  job_command(program, CheckJob::kName, "Check a result").action(check_one);
   job_command(program, CheckerJob::kName, "Check one result after another").action(keep_checking);
   add_job<ExportJob>(program, "Write a state as OpenMM's XML", quietly(export_state));
   add_job<CompareJob>(program, "Compare two devices' forces", quietly(compare_devices));

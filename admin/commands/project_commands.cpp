@@ -118,7 +118,11 @@ void ProjectCommands::define_results(Command& project) {
       .option("--states GENS", export_.states, "Also these gens' end states: all, or such as 0,5")
       .action([this] {
         StaffClient server = target_.connect();
-        target_.show(export_project(name_, export_, server));
+        const ExportSummary summary = export_project(name_, export_, server);
+        target_.show(summary);
+        if (summary.problems.empty()) return;
+        throw Error("{} could not be exported. The first: {}",
+                    count_trajectories(std::ssize(summary.problems)), summary.problems.front());
       });
   on_export("archive", "Verify an export, and remove what it holds from the server's disk")
       .flag("--drop-states", drop_states_,

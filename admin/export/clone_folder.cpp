@@ -30,6 +30,10 @@ CloneProgress read_progress(const fs::path& folder) {
   return std::ranges::all_of(progress.sizes, is_whole) ? progress : CloneProgress();
 }
 
+bool is_archived(const UsedUnit& unit) {
+  return std::ranges::contains(unit.archived, file_name::kFrames);
+}
+
 /// A file that goes on from its recorded size.
 class Growing {
  public:
@@ -72,43 +76,63 @@ CloneProgress CloneFolder::bring_up_to_date() {
 
   // From the last unit that is here, which shows whether the server still has the same chain.
   TrajectoryPage page = page_from(std::max<std::int64_t>(progress_.gens - 1, 0));
-  if (progress_.gens > 0 &&
-      (page.units.empty() ||
-       require_file(page.units.front().manifest.files, file_name::kState).sha256 !=
-           progress_.head)) {
-    set_aside();
-    page = page_from(0);
-  }
+  const bool goes_on =
+      progress_.gens > 0 && !page.units.empty() &&
+      require_file(page.units.front().manifest.files, file_name::kState).sha256 == progress_.head;
+  if (!goes_on && progress_.gens > 0) page = page_from(0);
+  if (!goes_on) progress_ = {};
   const CloneProgress before = progress_;
-  append(page);
+  append(page, goes_on ? progress_.gens : salvage(page.units));
   write_failures(page.failures);
   progress_.failures = trajectory_.failures;
   if (fs::exists(path_)) os::real_disk().replace(path_ / kProgressFile, encode(progress_));
   return before;
 }
 
-// After a restore the server may have run those gens again, and this may be the only copy of the
-// first.
-void CloneFolder::set_aside() {
-  const fs::path aside =
-      path_.parent_path() / fmt::format("superseded-{}-{}", path_.filename().string(),
-                                        os::real_clock().now().time_since_epoch().count());
-  fmt::println(stderr, "The server no longer has all the gens in {}, so that is kept as {}.",
-               path_.string(), aside.string());
-  fs::rename(path_, aside);
-  progress_ = {};
+std::int64_t CloneFolder::salvage(const std::vector<UsedUnit>& units) {
+  if (!fs::exists(path_ / kFrames)) return 0;
+  const os::ReadableFile frames(path_ / kFrames);
+  std::int64_t& size = progress_.sizes[kFrames];
+  auto next = units.begin();
+  const auto file_of = [](const UsedUnit& unit) {
+    return require_file(unit.manifest.files, file_name::kFrames);
+  };
+  for (; next != units.end() &&
+         sha256_of_file(frames, size, file_of(*next).size) == file_of(*next).sha256;
+       ++next)
+    size += file_of(*next).size;
+
+  const std::int64_t rest = frames.size() - size;
+  const bool was_cut_short = next != units.end() && !is_archived(*next) &&
+                             rest < file_of(*next).size &&
+                             sha256_of_file(frames, size, rest) ==
+                                 sha256_of_file(os::ReadableFile(fetch(file_of(*next))), 0, rest);
+  if (rest > 0 && !was_cut_short) {
+    // After a restore the server may have run those gens again, and this is the only copy of the
+    // first.
+    const fs::path aside =
+        path_.parent_path() / fmt::format("superseded-{}-{}", path_.filename().string(),
+                                          os::real_clock().now().time_since_epoch().count());
+    fmt::println(stderr, "{} has frames that the server does not, so it is kept as {}.",
+                 path_.string(), aside.string());
+    fs::rename(path_, aside);
+    if (next == units.begin()) return 0;
+    fs::create_directory(path_);
+    fs::copy_file(aside / kFrames, path_ / kFrames);
+  }
+  return next - units.begin();
 }
 
-void CloneFolder::append(const TrajectoryPage& news) {
+void CloneFolder::append(const TrajectoryPage& news, std::int64_t frames_from) {
   if (news.units.empty()) return;
   auto fresh = news.units | std::views::drop(progress_.gens > 0 ? 1 : 0);
-  const auto is_gone = [](const UsedUnit& unit) {
-    return std::ranges::contains(unit.archived, file_name::kFrames);
+  const auto is_gone = [&](const UsedUnit& unit) {
+    return unit.gen >= frames_from && is_archived(unit);
   };
   if (const auto gone = std::ranges::find_if(fresh, is_gone); gone != fresh.end()) {
     throw BadInput(
         "{} lacks gen {}, whose frames have been archived: copy that folder from the export that "
-        "they were archived to, hidden file and all",
+        "they were archived to",
         path_, gone->gen);
   }
   os::Disk& disk = os::real_disk();
@@ -121,8 +145,10 @@ void CloneFolder::append(const TrajectoryPage& news) {
   if (!run.globals.empty()) globals.emplace(path_, kGlobalsFile, progress_, globals_heading(run));
   for (const UsedUnit& unit : fresh) {
     const std::vector<FileRef>& files = unit.manifest.files;
-    os::ReadableFile(fetch(require_file(files, file_name::kFrames)))
-        .for_each_piece([&](std::string_view bytes) { frames.append(bytes); });
+    if (unit.gen >= frames_from) {
+      os::ReadableFile(fetch(require_file(files, file_name::kFrames)))
+          .for_each_piece([&](std::string_view bytes) { frames.append(bytes); });
+    }
     units.append(units_row(unit, run, project_.settings.frame_steps));
     if (globals && unit.globals_steps) {
       globals->append(globals_rows(

@@ -40,8 +40,10 @@ class CloneFolder {
   void write_state(const UsedUnit& unit, const fs::path& xml);
 
  private:
-  void set_aside();
-  void append(const TrajectoryPage& news);
+  /// Keeps the start of the frames file that is `units`, and gives how many of them that is.
+  std::int64_t salvage(const std::vector<UsedUnit>& units);
+  /// The frames of the gens before `frames_from` are there already.
+  void append(const TrajectoryPage& news, std::int64_t frames_from);
   void write_failures(const std::vector<FailedUnit>& failures);
   /// The path is good until the next call.
   fs::path fetch(const FileRef& file);

@@ -17,6 +17,29 @@ std::function<bool(std::int64_t)> gens_in(const std::string& list) {
   return [gens](std::int64_t gen) { return gens.contains(gen); };
 }
 
+void export_clone(CloneFolder& clone, const TrajectoryStatus& trajectory,
+                  const ProjectStatus& project, ExportSummary& summary) {
+  const CloneProgress before = clone.bring_up_to_date();
+  const CloneProgress& after = clone.progress();
+  const auto frames_in = [&](const CloneProgress& progress) {
+    return progress.step / project.settings.frame_steps;
+  };
+  ++(after.gens > 0 ? summary.trajectories : summary.not_started);
+  summary.frames += frames_in(after);
+  if (after.gens > before.gens) {
+    summary.added.push_back({.run = trajectory.run,
+                             .clone = trajectory.clone,
+                             .folder = clone.path(),
+                             .first_gen = before.gens,
+                             .gens = after.gens - before.gens,
+                             .first_frame = frames_in(before),
+                             .frames = frames_in(after) - frames_in(before)});
+  }
+  const fs::path facts = clone.path().parent_path() / "run.json";
+  if (after.gens > 0 && (before.gens == 0 || !fs::exists(facts)))
+    os::real_disk().replace(facts, encode(project.runs.at(trajectory.run)) + '\n');
+}
+
 }  // namespace
 
 ExportSummary export_project(const std::string& name, const ExportRequest& request,
@@ -27,28 +50,15 @@ ExportSummary export_project(const std::string& name, const ExportRequest& reque
   const ProjectStatus project = server.project(name);
   keep_only(trajectories, request.only);
   const os::Descriptor lock = claim_export_folder(request.out, project);
-  const std::int64_t frame_steps = project.settings.frame_steps;
   ExportSummary summary;
   ProgressLine progress("Exporting", std::ssize(trajectories));
   for (const TrajectoryStatus& trajectory : trajectories) {
-    CloneFolder clone(request.out, project, trajectory, server);
-    const CloneProgress before = clone.bring_up_to_date();
-    const CloneProgress& after = clone.progress();
-    if (wanted_states) clone.write_states(*wanted_states);
-    ++(after.gens > 0 ? summary.trajectories : summary.not_started);
-    summary.frames += after.step / frame_steps;
-    if (after.gens > before.gens) {
-      summary.added.push_back({.run = trajectory.run,
-                               .clone = trajectory.clone,
-                               .folder = clone.path(),
-                               .first_gen = before.gens,
-                               .gens = after.gens - before.gens,
-                               .first_frame = before.step / frame_steps,
-                               .frames = (after.step / frame_steps) - (before.step / frame_steps)});
-    }
-    if (const fs::path facts = clone.path().parent_path() / "run.json";
-        after.gens > 0 && before.gens == 0) {
-      os::real_disk().replace(facts, encode(project.runs.at(trajectory.run)) + '\n');
+    try {
+      CloneFolder clone(request.out, project, trajectory, server);
+      export_clone(clone, trajectory, project, summary);
+      if (wanted_states) clone.write_states(*wanted_states);
+    } catch (const BadInput& problem) {
+      summary.problems.emplace_back(problem.what());
     }
     progress.count_one();
   }

@@ -32,8 +32,10 @@ struct ExportSummary {
   /// Those with no unit back yet.
   std::int64_t not_started = 0;
   std::vector<NewUnits> added;
+  /// Why any trajectory could not be brought up to date.
+  std::vector<std::string> problems;
 };
-FOLDPOST_FIELDS(ExportSummary, trajectories, frames, not_started, added)
+FOLDPOST_FIELDS(ExportSummary, trajectories, frames, not_started, added, problems)
 
 /// Adds what has come back since the last time to out/RUNn/CLONEn/.
 ExportSummary export_project(const std::string& name, const ExportRequest& request,

@@ -138,8 +138,8 @@ struct RunFacts {
   std::optional<bool> custom_integrator;
   /// Relative. Empty if the integrator does not keep the constraints.
   std::optional<double> constraint_tolerance;
-  /// In kelvin: what the trial's velocities came to, if that was far from `temperature`.
-  std::optional<double> trial_temperature;
+  /// In kelvin: any thermostat's that is not `temperature`, and the trial's if it was far from it.
+  std::vector<double> other_temperatures;
   /// The names of a custom integrator's global variables.
   std::vector<std::string> globals;
   /// The context's global parameters at the start.
@@ -151,7 +151,7 @@ struct RunFacts {
 };
 FOLDPOST_FIELDS(RunFacts, atoms, moving_atoms, frame_atoms, temperature, max_velocity, step_size,
                 start_energy, state_bytes, custom_integrator, constraint_tolerance,
-                trial_temperature, globals, parameters, parent)
+                other_temperatures, globals, parameters, parent)
 
 struct RunSpec {
   /// The inputs of gen 0. Later gens replace the state.

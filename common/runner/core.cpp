@@ -10,6 +10,7 @@ namespace {
 
 constexpr Duration kTick = 500ms;
 constexpr int kStartUpFactor = 3;
+constexpr Duration kLongestSetUp = 30min;
 
 /// The rest may hold the owner's passwords and tokens.
 bool concerns_a_driver(std::string_view variable) {
@@ -113,12 +114,17 @@ Json StandingCore::ask(const Json& job, Duration limit, const std::stop_token& s
 
 Json StandingCore::await_answer(Duration limit, const std::stop_token& stop) {
   const std::stop_callback on_stop(stop, [&] { core_.signal(SIGKILL); });
-  for (Silence silence(core_); !core_.has_output_within(kTick);) silence.require_under(limit);
-  const auto line = core_.read_line();
-  if (!line) throw CoreDied(core_.wait());
-  const Json json = parse_json(*line);
-  throw_if_failed(from_json<CoreMessage>(json));
-  return json.at(kResultKey);
+  const Instant began = os::real_clock().steady();
+  under_way_ = false;
+  for (Duration patience = kLongestSetUp;; under_way_ = true) {
+    for (Silence silence(core_); !core_.has_output_within(kTick);) silence.require_under(patience);
+    const auto line = core_.read_line();
+    if (!line) throw CoreDied(core_.wait());
+    const Json json = parse_json(*line);
+    throw_if_failed(from_json<CoreMessage>(json));
+    if (const Json* result = json.as_object().if_contains(kResultKey)) return *result;
+    patience = limit + (kStartUpFactor * (os::real_clock().steady() - began));
+  }
 }
 
 NamedFiles imported_inputs(const fs::path& folder) {

@@ -54,12 +54,16 @@ class StandingCore {
  public:
   /// Both throw as run_core() does. After anything but BadInput, make another.
   StandingCore(std::string_view name, const CoreSetup& setup, const std::stop_token& stop);
+  /// It has long to set the job up, and then `limit` and three times what that took.
   Json ask(const Json& job, Duration limit, const std::stop_token& stop);
+  /// Whether it got past setting the latest job up.
+  [[nodiscard]] bool was_under_way() const { return under_way_; }
 
  private:
   Json await_answer(Duration limit, const std::stop_token& stop);
 
   os::Process core_;
+  bool under_way_ = false;
 };
 
 /// The inputs that an ImportJob left in `folder`.

@@ -196,7 +196,8 @@ struct CheckJob {
 };
 FOLDPOST_FIELDS(CheckJob, unit, run, steps, energies, inputs, system, result, skip)
 
-/// Answers, and then takes one CheckJob after another, each on a line, until its input ends.
+/// Answers, and then takes one CheckJob after another, each on a line, until its input ends. It
+/// reports progress once for each, as it turns from the server's files to the result.
 struct CheckerJob {
   static constexpr auto kName = "checker";
   using Result = Done;

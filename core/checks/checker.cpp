@@ -28,9 +28,7 @@ void check_claim(std::string_view what, double claimed, double found) {
     throw BadInput("its {} is {:.1f} kJ/mol, not the {:.1f} that it says", what, found, claimed);
 }
 
-void check_energy(const Evidence& result, Witness& witness) {
-  const OpenMM::State start =
-      from_our_files("starting state", [&] { return witness.evaluate(to_openmm(result.start)); });
+void check_energy(const Evidence& result, Witness& witness, const OpenMM::State& start) {
   check_claim("starting energy", result.job.energies.start_potential, start.getPotentialEnergy());
   OpenMM::State end;
   try {
@@ -70,23 +68,31 @@ Checked marks_of(const Evidence& result) {
 
 }  // namespace
 
-Checked Checker::check(const CheckJob& job) {
+Checked Checker::check(const CheckJob& job, const std::function<void()>& on_ready) {
   Cached& cached = fetch(job);
-  const Evidence result{
-      .job = job,
-      .system = *cached.system,
-      .start = from_our_files("starting state",
-                              [&] { return read_state(job.inputs.at(file_name::kState)); }),
-      .end = read_state(job.result.at(file_name::kState))};
-  from_our_files("list of frame atoms", [&] { return read_frame_atoms(job.inputs, 0); });
+  State start = from_our_files("starting state",
+                               [&] { return read_state(job.inputs.at(file_name::kState)); });
+  auto frame_atoms = from_our_files("list of frame atoms", [&] {
+    return read_frame_atoms(job.inputs, cached.system->getNumParticles());
+  });
+  std::optional<OpenMM::State> start_forces;
+  if (!std::ranges::contains(job.skip, Check::energy)) {
+    if (!cached.witness)
+      cached.witness = std::make_unique<Witness>(*cached.system, find_device("cpu"));
+    start_forces = from_our_files("starting state",
+                                  [&] { return cached.witness->evaluate(to_openmm(start)); });
+  }
+  on_ready();
+
+  const Evidence result{.job = job,
+                        .system = *cached.system,
+                        .frame_atoms = std::move(frame_atoms),
+                        .start = std::move(start),
+                        .end = read_state(job.result.at(file_name::kState))};
   check_form(result);
   check_frames(result);
   check_physics(result);
-  if (result.wants(Check::energy)) {
-    if (!cached.witness)
-      cached.witness = std::make_unique<Witness>(*cached.system, find_device("cpu"));
-    check_energy(result, *cached.witness);
-  }
+  if (start_forces) check_energy(result, *cached.witness, *start_forces);
   return marks_of(result);
 }
 

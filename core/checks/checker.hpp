@@ -9,7 +9,8 @@ namespace foldpost::core {
 class Checker {
  public:
   /// Throws BadInput if the result is at fault, and anything else if the server's own files are.
-  Checked check(const CheckJob& job);
+  /// `on_ready` is called between the work on those and the first look at the result.
+  Checked check(const CheckJob& job, const std::function<void()>& on_ready);
 
  private:
   struct Cached {

@@ -9,6 +9,7 @@ namespace foldpost::core {
 struct Evidence {
   const CheckJob& job;
   const OpenMM::System& system;
+  std::vector<int> frame_atoms;
   State start;
   State end;
 

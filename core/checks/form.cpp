@@ -38,7 +38,7 @@ void check_time(const Evidence& result, std::string_view what, double time, std:
 }
 
 void check_form(const Evidence& result) {
-  const auto& [job, system, start, end] = result;
+  const auto& [job, system, frame_atoms, start, end] = result;
   if (end.atoms() != system.getNumParticles())
     throw BadInput("the state's atoms are not the system's");
   check_time(result, "the state", end.time, end.step);

@@ -1,6 +1,5 @@
 #include "core/frames.hpp"
 #include "core/checks/evidence.hpp"
-#include "core/simulation.hpp"
 
 namespace foldpost::core {
 namespace {
@@ -80,7 +79,7 @@ void check_frames(const Evidence& result) {
   const CheckJob& job = result.job;
   check_headers(result);
   if (job.unit.frames_in(job.steps) == 0) return;
-  const auto atoms = read_frame_atoms(job.inputs, result.system.getNumParticles());
+  const std::vector<int>& atoms = result.frame_atoms;
   const auto constraints = constraints_among(atoms, result);
   const double tolerance = job.run.constraint_tolerance.value_or(0);
   const bool must_differ = frames_must_differ(atoms, result);

@@ -26,7 +26,7 @@ double volume_of(const State& state) {
 }
 
 void check_box(const Evidence& result) {
-  const auto& [job, system, start, end] = result;
+  const auto& [job, system, frame_atoms, start, end] = result;
   if (!has_force(system, "Barostat")) {
     if (!std::ranges::equal(end.box, start.box, is_near))
       throw BadInput("its box has changed, with no barostat");
@@ -55,7 +55,7 @@ void check_parameters(const Evidence& result) {
 }
 
 void check_constraints(const Evidence& result) {
-  const auto& [job, system, start, end] = result;
+  const auto& [job, system, frame_atoms, start, end] = result;
   if (const auto broken = job.run.constraint_tolerance.and_then(
           [&](double tolerance) { return find_broken(constraints_of(system), end, tolerance); })) {
     throw BadInput("the constraint between atoms {} and {} is broken", broken->first,
@@ -74,11 +74,12 @@ void check_constraints(const Evidence& result) {
 }
 
 void check_temperature(const Evidence& result) {
-  const auto& [job, system, start, end] = result;
+  const auto& [job, system, frame_atoms, start, end] = result;
   const double freedom = degrees_of_freedom(system);
-  const auto [coldest, hottest] =
-      std::minmax({job.run.temperature, job.run.trial_temperature.value_or(job.run.temperature),
-                   job.unit.draw_velocities_at.value_or(temperature_of(system, start))});
+  std::vector expected{job.run.temperature,
+                       job.unit.draw_velocities_at.value_or(temperature_of(system, start))};
+  expected.append_range(job.run.other_temperatures);
+  const auto [coldest, hottest] = std::ranges::minmax(expected);
   // A start that is not minimized turns its potential energy into heat.
   const double heat = 2 * std::max(0.0, job.energies.start_potential - job.energies.potential) /
                       (freedom * kGasConstant);
@@ -95,7 +96,7 @@ void check_temperature(const Evidence& result) {
 }
 
 void check_motion(const Evidence& result) {
-  const auto& [job, system, start, end] = result;
+  const auto& [job, system, frame_atoms, start, end] = result;
   const auto atoms = atoms_with_mass(system);
   const auto shift_of = [&](int atom) {
     return vector_of(end.positions, atom) - vector_of(start.positions, atom);

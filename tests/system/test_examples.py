@@ -74,9 +74,7 @@ def run_two_gens(server, project, steps):
     return mdtraj.load(clone / "trajectory.xtc", top=clone / "topology.pdb")
 
 
-@pytest.mark.parametrize(
-    "name", ["gbsa", *(pytest.param(each, marks=pytest.mark.slow) for each in ("rf", "pme"))]
-)
+@pytest.mark.parametrize("name", ["gbsa", "rf", "pme"])
 def test_what_openmms_benchmark_serializes_is_added_unchanged(alone, tmp_path, name):
     command = [
         sys.executable,
@@ -102,7 +100,6 @@ def test_the_charmm_example_runs(alone, tmp_path):
     assert run_two_gens(alone, project, 100).xyz.shape == (20, 33, 3)
 
 
-@pytest.mark.slow
 def test_the_amber_example_runs(alone, tmp_path):
     files = zoo.EXAMPLES / "python-examples"
     start = app.AmberInpcrdFile(str(files / "input.inpcrd"))

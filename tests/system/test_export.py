@@ -29,7 +29,13 @@ def files_of(folder):
 def test_an_export_fetches_only_what_is_new_and_mends_what_is_damaged(alone, argon, host, tmp_path):
     out, clone = tmp_path / "résultats 1", tmp_path / "résultats 1/RUN0/CLONE0"
     alone.add_project(argon, gens=4)
-    assert export(alone, out) == {"trajectories": 0, "frames": 0, "not_started": 1, "added": []}
+    assert export(alone, out) == {
+        "trajectories": 0,
+        "frames": 0,
+        "not_started": 1,
+        "added": [],
+        "problems": [],
+    }
     first = host.work(alone)
     host.complete(alone, first)
     assert news(export(alone, out)) == [[0, 0, 1, 0, 4]]
@@ -52,10 +58,12 @@ def test_an_export_fetches_only_what_is_new_and_mends_what_is_damaged(alone, arg
         lambda: (clone / "state.xml").unlink(),
         lambda: (clone / "trajectory.xtc").write_bytes(b""),
         lambda: (clone / ".progress.json").unlink(),
+        lambda: (clone / "trajectory.xtc").write_bytes(whole["trajectory.xtc"][:-100]),
     ):
         damage()
         export(alone, out)
         assert files_of(clone) == whole
+    assert list(out.glob("RUN0/superseded*")) == []
     done = run("foldpost", "project", "export", "argon", out, "--server", alone.folder)
     assert (done.stdout, done.stderr) == (
         "Exported 1 trajectory with 10 frames, 0 of them new.\n",
@@ -134,6 +142,7 @@ def test_archiving_frees_only_what_is_exported_and_verified_and_keeps_the_credit
     )
     work()
     moved = shutil.move(out, tmp_path / "elsewhere")
+    (moved / "RUN0/CLONE0/units.csv").unlink()
     export(alone, moved)
     alone.staff("project", "archive", "argon", moved, "--drop-states")
     assert (held("frames"), held("state")) == ([False] * 5, [False] * 4 + [True])
@@ -147,6 +156,7 @@ def test_archiving_frees_only_what_is_exported_and_verified_and_keeps_the_credit
 def test_gens_that_a_restored_server_has_lost_are_not_written_over(alone, argon, host, tmp_path):
     alone.add_project(argon, gens=2)
     host.complete(alone)
+    alone.staff("project", "archive", "argon", alone.export())
     alone.staff("backup", tmp_path / "backup")
     host.complete(alone)
     before = files_of(alone.export() / "RUN0/CLONE0")

@@ -64,6 +64,15 @@ def test_one_trajectory_is_stopped_extended_and_restarted(alone, argon, host):
         assert ("draw_velocities_at" in wire.fields(result.ticket)["unit"]) == draws
         host.complete(alone, result)
     assert alone.project()["steps_done"] == alone.project()["steps_total"] == 1200
+    alone.staff("project", "extend", "argon", "--gens", 2)
+    out = host.work(alone)
+    alone.staff("project", "restart", "argon", "0/0", "--new-velocities")
+    host.complete(alone, out)
+    later = [wire.fields(host.take(alone))["unit"] for _ in range(2)]
+    assert [(each["clone"], "draw_velocities_at" in each) for each in later] == [
+        (1, False),
+        (0, True),
+    ]
     assert "no trajectory 0/2" in alone.complaint("project", "stop", "argon", "0/2")
     assert "not of the form RUN/CLONE" in alone.complaint("project", "restart", "argon", "0")
     alone.network.audit()

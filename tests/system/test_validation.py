@@ -1,5 +1,6 @@
 """Which results a work server checks in full, and in what surroundings."""
 
+import json
 import os
 import signal
 from pathlib import Path
@@ -10,7 +11,7 @@ import pytest
 from rig import zoo
 from rig.forgeries import FORGERIES, with_frames
 from rig.host import Host
-from rig.processes import HOUR, find_child
+from rig.processes import HOUR, find_child, run
 from rig.systems import write_argon
 
 UNDO_SCHEMA_7 = """
@@ -133,3 +134,13 @@ def test_a_database_of_schema_6_opens_and_its_runs_are_held_to_no_new_bounds(alo
     host.complete(alone)
     assert len((alone.export() / "RUN0/CLONE0/units.csv").read_text().splitlines()) == 4
     alone.network.audit()
+
+
+def test_a_cold_start_may_warm_to_its_thermostat(alone, tmp_path, host):
+    alone.add_project(write_argon(tmp_path / "cold", side=7), temperature=5, steps=500)
+    assert host.complete(alone)["outcome"] == "used"
+
+
+def test_a_job_that_the_core_cannot_read_is_not_blamed_on_the_volunteer():
+    answer = json.loads(run("foldpost-core", "check", input='{"steps": 1}\n', check=False).stdout)
+    assert list(answer) == ["error"]

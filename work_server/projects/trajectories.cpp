@@ -110,12 +110,14 @@ bool advance(Transaction& tx, const Ticket& ticket, const Signed<Manifest>& mani
   const FileRef& end = require_file(manifest->files, file_name::kState);
   const std::int64_t end_step = unit.first_step + manifest->steps;
   // A unit may end past its trajectory's end: one that was halted, or extended after a backup.
+  // One that was out when new velocities were asked for leaves them to the next.
   const auto moved = tx.execute(
       "UPDATE trajectories SET gen = gen + 1, step = $6, head = $7, head_size = $8, ticket = NULL,"
       " last_step = greatest(last_step, $6),"
+      " redraw_gen = redraw_gen + (redraw_gen = gen AND NOT $9)::int,"
       " reissue_at = NULL WHERE (project, run, clone, gen, head) = ($1, $2, $3, $4, $5)",
       unit.project, unit.run, unit.clone, unit.gen, start_of(ticket), end_step, end.sha256,
-      end.size);
+      end.size, unit.draw_velocities_at.has_value());
   if (moved == 0) return false;
   tx.execute(
       "INSERT INTO units (project, run, clone, gen, ticket, manifest, first_step, end_step,"

@@ -5,8 +5,7 @@
 namespace foldpost {
 namespace {
 
-/// A check that hangs must not stop the queue. Sizes count too: a second for each MiB of the
-/// result, and for each thousand atoms.
+/// A check that hangs must not stop the queue. The size counts too: a second for each MiB.
 constexpr Duration kLeastTimeToCheck = 60s;
 
 /// Whether the core brought this on itself, as opposed to being killed from outside.
@@ -38,9 +37,7 @@ std::expected<Checked, std::string> Examiner::examine(const Parcel& result, cons
                      .skip = std::move(skip)};
   std::string fault;
   try {
-    return ask(
-        job, kLeastTimeToCheck + (((total_size(manifest.files) / kMiB) + (run.atoms / 1000)) * 1s),
-        stop);
+    return ask(job, kLeastTimeToCheck + (total_size(manifest.files) / kMiB * 1s), stop);
   } catch (const BadInput& bad) {
     fault = bad.what();
   } catch (const CoreDied& death) {
@@ -63,8 +60,10 @@ Checked Examiner::ask(const CheckJob& job, Duration limit, const std::stop_token
     return from_json<Checked>(core_->ask(to_json(job), limit, stop));
   } catch (const BadInput&) {
     throw;
-  } catch (const CoreDied&) {
-    core_.reset();
+  } catch (const CoreDied& death) {
+    const bool had_read_the_result = std::exchange(core_, nullptr)->was_under_way();
+    if (is_fresh && !had_read_the_result)
+      throw Error("{}, on the project's own files", death.what());
     // An earlier result, or anything since, may be what killed it.
     if (is_fresh || stop.stop_requested()) throw;
     return ask(job, limit, stop);

@@ -2,7 +2,6 @@
 
 // Which results have their energy recomputed.
 
-#include "common/crypto/random.hpp"
 #include "common/protocol/records.hpp"
 #include "common/server/storage/sql.hpp"
 
@@ -11,8 +10,8 @@ namespace foldpost::sampling {
 /// For a device with that many full checks passed since its last invalid result.
 double chance_of_check(std::int64_t passed);
 
-/// The host cannot tell which it will be.
-bool is_due(Transaction& tx, const Ticket& ticket, Random& random);
+/// The host cannot tell without `secret`, and a second try at a check draws the same lot.
+bool is_due(Transaction& tx, const Ticket& ticket, std::string_view secret);
 void note_passed(Transaction& tx, const Ticket& ticket);
 void forget_record(Transaction& tx, const Ticket& ticket);
 

@@ -138,7 +138,7 @@ void Validator::check_and_conclude(const Parcel& result, const RunFacts& run,
   const Ticket& ticket = *result.ticket;
   const auto skip = node_.database.read_here([&](Transaction& tx) {
     auto checks = projects::settings(tx, ticket.unit.project).skip_checks;
-    if (!sampling::is_due(tx, ticket, random_)) checks.push_back(Check::energy);
+    if (!sampling::is_due(tx, ticket, sampling_secret_)) checks.push_back(Check::energy);
     return checks;
   });
   const bool energy_checked = !std::ranges::contains(skip, Check::energy);

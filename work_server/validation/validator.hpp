@@ -24,7 +24,7 @@ class Validator {
 
   Node& node_;
   Examiner examiner_;
-  Random random_ = fresh_random();
+  std::string sampling_secret_ = random_bytes(Hash::kSize);
   std::jthread thread_;
 };
 

@@ -109,15 +109,16 @@ KINDS = {
     "brownian": lambda folder: write_argon(
         folder, openmm.BrownianIntegrator(TEMPERATURE_K, 100, STEP_PS)
     ),
-    "variable-step": lambda folder: write_argon(
-        folder, openmm.VariableLangevinIntegrator(TEMPERATURE_K, 5, 1e-4)
+    "variable-step": lambda folder: trialanine(
+        folder, openmm.VariableLangevinIntegrator(KELVIN, 5, 1e-3)
     ),
     "custom-force": lambda folder: write_argon(folder, forces=[spring()]),
     "custom-integrator": lambda folder: write_argon(folder, counting_integrator()),
     "no-velocities": lambda folder: write_argon(folder, velocities=False),
     "barostat": lambda folder: water(folder, forces=[openmm.MonteCarloBarostat(1, KELVIN, 5)]),
     "anisotropic-barostat": lambda folder: water(
-        folder, forces=[openmm.MonteCarloAnisotropicBarostat((1, 1, 1), KELVIN, frequency=5)]
+        folder,
+        forces=[openmm.MonteCarloAnisotropicBarostat((1, 1, 1), KELVIN, True, True, True, 5)],
     ),
     "triclinic": lambda folder: water(folder, shape="dodecahedron"),
     "virtual-sites": lambda folder: water(folder, "tip4pew"),
