@@ -12,7 +12,7 @@ constexpr Duration kPatience = 24h;
 constexpr Duration kTimeToLaunch = 1s;
 constexpr Duration kTimeToStart = 60s;
 
-const std::string& in_path(const std::string& project) {
+std::string in_path(const std::string& project) {
   check_identifier("the project's name", project);
   return project;
 }

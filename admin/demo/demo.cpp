@@ -135,7 +135,7 @@ class Story {
 
   void leave_running() {
     fmt::println("\nThe servers are still running, in {}.", network_.path("").string());
-    fmt::println("  Stats:      {}{}", network_.web_url(kCollector), kTeamFile);
+    fmt::println("  Stats:      {}", network_.web_url(kCollector));
     fmt::println("  Join link:  {}", join_link(network_.path("net")));
     fmt::println("  Stop them:  kill {}", fmt::join(network_.leave_running(), " "));
   }

@@ -92,22 +92,22 @@ CloneProgress CloneFolder::bring_up_to_date() {
 std::int64_t CloneFolder::salvage(const std::vector<UsedUnit>& units) {
   if (!fs::exists(path_ / kFrames)) return 0;
   const os::ReadableFile frames(path_ / kFrames);
-  std::int64_t& size = progress_.sizes[kFrames];
+  std::int64_t& offset = progress_.sizes[kFrames];
   auto next = units.begin();
   const auto file_of = [](const UsedUnit& unit) {
     return require_file(unit.manifest.files, file_name::kFrames);
   };
   for (; next != units.end() &&
-         sha256_of_file(frames, size, file_of(*next).size) == file_of(*next).sha256;
+         sha256_of_file(frames, offset, file_of(*next).size) == file_of(*next).sha256;
        ++next)
-    size += file_of(*next).size;
+    offset += file_of(*next).size;
 
-  const std::int64_t rest = frames.size() - size;
-  const bool was_cut_short = next != units.end() && !is_archived(*next) &&
-                             rest < file_of(*next).size &&
-                             sha256_of_file(frames, size, rest) ==
-                                 sha256_of_file(os::ReadableFile(fetch(file_of(*next))), 0, rest);
-  if (rest > 0 && !was_cut_short) {
+  const std::int64_t bytes_left = frames.size() - offset;
+  const bool was_cut_short =
+      next != units.end() && !is_archived(*next) && bytes_left < file_of(*next).size &&
+      sha256_of_file(frames, offset, bytes_left) ==
+          sha256_of_file(os::ReadableFile(fetch(file_of(*next))), 0, bytes_left);
+  if (bytes_left > 0 && !was_cut_short) {
     // After a restore the server may have run those gens again, and this is the only copy of the
     // first.
     const fs::path aside =

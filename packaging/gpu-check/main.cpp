@@ -17,9 +17,9 @@ constexpr Duration kGpuRound = 30s;
 constexpr Duration kCpuRound = 1s;
 constexpr Duration kHangLimit = 2min;
 
-class Check {
+class GpuCheck {
  public:
-  Check(const std::string& wanted, Confinement sandbox)
+  GpuCheck(const std::string& wanted, Confinement sandbox)
       : device_(run_core(DeviceJob{.device = wanted}).device),
         hooks_{.setup = {.sandbox = {.level = sandbox}, .kernel_cache = cache_.path()},
                .hang_limit = kHangLimit} {
@@ -158,6 +158,6 @@ int main(int argc, char** argv) {
       std::span(argv, argc), [&](Command program) {
         program.option("--device DEVICE", device, "cuda:0 by default; cpu tests the pack itself")
             .option("--sandbox LEVEL", sandbox, "full (the default), no-network or off")
-            .action([&] { Check(device, parse_confinement(sandbox)).run(); });
+            .action([&] { GpuCheck(device, parse_confinement(sandbox)).run(); });
       });
 }

@@ -109,8 +109,7 @@ TEST_CASE("a spoiled checkpoint is never resumed from") {
   const std::string saved = os::read_file(scratch.path() / "checkpoint", kMiB);
   spdlog::set_level(spdlog::level::err);
   try_mutated_files("checkpoint", saved, [&](const fs::path& path) {
-    if (!core::load_checkpoint(os::real_disk(), path.parent_path(), 0))
-      throw BadInput("passed over");
+    if (!core::load_checkpoint(os::real_disk(), path.parent_path())) throw BadInput("passed over");
     REQUIRE(os::read_file(path, kMiB) == saved);
   });
   spdlog::set_level(spdlog::level::info);
