@@ -129,7 +129,8 @@ class Host:
         """Returns a result, or a new one, and gives its verdict."""
         result = result or self.work(server)
         self.send(server, result)
-        return server.verdict(result)
+        asked = server.port, server.key, "GET", f"/v1/staff/tickets/{result.id}"
+        return wait_for(lambda: wire.call_json(*asked).get("verdict"), "a verdict")
 
     def offer(self, server, result):
         return self.call(

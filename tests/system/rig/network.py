@@ -143,18 +143,8 @@ class Server(Daemon):
         return {ticket: int(points) for ticket, points in (row.split("|") for row in rows)}
 
     def verdict(self, result):
-        """The earliest."""
-
         def find():
-            query = (
-                "SELECT convert_from(payload, 'UTF8') FROM journal WHERE type LIKE '%.verdict+json'"
-            )
-            rows = self.sql(f"{query} AND ticket = '\\x{result.id}' ORDER BY position").stdout
-            return [
-                each
-                for each in map(json.loads, rows.splitlines())
-                if each["manifest"] == result.hash
-            ]
+            return [each for each in self.records("verdict") if each["manifest"] == result.hash]
 
         return wait_for(find, f"a verdict on {self.name}")[0]
 
