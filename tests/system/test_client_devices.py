@@ -194,20 +194,6 @@ def test_restarts_are_bounded_even_with_progress_and_across_runs(alone, argon):
     assert frame_steps_of(alone.export() / "RUN0/CLONE0") == list(range(500, steps + 1, 500))
 
 
-def test_a_unit_that_is_given_up_brings_its_log(alone, argon):
-    alone.add_project(argon, **ENDLESS)
-    client = alone.network.client()
-    client.start(units=1)
-    for deaths in range(1, 4):
-        os.kill(client.core_id(), signal.SIGKILL)
-        client.wait_for_log("the core was killed", deaths)
-    assert client.wait() == 1
-    wait_for(lambda: alone.project()["units_failed"] == 1, "its verdict")
-    alone.staff("project", "stop", "argon", "0/0")
-    log = (alone.export() / "RUN0/CLONE0/failures.log").read_text()
-    assert log.count("    On CPU (cpu), some time after step 0: the core was killed") == 3
-
-
 def test_a_hung_core_is_replaced_but_a_slow_start_is_not(alone, argon):
     alone.add_project(argon, **ENDLESS)
     client = alone.network.client()

@@ -147,6 +147,9 @@ def test_a_core_that_keeps_dying_fails_the_unit_after_two_retries(alone, argon):
     assert wire.fields(Host().take(alone))["unit"]["gen"] == 0
     wait_for(lambda: alone.project()["units_failed"] == 1, "the scientist to be told")
     assert "killed by signal 9" in alone.project()["last_failure"]
+    alone.staff("project", "stop", "argon", "0/0")
+    log = (alone.export() / "RUN0/CLONE0/failures.log").read_text()
+    assert log.count("    On CPU (cpu), some time after step 0: the core was killed") == 3
 
 
 def test_inputs_that_the_origin_has_lost_fail_the_unit_instead_of_blocking(alone, argon):
