@@ -19,10 +19,14 @@ UNDO_SCHEMA_5 = """
 
 
 def three_to_one(server, big, small):
-    """The group with the larger share has the shorter units."""
+    """The group with the larger share has the shorter units.
+
+    A group is owed nothing while all its trajectories await verdicts, so each has one for every
+    unit that a test takes.
+    """
     server.set_budget("big", shares=3)
-    server.add_project(big, "short", budget="big", clones=8, gens=999, steps=100)
-    server.add_project(small, "long", budget="small", clones=8, gens=999, steps=250)
+    server.add_project(big, "short", budget="big", clones=400, gens=9, steps=100)
+    server.add_project(small, "long", budget="small", clones=400, gens=9, steps=150)
 
 
 def delivered(server):
