@@ -10,6 +10,7 @@ dependencies:
   - ninja
   - mold
   - patchelf
+  - pigz
   # Servers and client
   - libboost-devel=1.91
   - openssl=3

@@ -1,36 +1,9 @@
 #include "admin/reports.hpp"
 
 #include <fmt/ranges.h>
+#include "admin/columns.hpp"
 
 namespace foldpost {
-
-void print(const ServerStatus& status) {
-  fmt::println("{}: {}, version {}, directory version {}", status.name,
-               status.role == Role::work ? "work server" : "collector", status.version,
-               status.directory_version);
-  const auto line = [](std::string_view label, std::optional<std::int64_t> count) {
-    if (count) fmt::println("  {:<20}{}", label, with_commas(*count));
-  };
-  line("records", status.records);
-  line("results accepted", status.accepted);
-  line("held", status.held);
-  line("forwarded", status.forwarded);
-  line("tickets out", status.tickets_out);
-  line("awaiting verdict", status.awaiting_verdict);
-  line("healthy collectors", status.healthy_collectors);
-  if (status.recovering > 0) line("still to recover", status.recovering);
-  if (status.lost > 0) line("results lost", status.lost);
-  if (status.turned_away > 0) line("told to retry", status.turned_away);
-  line("MiB free", status.free_bytes.transform([](auto bytes) { return bytes / kMiB; }));
-  if (!status.projects.empty()) {
-    fmt::println("  {:<20}{}", "projects", fmt::join(status.projects, ", "));
-  }
-  for (const PeerStatus& peer : status.peers) {
-    fmt::println("  peer {} ({}): {}", peer.name, name_of(peer.role),
-                 peer.problem.value_or(peer.reachable ? "up" : "not reached yet"));
-  }
-  for (const std::string& warning : status.warnings) fmt::println("WARNING: {}", warning);
-}
 
 void print(const TicketReport& ticket) {
   fmt::println("Ticket {}: {}", ticket.id, ticket.unit.describe());
@@ -67,6 +40,42 @@ void print(std::string_view done, const BackupSummary& summary) {
   fmt::println("{} {} as of {}: its database and {}, of which {} needed copying ({:.1f} MiB).",
                done, summary.server, describe(summary.made_at), count_of(summary.files, "file"),
                with_commas(summary.files_copied), static_cast<double>(summary.bytes_copied) / kMiB);
+  if (summary.has_new_key.value_or(false)) {
+    fmt::println(
+        "It has a new key. Next: foldpost network replace-key NET, with its folder or its "
+        "card.json");
+  }
+}
+
+void print(const StaffLog& log) {
+  if (log.actions.empty()) fmt::println("Staff have changed nothing here yet.");
+  for (const StaffAction& each : log.actions)
+    fmt::println("{}  {}: {}", describe(each.at), printable(each.who),
+                 printable(each.action, 2000));
+}
+
+void print(const StaffList& list) {
+  std::vector<Row> rows{{"Name", "Key", "May work on"}};
+  for (const StaffEntry& person : list.staff) {
+    const std::string reach = person.group ? "the group " + *person.group : "everything";
+    rows.push_back({person.name,
+                    person.keys.empty() ? "" : person.keys.back().key.hex().substr(0, 16),
+                    person.removed() ? "nothing: removed" : reach});
+  }
+  list.staff.empty() ? fmt::println("There is no staff key yet.") : print_columns(rows, 3);
+}
+
+void print(const MaintenanceStatus& status) {
+  for (const std::string& caution : status.cautions) fmt::println("WARNING: {}", caution);
+  if (!status.drained) {
+    fmt::println("{} is in service.", status.server);
+  } else if (status.ready) {
+    fmt::println("{} is drained, and ready to stop. It is back in service when it starts again.",
+                 status.server);
+  } else {
+    fmt::println("{} is drained, and waits for {}.", status.server,
+                 fmt::join(status.waiting_for, ", and for "));
+  }
 }
 
 void print(const AuditReport& report) {

@@ -1,8 +1,7 @@
 #include "client/client_folder.hpp"
 
-#include <cstdlib>
-
 #include "client/rules/settings_changes.hpp"
+#include "common/os/process.hpp"
 
 namespace foldpost {
 namespace {
@@ -20,13 +19,7 @@ Passkey parse_passkey(std::string_view text) {
 }
 
 fs::path ClientFolder::default_path() {
-  if (const char* state = std::getenv("XDG_STATE_HOME");
-      state != nullptr && fs::path(state).is_absolute()) {
-    return fs::path(state) / "foldpost";
-  }
-  const char* home = std::getenv("HOME");
-  if (home == nullptr) throw BadInput("HOME is not set, so there is no default folder: give --dir");
-  return fs::path(home) / ".local/state/foldpost";
+  return os::user_folder("XDG_STATE_HOME", ".local/state") / "foldpost";
 }
 
 bool ClientFolder::exists(const fs::path& path) {

@@ -32,6 +32,7 @@ class Computation {
     const std::stop_callback pass_on(stop, [&] { halt_.request_stop(); });
     hooks_.on_progress = std::bind_front(&Computation::take_progress, this);
     hooks_.on_tick = std::bind_front(&Computation::follow_orders, this);
+    hooks_.ticket = ticket_.id;
     show("starting");
     Stint stint;
     try {
@@ -75,7 +76,7 @@ class Computation {
       return steps * 100 / ticket_.unit.steps / kLogEveryPercent;
     };
     if (tenth(progress.steps) > tenth(progress_.steps) && progress.ns_per_day > 0) {
-      spdlog::info("{}: {}% done, {:.4g} ns/day", ticket_.unit.describe(),
+      spdlog::info("{}: {}% done, {:.4g} ns/day", ticket_.label(),
                    progress.steps * 100 / ticket_.unit.steps, progress.ns_per_day);
     }
     progress_ = progress;

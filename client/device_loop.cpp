@@ -97,7 +97,7 @@ bool DeviceLoop::give_back_what_is_due(const Order& order, const std::stop_token
   const auto& [ticket, stage, reason] = *due;
   wait(DeviceState::waiting, "handing a unit back");
   if (stage == Supply::Stage::hopeless) {
-    spdlog::error("{}: {}; giving it up", ticket->unit.describe(), reason);
+    spdlog::error("{}: {}; giving it up", ticket->label(), reason);
     send_off(ticket, {.ticket = ticket->id, .failure = reason});
     back_off(reason);
   } else {
@@ -125,7 +125,7 @@ void DeviceLoop::work_on(const Signed<Ticket>& ticket, const std::stop_token& st
   const Instant began = host_.clock.steady();
   const Stint stint = compute(host_, station_, supplier_, *ticket, notes, stop);
   supplier_.note_time(ticket->origin, host_.clock.steady() - began);
-  if (stint.result) log_speed(ticket->unit, *stint.result);
+  if (stint.result) log_speed(*ticket, *stint.result);
   if (stint.result && stint.result->steps == ticket->unit.steps) {
     send_off(ticket, manifest_of(*ticket, *stint.result));
     fitness_.note_finished_unit();
@@ -152,15 +152,15 @@ void DeviceLoop::work_on(const Signed<Ticket>& ticket, const std::stop_token& st
   }
 }
 
-void DeviceLoop::log_speed(const Unit& unit, const RunResult& result) {
+void DeviceLoop::log_speed(const Ticket& ticket, const RunResult& result) {
   const auto earlier = std::exchange(last_step_at_, result.last_step_at);
-  if (result.steps < unit.steps) {
-    spdlog::info("{}: stopped at step {}, with a checkpoint", unit.describe(),
+  if (result.steps < ticket.unit.steps) {
+    spdlog::info("{}: stopped at step {}, with a checkpoint", ticket.label(),
                  with_commas(result.steps));
     return;
   }
   spdlog::info(
-      "{}: finished on {} at {:.5g} ns/day{}", unit.describe(), station_.device().id,
+      "{}: finished on {} at {:.5g} ns/day{}", ticket.label(), station_.device().id,
       result.ns_per_day(),
       earlier ? fmt::format(", after a gap of {}", describe(result.first_step_at - *earlier)) : "");
 }
@@ -169,7 +169,7 @@ void DeviceLoop::take_failure(const Signed<Ticket>& ticket, const UnitNotes& not
                               const std::string& failure, const std::stop_token& stop) {
   const bool hopeless =
       notes.failures_in_a_row >= kMaxFailuresInARow || notes.failures >= kMaxFailures;
-  spdlog::error("{}: {}; {}", ticket->unit.describe(), failure,
+  spdlog::error("{}: {}; {}", ticket->label(), failure,
                 hopeless ? "giving it up" : "trying again from the last checkpoint");
   back_off("its core failed: " + failure);
   wait(DeviceState::waiting, trouble_reason_);
@@ -183,7 +183,7 @@ void DeviceLoop::take_failure(const Signed<Ticket>& ticket, const UnitNotes& not
     manifest = wrap_up(*ticket, stop);
   } catch (const Error& error) {
     if (stop.stop_requested()) return;
-    spdlog::error("{}: cannot save its steps: {}", ticket->unit.describe(), error.what());
+    spdlog::error("{}: cannot save its steps: {}", ticket->label(), error.what());
   }
   if (manifest.files.empty()) {
     manifest = {.ticket = ticket->id,
@@ -198,13 +198,14 @@ Manifest DeviceLoop::wrap_up(const Ticket& ticket, const std::stop_token& stop) 
   RunResult result;
   if (host_.units.has_begun(ticket.id)) {
     station_.prepare_kernel_cache(false);
+    CoreHooks hooks = station_.core_hooks(stop);
+    hooks.ticket = ticket.id;
     result = run_core(WrapUpJob{.unit = ticket.unit,
                                 .inputs = host_.cache.paths(ticket),
                                 .folder = host_.units.work_folder(ticket.id)},
-                      station_.core_hooks(stop));
+                      hooks);
   }
-  spdlog::info("{}: handing it back, with {} done", ticket.unit.describe(),
-               count_of(result.steps, "step"));
+  spdlog::info("{}: handing it back, with {} done", ticket.label(), count_of(result.steps, "step"));
   return manifest_of(ticket, result);
 }
 

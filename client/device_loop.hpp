@@ -34,7 +34,7 @@ class DeviceLoop {
 
   void test_device(const std::stop_token& stop);
   void work_on(const Signed<Ticket>& ticket, const std::stop_token& stop);
-  void log_speed(const Unit& unit, const RunResult& result);
+  void log_speed(const Ticket& ticket, const RunResult& result);
   void take_failure(const Signed<Ticket>& ticket, const UnitNotes& notes,
                     const std::string& failure, const std::stop_token& stop);
 

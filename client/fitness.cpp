@@ -11,8 +11,8 @@ namespace foldpost {
 namespace {
 
 constexpr int kMaxUnitsGivenUp = 3;
-constexpr Duration kFirstWait = 1min;
-constexpr Duration kLongestWait = 1h;
+constexpr Duration kFirstRest = 1min;
+constexpr Duration kLongestRest = 1h;
 
 std::string remedy(const SandboxProblem& problem, const DeviceInfo& device) {
   return fmt::format(
@@ -81,14 +81,14 @@ void Fitness::doubt() {
 void Fitness::note_given_up(const std::string& failure) {
   if (++given_up_ < kMaxUnitsGivenUp) return;
   condemn(fmt::format("its last {} units failed, the latest as {}", given_up_, failure),
-          kLongestWait);
+          kLongestRest);
 }
 
 void Fitness::condemn(std::string problem, std::optional<Duration> wait) {
   doubt();
   problem_ = std::move(problem);
   settings_generation_ = host_.settings.generation();
-  next_wait_ = wait.value_or(std::clamp(2 * next_wait_, kFirstWait, kLongestWait));
+  next_wait_ = wait.value_or(std::clamp(2 * next_wait_, kFirstRest, kLongestRest));
   next_test_ = host_.clock.steady() + next_wait_;
   spdlog::error("{} is set aside for {}, or until you resume: {}", station_.device().id,
                 describe(next_wait_), problem_);

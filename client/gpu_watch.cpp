@@ -7,8 +7,8 @@
 namespace foldpost {
 namespace {
 
-constexpr Duration kFirstWait = 30s;
-constexpr Duration kLongestWait = 1h;
+constexpr Duration kFirstLookAfter = 30s;
+constexpr Duration kLongestBetweenLooks = 1h;
 
 }  // namespace
 
@@ -25,7 +25,7 @@ std::int64_t usable_gpus(const Survey& found) {
 GpuWatch::GpuWatch(Host& host) : host_(host), thread_(std::bind_front(&GpuWatch::run, this)) {}
 
 void GpuWatch::run(const std::stop_token& stop) {
-  Duration wait = kFirstWait;
+  Duration wait = kFirstLookAfter;
   Instant next = host_.clock.steady() + wait;
   std::int64_t generation = host_.settings.generation();
   while (!stop.stop_requested() && !found_) {
@@ -40,7 +40,7 @@ void GpuWatch::run(const std::stop_token& stop) {
     } catch (const Error& failure) {
       if (!stop.stop_requested()) spdlog::warn("cannot look for a GPU: {}", failure.what());
     }
-    wait = std::min(2 * wait, kLongestWait);
+    wait = std::min(2 * wait, kLongestBetweenLooks);
     next = host_.clock.steady() + wait;
   }
 }

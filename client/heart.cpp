@@ -44,15 +44,14 @@ void Heart::beat(const std::stop_token& stop) {
       if (reply.age) issued_at_ = host_.clock.steady() - *reply.age;
       host_.servers.succeeded(ticket_.origin);
       if (!reply.hand_back) continue;
-      spdlog::info("{}: handing it back, as {}", ticket_.unit.describe(),
-                   printable(*reply.hand_back));
+      spdlog::info("{}: handing it back, as {}", ticket_.label(), printable(*reply.hand_back));
       asked_back_ = true;
       return;
     } catch (const std::exception& failure) {
       if (stop.stop_requested()) return;
       host_.call_failed(ticket_.origin,
                         fmt::format("report progress to {} (the unit goes on)", ticket_.origin),
-                        failure.what(), requested_wait(failure));
+                        failure.what(), requested_wait(failure), ticket_.id);
     }
   }
 }

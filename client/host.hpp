@@ -39,8 +39,8 @@ struct Host {
 
   /// As ServerHealth::failed, unless it was the owner's rules that cut the call.
   void call_failed(const std::string& server, std::string_view doing, const std::string& problem,
-                   std::optional<Duration> wait) {
-    if (!line.why_closed()) servers.failed(server, doing, problem, wait);
+                   std::optional<Duration> wait, std::optional<TicketId> about = {}) {
+    if (!line.why_closed()) servers.failed(server, doing, problem, wait, about);
   }
 
   ClientFolder folder;

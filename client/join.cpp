@@ -11,26 +11,6 @@
 namespace foldpost {
 namespace {
 
-// We know no server's key yet, but need none: the link vouches for the directory's signer.
-Signed<Directory> find_directory(JoinLink link, const net::ClientOptions& options) {
-  Random random = fresh_random();
-  std::ranges::shuffle(link.servers, random);
-  std::string failures;
-  for (const HostAndPort& server : link.servers) {
-    try {
-      net::HttpClient client({.url = server.https_url()}, PrivateKey::generate(), options);
-      auto directory = Signed<Directory>::verify(fetch_directory(client));
-      link.check(directory);
-      return directory;
-    } catch (const Error& failure) {
-      failures += fmt::format("\n  {}: {}", server.text(), failure.what());
-    }
-  }
-  throw Error(
-      "no server in the link let us join; check the link and the connection, and try again:{}",
-      failures);
-}
-
 void name_team(const fs::path& folder, std::int64_t number) {
   try {
     if (const auto team = Errand(folder).look_up_team(number)) {

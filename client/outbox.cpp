@@ -82,7 +82,8 @@ void Outbox::attempt(const std::stop_token& stop, const Dispatcher::Attempt& att
   try {
     ending = take_answer(parcel, attempt.server, answer);
   } catch (const std::exception& failure) {
-    host_.servers.failed(attempt.server, "save a receipt", failure.what(), std::nullopt);
+    host_.servers.failed(attempt.server, "save a receipt", failure.what(), std::nullopt,
+                         attempt.ticket);
   }
   const std::scoped_lock lock(mutex_);
   dispatcher_.finish(attempt, ending, host_.clock.steady(), random_, requested_wait(answer));
@@ -97,17 +98,19 @@ void Outbox::attempt(const std::stop_token& stop, const Dispatcher::Attempt& att
 
 Ending Outbox::take_answer(const Parcel& parcel, const std::string& server,
                            const Delivery& answer) {
-  const std::string unit = parcel.ticket->unit.describe();
+  const Ticket& ticket = *parcel.ticket;
   const Ending ending = Dispatcher::ending_of(answer);
   if (const auto* retry = std::get_if<RetryAfter>(&answer)) {
-    const std::string doing = fmt::format("return {} to {} (the result is kept)", unit, server);
-    ending == Ending::declined ? spdlog::warn("cannot {}: {}", doing, retry->reason)
-                               : host_.call_failed(server, doing, retry->reason, retry->after);
+    const std::string doing =
+        fmt::format("return {} to {} (the result is kept)", ticket.unit.describe(), server);
+    ending == Ending::declined
+        ? spdlog::warn("ticket {}: cannot {}: {}", ticket.id, doing, retry->reason)
+        : host_.call_failed(server, doing, retry->reason, retry->after, ticket.id);
     return ending;
   }
   if (const auto* receipt = std::get_if<Signed<Receipt>>(&answer)) {
     host_.history.add(host_.units.settle(parcel, *receipt));
-    spdlog::info("{}: receipt from {} for {}{}", unit, (*receipt)->server,
+    spdlog::info("{}: receipt from {} for {}{}", ticket.label(), (*receipt)->server,
                  count_of((*receipt)->points, "point"),
                  (*receipt)->no_bonus
                      ? fmt::format(" (no bonus: {})", printable(*(*receipt)->no_bonus))
@@ -115,7 +118,8 @@ Ending Outbox::take_answer(const Parcel& parcel, const std::string& server,
   } else {
     const auto& refusal = std::get<Signed<Refusal>>(answer);
     host_.history.add(host_.units.settle(parcel, refusal));
-    spdlog::error("{}: refused by {}: {}", unit, refusal->server, printable(refusal->reason));
+    spdlog::error("{}: refused by {}: {}", ticket.label(), refusal->server,
+                  printable(refusal->reason));
   }
   host_.servers.succeeded(server);
   return ending;

@@ -37,13 +37,15 @@ void ServerHealth::succeeded(const std::string& server) {
 }
 
 void ServerHealth::failed(const std::string& server, std::string_view doing,
-                          const std::string& problem, std::optional<Duration> requested_wait) {
+                          const std::string& problem, std::optional<Duration> requested_wait,
+                          std::optional<TicketId> about) {
   const std::scoped_lock lock(mutex_);
   const Instant now = clock_.steady();
   Backoff& wait = waits_[server];
   note_failure(wait, requested_wait, now, random_);
   problems_[server] = printable(problem);
-  spdlog::warn("cannot {}: {}; leaving {} alone for {}", doing, problems_[server], server,
+  spdlog::warn("{}cannot {}: {}; leaving {} alone for {}",
+               about ? fmt::format("ticket {}: ", *about) : "", doing, problems_[server], server,
                describe(wait.remaining(now)));
   save();
   changed_.raise();

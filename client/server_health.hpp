@@ -28,7 +28,7 @@ class ServerHealth {
   void succeeded(const std::string& server);
   /// `doing` completes "cannot ...", for the log.
   void failed(const std::string& server, std::string_view doing, const std::string& problem,
-              std::optional<Duration> requested_wait);
+              std::optional<Duration> requested_wait, std::optional<TicketId> about = {});
 
   /// For when the fault was at our end.
   void forget_waits();

@@ -15,7 +15,7 @@ constexpr int kMaxBadDownloads = 3;
 constexpr Duration kLeastLead = 15s;
 constexpr Duration kLongestLead = 15min;
 /// Nothing announces that the disk has room again, or that a month has begun.
-constexpr Duration kLookAgain = 30s;
+constexpr Duration kLookForRoom = 30s;
 
 }  // namespace
 
@@ -98,7 +98,7 @@ void Supplier::run(const std::stop_token& stop) {
     }
     const Instant now = host_.clock.steady();
     host_.changed.wait(seen,
-                       std::min({kLookAgain, until_next_try(host_.servers.waits(), began, now),
+                       std::min({kLookForRoom, until_next_try(host_.servers.waits(), began, now),
                                  until_next_try(fetcher_.idle_waits(), began, now)}),
                        stop);
   }
@@ -157,7 +157,7 @@ bool Supplier::gather_inputs(const Ticket& ticket, const std::stop_token& stop) 
     if (stop.stop_requested() || !holds(ticket.id)) return true;
     if (!is_bad_download(failure) || ++bad_downloads_[ticket.id] < kMaxBadDownloads) {
       host_.call_failed(ticket.origin, fmt::format("download {}", ticket.unit.describe()),
-                        failure.what(), requested_wait(failure));
+                        failure.what(), requested_wait(failure), ticket.id);
       return false;
     }
     set_stage(ticket.id, Supply::Stage::hopeless,

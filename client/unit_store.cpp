@@ -75,7 +75,7 @@ void UnitStore::save_notes(const TicketId& id, const UnitNotes& notes) {
   try {
     disk_.replace(units_ / id.hex() / kNotesFile, encode(notes));
   } catch (const std::exception& failure) {
-    spdlog::error("{}", failure.what());
+    spdlog::error("ticket {}: {}", id, failure.what());
   }
 }
 
@@ -87,7 +87,7 @@ std::vector<FileRef> UnitStore::write_log(const TicketId& id, const UnitNotes& n
     disk_.replace(work_folder(id) / file_name::kLog, text);
     return {{.name = file_name::kLog, .sha256 = sha256(text), .size = std::ssize(text)}};
   } catch (const Error& failure) {
-    spdlog::error("{}", failure.what());
+    spdlog::error("ticket {}: {}", id, failure.what());
     return {};
   }
 }

@@ -7,10 +7,11 @@ set(CMAKE_LINKER_TYPE MOLD)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 # Contraction is off so that every server rounds points alike. Designated initializers leave
-# fields at their defaults on purpose. GCC misreads how Asio allocates its coroutines.
+# fields at their defaults on purpose. GCC misreads how Asio allocates its coroutines, and takes
+# sources that are compiled together for headers.
 add_compile_options(-fPIE -fstack-protector-strong -ffp-contract=off
   -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
-  -Wno-missing-field-initializers -Wno-mismatched-new-delete)
+  -Wno-missing-field-initializers -Wno-mismatched-new-delete -Wno-subobject-linkage)
 add_compile_definitions(_GLIBCXX_ASSERTIONS)
 
 set(FOLDPOST_SANITIZE "" CACHE STRING "What to pass to -fsanitize=, if anything")

@@ -13,12 +13,15 @@ file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/precompiled.hpp CONTENT "#include ${
 
 function(foldpost_configure target)
   target_link_libraries(${target} PUBLIC ${ARGN} Boost::json spdlog::spdlog Threads::Threads)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
   if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
     target_precompile_headers(${target} REUSE_FROM precompiled)
   endif()
 endfunction()
 
-# foldpost_library(NAME USES...): every source in this folder but main.cpp, as one library.
+# foldpost_library(NAME USES...): every source in this folder but main.cpp, as one library. Sources
+# are compiled and linted several at a time, as most of the time goes on the templates that they
+# share. So two files of a folder cannot give different things the same private name.
 function(foldpost_library name)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")

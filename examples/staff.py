@@ -10,7 +10,7 @@ import openmm
 
 
 class Server:
-    """A running work server, by its folder."""
+    """A running work server, by its folder or its name."""
 
     def __init__(self, folder: str) -> None:
         self.folder = folder

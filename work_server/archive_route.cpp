@@ -1,4 +1,3 @@
-#include <spdlog/spdlog.h>
 #include "common/protocol/steering_messages.hpp"
 #include "common/server/intake/result_queue.hpp"
 #include "common/server/storage/file_owners.hpp"
@@ -35,21 +34,21 @@ std::optional<FileRef> let_go(Transaction& tx, const ProjectId& project, const R
 }
 
 Task<net::Response> post_archive(Node& node, net::Request& request) {
-  node.require_staff(request);
+  const Staffer staffer = node.require_any_staff(request);
   const auto asked = decode<ArchiveRequest>(co_await request.read_body(kMaxMessageBytes));
   require_between("the number of files", asked.files.size(), 0, ArchiveRequest::kMaxFiles);
   const std::vector<FileRef> gone = co_await node.database.transact([&](Transaction& tx) {
-    const ProjectId id = require_project(tx, node, request.captures[0]);
+    const ProjectId id = require_project(tx, node, staffer, request.captures[0]);
     std::vector<FileRef> files;
     for (const ResultFile& each : asked.files) {
       if (auto file = let_go(tx, id, each)) files.push_back(*std::move(file));
     }
+    staffer.record(tx, fmt::format("archived {} of the project {}",
+                                   count_of(std::ssize(files), "file"), request.captures[0]));
     return files;
   });
   co_await node.database.transact(
       [&](Transaction& tx) { file_owners::remove_unowned(tx, node.blobs, gone); });
-  spdlog::info("archived {} of the project {}", count_of(std::ssize(gone), "file"),
-               request.captures[0]);
   co_return net::json_response(ArchiveReply{.files = std::ssize(gone), .bytes = total_size(gone)});
 }
 

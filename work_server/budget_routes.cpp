@@ -1,6 +1,5 @@
-#include <spdlog/spdlog.h>
-
 #include "work_server/budgets/report.hpp"
+#include "work_server/group_access.hpp"
 #include "work_server/scheduling/groups.hpp"
 #include "work_server/staff_api.hpp"
 
@@ -11,7 +10,7 @@ using net::Request;
 using net::Response;
 
 Task<Response> get_budgets(Node& node, SharedScheduler& scheduler, Request& request) {
-  node.require_staff(request);
+  std::ignore = node.require_any_staff(request);
   co_return co_await node.disk_workers.run([&] {
     return net::json_response(scheduler.with([&](Scheduler& locked) {
       locked.tick(node.clock.now());
@@ -21,23 +20,26 @@ Task<Response> get_budgets(Node& node, SharedScheduler& scheduler, Request& requ
 }
 
 Task<Response> patch_budget(Node& node, SharedScheduler& scheduler, Request& request) {
-  node.require_staff(request);
+  const Staffer staffer = node.require_any_staff(request);
   const auto change = decode<GroupChange>(co_await request.read_body(kMaxMessageBytes));
   co_await node.database.transact([&](Transaction& tx) {
+    require_subgroup(tx, staffer, *node.directory.current(), request.captures[0], change);
     groups::change(tx, request.captures[0], change);
+    staffer.record(tx,
+                   fmt::format("set the budget of {}: {}", request.captures[0], encode(change)));
     scheduler.reload(tx, std::nullopt, node.clock.now());
   });
-  spdlog::info("set the budget of {}: {}", request.captures[0], encode(change));
   co_return co_await get_budgets(node, scheduler, request);
 }
 
 Task<Response> delete_budget(Node& node, SharedScheduler& scheduler, Request& request) {
-  node.require_staff(request);
+  const Staffer staffer = node.require_any_staff(request);
   co_await node.database.transact([&](Transaction& tx) {
+    require_subgroup(tx, staffer, *node.directory.current(), request.captures[0], {});
     groups::remove(tx, request.captures[0]);
+    staffer.record(tx, "removed the budget of " + request.captures[0]);
     scheduler.reload(tx, std::nullopt, node.clock.now());
   });
-  spdlog::info("removed the budget of {}", request.captures[0]);
   co_return co_await get_budgets(node, scheduler, request);
 }
 

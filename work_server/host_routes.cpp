@@ -1,5 +1,4 @@
 #include <fmt/ranges.h>
-#include <spdlog/spdlog.h>
 
 #include "work_server/budgets/report.hpp"
 #include "work_server/scheduling/drains.hpp"
@@ -88,7 +87,7 @@ Task<Response> post_hosts(Node& node, SharedScheduler& scheduler, Request& reque
 }
 
 Task<Response> post_drain(Node& node, SharedScheduler& scheduler, Request& request) {
-  node.require_staff(request);
+  const Staffer staffer = node.require_staff(request);
   const auto drain = decode<DrainRequest>(co_await request.read_body(kMaxMessageBytes));
   if (drain.reason && printable(*drain.reason, DrainRequest::kMaxReasonBytes) != *drain.reason) {
     throw BadInput("the reason must be one line of UTF-8 text, of {} bytes at most",
@@ -101,9 +100,9 @@ Task<Response> post_drain(Node& node, SharedScheduler& scheduler, Request& reque
   co_await node.database.transact([&](Transaction& tx) {
     drain.drain ? drains::add(tx, host, drain.device, drain.reason)
                 : drains::remove(tx, host, drain.device);
+    staffer.record(tx, fmt::format("{} {} of the host {}", drain.drain ? "drained" : "resumed",
+                                   drain.device.value_or("every device"), host));
   });
-  spdlog::info("{} {} of the host {}", drain.drain ? "drained" : "resumed",
-               drain.device.value_or("every device"), host);
   co_return net::json_response(co_await node.database.read(its_devices));
 }
 

@@ -1,13 +1,15 @@
 #include "work_server/project_access.hpp"
 
 #include "work_server/budgets/report.hpp"
+#include "work_server/group_access.hpp"
 #include "work_server/projects/progress.hpp"
 #include "work_server/projects/projects.hpp"
 #include "work_server/scheduling/groups.hpp"
 
 namespace foldpost {
 
-ProjectId require_project(Transaction& tx, const Node& node, const std::string& name) {
+ProjectId require_project(Transaction& tx, const Node& node, const Staffer& staffer,
+                          const std::string& name) {
   check_identifier("the project's name", name);
   const auto id = projects::find(tx, name);
   if (!id) {
@@ -16,6 +18,8 @@ ProjectId require_project(Transaction& tx, const Node& node, const std::string& 
         fmt::format("{} has no project named {}: 'foldpost status' lists its projects", node.name(),
                     name));
   }
+  if (staffer.group)
+    require_reach(tx, staffer, projects::settings(tx, *id).budget, "the project " + name);
   return *id;
 }
 

@@ -7,8 +7,9 @@
 
 namespace foldpost {
 
-/// Answers 404 if there is none.
-ProjectId require_project(Transaction& tx, const Node& node, const std::string& name);
+/// Answers 404 if there is none, and 403 if it is another group's.
+ProjectId require_project(Transaction& tx, const Node& node, const Staffer& staffer,
+                          const std::string& name);
 void require_uploaded(const BlobStore& blobs, const FileRef& file);
 
 ProjectStatus read_status(Transaction& tx, SharedScheduler& scheduler, const ProjectId& id,

@@ -1,8 +1,7 @@
 #include "work_server/staff_api.hpp"
 
-#include <spdlog/spdlog.h>
-
 #include "common/crypto/random.hpp"
+#include "work_server/group_access.hpp"
 #include "work_server/project_access.hpp"
 #include "work_server/project_notes.hpp"
 #include "work_server/projects/failed_units.hpp"
@@ -21,7 +20,10 @@ using net::Status;
 constexpr std::int64_t kUnitsInPage = 500;
 
 Task<Response> put_blob(Node& node, Request& request) {
-  node.require_staff(request);
+  const Staffer staffer = node.require_any_staff(request);
+  if (staffer.group) {
+    co_await node.database.read([&](Transaction& tx) { require_own_group(tx, staffer); });
+  }
   const Hash hash = Hash::parse(request.captures[0]);
   require_between("the file's size", request.body_size, 1, kMaxInputBytes);
   const auto pass = co_await node.disk_workers.run(
@@ -42,10 +44,11 @@ Task<Response> put_blob(Node& node, Request& request) {
 }
 
 Task<Response> post_project(Node& node, SharedScheduler& scheduler, Request& request) {
-  node.require_staff(request);
+  const Staffer staffer = node.require_any_staff(request);
   const auto project = decode<ProjectSpec>(co_await request.read_body(kMaxStaffMessageBytes));
   check_project(project);
   const ProjectStatus status = co_await node.database.transact([&](Transaction& tx) {
+    require_reach(tx, staffer, project.settings.budget, "the group " + project.settings.budget);
     for (const RunSpec& run : project.runs) {
       for (const FileRef& file : run.files()) require_uploaded(node.blobs, file);
     }
@@ -56,41 +59,42 @@ Task<Response> post_project(Node& node, SharedScheduler& scheduler, Request& req
                                   node.name(), project.settings.name));
     }
     publish_project_notes(tx, node);
+    staffer.record(tx, "added the project " + project.settings.name);
     return schedule(tx, node, scheduler, id, project.settings);
   });
-  spdlog::info("added the project {}", status.name);
   co_return json_response(status);
 }
 
 Task<Response> patch_project(Node& node, SharedScheduler& scheduler, Request& request) {
-  node.require_staff(request);
+  const Staffer staffer = node.require_any_staff(request);
   const auto change = decode<ProjectChange>(co_await request.read_body(kMaxMessageBytes));
   const ProjectStatus status = co_await node.database.transact([&](Transaction& tx) {
-    const ProjectId id = require_project(tx, node, request.captures[0]);
+    const ProjectId id = require_project(tx, node, staffer, request.captures[0]);
     ProjectSettings settings = projects::settings(tx, id);
     change.apply_to(settings);
     check_settings(settings);
+    require_reach(tx, staffer, settings.budget, "the group " + settings.budget);
     projects::save_settings(tx, id, settings);
+    staffer.record(tx, fmt::format("changed the project {}: {}", settings.name, encode(change)));
     return schedule(tx, node, scheduler, id, settings);
   });
-  spdlog::info("changed the project {}: {}", status.name, encode(change));
   co_return json_response(status);
 }
 
 Task<Response> get_project(Node& node, SharedScheduler& scheduler, Request& request) {
-  node.require_staff(request);
+  const Staffer staffer = node.require_any_staff(request);
   co_return json_response(co_await node.database.read([&](Transaction& tx) {
-    return read_status(tx, scheduler, require_project(tx, node, request.captures[0]),
+    return read_status(tx, scheduler, require_project(tx, node, staffer, request.captures[0]),
                        node.clock.now());
   }));
 }
 
 Task<Response> get_trajectory(Node& node, Request& request) {
-  node.require_staff(request);
+  const Staffer staffer = node.require_any_staff(request);
   const std::int64_t run = parse_integer("the run", request.captures[1]);
   const std::int64_t clone = parse_integer("the clone", request.captures[2]);
   co_return json_response(co_await node.database.read([&](Transaction& tx) {
-    const ProjectId id = require_project(tx, node, request.captures[0]);
+    const ProjectId id = require_project(tx, node, staffer, request.captures[0]);
     auto spec = projects::run(tx, id, run);
     if (!spec) throw HttpError(Status::not_found, fmt::format("the project has no run {}", run));
     return TrajectoryPage{

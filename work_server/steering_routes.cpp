@@ -1,4 +1,3 @@
-#include <spdlog/spdlog.h>
 #include "work_server/project_access.hpp"
 #include "work_server/projects/branching.hpp"
 #include "work_server/projects/progress.hpp"
@@ -25,18 +24,18 @@ ProjectSettings settings_to_grow(Transaction& tx, const ProjectId& id) {
 }
 
 Task<Response> post_runs(Node& node, SharedScheduler& scheduler, Request& request) {
-  node.require_staff(request);
+  const Staffer staffer = node.require_any_staff(request);
   auto addition = decode<RunAddition>(co_await request.read_body(kMaxStaffMessageBytes));
   const auto count = std::ssize(addition.runs) + std::ssize(addition.from);
   require_between("the number of runs to add", count, 1, kMaxRuns);
   // The states are rewritten beside the writer. Clean-up leaves new files alone for days.
   co_await node.database.read([&](Transaction& tx) {
-    const ProjectId id = require_project(tx, node, request.captures[0]);
+    const ProjectId id = require_project(tx, node, staffer, request.captures[0]);
     for (const UnitPlace& place : addition.from)
       addition.runs.push_back(branch_from(tx, node, id, place));
   });
   const ProjectStatus status = co_await node.database.transact([&](Transaction& tx) {
-    const ProjectId id = require_project(tx, node, request.captures[0]);
+    const ProjectId id = require_project(tx, node, staffer, request.captures[0]);
     const ProjectSettings settings = settings_to_grow(tx, id);
     ProjectSettings of_new = settings;
     of_new.clones = addition.clones.value_or(settings.clones);
@@ -52,18 +51,19 @@ Task<Response> post_runs(Node& node, SharedScheduler& scheduler, Request& reques
       projects::add_run(tx, id, run, of_new.clones, of_new.trajectory_steps());
     }
     budget_tables::note_new_runs(tx, id);
+    staffer.record(
+        tx, fmt::format("added {} to the project {}", count_of(count, "run"), settings.name));
     return schedule(tx, node, scheduler, id, settings);
   });
-  spdlog::info("added {} to the project {}", count_of(count, "run"), status.name);
   co_return json_response(status);
 }
 
 Task<Response> post_extension(Node& node, SharedScheduler& scheduler, Request& request) {
-  node.require_staff(request);
+  const Staffer staffer = node.require_any_staff(request);
   const auto extension = decode<Extension>(co_await request.read_body(kMaxMessageBytes));
   require_between("the number of gens to add", extension.gens, 1, kMaxGens);
   const ProjectStatus status = co_await node.database.transact([&](Transaction& tx) {
-    const ProjectId id = require_project(tx, node, request.captures[0]);
+    const ProjectId id = require_project(tx, node, staffer, request.captures[0]);
     ProjectSettings settings = settings_to_grow(tx, id);
     if (!extension.run) settings.gens += extension.gens;
     check_settings(settings);
@@ -72,16 +72,17 @@ Task<Response> post_extension(Node& node, SharedScheduler& scheduler, Request& r
                       fmt::format("the project has no run {}", extension.run.value_or(0)));
     }
     projects::save_settings(tx, id, settings);
+    staffer.record(tx,
+                   fmt::format("extended the project {}: {}", settings.name, encode(extension)));
     return schedule(tx, node, scheduler, id, settings);
   });
-  spdlog::info("extended the project {}: {}", status.name, encode(extension));
   co_return json_response(status);
 }
 
 Task<Response> get_trajectories(Node& node, Request& request) {
-  node.require_staff(request);
+  const Staffer staffer = node.require_any_staff(request);
   co_return json_response(co_await node.database.read([&](Transaction& tx) {
-    const ProjectId id = require_project(tx, node, request.captures[0]);
+    const ProjectId id = require_project(tx, node, staffer, request.captures[0]);
     return TrajectoryList{.trajectories =
                               steering::list_from(tx, id, request.integer("run"),
                                                   request.integer("clone"), kTrajectoriesInPage)};
@@ -89,12 +90,12 @@ Task<Response> get_trajectories(Node& node, Request& request) {
 }
 
 Task<Response> patch_trajectory(Node& node, SharedScheduler& scheduler, Request& request) {
-  node.require_staff(request);
+  const Staffer staffer = node.require_any_staff(request);
   const std::int64_t run = parse_integer("the run", request.captures[1]);
   const std::int64_t clone = parse_integer("the clone", request.captures[2]);
   const auto change = decode<TrajectoryChange>(co_await request.read_body(kMaxMessageBytes));
   const TrajectoryList after = co_await node.database.transact([&](Transaction& tx) {
-    const ProjectId id = require_project(tx, node, request.captures[0]);
+    const ProjectId id = require_project(tx, node, staffer, request.captures[0]);
     if (change.stop) {
       steering::halt(tx, id, run, clone, Halt::stopped);
     } else {
@@ -108,12 +109,12 @@ Task<Response> patch_trajectory(Node& node, SharedScheduler& scheduler, Request&
           Status::not_found,
           fmt::format("the project has no trajectory {}/{} (run/clone, each from 0)", run, clone));
     }
+    staffer.record(tx, fmt::format("{} {} run {} clone {}", change.stop ? "stopped" : "restarted",
+                                   request.captures[0], run, clone));
     scheduler.shortlists().forget(id);
     scheduler.reload(tx, id, node.clock.now());
     return changed;
   });
-  spdlog::info("{} run {} clone {} is {}", request.captures[0], run, clone,
-               change.stop ? "stopped" : "restarted");
   co_return json_response(after);
 }
 

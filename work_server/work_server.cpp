@@ -4,10 +4,12 @@
 
 #include "common/server/audit.hpp"
 #include "common/server/intake/result_queue.hpp"
+#include "work_server/group_access.hpp"
 #include "work_server/project_notes.hpp"
 #include "work_server/projects/projects.hpp"
 #include "work_server/projects/trajectories.hpp"
 #include "work_server/recovery/recovery.hpp"
+#include "work_server/scheduling/groups.hpp"
 #include "work_server/scheduling/heartbeats.hpp"
 #include "work_server/scheduling/open_tickets.hpp"
 #include "work_server/staff_api.hpp"
@@ -52,6 +54,7 @@ Task<net::Response> WorkServer::post_ticket(net::Request& request) {
 Task<net::Response> WorkServer::post_heartbeat(net::Request& request) {
   const PublicKey host = request.caller();
   const auto beat = co_await node_.gate.read<Heartbeat>(request);
+  request.about = fmt::format("ticket {}: ", beat.message.ticket);
   co_return net::json_response(co_await take_heartbeat(node_, scheduler_, host, beat.message));
 }
 
@@ -59,6 +62,15 @@ void WorkServer::add_status(Transaction& tx, ServerStatus& status) {
   status.tickets_out = open_tickets::count_unexpired(tx);
   status.awaiting_verdict = result_queue::count_waiting(tx);
   for (auto& project : projects::list(tx)) status.projects.push_back(std::move(project.name));
+}
+
+void WorkServer::limit_status(Transaction& tx, const Staffer& staffer, ServerStatus& status) {
+  const BudgetTree tree = groups::load(tx);
+  status.projects.clear();
+  for (auto& project : projects::list(tx)) {
+    if (may_work_in(tree, staffer, projects::settings(tx, project.id).budget))
+      status.projects.push_back(std::move(project.name));
+  }
 }
 
 void WorkServer::audit(Transaction& tx, AuditReport& report) {

@@ -14,6 +14,7 @@ class WorkServer final : public ServerRole {
   void add_routes(net::Router& router) override;
   web::RolePages pages() override;
   void add_status(Transaction& tx, ServerStatus& status) override;
+  void limit_status(Transaction& tx, const Staffer& staffer, ServerStatus& status) override;
   void audit(Transaction& tx, AuditReport& report) override;
 
  private:

@@ -1,1 +1,1 @@
-foldpost_library(backup server_folder storage)
+foldpost_library(backup admin_staff journal)

@@ -1,47 +1,34 @@
 #include "admin/backup/backup.hpp"
 
-#include "admin/backup/database_tools.hpp"
+#include "admin/backup/folder_database.hpp"
+#include "admin/backup/sources.hpp"
 #include "common/link/directory_file.hpp"
 #include "common/os/clock.hpp"
-#include "common/server/storage/blob_store.hpp"
+#include "common/server/storage/dumps.hpp"
 
 namespace foldpost {
 namespace {
 
 constexpr auto kIndexFile = "foldpost-backup.json";
 constexpr auto kLockFile = "backup.lock";
-constexpr std::array kOwnFiles{kServerKeyFile, kServerCardFile, kDirectoryFileName,
-                               kServerSettingsFile};
-
-void copy_own_file(const fs::path& from, const fs::path& to) {
-  os::real_disk().replace(to, os::read_file(from, 2 * kMaxDirectoryBytes), os::Readers::owner);
-}
 
 /// Copies the files that `to` lacks, by way of `draft`, and checks each one's hash. With `verify`,
 /// it also reads those that `to` has, and replaces any that is damaged.
-void copy_blobs(const BlobStore& from, BlobStore& to, const fs::path& draft, bool verify,
+void copy_blobs(FileSource& from, BlobStore& to, const fs::path& draft, bool verify,
                 BackupSummary& summary) {
   os::Disk& disk = os::real_disk();
   for (int part = 0; part < BlobStore::kParts; ++part) {
     for (const Hash& hash : from.list(part)) {
       if (verify ? to.find_damage({.sha256 = hash}).has_value() : !to.has(hash)) {
-        std::optional<os::ReadableFile> source;
-        try {
-          source = from.open(hash);
-        } catch (const Error&) {
-          if (from.has(hash)) throw;
-          continue;  // Its retention has just ended.
-        }
         disk.remove(draft);
-        const auto copy = disk.open(draft, os::Readers::anyone);
-        source->for_each_piece([&](std::string_view piece) { copy->append(piece); });
+        if (!from.copy(hash, *disk.open(draft, os::Readers::anyone))) continue;
         if (sha256_of_file(os::ReadableFile(draft)) != hash) {
           summary.damaged.push_back(hash.hex());
           continue;
         }
-        to.commit(draft, hash);
         ++summary.files_copied;
-        summary.bytes_copied += source->size();
+        summary.bytes_copied += os::size_or_zero(draft);
+        to.commit(draft, hash);
       }
       ++summary.files;
     }
@@ -49,10 +36,11 @@ void copy_blobs(const BlobStore& from, BlobStore& to, const fs::path& draft, boo
   disk.remove(draft);
 }
 
-void remove_blobs_not_in(const BlobStore& kept, BlobStore& copies) {
+void remove_blobs_not_in(FileSource& server, BlobStore& copies) {
   for (int part = 0; part < BlobStore::kParts; ++part) {
+    const std::set kept(std::from_range, server.list(part));
     for (const Hash& hash : copies.list(part)) {
-      if (!kept.has(hash)) copies.remove(hash);
+      if (!kept.contains(hash)) copies.remove(hash);
     }
   }
 }
@@ -83,6 +71,11 @@ os::Descriptor take_backup_folder(const fs::path& backup) {
   return *std::move(lock);
 }
 
+[[noreturn]] void throw_other_server(const BackupIndex& index, const fs::path& server) {
+  throw BadInput("the backup is of another server ({}) than {}: use a new folder", index.server,
+                 server);
+}
+
 /// As far as the folder still says whose it is.
 void require_same_server(const BackupIndex& index, const fs::path& server) {
   const bool other_name = fs::exists(server / kServerSettingsFile) &&
@@ -90,36 +83,28 @@ void require_same_server(const BackupIndex& index, const fs::path& server) {
   const bool other_network =
       fs::exists(server / kDirectoryFileName) &&
       DirectoryFile(os::real_disk(), server).current().signer() != index.root_key;
-  if (other_name || other_network) {
-    throw BadInput("the backup is of another server ({}) than {}: use a new folder", index.server,
-                   server);
-  }
+  if (other_name || other_network) throw_other_server(index, server);
 }
 
-/// Gives the journal's last entry. Throws unless the database continues the `earlier` backup.
-std::optional<Cursor> journal_end(Transaction& tx, const std::optional<BackupIndex>& earlier) {
-  if (earlier && earlier->journal &&
-      earlier->journal->hash != tx.find<Hash>("SELECT chain FROM journal WHERE position = $1",
-                                              earlier->journal->position)) {
-    throw BadInput(
-        "the backup of {} has records that the server's database lacks, so it is not written over: "
-        "restore from it, or back up to a new folder",
-        describe(earlier->made_at));
-  }
-  return tx
-      .row<std::int64_t, Hash>("SELECT position, chain FROM journal ORDER BY position DESC LIMIT 1")
-      .transform([](const auto& row) { return std::make_from_tuple<Cursor>(row); });
-}
-
-FileRef dump_into(const fs::path& backup, const DatabaseTools& tools) {
-  const fs::path draft = backup / "database.new";
-  tools.dump_to(draft);
+FileRef keep_dump(const fs::path& draft, const fs::path& backup) {
   const os::ReadableFile file(draft);
   const Hash hash = sha256_of_file(file);
   FileRef dump{
       .name = fmt::format("database-{:.16}.dump", hash.hex()), .sha256 = hash, .size = file.size()};
   os::real_disk().commit(draft, backup / dump.name);
   return dump;
+}
+
+/// What the folder has is newer than the backup's: a replaced key, say.
+void restore_own_files(const fs::path& backup, const fs::path& server) {
+  for (const std::string_view name : kServerOwnFiles) {
+    const fs::path saved = backup / "server" / name;
+    if (fs::exists(server / name) || (name == kServerKeyFile && !fs::exists(saved))) continue;
+    os::real_disk().replace(server / name, os::read_file(saved, 2 * kMaxDirectoryBytes),
+                            os::Readers::owner);
+  }
+  // A backup from another machine has none.
+  if (!fs::exists(server / kServerKeyFile)) ServerFolder::replace_key(os::real_disk(), server);
 }
 
 bool is_empty(Transaction& tx) {
@@ -130,39 +115,39 @@ bool is_empty(Transaction& tx) {
 
 BackupSummary back_up(const fs::path& server, const fs::path& backup, bool verify) {
   os::Disk& disk = os::real_disk();
-  const ServerFolder folder = ServerFolder::open(server);
-  folder.require_restored();
-  if (!fs::exists(folder.blobs()))
-    throw BadInput("{} has not finished its first start, so it has nothing to back up", server);
+  const auto source = BackupSource::of(server);
   const auto backup_lock = take_backup_folder(backup);
-  std::optional<BackupIndex> earlier;
-  if (fs::exists(backup / kIndexFile))
-    require_same_server(earlier.emplace(read_index(backup)), server);
+  BackupIndex index{
+      .server = source->name(), .root_key = source->root_key(), .made_at = os::real_clock().now()};
+  const BackupIndex earlier = fs::exists(backup / kIndexFile) ? read_index(backup) : index;
+  if (earlier.server != index.server || earlier.root_key != index.root_key)
+    throw_other_server(earlier, server);
 
-  BackupIndex index{.server = folder.settings.name,
-                    .root_key = DirectoryFile(disk, folder.path).current().signer(),
-                    .made_at = os::real_clock().now()};
-  {
-    const auto server_lock = os::try_lock(folder.lock_file());
-    DatabaseTools tools(folder, !server_lock);
-    index.journal =
-        tools.database().read_here([&](Transaction& tx) { return journal_end(tx, earlier); });
-    index.dump = dump_into(backup, tools);
+  const BackupStart start = source->dump({.earlier = earlier.journal}, backup / "database.new");
+  if (!start.continues) {
+    throw BadInput(
+        "the backup of {} has records that the server's database lacks, so it is not written over: "
+        "restore from it, or back up to a new folder",
+        describe(earlier.made_at));
   }
+  index.journal = start.journal;
+  index.dump = keep_dump(backup / "database.new", backup);
   // Files after rows: every file that the dump names was stored before the dump began.
   BackupSummary summary{.server = index.server, .made_at = index.made_at};
-  const BlobStore blobs(folder.blobs());
   BlobStore copies(disk, backup / "blobs");
-  copy_blobs(blobs, copies, backup / "blob.new", verify, summary);
+  copy_blobs(source->files(), copies, backup / "blob.new", verify, summary);
   disk.ensure_folder(backup / "server");
-  for (const char* name : kOwnFiles) copy_own_file(folder.path / name, backup / "server" / name);
+  for (const char* name : kServerOwnFiles) {
+    if (start.files.contains(name))
+      disk.replace(backup / "server" / name, start.files.at(name), os::Readers::owner);
+  }
   disk.replace(backup / kIndexFile, encode(index) + '\n');
 
   for (const fs::path& file : fs::directory_iterator(backup)) {
     if (file.extension() == ".dump" && file.filename() != index.dump.name) disk.remove(file);
   }
   // A work server never drops a result, so a file that it lacks may be one to get back from here.
-  if (folder.settings.role == Role::collect) remove_blobs_not_in(blobs, copies);
+  if (source->role() == Role::collect) remove_blobs_not_in(source->files(), copies);
   return summary;
 }
 
@@ -180,14 +165,11 @@ BackupSummary restore(const fs::path& backup, const fs::path& server) {
   const fs::path marker = server / kRestoringFile;
   const bool resumed = fs::exists(marker) && os::read_file(marker, kKiB) == index.dump.name;
   if (!resumed) disk.replace(marker, "");
-  for (const char* name : kOwnFiles) {
-    // What the folder has is newer than the backup's: a replaced key, say.
-    if (!fs::exists(server / name)) copy_own_file(backup / "server" / name, server / name);
-  }
+  restore_own_files(backup, server);
 
   const ServerFolder folder = ServerFolder::open(server);
-  DatabaseTools tools(folder, false);
-  const bool has_data = !tools.database().read_here(is_empty);
+  FolderDatabase opened(folder, false);
+  const bool has_data = !opened.database().read_here(is_empty);
   if (has_data && !resumed) {
     disk.remove(marker);
     throw BadInput(
@@ -199,10 +181,13 @@ BackupSummary restore(const fs::path& backup, const fs::path& server) {
   disk.replace(marker, index.dump.name);
   BackupSummary summary{.server = index.server, .made_at = index.made_at};
   BlobStore blobs(disk, folder.blobs());
-  copy_blobs(BlobStore(backup / "blobs"), blobs, server / "blob.new", true, summary);
-  if (!has_data) tools.load_from(dump, server / "database.sql");
+  FolderFiles saved(backup / "blobs");
+  copy_blobs(saved, blobs, server / "blob.new", true, summary);
+  if (!has_data) load_database(opened.connection(), dump, server / "database.sql");
   disk.remove(marker);
   disk.sync(server);
+  summary.has_new_key =
+      !DirectoryFile(disk, server).current()->ever_had(index.server, folder.key.public_key());
   return summary;
 }
 

@@ -28,11 +28,14 @@ struct BackupSummary {
   std::int64_t bytes_copied = 0;
   /// Files that were left out, because they do not match their hashes.
   std::vector<std::string> damaged;
+  /// After a restore: the network has yet to sign its key in.
+  std::optional<bool> has_new_key;
 };
-FOLDPOST_FIELDS(BackupSummary, server, made_at, files, files_copied, bytes_copied, damaged)
+FOLDPOST_FIELDS(BackupSummary, server, made_at, files, files_copied, bytes_copied, damaged,
+                has_new_key)
 
-/// The server may be running. `backup` is a new folder, or one to bring up to date. `verify`
-/// reads the files that it has already, too.
+/// `server` is a folder, whose server may be running, or a running server's name. `backup` is a new
+/// folder, or one to bring up to date. `verify` reads the files that it has already, too.
 BackupSummary back_up(const fs::path& server, const fs::path& backup, bool verify);
 /// `server` is a new folder, or the server's own with an empty database. Safe to repeat if cut
 /// short.

@@ -2,7 +2,7 @@
 
 #include <fmt/ranges.h>
 
-#include "admin/staff_client.hpp"
+#include "admin/staff/staff_client.hpp"
 #include "work_server/simulation/inputs.hpp"
 #include "work_server/simulation/world.hpp"
 

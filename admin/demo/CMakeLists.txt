@@ -1,1 +1,1 @@
-foldpost_library(demo admin_export)
+foldpost_library(demo admin_export admin_network)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "admin/staff_client.hpp"
+#include "admin/staff/staff_client.hpp"
 
 namespace foldpost {
 

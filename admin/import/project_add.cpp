@@ -172,6 +172,8 @@ ProjectStatus add_project(const fs::path& path, const ProjectOptions& options,
   const auto runs = runs_in(path, options);
   ProjectSpec project{.settings = settings_of(options, options_of(runs))};
   ProjectSettings& settings = project.settings;
+  if (!options.placement.change().budget)
+    settings.budget = server.group().value_or(settings.budget);
   require_between("runs times clones", std::ssize(runs) * settings.clones, 1, kMaxTrajectories);
   // Before the import, which can take long.
   if (std::ranges::contains(server.status().projects, settings.name)) {

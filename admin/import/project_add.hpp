@@ -1,7 +1,7 @@
 #pragma once
 
 #include "admin/import/project_options.hpp"
-#include "admin/staff_client.hpp"
+#include "admin/staff/staff_client.hpp"
 
 namespace foldpost {
 

@@ -1,6 +1,7 @@
 #include "common/link/server_link.hpp"
 
 #include <spdlog/spdlog.h>
+#include "common/crypto/random.hpp"
 
 namespace foldpost {
 
@@ -59,6 +60,26 @@ Envelope fetch_directory(net::HttpClient& client, const std::stop_token& stop) {
       client.send({.target = route::kDirectory, .max_reply_bytes = kMaxDirectoryBytes}, stop);
   reply.require_success();
   return decode<Envelope>(reply.body);
+}
+
+// We know no server's key yet, but need none: the link vouches for the directory's signer.
+Signed<Directory> find_directory(JoinLink link, const net::ClientOptions& options) {
+  Random random = fresh_random();
+  std::ranges::shuffle(link.servers, random);
+  std::string failures;
+  for (const HostAndPort& server : link.servers) {
+    try {
+      net::HttpClient client({.url = server.https_url()}, PrivateKey::generate(), options);
+      auto directory = Signed<Directory>::verify(fetch_directory(client));
+      link.check(directory);
+      return directory;
+    } catch (const Error& failure) {
+      failures += fmt::format("\n  {}: {}", server.text(), failure.what());
+    }
+  }
+  throw Error(
+      "no server in the link let us join; check the link and the connection, and try again:{}",
+      failures);
 }
 
 void send_directory(net::HttpClient& client, const Signed<Directory>& directory,

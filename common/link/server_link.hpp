@@ -5,6 +5,7 @@
 
 #include "common/link/directory_file.hpp"
 #include "common/net/http_client.hpp"
+#include "common/protocol/join_link.hpp"
 
 namespace foldpost {
 
@@ -49,6 +50,8 @@ class ServerLink {
 
 /// Asks for the directory. The caller decides whether to trust its signer.
 Envelope fetch_directory(net::HttpClient& client, const std::stop_token& stop = {});
+/// From any server in the link.
+Signed<Directory> find_directory(JoinLink link, const net::ClientOptions& options);
 void send_directory(net::HttpClient& client, const Signed<Directory>& directory,
                     const std::stop_token& stop = {});
 

@@ -173,6 +173,7 @@ struct HttpClient::Parts {
     set_blob(handle, CURLOPT_SSLCERT_BLOB, certificate);
     set_blob(handle, CURLOPT_SSLKEY_BLOB, key);
     // A server is known by its key, not by an authority, a name or a date.
+    set(handle, CURLOPT_TCP_KEEPALIVE, 1L);
     set(handle, CURLOPT_SSL_VERIFYPEER, 0L);
     set(handle, CURLOPT_SSL_VERIFYHOST, 0L);
     if (endpoint.keys.empty()) return;

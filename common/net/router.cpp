@@ -134,7 +134,7 @@ Task<Response> Router::answer(Request& request) const {
   } catch (const BadInput& error) {
     response = error_response({Status::bad_request, error.what()});
   } catch (const std::exception& error) {
-    spdlog::error("{} failed: {}", describe(request), error.what());
+    spdlog::error("{}{} failed: {}", request.about, describe(request), error.what());
     response = error_response(
         {Status::unavailable, "the server cannot do this just now (its log says why): try later"});
   }

@@ -54,6 +54,8 @@ class Request {
   /// The caller's IPv4 address, or its IPv6 /64: one household or one campus may share either.
   std::string address;
   Duration stall_limit{};
+  /// Set by a handler once it knows, for the log: "ticket 5f0c...: ".
+  std::string about;
 };
 
 struct Response {

@@ -226,4 +226,12 @@ fs::path program_folder() {
   return fs::read_symlink("/proc/self/exe").parent_path();
 }
 
+fs::path user_folder(const char* variable, const char* under_home) {
+  if (const char* given = std::getenv(variable); given != nullptr && fs::path(given).is_absolute())
+    return given;
+  const char* home = std::getenv("HOME");
+  if (home == nullptr) throw BadInput("HOME is not set, so there is no default folder: give --dir");
+  return fs::path(home) / under_home;
+}
+
 }  // namespace foldpost::os

@@ -81,5 +81,7 @@ class Process {
 
 /// The folder that holds the running program.
 fs::path program_folder();
+/// The XDG folder that `variable` names, or else `under_home`.
+fs::path user_folder(const char* variable, const char* under_home);
 
 }  // namespace foldpost::os

@@ -1,11 +1,10 @@
 #include "common/program/command_line.hpp"
 
-#include <spdlog/cfg/env.h>
-#include <spdlog/sinks/stdout_color_sinks.h>
-#include <spdlog/spdlog.h>
+#include <fmt/ranges.h>
 
 #include <CLI/CLI.hpp>
 #include <csignal>
+#include "common/program/logging.hpp"
 
 namespace foldpost {
 namespace {
@@ -16,10 +15,27 @@ std::string example_footer(const std::string& example) {
   return "Example: " + example;
 }
 
-void start_logging() {
-  spdlog::set_default_logger(spdlog::stderr_color_mt("foldpost"));
-  spdlog::set_pattern("%Y-%m-%dT%H:%M:%S.%eZ %^%-7l%$ %v", spdlog::pattern_time_type::utc);
-  spdlog::cfg::load_env_levels("FOLDPOST_LOG");
+/// What may follow `typed`, a line each. With none, the shell offers files.
+void print_completions(CLI::App* app, std::span<char*> typed) {
+  const CLI::Option* unfinished = nullptr;
+  for (const std::string word : typed) {
+    if (std::exchange(unfinished, nullptr) != nullptr) continue;
+    if (word.starts_with("--")) {
+      const CLI::Option* option = app->get_option_no_throw(word);
+      if (option != nullptr && option->get_items_expected_max() > 0) unfinished = option;
+    } else if (CLI::App* command = app->get_subcommand_no_throw(word)) {
+      app = command;
+    }
+  }
+  if (unfinished != nullptr) {
+    const std::string choices = unfinished->get_type_name();
+    if (choices.contains('|')) fmt::println("{}", fmt::join(split(choices, "|"), "\n"));
+    return;
+  }
+  for (const CLI::App* command : app->get_subcommands({})) fmt::println("{}", command->get_name());
+  for (const CLI::Option* option : app->get_options()) {
+    for (const std::string& name : option->get_lnames()) fmt::println("--{}", name);
+  }
 }
 
 }  // namespace
@@ -81,13 +97,17 @@ void Command::action(std::function<void()> run) {
 int run_program(const ProgramInfo& info, std::span<char*> arguments,
                 const std::function<void(Command)>& define) {
   std::ignore = std::signal(SIGPIPE, SIG_IGN);
-  start_logging();
   CLI::App app(info.purpose, info.name);
   app.get_formatter()->enable_footer_formatting(false);
   app.footer(example_footer(info.example));
   app.set_version_flag("--version", fmt::format("{} {}", info.name, foldpost_version()));
   try {
+    start_logging();
     define(Command(app));
+    if (arguments.size() > 1 && std::string_view(arguments[1]) == "--complete") {
+      print_completions(&app, arguments.subspan(2));
+      return 0;
+    }
     app.parse(static_cast<int>(arguments.size()), arguments.data());
     return 0;
   } catch (const CLI::Success& request) {
@@ -100,7 +120,7 @@ int run_program(const ProgramInfo& info, std::span<char*> arguments,
   } catch (const AlreadyReported&) {
     return 1;
   } catch (const std::exception& error) {
-    fmt::println(stderr, "{}: {}", info.name, error.what());
+    report_failure(info.name, error.what());
     return 1;
   }
 }

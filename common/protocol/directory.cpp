@@ -28,6 +28,18 @@ bool ServerEntry::is_collected_by(std::string_view server) const {
   return std::ranges::contains(collectors, server);
 }
 
+bool StaffEntry::ever_had(const PublicKey& key) const {
+  return std::ranges::contains(keys, key, &ListedKey::key);
+}
+
+bool StaffEntry::connects_with(const PublicKey& key) const {
+  return lists_as_active(keys, key);
+}
+
+bool StaffEntry::removed() const {
+  return std::ranges::all_of(keys, &ListedKey::retired);
+}
+
 const ServerEntry* Directory::find(std::string_view name) const {
   const auto found = std::ranges::find(servers, name, &ServerEntry::name);
   return found == servers.end() ? nullptr : &*found;
@@ -44,10 +56,10 @@ bool Directory::ever_had(std::string_view server, const PublicKey& key) const {
   return entry != nullptr && entry->ever_had(key);
 }
 
-bool Directory::is_full_staff(const PublicKey& key) const {
-  return std::ranges::any_of(staff, [&](const StaffEntry& person) {
-    return !person.group && lists_as_active(person.keys, key);
-  });
+const StaffEntry* Directory::find_staff(const PublicKey& key) const {
+  const auto found =
+      std::ranges::find_if(staff, [&](const StaffEntry& person) { return person.ever_had(key); });
+  return found == staff.end() ? nullptr : &*found;
 }
 
 bool Directory::ever_spoke_for_staff(const PublicKey& key) const {

@@ -40,6 +40,10 @@ struct StaffEntry {
   std::vector<ListedKey> keys;
   /// Limits the person to one budget group.
   std::optional<std::string> group;
+
+  [[nodiscard]] bool ever_had(const PublicKey& key) const;
+  [[nodiscard]] bool connects_with(const PublicKey& key) const;
+  [[nodiscard]] bool removed() const;
 };
 FOLDPOST_FIELDS(StaffEntry, name, keys, group)
 
@@ -60,8 +64,8 @@ struct Directory {
   [[nodiscard]] const ServerEntry* find_active(const PublicKey& key) const;
   /// Whether `key` is, or once was, a key of `server`.
   [[nodiscard]] bool ever_had(std::string_view server, const PublicKey& key) const;
-  /// Whether `key` is an active staff key that no group limits.
-  [[nodiscard]] bool is_full_staff(const PublicKey& key) const;
+  /// The person whose key this is or was, or null.
+  [[nodiscard]] const StaffEntry* find_staff(const PublicKey& key) const;
   /// Whether `key` is, or once was, a key of staff or of any server.
   [[nodiscard]] bool ever_spoke_for_staff(const PublicKey& key) const;
   /// Whether `server` may refuse results that `origin` issued: it is the origin, or collects for an
@@ -71,5 +75,6 @@ struct Directory {
 FOLDPOST_FIELDS(Directory, version, servers, staff, team_server, help_url)
 
 inline constexpr std::size_t kMaxServers = 200;
+inline constexpr std::size_t kMaxStaffKeys = 2000;
 
 }  // namespace foldpost

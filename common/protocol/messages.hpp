@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "common/protocol/records.hpp"
+#include "common/protocol/vitals.hpp"
 
 namespace foldpost {
 
@@ -181,8 +182,9 @@ struct PeerHealth {
   bool caught_up = false;
   /// Why it cannot take results just now.
   std::optional<std::string> trouble;
+  std::optional<Vitals> vitals;
 };
-FOLDPOST_FIELDS(PeerHealth, now, caught_up, trouble)
+FOLDPOST_FIELDS(PeerHealth, now, caught_up, trouble, vitals)
 
 struct JournalPage {
   /// In commit order, except that a ticket always precedes the records about it.

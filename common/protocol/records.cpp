@@ -25,6 +25,10 @@ std::string Unit::describe() const {
   return fmt::format("{} run {} clone {} gen {}", project_name, run, clone, gen);
 }
 
+std::string Ticket::label() const {
+  return fmt::format("ticket {}: {}", id, unit.describe());
+}
+
 std::int64_t Unit::frames_in(std::int64_t steps_done) const {
   return ((first_step + steps_done) / frame_steps) - (first_step / frame_steps);
 }

@@ -113,6 +113,9 @@ struct Ticket {
   std::vector<FileRef> inputs;
   ResultLimits limits;
   CreditTerms credit;
+
+  /// How a line of the log about it begins: "ticket 5f0c...: villin run 0 clone 2 gen 5".
+  [[nodiscard]] std::string label() const;
 };
 FOLDPOST_FIELDS(Ticket, id, request, origin, unit, host, device, donor, name, team, issued_at,
                 timeout, deadline, inputs, limits, credit)

@@ -8,6 +8,7 @@
 
 #include "common/protocol/directory.hpp"
 #include "common/protocol/project.hpp"
+#include "common/protocol/vitals.hpp"
 
 namespace foldpost {
 
@@ -38,6 +39,21 @@ struct PeerStatus {
 };
 FOLDPOST_FIELDS(PeerStatus, name, role, reachable, problem, clock_offset, followed_at)
 
+/// One server of the network, as the server that was asked sees it.
+struct NetworkMember {
+  std::string name;
+  Role role = Role::work;
+  bool up = false;
+  /// Why it is out of reach.
+  std::optional<std::string> problem;
+  /// How far its clock is ahead, less the time that its last message took.
+  std::optional<Duration> clock_skew;
+  /// Its last word, and when that came. A server of release 0.1 has none.
+  std::optional<Vitals> vitals;
+  std::optional<Time> heard_at;
+};
+FOLDPOST_FIELDS(NetworkMember, name, role, up, problem, clock_skew, vitals, heard_at)
+
 struct ServerStatus {
   std::string name;
   Role role = Role::work;
@@ -53,6 +69,7 @@ struct ServerStatus {
   std::optional<std::int64_t> tickets_out;
   std::optional<std::int64_t> awaiting_verdict;
   std::optional<std::int64_t> healthy_collectors;
+  /// Those that the caller may work on.
   std::vector<std::string> projects;
   std::vector<PeerStatus> peers;
   /// Tickets that a restored server has learnt of from its peers, and has not dealt with yet.
@@ -64,10 +81,12 @@ struct ServerStatus {
   std::optional<std::int64_t> turned_away;
   /// What staff should act on.
   std::vector<std::string> warnings;
+  /// This server first.
+  std::vector<NetworkMember> network;
 };
 FOLDPOST_FIELDS(ServerStatus, name, role, version, directory_version, records, accepted, held,
                 forwarded, tickets_out, awaiting_verdict, healthy_collectors, projects, peers,
-                recovering, lost, free_bytes, turned_away, warnings)
+                recovering, lost, free_bytes, turned_away, warnings, network)
 
 /// What became of one ticket, as far as a server knows.
 struct TicketReport {

@@ -1,1 +1,1 @@
-foldpost_library(runner protocol seccomp)
+foldpost_library(runner program protocol seccomp)

@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "common/os/clock.hpp"
+#include "common/program/logging.hpp"
 
 namespace foldpost {
 namespace {
@@ -71,7 +72,9 @@ void throw_if_failed(const CoreMessage& message) {
 }  // namespace
 
 Json run_core_job(std::string_view name, const Json& job, const CoreHooks& hooks) {
-  os::Process core(launch_of(name, hooks.setup));
+  os::Launch launch = launch_of(name, hooks.setup);
+  if (hooks.ticket) launch.environment[kLogTicketVariable] = hooks.ticket->hex();
+  os::Process core(launch);
   core.write_line(job_line(job, hooks.setup));
   std::atomic<bool> stepping = false;
   const std::stop_callback on_stop(hooks.stop, [&] {

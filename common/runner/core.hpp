@@ -30,6 +30,8 @@ struct CoreHooks {
   CoreSetup setup;
   /// A core that is silent for longer is killed as hung. It has three times as long to start.
   std::optional<Duration> hang_limit;
+  /// For its log.
+  std::optional<TicketId> ticket;
 };
 
 /// The core ended without an answer.

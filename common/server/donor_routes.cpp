@@ -42,7 +42,11 @@ void take_change(Transaction& tx, Node& node, const Request& request, const Enve
   }
   node.gate.count_free_record(request);
   node.journal.append(tx, record);
-  tx.after_commit([record] { spdlog::info("recorded {}", printable(record.payload, 1000)); });
+  if (change.needs_staff()) {
+    node.require_staff(request).record(tx, "recorded " + record.payload);
+  } else {
+    tx.after_commit([record] { spdlog::info("recorded {}", printable(record.payload, 1000)); });
+  }
 }
 
 Task<Response> post_flag(Node& node, Request& request) {

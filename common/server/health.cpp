@@ -1,11 +1,17 @@
 #include "common/server/health.hpp"
 
 #include "common/program/command_line.hpp"
+#include "common/server/drain.hpp"
 #include "common/server/intake/result_queue.hpp"
 #include "common/server/journal/returned_tickets.hpp"
+#include "schema/migrations.hpp"
 
 namespace foldpost {
 namespace {
+
+std::optional<std::string> why_not_taking_results(const Node& node) {
+  return node.drained_at.get() ? kDrainedReason : node.gate.disk_trouble();
+}
 
 bool lacks_collectors(Node& node) {
   return count_healthy_collectors(node) == 0 &&
@@ -33,6 +39,10 @@ std::vector<std::string> find_warnings(Node& node) {
   if (const auto trouble = node.gate.disk_trouble()) {
     warnings.push_back(*trouble + ", so it tells callers to retry later");
   }
+  if (node.drained_at.get()) {
+    warnings.push_back(
+        fmt::format("{}: restart it, or run 'foldpost drain --cancel'", kDrainedReason));
+  }
   if (lacks_collectors(node)) {
     warnings.emplace_back(
         "no collector is healthy, so results have nowhere to go if this server stops");
@@ -51,16 +61,33 @@ std::vector<PeerStatus> status_of_servers(Node& node) {
   std::vector<PeerStatus> servers{{.name = node.name(),
                                    .role = node.folder.settings.role,
                                    .reachable = true,
-                                   .problem = node.gate.disk_trouble(),
+                                   .problem = why_not_taking_results(node),
                                    .followed_at = node.clock.now()}};
   for (const ServerEntry& peer : node.active_peers()) servers.push_back(node.peers.status(peer));
   return servers;
 }
 
+Vitals read_vitals(Transaction& tx, Node& node) {
+  Vitals vitals{.version = std::string(foldpost_version()),
+                .schema = std::ssize(migrations()),
+                .directory_version = node.directory.current()->version,
+                .backlog = result_queue::count_waiting(tx),
+                .backlog_since = result_queue::waiting_since(tx),
+                .free_bytes = node.disk.free_bytes(node.folder.uploads()),
+                .drained = node.drained_at.get().has_value(),
+                .warnings = find_warnings(node)};
+  vitals.days_until_full = node.disk_forecast.get().days_until_full(
+      vitals.free_bytes - node.folder.settings.limits.keep_free_bytes);
+  for (const ServerEntry& peer : node.active_peers())
+    vitals.lag = std::max(vitals.lag, node.peers.lag_behind(peer.name));
+  return vitals;
+}
+
 PeerHealth health_for_peer(Transaction& tx, Node& node, const std::string& peer) {
   return {.now = node.clock.now(),
           .caught_up = node.peers.is_followed_to_end(peer) && returned_tickets::count(tx) == 0,
-          .trouble = node.gate.disk_trouble()};
+          .trouble = why_not_taking_results(node),
+          .vitals = node.vitals.get()};
 }
 
 void add_totals(Transaction& tx, ServerStatus& status) {
@@ -75,14 +102,21 @@ ServerStatus read_status(Transaction& tx, Node& node, ServerRole& role) {
                       .version = std::string(foldpost_version()),
                       .directory_version = directory->version,
                       .records = Journal::size(tx),
-
                       .healthy_collectors = count_healthy_collectors(node),
                       .recovering = returned_tickets::count(tx),
                       .free_bytes = node.disk.free_bytes(node.folder.uploads()),
                       .turned_away = node.gate.turned_away(),
                       .warnings = find_warnings(node)};
-  for (const ServerEntry& peer : node.active_peers())
+  status.network.push_back({.name = status.name,
+                            .role = status.role,
+                            .up = true,
+                            .clock_skew = Duration::zero(),
+                            .vitals = read_vitals(tx, node),
+                            .heard_at = node.clock.now()});
+  for (const ServerEntry& peer : node.active_peers()) {
     status.peers.push_back(node.peers.status(peer));
+    status.network.push_back(node.peers.as_member(peer));
+  }
   if (const ServerEntry* self = directory->find(node.name())) {
     for (const ListedKey& listed : self->keys) {
       status.lost = status.lost.value_or(0) + Journal::count_losses(tx, listed.key);

@@ -14,6 +14,7 @@ std::vector<std::string> find_warnings(Node& node);
 /// This one first. It needs no database.
 std::vector<PeerStatus> status_of_servers(Node& node);
 
+Vitals read_vitals(Transaction& tx, Node& node);
 PeerHealth health_for_peer(Transaction& tx, Node& node, const std::string& peer);
 /// All but the totals, which take a pass over every result.
 ServerStatus read_status(Transaction& tx, Node& node, ServerRole& role);

@@ -10,36 +10,91 @@ namespace {
 
 using prometheus::MetricType;
 
-std::string metrics_text(const ServerStatus& status) {
-  std::vector<prometheus::MetricFamily> families;
-  const auto add = [&](const std::string& name, const char* help,
-                       std::optional<std::int64_t> value) {
+class Exposition {
+ public:
+  using Labels = std::vector<prometheus::ClientMetric::Label>;
+
+  /// Leaves out what has no value.
+  void add(const std::string& name, const char* help, std::optional<double> value,
+           Labels labels = {}) {
     if (!value) return;
-    const auto number = static_cast<double>(*value);
-    families.push_back({.name = "foldpost_" + name,
-                        .help = help,
-                        .type = name.ends_with("_total") ? MetricType::Counter : MetricType::Gauge,
-                        .metric = {{.counter = {number}, .gauge = {number}}}});
-  };
-  add("warnings", "Warnings that 'foldpost status' shows", std::ssize(status.warnings));
-  add("healthy_collectors", "Collectors that could take this origin's results",
-      status.healthy_collectors);
-  add("results_held", "Results that their origin has not taken yet", status.held);
-  add("results_awaiting_verdict", "Results in the validation queue", status.awaiting_verdict);
-  add("tickets_out", "Tickets that nothing has come back for", status.tickets_out);
-  add("tickets_recovering", "Tickets that a restored server has yet to deal with",
-      status.recovering);
-  add("results_lost_total", "Results whose files were lost with a disk", status.lost);
-  add("requests_turned_away_total", "Requests told to come back later", status.turned_away);
-  add("disk_free_bytes", "Free space where results are stored", status.free_bytes);
-  return prometheus::TextSerializer().Serialize(families);
+    prometheus::MetricFamily& family = families_[name];
+    family.name = "foldpost_" + name;
+    family.help = help;
+    family.type = name.ends_with("_total") ? MetricType::Counter : MetricType::Gauge;
+    family.metric.push_back({.label = std::move(labels), .counter = {*value}, .gauge = {*value}});
+  }
+  void count(const std::string& name, const char* help, std::optional<std::int64_t> value,
+             Labels labels = {}) {
+    add(name, help, value.transform([](std::int64_t whole) { return static_cast<double>(whole); }),
+        std::move(labels));
+  }
+
+  [[nodiscard]] std::string text() const {
+    return prometheus::TextSerializer().Serialize(families_ | std::views::values |
+                                                  std::ranges::to<std::vector>());
+  }
+
+ private:
+  std::map<std::string, prometheus::MetricFamily> families_;
+};
+
+void add_queues(Exposition& out, const ServerStatus& status) {
+  out.count("warnings", "Warnings that 'foldpost status' shows", std::ssize(status.warnings));
+  out.count("healthy_collectors", "Collectors that could take this origin's results",
+            status.healthy_collectors);
+  out.count("results_held", "Results that their origin has not taken yet", status.held);
+  out.count("results_awaiting_verdict", "Results in the validation queue", status.awaiting_verdict);
+  out.count("tickets_out", "Tickets that nothing has come back for", status.tickets_out);
+  out.count("tickets_recovering", "Tickets that a restored server has yet to deal with",
+            status.recovering);
+  out.count("results_lost_total", "Results whose files were lost with a disk", status.lost);
+  out.count("requests_turned_away_total", "Requests told to come back later", status.turned_away);
+  out.count("records_total", "Entries in the journal, from the whole network", status.records);
+}
+
+void add_vitals(Exposition& out, const ServerStatus& status, const Vitals& vitals, Time now) {
+  out.count("info", "The server's name, role and release", 1,
+            {{.name = "role", .value = std::string(name_of(status.role))},
+             {.name = "server", .value = status.name},
+             {.name = "version", .value = vitals.version}});
+  out.count("directory_version", "The version of the directory that it has",
+            vitals.directory_version);
+  out.count("drained", "1 while it is drained for maintenance", vitals.drained ? 1 : 0);
+  out.add("backlog_age_seconds",
+          "How long its oldest result has waited for a verdict or for its origin",
+          std::max(to_seconds(now - vitals.backlog_since.value_or(now)), 0.0));
+  out.add("journal_lag_seconds",
+          "How long ago it last had every record of the peers that it reaches",
+          to_seconds(vitals.lag));
+  out.count("disk_free_bytes", "Free space where results are stored", vitals.free_bytes);
+  out.add(
+      "disk_full_in_seconds",
+      "When it will stop taking results, at the rate that the disk is filling",
+      vitals.days_until_full.value_or(std::numeric_limits<double>::infinity()) * to_seconds(24h));
+}
+
+std::string metrics_text(const ServerStatus& status, Time now) {
+  Exposition out;
+  add_queues(out, status);
+  for (const NetworkMember& member : status.network) {
+    if (member.name == status.name) {
+      add_vitals(out, status, member.vitals.value_or(Vitals()), now);
+      continue;
+    }
+    const Exposition::Labels peer{{.name = "peer", .value = member.name}};
+    out.count("peer_up", "1 while it can follow that server's journal", member.up ? 1 : 0, peer);
+    out.add("peer_clock_skew_seconds", "How far that server's clock is ahead",
+            member.clock_skew.transform(to_seconds), peer);
+  }
+  return out.text();
 }
 
 Task<net::Response> get_metrics(Node& node, ServerRole& role, net::Request& /*request*/) {
   const ServerStatus status =
       co_await node.database.read([&](Transaction& tx) { return read_status(tx, node, role); });
   co_return net::Response{.content_type = "text/plain; version=0.0.4",
-                          .body = metrics_text(status)};
+                          .body = metrics_text(status, node.clock.now())};
 }
 
 }  // namespace

@@ -1,5 +1,8 @@
 #include "common/server/node.hpp"
 
+#include <fmt/ranges.h>
+
+#include "common/server/drain.hpp"
 #include "common/server/intake/result_queue.hpp"
 #include "common/server/journal/registers.hpp"
 #include "common/server/storage/migrate.hpp"
@@ -63,7 +66,7 @@ Node::Node(ServerFolder server_folder, os::Disk& its_disk, const os::Clock& its_
             .disk = disk,
             .folder = folder.uploads()}),
       postgres(start_postgres(folder, *directory.current(), disk, stop)),
-      database(postgres ? postgres->connection_string() : folder.settings.database.value_or("")),
+      database(connection_string()),
       blobs(disk, folder.blobs()),
       uploads(disk, folder.uploads()),
       disk_workers(kDiskThreads),
@@ -77,7 +80,9 @@ Node::Node(ServerFolder server_folder, os::Disk& its_disk, const os::Clock& its_
               .journal = journal,
               .blobs = blobs,
               .uploads = uploads,
-              .disk_workers = disk_workers}),
+              .disk_workers = disk_workers,
+              .send_elsewhere =
+                  [this](const Parcel& parcel) { return send_elsewhere(*this, parcel); }}),
       stats_keeper(database, clock, folder.settings.web.has_value()) {
   disk.remove(folder.scratch());
   disk.create_folder(folder.scratch());
@@ -113,14 +118,29 @@ bool Node::knows_its_past() {
   });
 }
 
-bool Node::is_staff(const PublicKey& key) const {
-  return key == folder.key.public_key() || directory.current()->is_full_staff(key);
+std::string Node::connection_string() const {
+  return postgres ? postgres->connection_string() : folder.settings.database.value_or("");
 }
 
-void Node::require_staff(const net::Request& request) const {
-  if (!is_staff(request.caller())) {
-    throw net::HttpError(net::Status::forbidden, "only staff may do this");
+bool Node::is_staff(const PublicKey& key) const {
+  const auto listed = directory.current();
+  const StaffEntry* person = listed->find_staff(key);
+  return key == folder.key.public_key() ||
+         (person != nullptr && person->connects_with(key) && !person->group);
+}
+
+Staffer Node::require_staff(const net::Request& request) const {
+  Staffer staffer = require_any_staff(request);
+  if (staffer.group) {
+    staffer.refuse(fmt::format("{} /{} concerns the whole server", request.method,
+                               fmt::join(request.path, "/")));
   }
+  return staffer;
+}
+
+Staffer Node::require_any_staff(const net::Request& request) const {
+  return Staffer::identify(request.caller(), folder.key.public_key(), *directory.current(),
+                           clock.now());
 }
 
 }  // namespace foldpost

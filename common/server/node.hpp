@@ -1,10 +1,13 @@
 #pragma once
 
 #include "common/link/server_link.hpp"
+#include "common/os/latest.hpp"
 #include "common/protocol/staff_messages.hpp"
+#include "common/server/disk_forecast.hpp"
 #include "common/server/folder/server_folder.hpp"
 #include "common/server/intake/intake.hpp"
 #include "common/server/journal/peers.hpp"
+#include "common/server/staff/staffer.hpp"
 #include "common/server/stats/keeper.hpp"
 #include "common/server/storage/private_postgres.hpp"
 #include "common/server/web/role_pages.hpp"
@@ -17,12 +20,15 @@ struct Node {
        const std::stop_token& stop);
 
   [[nodiscard]] const std::string& name() const { return folder.settings.name; }
+  [[nodiscard]] std::string connection_string() const;
   Membership membership() { return {.key = folder.key, .directory = directory}; }
 
-  /// Whoever can read the server's own key is.
+  /// Whether it is a key of staff that no group limits.
   [[nodiscard]] bool is_staff(const PublicKey& key) const;
-  /// Answers 403 unless the caller is.
-  void require_staff(const net::Request& request) const;
+  /// Answers 403 unless the caller's is.
+  Staffer require_staff(const net::Request& request) const;  // NOLINT(modernize-use-nodiscard)
+  /// The same, but the key may be limited to a group, which the caller must then heed.
+  [[nodiscard]] Staffer require_any_staff(const net::Request& request) const;
   /// The other servers that are not retired.
   [[nodiscard]] std::vector<ServerEntry> active_peers() const;
   /// False while peers may yet show that our database is older than they know it: for a moment
@@ -46,6 +52,11 @@ struct Node {
   stats::Keeper stats_keeper;
   /// When it was ready to serve.
   Instant opened_at;
+  /// Set from a drain until it is cancelled or the server stops.
+  os::Latest<std::optional<Instant>> drained_at;
+  os::Latest<DiskForecast> disk_forecast;
+  /// At most a second old.
+  os::Latest<std::optional<Vitals>> vitals;
 };
 
 /// What makes a node a work server or a collector.
@@ -57,6 +68,9 @@ class ServerRole {
   /// For the public listener.
   virtual web::RolePages pages() { return {}; }
   virtual void add_status(Transaction& tx, ServerStatus& status) = 0;
+  /// Leaves in `status` only what a key that is limited to a group may work on.
+  virtual void limit_status(Transaction& /*tx*/, const Staffer& /*staffer*/,
+                            ServerStatus& /*status*/) {}
   virtual void audit(Transaction& /*tx*/, AuditReport& /*report*/) {}
   /// Called every few seconds, on a thread that may block.
   virtual void tidy(const std::stop_token& /*stop*/) {}

@@ -1,8 +1,10 @@
 #include "common/server/routes.hpp"
 
-#include "common/server/audit.hpp"
+#include "common/server/backup_routes.hpp"
 #include "common/server/donor_routes.hpp"
+#include "common/server/drain.hpp"
 #include "common/server/health.hpp"
+#include "common/server/staff_routes.hpp"
 #include "common/server/stats/ticket_report.hpp"
 #include "common/server/team_routes.hpp"
 
@@ -67,8 +69,8 @@ Task<Response> post_journal(Node& node, Request& request) {
   if (peer == nullptr) {
     throw HttpError(Status::forbidden, "only servers in the directory may follow the journal");
   }
-  node.peers.note_call_from(peer->name);
   const auto query = decode<JournalQuery>(co_await request.read_body(kMaxMessageBytes));
+  node.peers.note_call_from(peer->name, query.after.value_or(Cursor()).position);
   const auto read_page = [&](Transaction& tx) {
     // First, so that the snapshot is no older than what we know of following that peer.
     PeerHealth health = health_for_peer(tx, node, peer->name);
@@ -86,32 +88,6 @@ Task<Response> post_journal(Node& node, Request& request) {
   co_return json_response(page);
 }
 
-Task<Response> get_status(Node& node, ServerRole& role, Request& request) {
-  node.require_staff(request);
-  co_return json_response(co_await node.database.read([&](Transaction& tx) {
-    ServerStatus status = read_status(tx, node, role);
-    add_totals(tx, status);
-    return status;
-  }));
-}
-
-Task<Response> get_ticket(Node& node, Request& request) {
-  node.require_staff(request);
-  co_return json_response(co_await node.database.read(
-      [&](Transaction& tx) { return read_ticket_report(tx, request.captures[0]); }));
-}
-
-Task<Response> get_audit(Node& node, ServerRole& role, Request& request) {
-  node.require_staff(request);
-  AuditReport report;
-  co_await node.disk_workers.run([&] { node.stats_keeper.audit(report); });
-  co_await node.database.read([&](Transaction& tx) {
-    audit_records(tx, node, report);
-    role.audit(tx, report);
-  });
-  co_return json_response(report);
-}
-
 }  // namespace
 
 net::Router server_routes(Node& node, ServerRole& role) {
@@ -123,9 +99,9 @@ net::Router server_routes(Node& node, ServerRole& role) {
   router.add("PUT", route::kResult, std::bind_front(put_result, std::ref(node)));
   router.add("POST", route::kWhereabouts, std::bind_front(post_whereabouts, std::ref(node)));
   router.add("POST", route::kJournal, std::bind_front(post_journal, std::ref(node)));
-  router.add("GET", route::kStatus, std::bind_front(get_status, std::ref(node), std::ref(role)));
-  router.add("GET", route::kAudit, std::bind_front(get_audit, std::ref(node), std::ref(role)));
-  router.add("GET", route::kTicket, std::bind_front(get_ticket, std::ref(node)));
+  add_staff_routes(router, node, role);
+  add_drain_routes(router, node);
+  add_backup_routes(router, node);
   add_team_routes(router, node);
   add_donor_routes(router, node);
   role.add_routes(router);

@@ -8,6 +8,7 @@
 #include "common/server/health.hpp"
 #include "common/server/journal/follower.hpp"
 #include "common/server/metrics.hpp"
+#include "common/server/monitor.hpp"
 #include "common/server/routes.hpp"
 #include "common/server/upkeep.hpp"
 #include "common/server/web/website.hpp"
@@ -75,6 +76,7 @@ void serve(const fs::path& path, Role role, const MakeRole& make_role, os::Disk&
       node.directory, [&](const ServerEntry& server) { return server.name != node.name(); },
       std::bind_front(&Follower::follow, &follower));
   const std::jthread watcher(log_warnings, std::ref(node));
+  const std::jthread monitor(keep_vitals, std::ref(node));
   const std::jthread cleaner(clean_up, std::ref(node), std::ref(*duties));
   const std::jthread tallier([&node](const std::stop_token& stop) {
     node.stats_keeper.follow(stop, node.journal.grew());

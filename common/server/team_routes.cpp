@@ -117,6 +117,10 @@ void require_team_server(Node& node) {
 Task<Response> post_change(Node& node, Request& request) {
   const auto body = co_await read_own_record(node, request);
   const auto change = Signed<TeamChange>::verify(body.message);
+  // A key that is limited or removed is told so, not taken for a donor's.
+  const bool by_staff = node.is_staff(change.signer()) ||
+                        node.directory.current()->find_staff(change.signer()) != nullptr;
+  if (by_staff) node.require_staff(request);
   check_change(*change);
   require_team_server(node);
   node.gate.count_free_record(request);
@@ -124,6 +128,7 @@ Task<Response> post_change(Node& node, Request& request) {
   std::int64_t lowest_free = 0;
   if (!change->team) lowest_free = co_await node.database.read(stats::lowest_free_team);
   co_return json_response(co_await node.database.transact([&](Transaction& tx) {
+    if (by_staff) node.require_staff(request).record(tx, "changed a team: " + encode(*change));
     Registrar registrar(tx, node, change);
     const auto& number = change->team;
     return TeamReply{

@@ -2,14 +2,12 @@
 
 #include <spdlog/spdlog.h>
 
-#include "common/server/health.hpp"
 #include "common/server/journal/returned_tickets.hpp"
 #include "common/server/storage/file_owners.hpp"
 
 namespace foldpost {
 namespace {
 
-constexpr Duration kLookEvery = 1s;
 constexpr Duration kTidyEvery = 3s;
 constexpr Duration kSweepUploadsEvery = 10min;
 constexpr Duration kSweepOrphansEvery = 6h;
@@ -47,22 +45,6 @@ void sweep_orphans(Node& node, const std::stop_token& stop) {
 }
 
 }  // namespace
-
-void log_warnings(const std::stop_token& stop, Node& node) {
-  for (std::vector<std::string> before; !stop.stop_requested(); os::pause_for(kLookEvery, stop)) {
-    std::vector<std::string> now;
-    try {
-      now = find_warnings(node);
-    } catch (const std::exception& failure) {
-      now = {failure.what()};
-    }
-    for (const std::string& warning : now) {
-      if (!std::ranges::contains(before, warning)) spdlog::warn("{}: {}", node.name(), warning);
-    }
-    if (now.empty() && !before.empty()) spdlog::info("{} has no warnings any more", node.name());
-    before = std::move(now);
-  }
-}
 
 void clean_up(const std::stop_token& stop, Node& node, ServerRole& role) {
   Schedule uploads(kSweepUploadsEvery);

@@ -1,11 +1,10 @@
-import os
-
 import pytest
 
 from rig import browser as chromium
 from rig.host import Host
 from rig.network import Network
 from rig.systems import ENDLESS, write_argon
+from rig.tools import require_tool
 
 
 @pytest.fixture(scope="session")
@@ -63,8 +62,7 @@ def host():
 
 @pytest.fixture
 def browser(tmp_path_factory):
-    if not chromium.is_installed():
-        assert "FOLDPOST_NEEDS_BROWSER" not in os.environ, "chromium or chromedriver is missing"
-        pytest.skip("the page was NOT tested in a browser: install chromium and chromium-driver")
+    require_tool("chromium")
+    require_tool("chromedriver")
     with chromium.Browser(tmp_path_factory.mktemp("profile")) as browser:
         yield browser

@@ -62,6 +62,11 @@ std::optional<ProjectSettings> find_settings(Transaction& tx, const ProjectId& i
   return tx.find<ProjectSettings>("SELECT settings FROM projects WHERE id = $1", id);
 }
 
+bool any_names_group(Transaction& tx, const std::string& group) {
+  return tx.value<bool>("SELECT EXISTS (SELECT FROM projects WHERE settings ->> 'budget' = $1)",
+                        group);
+}
+
 void save_settings(Transaction& tx, const ProjectId& id, const ProjectSettings& settings) {
   const auto failed = tx.value<std::int64_t>(
       "UPDATE projects SET settings = $2 WHERE id = $1 RETURNING units_failed", id, settings);

@@ -28,6 +28,8 @@ ProjectSettings settings(Transaction& tx, const ProjectId& id);
 /// A restored server may have tickets of a project that it has lost.
 std::optional<ProjectSettings> find_settings(Transaction& tx, const ProjectId& id);
 void save_settings(Transaction& tx, const ProjectId& id, const ProjectSettings& settings);
+/// Finished projects count too.
+bool any_names_group(Transaction& tx, const std::string& group);
 /// The runs of unfinished projects whose system is one of those given.
 std::map<ProjectId, std::vector<std::int64_t>> runs_with_systems(Transaction& tx,
                                                                  const std::vector<Hash>& systems);

@@ -40,8 +40,8 @@ struct Case {
 
 enum class Fetched : std::uint8_t { all, gone, not_yet };
 
-Fetched fetch_from(Node& node, const std::string& collector, const std::vector<FileRef>& files,
-                   const std::stop_token& stop) {
+Fetched fetch_from(Node& node, const std::string& collector, const TicketId& ticket,
+                   const std::vector<FileRef>& files, const std::stop_token& stop) {
   if (!node.peers.is_reachable(collector)) return Fetched::not_yet;
   ServerLink link(node.membership(), collector, stop);
   const os::ScratchFolder scratch(node.folder.scratch());
@@ -54,7 +54,8 @@ Fetched fetch_from(Node& node, const std::string& collector, const std::vector<F
     }
     return Fetched::all;
   } catch (const Error& failure) {
-    spdlog::warn("cannot fetch a result back from {}: {}", collector, failure.what());
+    spdlog::warn("ticket {}: cannot fetch a result back from {}: {}", ticket, collector,
+                 failure.what());
     return is_bad_download(failure) ? Fetched::gone : Fetched::not_yet;
   }
 }
@@ -62,8 +63,10 @@ Fetched fetch_from(Node& node, const std::string& collector, const std::vector<F
 Fetched fetch(Node& node, const Case& found, const std::stop_token& stop) {
   Fetched best = Fetched::gone;
   for (const ServerEntry& peer : node.active_peers()) {
-    if (found.history.receipt_by(peer.name) == nullptr) continue;
-    const Fetched outcome = fetch_from(node, peer.name, found.to_fetch, stop);
+    const auto* receipt = found.history.receipt_by(peer.name);
+    if (receipt == nullptr) continue;
+    const Fetched outcome =
+        fetch_from(node, peer.name, receipt->record.ticket, found.to_fetch, stop);
     if (outcome == Fetched::all) return outcome;
     if (outcome == Fetched::not_yet) best = outcome;
   }

@@ -4,6 +4,7 @@
 
 #include "common/crypto/random.hpp"
 #include "common/protocol/donor.hpp"
+#include "common/server/drain.hpp"
 #include "common/server/journal/ledger_tables.hpp"
 #include "work_server/projects/failed_units.hpp"
 #include "work_server/projects/projects.hpp"
@@ -124,6 +125,7 @@ std::optional<std::string> Issuer::why_not_issuing() const {
   if (node_.directory.current()->find_active(node_.folder.key.public_key()) == nullptr) {
     return "its key is retired";
   }
+  if (node_.drained_at.get()) return kDrainedReason;
   if (!node_.knows_its_past()) return "it is catching up with the other servers";
   return node_.gate.disk_trouble();
 }

@@ -51,9 +51,9 @@ void count_failures(const std::string& server, Transaction& tx, const Envelope& 
   for (const TicketId& id : excused)
     failing_devices::excuse(tx, Journal::require_ticket(tx, id).peek<Ticket>());
   if (excused.empty()) return;
-  tx.after_commit([unit = ticket.unit] {
+  tx.after_commit([label = ticket.label()] {
     spdlog::warn("{} has failed for three donors in good standing, so its trajectory is set aside",
-                 unit.describe());
+                 label);
   });
 }
 

@@ -108,6 +108,7 @@ class Places {
   std::optional<RetryAfter> check(const Claim& claim, Instant now, Random& random);
   void take(const Claim& claim) { count(claim, claim.amount); }
   void give_back(const Claim& claim, Duration held_for);
+  [[nodiscard]] std::int64_t in_use() const { return total_; }
   [[nodiscard]] bool is_contended(Instant now) const { return appointments_.is_busy(now); }
 
  private:

@@ -32,9 +32,10 @@ Places::Claim Gate::claim_of(const net::Request& request, std::int64_t amount) c
   Places::Claim claim{.address = request.address, .amount = amount};
   if (const auto& key = request.peer_key) {
     const auto directory = parts_.directory.current();
+    const StaffEntry* person = directory->find_staff(*key);
     claim.host = key->bytes();
     claim.exempt = *key == parts_.own_key || directory->find_active(*key) != nullptr ||
-                   directory->is_full_staff(*key);
+                   (person != nullptr && person->connects_with(*key));
   }
   return claim;
 }
@@ -136,6 +137,13 @@ std::optional<std::string> Gate::disk_trouble() const {
                      with_commas(parts_.limits.keep_free_bytes / kMiB));
 }
 
+Gate::Traffic Gate::traffic() {
+  const std::scoped_lock lock(mutex_);
+  return {.uploads = uploads_.in_use(),
+          .downloads = downloads_.in_use(),
+          .last_ended_at = transfer_ended_at_};
+}
+
 // The gate's lock is held.
 Gate::Pass::Pass(Gate& gate, Places& places, Places::Claim claim, std::int64_t disk_bytes)
     : gate_(gate),
@@ -152,6 +160,8 @@ Gate::Pass::~Pass() {
   const std::scoped_lock lock(gate_.mutex_);
   places_.give_back(claim_, gate_.parts_.clock.steady() - taken_at_);
   gate_.promised_bytes_ -= disk_bytes_;
+  if (&places_ == &gate_.uploads_ || &places_ == &gate_.downloads_)
+    gate_.transfer_ended_at_ = gate_.parts_.clock.steady();
 }
 
 void Gate::Pass::note_moved(std::int64_t bytes) {

@@ -87,6 +87,13 @@ class Gate {
   [[nodiscard]] std::optional<std::string> disk_trouble() const;
   [[nodiscard]] std::int64_t turned_away() const { return turned_away_; }
 
+  struct Traffic {
+    std::int64_t uploads;
+    std::int64_t downloads;
+    Instant last_ended_at;
+  };
+  [[nodiscard]] Traffic traffic();
+
  private:
   static constexpr std::int64_t kMaxCommas = 65'536;
   /// Every usual message is within this, so none can be shut out by large ones.
@@ -110,6 +117,7 @@ class Gate {
   Places bodies_;
   Places uploads_;
   Places downloads_;
+  Instant transfer_ended_at_;
   /// By address, in the hour that ends then.
   std::map<std::string, std::int64_t> free_records_;
   Instant free_records_until_;

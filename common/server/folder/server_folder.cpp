@@ -113,7 +113,6 @@ ServerFolder ServerFolder::open(const fs::path& path) {
 void ServerFolder::replace_key(os::Disk& disk, const fs::path& path) {
   const ServerFolder folder{
       .path = path, .settings = settings_in(path), .key = PrivateKey::generate()};
-  const auto held = lock(path);
   const fs::path file = path / kServerKeyFile;
   if (fs::exists(file)) {
     const Hash name = sha256_of_file(os::ReadableFile(file));

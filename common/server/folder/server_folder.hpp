@@ -1,8 +1,10 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 
+#include "common/link/directory_file.hpp"
 #include "common/net/http_client.hpp"
 #include "common/os/disk.hpp"
 #include "common/protocol/directory.hpp"
@@ -49,6 +51,9 @@ inline constexpr auto kServerSettingsFile = "server.toml";
 inline constexpr auto kServerKeyFile = "server.key";
 inline constexpr auto kServerCardFile = "card.json";
 inline constexpr auto kServerLockFile = "lock";
+/// What a backup copies of a server's folder, beside its database and its blobs.
+inline constexpr std::array kServerOwnFiles{kServerKeyFile, kServerCardFile, kDirectoryFileName,
+                                            kServerSettingsFile};
 /// There while a restore is unfinished.
 inline constexpr auto kRestoringFile = "restoring";
 
@@ -61,7 +66,7 @@ struct ServerFolder {
   static ServerFolder create(os::Disk& disk, const fs::path& path, const ServerSettings& settings);
   static ServerFolder open(const fs::path& path);
 
-  /// The old key may be missing. If it is there, it is kept under another name.
+  /// The caller holds the lock. The old key, unless it is missing, is kept under another name.
   static void replace_key(os::Disk& disk, const fs::path& path);
 
   /// Throws if a server, or a command that needs it stopped, is working in the folder.
@@ -80,6 +85,7 @@ struct ServerFolder {
   [[nodiscard]] fs::path uploads() const { return path / "uploads"; }
   /// Emptied at every start.
   [[nodiscard]] fs::path scratch() const { return path / "scratch"; }
+  [[nodiscard]] fs::path disk_history() const { return path / "disk-history.json"; }
   [[nodiscard]] fs::path postgres() const { return path / "postgres"; }
 };
 

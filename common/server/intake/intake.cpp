@@ -46,9 +46,11 @@ Task<OfferReply> Intake::receive(Offer offer, net::Request& request, std::option
   }
   const auto parcel = authenticate(offer, sender, parts_.server, *directory);
   if (!parcel) co_return clerk(parts_.server).turn_away(offer, parcel.error());
+  request.about = fmt::format("ticket {}: ", parcel->ticket->id);
   const auto answer = co_await parts_.database.transact(
       [&](Transaction& tx) { return register_offer(tx, *parcel); });
   if (answer) co_return *answer;
+  if (const auto retry = parts_.send_elsewhere(*parcel)) co_return *retry;
 
   net::Workers& workers = parts_.disk_workers;
   const std::int64_t size = total_size(parcel->manifest->files);

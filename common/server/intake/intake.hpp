@@ -24,6 +24,8 @@ class Intake {
     BlobStore& blobs;
     Uploads& uploads;
     net::Workers& disk_workers;
+    /// Says so if the result's files should go to another server.
+    std::function<std::optional<RetryAfter>(const Parcel&)> send_elsewhere;
   };
 
   explicit Intake(Parts parts) : parts_(std::move(parts)) {}

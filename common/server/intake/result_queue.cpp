@@ -74,6 +74,11 @@ std::int64_t count_waiting(Transaction& tx) {
   return tx.value<std::int64_t>("SELECT count(*) FROM results WHERE settled_at IS NULL");
 }
 
+std::optional<Time> waiting_since(Transaction& tx) {
+  return tx.value<std::optional<Time>>(
+      "SELECT min(accepted_at) FROM results WHERE settled_at IS NULL");
+}
+
 std::int64_t count_forwards_waiting(Transaction& tx, const std::string& origin) {
   return tx.value<std::int64_t>(
       "SELECT count(*) FROM results"

@@ -28,6 +28,7 @@ void drop(Transaction& tx, const Parcel& result);
 
 std::int64_t count_all(Transaction& tx);
 std::int64_t count_waiting(Transaction& tx);
+std::optional<Time> waiting_since(Transaction& tx);
 /// On an origin: the forwards that wait for their first check.
 std::int64_t count_forwards_waiting(Transaction& tx, const std::string& origin);
 

@@ -75,7 +75,7 @@ void Follower::follow(const std::stop_token& stop, const std::string& peer) cons
           .wait = caught_up,
           .with_health = true};
       const auto page = link.post<JournalPage>(route::kJournal, query, kMaxPageBytes);
-      if (page.health) peers.note_clock(peer, page.health->now);
+      if (page.health) peers.note_health(peer, *page.health);
       if (page.next && page.next != query.after) {
         database.transact_here([&](Transaction& tx) {
           // After a failover, the records between the two cursors would never be read.

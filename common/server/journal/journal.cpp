@@ -123,6 +123,22 @@ std::int64_t Journal::size(Transaction& tx) {
   return tx.value<std::int64_t>("SELECT coalesce(max(position), 0) FROM journal");
 }
 
+std::optional<Cursor> Journal::end(Transaction& tx) {
+  return tx
+      .row<std::int64_t, Hash>("SELECT position, chain FROM journal ORDER BY position DESC LIMIT 1")
+      .transform([](const auto& row) { return std::make_from_tuple<Cursor>(row); });
+}
+
+bool Journal::passes_through(Transaction& tx, const Cursor& cursor) {
+  return cursor.hash ==
+         tx.find<Hash>("SELECT chain FROM journal WHERE position = $1", cursor.position);
+}
+
+bool Journal::has_any_after(Transaction& tx, std::int64_t position, const PublicKey& signer) {
+  return tx.value<bool>("SELECT EXISTS (SELECT FROM journal WHERE position > $1 AND signer = $2)",
+                        position, signer);
+}
+
 std::vector<Journal::Entry> Journal::entries_after(Transaction& tx, std::int64_t position) {
   std::vector<Entry> entries;
   for (auto& [at, chain, hash, type, payload, signer, signature] :
@@ -141,11 +157,7 @@ std::vector<Journal::Entry> Journal::entries_after(Transaction& tx, std::int64_t
 
 JournalPage Journal::page(Transaction& tx, const JournalQuery& query) {
   JournalPage page;
-  if (query.after &&
-      query.after->hash ==
-          tx.find<Hash>("SELECT chain FROM journal WHERE position = $1", query.after->position)) {
-    page.next = query.after;
-  }
+  if (query.after && passes_through(tx, *query.after)) page.next = query.after;
   std::set<TicketId> tickets_sent;
   std::size_t bytes = 0;
   for (Entry& entry : entries_after(tx, page.next.value_or(Cursor{}).position)) {

@@ -37,6 +37,11 @@ class Journal {
                                                      const std::vector<TicketId>& ids);
   static std::vector<Envelope> about_no_ticket(Transaction& tx);
   static std::int64_t size(Transaction& tx);
+  /// Empty while it has no entry.
+  static std::optional<Cursor> end(Transaction& tx);
+  /// Whether this journal is the one that `cursor` was taken from, or has grown out of it.
+  static bool passes_through(Transaction& tx, const Cursor& cursor);
+  static bool has_any_after(Transaction& tx, std::int64_t position, const PublicKey& signer);
 
   /// What a follower gets. It starts from zero if its cursor is not a place in this journal.
   static JournalPage page(Transaction& tx, const JournalQuery& query);

@@ -4,9 +4,13 @@
 
 namespace foldpost {
 
-void Peers::note_clock(const std::string& peer, Time theirs) {
+void Peers::note_health(const std::string& peer, const PeerHealth& health) {
   const std::scoped_lock lock(mutex_);
-  peers_[peer].clock.measure(theirs, clock_.now(), clock_.steady());
+  Peer& known = peers_[peer];
+  known.health = health;
+  known.heard_at = clock_.now();
+  known.behind_since = known.behind_since.value_or(clock_.steady());
+  known.clock.measure(health.now, known.heard_at, clock_.steady());
 }
 
 bool Peers::note_page_taken(const std::string& peer, const JournalPage& page) {
@@ -18,6 +22,7 @@ bool Peers::note_page_taken(const std::string& peer, const JournalPage& page) {
   }
   const PeerHealth health = page.health.value_or(PeerHealth{});
   known.followed_to_end = page.at_end;
+  if (page.at_end) known.behind_since.reset();
   known.caught_up_with_us = health.caught_up;
   known.problem = health.trouble.transform([](const auto& text) { return printable(text); });
   if (std::exchange(known.reachable, true)) return false;
@@ -30,6 +35,7 @@ bool Peers::note_failure(const std::string& peer, const std::string& problem, bo
   Peer& known = peers_[peer];
   if (its_fault) account_for(known);
   known.followed_to_end = known.caught_up_with_us = false;
+  if (its_fault) known.behind_since.reset();
   const bool was_reachable = std::exchange(known.reachable, false);
   return !std::exchange(known.problem, problem) || was_reachable;
 }
@@ -45,8 +51,9 @@ void Peers::account_for(Peer& peer) {
   if (!std::exchange(peer.accounted_for, true)) heard_.raise();
 }
 
-void Peers::note_call_from(const std::string& peer) {
+void Peers::note_call_from(const std::string& peer, std::int64_t position) {
   const std::scoped_lock lock(mutex_);
+  peers_[peer].position = position;
   if (!peers_[peer].reachable) peers_[peer].came_back.raise();
 }
 
@@ -91,6 +98,30 @@ PeerStatus Peers::status(const ServerEntry& peer) {
           .problem = known.problem,
           .clock_offset = known.clock.offset(clock_.now(), clock_.steady()),
           .followed_at = known.followed_to_end ? clock_.now() : known.followed_at};
+}
+
+NetworkMember Peers::as_member(const ServerEntry& peer) {
+  const std::scoped_lock lock(mutex_);
+  const Peer& known = peers_[peer.name];
+  NetworkMember member{.name = peer.name, .role = peer.role, .up = known.reachable};
+  if (!known.reachable) member.problem = known.problem.value_or("not reached yet");
+  if (known.health) {
+    member.clock_skew = known.health->now - known.heard_at;
+    member.vitals = known.health->vitals;
+    member.heard_at = known.heard_at;
+  }
+  return member;
+}
+
+std::int64_t Peers::position_of(const std::string& peer) {
+  const std::scoped_lock lock(mutex_);
+  return peers_[peer].position;
+}
+
+Duration Peers::lag_behind(const std::string& peer) {
+  const std::scoped_lock lock(mutex_);
+  const Instant now = clock_.steady();
+  return std::chrono::floor<std::chrono::seconds>(now - peers_[peer].behind_since.value_or(now));
 }
 
 os::Event& Peers::came_back(const std::string& peer) {

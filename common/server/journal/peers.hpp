@@ -18,14 +18,15 @@ class Peers {
   explicit Peers(const os::Clock& clock) : clock_(clock) {}
 
   /// Call as soon as a page has come, while its time is fresh.
-  void note_clock(const std::string& peer, Time theirs);
+  void note_health(const std::string& peer, const PeerHealth& health);
   /// Each says whether this is news.
   bool note_page_taken(const std::string& peer, const JournalPage& page);
   bool note_failure(const std::string& peer, const std::string& problem, bool its_fault);
   /// The peer is giving us back records of our own, and more may follow until its journal's end.
   bool note_returning(const std::string& peer);
-  /// The peer has called us, so if we took it for down it is worth trying now.
-  void note_call_from(const std::string& peer);
+  /// The peer has called us, so if we took it for down it is worth trying now. It has our
+  /// journal up to `position`.
+  void note_call_from(const std::string& peer, std::int64_t position);
 
   /// Whether, since we started, we have read its journal to the end or failed to reach it.
   [[nodiscard]] bool is_accounted_for(const std::string& peer);
@@ -41,6 +42,11 @@ class Peers {
     return time_at(origin).value_or(clock_.now());
   }
   [[nodiscard]] PeerStatus status(const ServerEntry& peer);
+  [[nodiscard]] NetworkMember as_member(const ServerEntry& peer);
+  /// How much of our journal it has.
+  [[nodiscard]] std::int64_t position_of(const std::string& peer);
+  /// How long, in whole seconds, it has had records that we have not yet stored.
+  [[nodiscard]] Duration lag_behind(const std::string& peer);
 
   /// Raised when a peer that was down shows a sign of life.
   os::Event& came_back(const std::string& peer);
@@ -56,6 +62,10 @@ class Peers {
     bool caught_up_with_us = false;
     std::optional<std::string> problem;
     std::optional<Time> followed_at;
+    std::optional<Instant> behind_since;
+    std::int64_t position = 0;
+    std::optional<PeerHealth> health;
+    Time heard_at;
     PeerClock clock;
     os::Event came_back;
   };

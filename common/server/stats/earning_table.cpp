@@ -9,10 +9,10 @@ namespace {
 /// `sql` gives whole rows of the table.
 template <class... Parameters>
 std::vector<Earning> read(Transaction& tx, Sql sql, const Parameters&... parameters) {
-  using Number = std::int64_t;
+  using Whole = std::int64_t;
   std::vector<Earning> found;
-  tx.for_each<TicketId, PublicKey, PublicKey, std::string, Number, ProjectId, std::string, Number,
-              Number, Number, Time, Time, Number, Fate, std::optional<std::string>>(
+  tx.for_each<TicketId, PublicKey, PublicKey, std::string, Whole, ProjectId, std::string, Whole,
+              Whole, Whole, Time, Time, Whole, Fate, std::optional<std::string>>(
       [&](auto... columns) { found.emplace_back(std::move(columns)...); }, sql, parameters...);
   return found;
 }

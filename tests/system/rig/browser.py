@@ -16,10 +16,6 @@ FLAGS = [
 ]
 
 
-def is_installed():
-    return all(map(shutil.which, ("chromium", "chromedriver")))
-
-
 class Browser(webdriver.Chrome):
     def __init__(self, profile):
         options = webdriver.ChromeOptions()

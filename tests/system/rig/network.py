@@ -8,6 +8,7 @@ import subprocess
 
 from rig import wire
 from rig.client import Client
+from rig.person import Person
 from rig.processes import (
     BUILD,
     PATIENCE_S,
@@ -222,6 +223,23 @@ class Network:
         self.clients.append(client)
         client.join(self.link(), name, team, *options)
         return client
+
+    def person(self, name, group=None):
+        """A member of staff, signed in and made known to the running servers."""
+        person = Person(self, name)
+        run(
+            "foldpost",
+            "staff",
+            "add",
+            self.root,
+            person.card,
+            *(["--group", group] if group else []),
+        )
+        self.publish()
+        return person
+
+    def publish(self):
+        run("foldpost", "network", "publish", self.root)
 
     def running(self):
         return [server for server in self.servers if server.process]

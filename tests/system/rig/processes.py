@@ -21,8 +21,8 @@ SECOND = 1000
 HOUR = 3600 * SECOND
 DAY = 24 * HOUR
 
-# The tests' systems are too small to gain from more.
-ENVIRONMENT = os.environ | {"OPENMM_CPU_THREADS": "1"}
+# The tests' systems are too small to gain from more threads. The developer's own staff key stays out.
+ENVIRONMENT = os.environ | {"OPENMM_CPU_THREADS": "1", "FOLDPOST_STAFF": "/nonexistent"}
 
 
 def wait_for(condition, what, patience_s=None):
@@ -154,6 +154,7 @@ class Daemon:
         self.log_file = Path(f"{folder}.log")
         self.clock = Clock(Path(f"{folder}.clock"))
         self.process = None
+        self.bin = BIN
         self.launcher = []
         self.environment = {}
         self.stand_ins = ["shifted-clock"]
@@ -167,7 +168,7 @@ class Daemon:
         assert self.process is None
         with self.log_file.open("a") as log:
             self.process = subprocess.Popen(
-                [*self.launcher, BIN / program, *map(str, arguments)],
+                [*self.launcher, self.bin / program, *map(str, arguments)],
                 stdout=log,
                 stderr=log,
                 env=self.full_environment(),

@@ -1,4 +1,4 @@
-#include "admin/staff_client.hpp"
+#include "admin/staff/staff_client.hpp"
 
 #include "common/link/download.hpp"
 #include "common/os/clock.hpp"
@@ -7,10 +7,8 @@
 namespace foldpost {
 namespace {
 
-/// An audit reads every file before it says a word.
-constexpr Duration kPatience = 24h;
-constexpr Duration kTimeToLaunch = 1s;
-constexpr Duration kTimeToStart = 60s;
+constexpr Duration kLongestPause = 1s;
+constexpr Duration kLongestRetrying = 60s;
 
 std::string in_path(const std::string& project) {
   check_identifier("the project's name", project);
@@ -19,45 +17,29 @@ std::string in_path(const std::string& project) {
 
 }  // namespace
 
-StaffClient::StaffClient(const fs::path& server_folder)
-    : folder_(ServerFolder::open(server_folder)),
-      client_(folder_.local_endpoint(), folder_.key, {.stall_limit = kPatience, .direct = true}) {}
-
 void StaffClient::require_projects() const {
-  if (folder_.settings.role != Role::work) {
-    throw BadInput("{} is a collector, and projects live on work servers", folder_.settings.name);
+  if (line_->role() != Role::work) {
+    throw BadInput("{} is a collector, and projects live on work servers", line_->name());
   }
 }
 
 std::string StaffClient::send(net::Call call) {
   if (!call.sink) call.max_reply_bytes = kMaxStaffMessageBytes;
   const os::Clock& clock = os::real_clock();
-  for (const Instant began = clock.steady();; os::pause_for(50ms, {})) {
+  for (const Instant began = clock.steady();;) {
     try {
-      net::Reply reply = client_.send(call);
-      reply.require_success();
-      return std::move(reply.body);
+      return line_->send(call);
     } catch (const net::HttpError& reply) {
       if (std::string_view(reply.what()).starts_with("this server has no route")) {
         throw net::HttpError(
             reply.status,
             fmt::format(
                 "{} runs an earlier release, which cannot do this: restart it with this one",
-                folder_.settings.name));
+                line_->name()));
       }
       // Just after a start, a server asks for a moment before it changes a team or a flag.
-      if (!reply.retry_after || call.source || clock.steady() - began > kTimeToStart) throw;
-      os::pause_for(std::min(*reply.retry_after, kTimeToLaunch), {});
-    } catch (const net::CannotConnect& failure) {
-      // A script may have launched the server only a moment ago.
-      const bool launched = os::is_locked(folder_.lock_file());
-      if (clock.steady() - began < (launched ? kTimeToStart : kTimeToLaunch)) continue;
-      if (launched) {
-        throw Error("{} has not finished starting ({}): see its log", folder_.settings.name,
-                    failure.what());
-      }
-      throw Error("{} is not running: start it with 'foldpost-{} {}'", folder_.settings.name,
-                  name_of(folder_.settings.role), folder_.path.string());
+      if (!reply.retry_after || call.source || clock.steady() - began > kLongestRetrying) throw;
+      os::pause_for(std::min(*reply.retry_after, kLongestPause), {});
     }
   }
 }
@@ -82,6 +64,34 @@ TicketReport StaffClient::ticket(const std::string& id) {
   }
   return decode<TicketReport>(
       send({.target = fmt::format(route::kTicket, TicketId::parse(trimmed(id)))}));
+}
+
+StaffLog StaffClient::staff_log(std::int64_t last) {
+  return decode<StaffLog>(send({.target = fmt::format("{}?last={}", route::kStaffLog, last)}));
+}
+
+MaintenanceStatus StaffClient::maintenance() {
+  return decode<MaintenanceStatus>(send({.target = route::kMaintenance}));
+}
+
+MaintenanceStatus StaffClient::change_maintenance(const MaintenanceRequest& request) {
+  return decode<MaintenanceStatus>(
+      send({.method = "POST", .target = route::kMaintenance, .body = encode(request)}));
+}
+
+BackupStart StaffClient::start_backup(const BackupQuery& query) {
+  return decode<BackupStart>(
+      send({.method = "POST", .target = route::kBackup, .body = encode(query)}));
+}
+
+FileList StaffClient::files(int part) {
+  return decode<FileList>(send({.target = fmt::format(route::kBackupFiles, part)}));
+}
+
+void StaffClient::stream(const std::string& target, os::AppendFile& file) {
+  send({.target = target,
+        .sink = [&](std::string_view bytes) { file.append(bytes); },
+        .max_reply_bytes = kGiB * kMiB});
 }
 
 ProjectStatus StaffClient::project(const std::string& name) {

@@ -1,11 +1,11 @@
-#include "admin/backup/database_tools.hpp"
+#include "common/server/storage/dumps.hpp"
 
-#include <fcntl.h>
 #include <libpq-fe.h>
-
 #include <fstream>
 #include <iomanip>
 #include <sstream>
+#include "common/os/process.hpp"
+#include "common/server/storage/private_postgres.hpp"
 
 namespace foldpost {
 namespace {
@@ -27,7 +27,7 @@ void add_connection(os::Launch& launch, const std::string& connection) {
   launch.arguments.push_back("--dbname=" + text.str());
 }
 
-void run(const os::Launch& launch) {
+void run_tool(const os::Launch& launch) {
   const os::Exit exit = os::Process(launch).wait();
   if (!exit.succeeded()) {
     throw Error("{} {}: its message is above", launch.program.filename(), exit.describe());
@@ -42,39 +42,28 @@ void comment_out(const fs::path& script, std::string_view statement) {
     std::fstream(script).seekp(static_cast<std::streamoff>(at)) << "--";
 }
 
-}  // namespace
-
-DatabaseTools::DatabaseTools(const ServerFolder& folder, bool server_is_running)
-    : connection_(connect(folder, server_is_running)), database_(connection_) {}
-
-std::string DatabaseTools::connect(const ServerFolder& folder, bool server_is_running) {
-  if (folder.settings.database) return *folder.settings.database;
-  if (!server_is_running) {
-    own_postgres_ =
-        std::make_unique<PrivatePostgres>(os::real_disk(), folder.postgres(), std::stop_token());
-  }
-  socket_folder_ = os::Descriptor(folder.postgres(), O_PATH | O_DIRECTORY);
-  return PrivatePostgres::connection_through(socket_folder_);
-}
-
-void DatabaseTools::dump_to(const fs::path& file) const {
-  run(connected("pg_dump", {"--format=custom", "--file=" + file.string()}));
-}
-
-void DatabaseTools::load_from(const fs::path& file, const fs::path& script) const {
-  run({.program = postgres_program("pg_restore"),
-       .arguments = {"--no-owner", "--no-privileges", "--file=" + script.string(), file}});
-  comment_out(script, "SET transaction_timeout");  // PostgreSQL before 17 rejects it.
-  run(connected("psql", {"--no-psqlrc", "--quiet", "--output=/dev/null", "--single-transaction",
-                         "--set=ON_ERROR_STOP=on", "--file=" + script.string()}));
-  fs::remove(script);
-}
-
-os::Launch DatabaseTools::connected(const char* program, std::vector<std::string> arguments) const {
+void run_connected(const std::string& connection, const char* program,
+                   std::vector<std::string> arguments) {
   arguments.emplace_back("--no-password");
   os::Launch launch{.program = postgres_program(program), .arguments = std::move(arguments)};
-  add_connection(launch, connection_);
-  return launch;
+  add_connection(launch, connection);
+  run_tool(launch);
+}
+
+}  // namespace
+
+void dump_database(const std::string& connection, const fs::path& file) {
+  run_connected(connection, "pg_dump", {"--format=custom", "--file=" + file.string()});
+}
+
+void load_database(const std::string& connection, const fs::path& file, const fs::path& script) {
+  run_tool({.program = postgres_program("pg_restore"),
+            .arguments = {"--no-owner", "--no-privileges", "--file=" + script.string(), file}});
+  comment_out(script, "SET transaction_timeout");  // PostgreSQL before 17 rejects it.
+  run_connected(connection, "psql",
+                {"--no-psqlrc", "--quiet", "--output=/dev/null", "--single-transaction",
+                 "--set=ON_ERROR_STOP=on", "--file=" + script.string()});
+  fs::remove(script);
 }
 
 }  // namespace foldpost

@@ -1,18 +1,23 @@
 #pragma once
 
+#include "admin/staff/staff_line.hpp"
 #include "common/protocol/budget_messages.hpp"
 #include "common/protocol/donor_flags.hpp"
 #include "common/protocol/staff_messages.hpp"
 #include "common/protocol/steering_messages.hpp"
 #include "common/protocol/teams.hpp"
-#include "common/server/folder/server_folder.hpp"
+#include "common/protocol/upkeep_messages.hpp"
 
 namespace foldpost {
 
-/// A running server's staff API, reached with the key in the server's folder. Failures throw.
+/// A running server's staff API. Failures throw.
 class StaffClient {
  public:
-  explicit StaffClient(const fs::path& server_folder);
+  /// See StaffLine::to.
+  explicit StaffClient(const std::optional<fs::path>& server) : line_(StaffLine::to(server)) {}
+
+  /// The one that the key is limited to.
+  [[nodiscard]] std::optional<std::string> group() const { return line_->group(); }
 
   /// Throws unless it is a work server.
   void require_projects() const;
@@ -20,6 +25,10 @@ class StaffClient {
   ServerStatus status();
   AuditReport audit();
   TicketReport ticket(const std::string& id);
+  StaffLog staff_log(std::int64_t last);
+  MaintenanceStatus maintenance();
+  MaintenanceStatus change_maintenance(const MaintenanceRequest& request);
+
   ProjectStatus project(const std::string& name);
   ProjectStatus add_project(const ProjectSpec& project);
   ProjectStatus change_project(const std::string& name, const ProjectChange& change);
@@ -53,6 +62,11 @@ class StaffClient {
   void upload(const fs::path& path, const FileRef& file);
   void download(const FileRef& file, const fs::path& path);
 
+  BackupStart start_backup(const BackupQuery& query);
+  FileList files(int part);
+  /// Appends whatever is at `target` to `file`.
+  void stream(const std::string& target, os::AppendFile& file);
+
  private:
   std::string send(net::Call call);
   std::string send_to_work_server(net::Call call);
@@ -60,11 +74,10 @@ class StaffClient {
   std::string send_signed(const std::string& target, const Record& record) {
     return send({.method = "POST",
                  .target = target,
-                 .body = encode(Signed<Record>::sign(record, folder_.key).envelope())});
+                 .body = encode(Signed<Record>::sign(record, line_->key()).envelope())});
   }
 
-  ServerFolder folder_;
-  net::HttpClient client_;
+  std::unique_ptr<StaffLine> line_;
 };
 
 }  // namespace foldpost

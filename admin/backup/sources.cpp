@@ -1,0 +1,100 @@
+#include "admin/backup/sources.hpp"
+
+#include "admin/backup/folder_database.hpp"
+#include "admin/staff/staff_client.hpp"
+#include "admin/staff/staff_folder.hpp"
+#include "common/server/journal/journal.hpp"
+#include "common/server/storage/dumps.hpp"
+
+namespace foldpost {
+namespace {
+
+class LocalSource final : public BackupSource {
+ public:
+  explicit LocalSource(const fs::path& server)
+      : folder_(ServerFolder::open(server)), files_(folder_.blobs()) {
+    folder_.require_restored();
+    if (!fs::exists(folder_.blobs()))
+      throw BadInput("{} has not finished its first start, so it has nothing to back up", server);
+  }
+
+  [[nodiscard]] std::string name() const override { return folder_.settings.name; }
+  [[nodiscard]] Role role() const override { return folder_.settings.role; }
+  [[nodiscard]] PublicKey root_key() const override {
+    return DirectoryFile(os::real_disk(), folder_.path).current().signer();
+  }
+  FileSource& files() override { return files_; }
+
+  BackupStart dump(const BackupQuery& query, const fs::path& file) override {
+    const auto server_lock = os::try_lock(folder_.lock_file());
+    FolderDatabase opened(folder_, !server_lock);
+    BackupStart start = opened.database().read_here([&](Transaction& tx) {
+      return BackupStart{.continues = !query.earlier || Journal::passes_through(tx, *query.earlier),
+                         .journal = Journal::end(tx)};
+    });
+    if (start.continues) dump_database(opened.connection(), file);
+    for (const char* name : kServerOwnFiles)
+      start.files[name] = os::read_file(folder_.path / name, 2 * kMaxDirectoryBytes);
+    return start;
+  }
+
+ private:
+  ServerFolder folder_;
+  FolderFiles files_;
+};
+
+class RemoteSource final : public BackupSource, FileSource {
+ public:
+  explicit RemoteSource(const fs::path& server) : server_(server), status_(server_.status()) {}
+
+  [[nodiscard]] std::string name() const override { return status_.name; }
+  [[nodiscard]] Role role() const override { return status_.role; }
+  [[nodiscard]] PublicKey root_key() const override {
+    return DirectoryFile(os::real_disk(), StaffFolder::own_path()).current().signer();
+  }
+  FileSource& files() override { return *this; }
+
+  BackupStart dump(const BackupQuery& query, const fs::path& file) override {
+    BackupStart start = server_.start_backup(query);
+    os::real_disk().remove(file);
+    if (start.continues)
+      server_.stream(route::kBackupDatabase, *os::real_disk().open(file, os::Readers::owner));
+    return start;
+  }
+
+  std::vector<Hash> list(int part) override { return server_.files(part).files; }
+  bool copy(const Hash& hash, os::AppendFile& to) override {
+    try {
+      server_.stream(fmt::format(route::kBlob, hash), to);
+      return true;
+    } catch (const net::HttpError& failure) {
+      if (failure.status != net::Status::not_found) throw;
+      return false;
+    }
+  }
+
+ private:
+  StaffClient server_;
+  ServerStatus status_;
+};
+
+}  // namespace
+
+bool FolderFiles::copy(const Hash& hash, os::AppendFile& to) {
+  std::optional<os::ReadableFile> file;
+  try {
+    file = blobs_.open(hash);
+  } catch (const Error&) {
+    if (blobs_.has(hash)) throw;
+    return false;
+  }
+  file->for_each_piece([&](std::string_view piece) { to.append(piece); });
+  return true;
+}
+
+std::unique_ptr<BackupSource> BackupSource::of(const fs::path& server) {
+  if (StaffLine::is_folder(server)) return std::make_unique<LocalSource>(server);
+  return std::make_unique<RemoteSource>(server);
+}
+
+}  // namespace foldpost

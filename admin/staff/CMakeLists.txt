@@ -1,0 +1,1 @@
+foldpost_library(admin_staff server_folder)

@@ -1,0 +1,62 @@
+#include "common/server/staff/staffer.hpp"
+
+#include <spdlog/spdlog.h>
+
+namespace foldpost {
+namespace {
+
+constexpr std::size_t kMaxActionBytes = 2000;
+/// With a space, so that no person can have it.
+constexpr auto kOwnKeyName = "server key";
+
+}  // namespace
+
+Staffer Staffer::identify(const PublicKey& key, const PublicKey& own_key,
+                          const Directory& directory, Time now) {
+  if (key == own_key) return {.name = kOwnKeyName, .key = key, .now = now};
+  const StaffEntry* person = directory.find_staff(key);
+  if (person == nullptr) {
+    throw net::HttpError(
+        net::Status::forbidden,
+        fmt::format(
+            "only staff may do this, and version {} of the directory does not list this key: "
+            "whoever has the root key runs 'foldpost staff add', then 'foldpost network publish'",
+            directory.version));
+  }
+  if (!person->connects_with(key)) {
+    spdlog::warn("staff {}: refused, as the key was removed", person->name);
+    throw net::HttpError(net::Status::forbidden,
+                         fmt::format("only staff may do this, and this key of {} was removed: make "
+                                     "a new one with 'foldpost staff init'",
+                                     person->name));
+  }
+  return {.name = person->name, .key = key, .group = person->group, .now = now};
+}
+
+void Staffer::refuse(std::string_view why) const {
+  spdlog::warn("staff {}: refused, as {}", name, printable(why));
+  throw net::HttpError(net::Status::forbidden,
+                       fmt::format("the key of {} is limited to the group {}, and {}", name,
+                                   group.value_or(""), why));
+}
+
+void Staffer::record(Transaction& tx, const std::string& action) const {
+  const std::string text = printable(action, kMaxActionBytes);
+  tx.execute("INSERT INTO staff_actions (at, who, key, action) VALUES ($1, $2, $3, $4)", now, name,
+             key, text);
+  tx.after_commit([who = name, text] { spdlog::info("staff {}: {}", who, text); });
+}
+
+StaffLog read_staff_log(Transaction& tx, std::int64_t last) {
+  require_between("the number of actions", last, 1, StaffLog::kMaxActions);
+  StaffLog log;
+  for (auto& row : tx.rows<Time, std::string, PublicKey, std::string>(
+           "SELECT at, who, key, action FROM staff_actions ORDER BY position DESC LIMIT $1",
+           last)) {
+    log.actions.push_back(std::make_from_tuple<StaffAction>(std::move(row)));
+  }
+  std::ranges::reverse(log.actions);
+  return log;
+}
+
+}  // namespace foldpost

@@ -1,0 +1,195 @@
+"""The archives and an installed copy, on machines that have nothing else."""
+
+import contextlib
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from rig.machines import HOME, Lan
+from rig.processes import BIN, BUILD, ROOT, wait_for
+from rig.systems import ENDLESS, ONE_PERCENT, frame_steps_of
+from rig.tools import require_tool
+
+pytestmark = pytest.mark.skipif(
+    "FOLDPOST_SANITIZE" in os.environ, reason="they are of the plain build"
+)
+
+C_LIBRARY = re.compile(
+    r".*/(ld-linux[^/]*|ld\.so\.cache|lib(c|m|dl|rt|pthread|resolv|nss_\w+)\.so\.\d)"
+)
+COMPILE_WITH_NVRTC = """
+import ctypes, sys
+plugin = ctypes.CDLL(sys.argv[1] + "/plugins/libOpenMMCUDA.so")
+program = ctypes.c_void_p()
+source = b'extern "C" __global__ void twice(float* x) { *x = 2 * sqrtf(*x); }'
+assert plugin.nvrtcCreateProgram(ctypes.byref(program), source, None, 0, None, None) == 0
+assert plugin.nvrtcCompileProgram(program, 0, None) == 0
+print(open("/proc/self/maps").read())
+"""
+
+
+@pytest.fixture
+def lan(tmp_path):
+    with contextlib.closing(Lan(tmp_path, ("alpha", "relay", "desk", "lab", "home"))) as lan:
+        yield lan
+
+
+def follow_the_staff_guide(lan):
+    """Runs its commands from the top. Gives the files that passed between machines."""
+    passed, link = [], None
+    for names, block in re.findall(
+        r"```sh\n# On (.*)\n([^`]*)```", (ROOT / "docs/staff.md").read_text()
+    ):
+        for machine in [lan[name] for name in re.split(", | and ", names)]:
+            for line in block.splitlines():
+                words = line.split()
+                if words[0] == "tar":
+                    machine.receive(BUILD / "dist" / words[2])
+                if words[0] == "scp":
+                    (sender, source), (receiver, place) = (
+                        (lan[path.split(".")[0]], path.split(":")[1])
+                        if ":" in path
+                        else (machine, path)
+                        for path in words[1:]
+                    )
+                    passed.append((sender.home / source).read_text())
+                    receiver.receive(sender.home / source, place)
+                    continue
+                output = machine.run(line.replace("LINK", link or ""))
+                if "network link" in line:
+                    link = output.strip()
+                if line.endswith("&"):
+                    machine.wait_for_log(f"{machine.name}.log", "is serving")
+    return passed
+
+
+def play_the_outage(lan):
+    alpha, desk, lab, home = (lan[name] for name in ("alpha", "desk", "lab", "home"))
+
+    def hand_back_part_of_a_unit(meanwhile=lambda: None):
+        def is_far_enough():
+            units = home.ask("foldpost-client status")["units"]
+            return any(
+                each["stage"] == "running" and each["steps_done"] > ONE_PERCENT for each in units
+            )
+
+        wait_for(is_far_enough, "a unit to be under way")
+        meanwhile()
+        home.run("foldpost-client hand-back")
+
+    def check_libraries_and_kill_alpha():
+        for machine in (alpha, home):
+            libraries = machine.libraries_in_use()
+            assert any("libOpenMM" in each for each in libraries)
+            assert [
+                each
+                for each in libraries
+                if not each.startswith(HOME) and not C_LIBRARY.fullmatch(each)
+            ] == []
+        alpha.run("kill -9 $!")
+
+    home.run(
+        "foldpost-client config priority normal; foldpost-client config pause_on_battery false"
+    )
+    home.run("OPENMM_CPU_THREADS=1 foldpost-client run 2>client.log &")
+    hand_back_part_of_a_unit(check_libraries_and_kill_alpha)
+    home.wait_for_log("client.log", "receipt from relay")
+    assert desk.ask("foldpost status")["held"] == 1
+    assert "does not answer" in desk.complaint("foldpost status --server alpha")
+    assert desk.ask("foldpost donor find --name Ada --server relay")["donors"][0]["units"] == 2
+
+    alpha.run("foldpost-work alpha 2>again.log &")
+    alpha.wait_for_log("again.log", "verdict on ours run 0 clone 0 gen 0: used")
+    home.run("foldpost-client resume")
+    hand_back_part_of_a_unit()
+    alpha.wait_for_log("again.log", "verdict on ours run 0 clone 0 gen 1: used")
+    steps = lab.ask("foldpost project status ours --server alpha")["steps_done"]
+    lab.run("foldpost project export ours out --server alpha")
+    every = ENDLESS["frame_steps"]
+    assert frame_steps_of(lab.home / "out/RUN0/CLONE0") == list(range(every, steps + 1, every))
+    for server in ("alpha", "relay"):
+        desk.run(f"foldpost audit --server {server}")
+
+
+def test_the_staff_guide_and_an_outage_from_the_archives_on_five_machines(lan, argon):
+    passed = follow_the_staff_guide(lan)
+    assert len(passed) == 5 and not any("PRIVATE" in text for text in passed)
+    desk, lab = lan["desk"], lan["lab"]
+    assert not list((desk.home / "alpha-backup").rglob("*.key"))
+    wait_for(
+        lambda: desk.ask("foldpost project status villin --server alpha")["complete"], "villin"
+    )
+
+    lab.receive(argon, "argon")
+    lab.run(
+        f"foldpost project add argon --name ours --steps {ENDLESS['steps']} --frame-steps 500 --server alpha"
+    )
+    assert "limited to the group chemistry" in lab.complaint(
+        "foldpost project pause villin --server alpha"
+    )
+    play_the_outage(lan)
+    desk.run("foldpost staff remove net chemist && foldpost network publish net")
+    assert "was removed" in lab.complaint("foldpost project status ours --server alpha")
+
+    # A stand-in for the driver lets the CUDA plugin load, and it must bring the archive's NVRTC.
+    libraries = next(lan["home"].home.glob("foldpost-client-*/lib"))
+    maps = subprocess.run(
+        [sys.executable, "-c", COMPILE_WITH_NVRTC, libraries],
+        env={"LD_PRELOAD": str(BUILD / "tests/libnvidia.so")},
+        stdout=subprocess.PIPE,
+        text=True,
+        check=True,
+    ).stdout
+    found = {Path(path) for path in re.findall(r"\S*lib(?:nvrtc|cufft)\S*", maps)}
+    assert len(found) == 3 and {path.parent for path in found} == {libraries}
+    for home, bundled in ((lan["home"].home, "cuda-nvrtc"), (desk.home, "postgresql")):
+        licences = next(home.glob("foldpost-*/licenses"))
+        listed = [line.split()[0] for line in (licences / "README").read_text().splitlines()[2:]]
+        assert bundled in listed and all(any((licences / name).iterdir()) for name in listed)
+
+
+def test_an_installed_copy_plays_the_demo_without_the_checkout(lan):
+    desk = lan["desk"]
+    subprocess.run([ROOT / "dev", "install", "my prefix"], cwd=desk.home, check=True)
+    assert re.search(r"42 +Team 42 +3000 +3\n", desk.run("'my prefix'/bin/foldpost demo"))
+
+    analyze = require_tool("systemd-analyze")
+    units = list(desk.home.glob("my prefix/lib/foldpost/share/systemd/*.service"))
+    assert len(units) == 3
+    for unit in units:
+        verified = subprocess.run(
+            [analyze, "verify", "--man=no", unit], capture_output=True, text=True
+        )
+        assert (verified.returncode, unit.stem in verified.stderr) == (0, False), verified.stderr
+        subprocess.run([analyze, "security", "--offline=yes", "--threshold=30", unit], check=True)
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [
+        ("foldpost dr", "drain"),
+        ("foldpost project ex", "extend export"),
+        ("foldpost project add --name add --cl", "--clones"),
+        ("foldpost server init --role ", "work collect"),
+        ("foldpost project add ", ""),
+        ("foldpost-client ha", "hand-back"),
+    ],
+)
+def test_bash_completes_commands_options_and_choices(typed, offered):
+    script = 'source "$1"; shift; COMP_WORDS=("$@") COMP_CWORD=$(($# - 1)); _foldpost "$1"; echo "${COMPREPLY[*]}"'
+    command = [
+        "bash",
+        "-c",
+        script,
+        "bash",
+        ROOT / "packaging/completion/foldpost.bash",
+        *typed.split(" "),
+    ]
+    done = subprocess.run(
+        command, env={"PATH": f"{BIN}:{os.defpath}"}, capture_output=True, text=True
+    )
+    assert done.stdout == offered + "\n"
