@@ -53,7 +53,7 @@ void print_troubles(const NetworkMember& member, const NetworkMember& asked) {
   }
   if (!member.vitals) return;
   for (const std::string& warning : member.vitals->warnings)
-    fmt::println("WARNING: {}: {}", member.name, printable(warning));
+    fmt::println("WARNING: {}{}", &member == &asked ? "" : member.name + ": ", printable(warning));
 }
 
 void print_network(const std::vector<NetworkMember>& network) {

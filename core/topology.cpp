@@ -172,7 +172,6 @@ std::vector<int> select_atoms(const std::string& selection, const OpenMM::Contex
 }
 
 std::string cut_topology(const fs::path& pdb, const std::vector<int>& atoms, int system_atoms) {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   std::string text = read_unpacked(pdb, kMaxInputBytes);
   if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
   std::string kept;

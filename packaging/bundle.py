@@ -15,7 +15,13 @@ DRIVERS = r"lib(cuda|OpenCL|amdhip64|hiprtc)\.so.*"
 UNUSED_NEEDS = {"libboost_iostreams": r"lib(icu|boost_regex).*"}
 # Headers and static libraries that are part of our programs.
 COMPILED_IN = (
-    "cli11 inja libboost-headers libpqxx nlohmann_json opencl-headers tomlplusplus".split()
+    "cli11",
+    "inja",
+    "libboost-headers",
+    "libpqxx",
+    "nlohmann_json",
+    "opencl-headers",
+    "tomlplusplus",
 )
 TOOLS = "x86_64-conda-linux-gnu-"
 

@@ -43,6 +43,6 @@ class Toolchain:
         package = self._owners[real]
         if not (package.unpacked / real).exists():
             raise SystemExit(
-                f"The package cache no longer has {package.name}: delete build/env, and run this again."
+                f"The package cache has lost {package.name}: delete build/env, and run this again."
             )
         return package.unpacked / real, package

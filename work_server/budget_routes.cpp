@@ -35,7 +35,7 @@ Task<Response> patch_budget(Node& node, SharedScheduler& scheduler, Request& req
 Task<Response> delete_budget(Node& node, SharedScheduler& scheduler, Request& request) {
   const Staffer staffer = node.require_any_staff(request);
   co_await node.database.transact([&](Transaction& tx) {
-    require_subgroup(tx, staffer, *node.directory.current(), request.captures[0], {});
+    require_removable(tx, staffer, *node.directory.current(), request.captures[0]);
     groups::remove(tx, request.captures[0]);
     staffer.record(tx, "removed the budget of " + request.captures[0]);
     scheduler.reload(tx, std::nullopt, node.clock.now());

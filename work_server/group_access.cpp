@@ -7,12 +7,6 @@
 namespace foldpost {
 namespace {
 
-/// Making a group of such a name would take over what is meant for another.
-bool is_spoken_for(Transaction& tx, const Directory& directory, const std::string& name) {
-  return name == ProjectSettings().budget || projects::any_names_group(tx, name) ||
-         std::ranges::contains(directory.staff, name, &StaffEntry::group);
-}
-
 BudgetTree tree_with_own_group(Transaction& tx, const Staffer& staffer) {
   BudgetTree tree = groups::load(tx);
   if (!tree.find(staffer.group.value_or(""))) {
@@ -41,6 +35,25 @@ void require_reach(Transaction& tx, const Staffer& staffer, const std::string& g
   staffer.refuse(fmt::format("{} is outside it", what));
 }
 
+void require_placement(Transaction& tx, const Staffer& staffer, const ProjectSettings& project,
+                       bool asks_unbudgeted) {
+  require_reach(tx, staffer, project.budget, "the group " + project.budget);
+  if (!staffer.group || !asks_unbudgeted) return;
+  const BudgetTree tree = groups::load(tx);
+  for (auto place = tree.find(*staffer.group); place; place = tree.parent(*place)) {
+    if (tree.groups()[*place].cap.of(1)) staffer.refuse("unbudgeted work would get round its cap");
+  }
+}
+
+void require_removable(Transaction& tx, const Staffer& staffer, const Directory& directory,
+                       const std::string& name) {
+  require_subgroup(tx, staffer, directory, name, {});
+  if (staffer.group && projects::any_names_group(tx, name)) {
+    staffer.refuse(
+        fmt::format("the projects in {} would be out of its reach: move them first", name));
+  }
+}
+
 void require_subgroup(Transaction& tx, const Staffer& staffer, const Directory& directory,
                       const std::string& name, const GroupChange& change) {
   if (!staffer.group) return;
@@ -50,8 +63,11 @@ void require_subgroup(Transaction& tx, const Staffer& staffer, const Directory& 
   if (tree.find(name)) {
     if (!may_work_in(tree, staffer, name))
       staffer.refuse(fmt::format("the group {} is outside it", name));
-  } else if (is_spoken_for(tx, directory, name)) {
-    staffer.refuse(fmt::format("the name {} is in use outside it", name));
+  } else if (!name.starts_with(*staffer.group + '.') ||
+             std::ranges::contains(directory.staff, name, &StaffEntry::group)) {
+    // Any other name may one day be given to somebody else, whose projects would land in here.
+    staffer.refuse(
+        fmt::format("a new subgroup needs a name of its own that begins '{}.'", *staffer.group));
   } else if (!change.parent) {
     staffer.refuse(fmt::format("it has no subgroup {}: to make one, give --parent", name));
   }

@@ -48,7 +48,7 @@ Task<Response> post_project(Node& node, SharedScheduler& scheduler, Request& req
   const auto project = decode<ProjectSpec>(co_await request.read_body(kMaxStaffMessageBytes));
   check_project(project);
   const ProjectStatus status = co_await node.database.transact([&](Transaction& tx) {
-    require_reach(tx, staffer, project.settings.budget, "the group " + project.settings.budget);
+    require_placement(tx, staffer, project.settings, project.settings.unbudgeted.value_or(false));
     for (const RunSpec& run : project.runs) {
       for (const FileRef& file : run.files()) require_uploaded(node.blobs, file);
     }
@@ -73,7 +73,7 @@ Task<Response> patch_project(Node& node, SharedScheduler& scheduler, Request& re
     ProjectSettings settings = projects::settings(tx, id);
     change.apply_to(settings);
     check_settings(settings);
-    require_reach(tx, staffer, settings.budget, "the group " + settings.budget);
+    require_placement(tx, staffer, settings, change.unbudgeted.value_or(false));
     projects::save_settings(tx, id, settings);
     staffer.record(tx, fmt::format("changed the project {}: {}", settings.name, encode(change)));
     return schedule(tx, node, scheduler, id, settings);

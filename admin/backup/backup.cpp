@@ -141,6 +141,14 @@ BackupSummary back_up(const fs::path& server, const fs::path& backup, bool verif
     if (start.files.contains(name))
       disk.replace(backup / "server" / name, start.files.at(name), os::Readers::owner);
   }
+  // A key from an earlier backup may since have been replaced.
+  if (const fs::path key = backup / "server" / kServerKeyFile;
+      fs::exists(key) &&
+      PrivateKey::load(key).public_key() !=
+          os::read_json<ServerCard>(backup / "server" / kServerCardFile).key &&
+      !start.files.contains(kServerKeyFile)) {
+    disk.remove(key);
+  }
   disk.replace(backup / kIndexFile, encode(index) + '\n');
 
   for (const fs::path& file : fs::directory_iterator(backup)) {
@@ -187,7 +195,7 @@ BackupSummary restore(const fs::path& backup, const fs::path& server) {
   disk.remove(marker);
   disk.sync(server);
   summary.has_new_key =
-      !DirectoryFile(disk, server).current()->ever_had(index.server, folder.key.public_key());
+      DirectoryFile(disk, server).current()->find_active(folder.key.public_key()) == nullptr;
   return summary;
 }
 

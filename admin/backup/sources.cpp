@@ -43,7 +43,7 @@ class LocalSource final : public BackupSource {
   FolderFiles files_;
 };
 
-class RemoteSource final : public BackupSource, FileSource {
+class RemoteSource final : public BackupSource, public FileSource {
  public:
   explicit RemoteSource(const fs::path& server) : server_(server), status_(server_.status()) {}
 

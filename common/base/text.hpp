@@ -22,6 +22,9 @@ std::string with_commas(std::int64_t number);
 /// "1 unit", "1,200 units".
 std::string count_of(std::int64_t number, std::string_view noun);
 
+/// Some editors begin a file with it.
+inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
 std::string_view trimmed(std::string_view text);
 /// Pasted text: trimmed, with one space for each line break.
 std::string one_line(std::string_view text);

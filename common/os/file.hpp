@@ -72,7 +72,8 @@ std::string read_file(const fs::path& path, std::int64_t max_bytes);
 
 template <class T>
 T read_json(const fs::path& path) {
-  const std::string text = read_file(path, 16 * kMiB);
+  std::string text = read_file(path, 16 * kMiB);
+  if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
   try {
     return decode<T>(text);
   } catch (const BadInput& cause) {

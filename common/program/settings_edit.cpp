@@ -9,8 +9,6 @@
 namespace foldpost {
 namespace {
 
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-
 std::size_t start_of_line(std::string_view text, std::uint32_t line) {
   std::size_t offset = 0;
   for (; line > 1 && offset < text.size(); --line) offset = text.find('\n', offset) + 1;

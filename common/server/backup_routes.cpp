@@ -8,9 +8,9 @@ namespace foldpost {
 namespace {
 
 Task<net::Response> post_backup(Node& node, net::Request& request) {
-  const Staffer staffer = node.require_staff(request);
+  node.require_staff(request);
   const auto query = decode<BackupQuery>(co_await request.read_body(kMaxMessageBytes));
-  BackupStart start = co_await node.database.read([&](Transaction& tx) {
+  const BackupStart start = co_await node.database.read([&](Transaction& tx) {
     const std::string settings =
         os::read_file(node.folder.path / kServerSettingsFile, SettingsFile::kMaxBytes);
     return BackupStart{
@@ -20,18 +20,30 @@ Task<net::Response> post_backup(Node& node, net::Request& request) {
                   {kServerCardFile, encode(node.folder.card()) + '\n'},
                   {kDirectoryFileName, encode(node.directory.current().envelope())}}};
   });
-  co_await node.database.transact([&](Transaction& tx) { staffer.record(tx, "began a backup"); });
   co_return net::json_response(start);
 }
 
 Task<net::Response> get_database(Node& node, net::Request& request) {
-  node.require_staff(request);
+  const Staffer staffer = node.require_staff(request);
   co_return co_await node.disk_workers.run([&] {
+    // A dump is compressed, and has no indexes.
+    const auto most_bytes = node.database.read_here([](Transaction& tx) {
+      return tx.value<std::int64_t>("SELECT pg_database_size(current_database()) / 2");
+    });
+    const auto pass = node.gate.begin_upload(request, most_bytes);
+    if (!pass) {
+      throw net::HttpError(
+          net::Status::unavailable,
+          "the server has no room for a dump: back it up from its folder, to another disk");
+    }
+    node.database.transact_here([&](Transaction& tx) { staffer.record(tx, "began a backup"); });
     // The file outlives its folder for as long as it is open.
     const os::ScratchFolder scratch(node.folder.scratch());
     dump_database(node.connection_string(), scratch.path() / "dump");
+    (*pass)->note_moved(most_bytes);
     return net::Response{.content_type = "application/octet-stream",
-                         .file = std::make_shared<os::ReadableFile>(scratch.path() / "dump")};
+                         .file = std::make_shared<os::ReadableFile>(scratch.path() / "dump"),
+                         .on_sent = std::bind_front(&Gate::Pass::note_moved, *pass)};
   });
 }
 

@@ -56,6 +56,10 @@ std::vector<std::string> drain_cautions(Node& node) {
     cautions.emplace_back(
         "no other work server is issuing, so hosts will idle once their units end");
   }
+  for (const ServerEntry& peer : node.active_peers()) {
+    if (!node.peers.is_reachable(peer.name))
+      cautions.push_back(peer.name + " is out of reach, and may lack its latest records");
+  }
   return cautions;
 }
 
@@ -68,7 +72,7 @@ std::vector<std::string> unfinished_business(Transaction& tx, Node& node, Instan
       node.clock.steady() - std::max(drained_at, traffic.last_ended_at) < kQuietFor) {
     waits.emplace_back("hosts to finish with it");
   }
-  if (const std::int64_t held = result_queue::count_waiting(tx);
+  if (const std::int64_t held = result_queue::backlog(tx, *node.directory.current()).results;
       held > 0 && node.folder.settings.role == Role::collect) {
     waits.push_back(count_of(held, "held result") + " to be forwarded");
   }

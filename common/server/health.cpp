@@ -68,11 +68,12 @@ std::vector<PeerStatus> status_of_servers(Node& node) {
 }
 
 Vitals read_vitals(Transaction& tx, Node& node) {
+  const auto backlog = result_queue::backlog(tx, *node.directory.current());
   Vitals vitals{.version = std::string(foldpost_version()),
                 .schema = std::ssize(migrations()),
                 .directory_version = node.directory.current()->version,
-                .backlog = result_queue::count_waiting(tx),
-                .backlog_since = result_queue::waiting_since(tx),
+                .backlog = backlog.results,
+                .backlog_since = backlog.since,
                 .free_bytes = node.disk.free_bytes(node.folder.uploads()),
                 .drained = node.drained_at.get().has_value(),
                 .warnings = find_warnings(node)};
@@ -84,10 +85,11 @@ Vitals read_vitals(Transaction& tx, Node& node) {
 }
 
 PeerHealth health_for_peer(Transaction& tx, Node& node, const std::string& peer) {
-  return {.now = node.clock.now(),
-          .caught_up = node.peers.is_followed_to_end(peer) && returned_tickets::count(tx) == 0,
-          .trouble = why_not_taking_results(node),
-          .vitals = node.vitals.get()};
+  return {
+      .now = node.clock.now(),
+      .caught_up = node.peers.is_followed_to_end(peer) && returned_tickets::count(tx) == 0,
+      .trouble = why_not_taking_results(node),
+      .vitals = node.vitals.get().or_else([&] { return std::optional(read_vitals(tx, node)); })};
 }
 
 void add_totals(Transaction& tx, ServerStatus& status) {

@@ -139,8 +139,7 @@ Staffer Node::require_staff(const net::Request& request) const {
 }
 
 Staffer Node::require_any_staff(const net::Request& request) const {
-  return Staffer::identify(request.caller(), folder.key.public_key(), *directory.current(),
-                           clock.now());
+  return Staffer::identify(request.caller(), folder.key.public_key(), directory, clock.now());
 }
 
 }  // namespace foldpost

@@ -149,6 +149,19 @@ def test_a_drained_collector_is_ready_once_it_has_forwarded(network, argon, host
     origin.wait_for_status(healthy_collectors=1)
 
 
+def test_results_of_a_retired_origin_do_not_hold_a_drain_up(pair, argon, host):
+    origin, collector = pair
+    origin.add_project(argon)
+    result = host.work(origin)
+    origin.stop()
+    host.deliver(collector, result)
+    run("foldpost", "network", "retire", origin.network.root, "origin")
+    origin.network.publish()
+    assert collector.staff("drain")["ready"]
+    status = collector.status()
+    assert (status["held"], status["network"][0]["vitals"]["backlog"]) == (1, 0)
+
+
 @pytest.mark.skipif(
     "FOLDPOST_PREVIOUS" not in os.environ,
     reason="set FOLDPOST_PREVIOUS to the last release's bin folder",

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from rig.machines import HOME, Lan
+from rig.network import flags_of
 from rig.processes import BIN, BUILD, ROOT, wait_for
 from rig.systems import ENDLESS, ONE_PERCENT, frame_steps_of
 from rig.tools import require_tool
@@ -125,9 +126,8 @@ def test_the_staff_guide_and_an_outage_from_the_archives_on_five_machines(lan, a
     )
 
     lab.receive(argon, "argon")
-    lab.run(
-        f"foldpost project add argon --name ours --steps {ENDLESS['steps']} --frame-steps 500 --server alpha"
-    )
+    lengths = " ".join(flags_of(ENDLESS))
+    lab.run(f"foldpost project add argon --name ours {lengths} --server alpha")
     assert "limited to the group chemistry" in lab.complaint(
         "foldpost project pause villin --server alpha"
     )
@@ -136,10 +136,15 @@ def test_the_staff_guide_and_an_outage_from_the_archives_on_five_machines(lan, a
     assert "was removed" in lab.complaint("foldpost project status ours --server alpha")
 
     # A stand-in for the driver lets the CUDA plugin load, and it must bring the archive's NVRTC.
+    (lan.folder / "cuda").write_text("100 13000")  # It finds no card.
     libraries = next(lan["home"].home.glob("foldpost-client-*/lib"))
     maps = subprocess.run(
         [sys.executable, "-c", COMPILE_WITH_NVRTC, libraries],
-        env={"LD_PRELOAD": str(BUILD / "tests/libnvidia.so")},
+        env={
+            "LD_PRELOAD": str(BUILD / "tests/libnvidia.so"),
+            "GPU_CONTROLS": str(lan.folder),
+            "HOME": str(lan.folder),
+        },
         stdout=subprocess.PIPE,
         text=True,
         check=True,
@@ -180,7 +185,8 @@ def test_an_installed_copy_plays_the_demo_without_the_checkout(lan):
     ],
 )
 def test_bash_completes_commands_options_and_choices(typed, offered):
-    script = 'source "$1"; shift; COMP_WORDS=("$@") COMP_CWORD=$(($# - 1)); _foldpost "$1"; echo "${COMPREPLY[*]}"'
+    script = """source "$1"; shift; COMP_WORDS=("$@") COMP_CWORD=$(($# - 1))
+        _foldpost "$1"; echo "${COMPREPLY[*]}\""""
     command = [
         "bash",
         "-c",

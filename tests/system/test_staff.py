@@ -1,5 +1,6 @@
 """Staff keys: commands from another machine, limits to a group, and the record of who did what."""
 
+import contextlib
 import json
 import shutil
 
@@ -72,18 +73,19 @@ def test_a_key_that_is_limited_to_a_group_touches_nothing_else(alone, argon, hos
     alone.staff("project", "stop", "ended", "0/0")
     alone.staff("budget", "remove", "gone")
     alone.set_budget("chemistry")
-    alone.network.person("biologist", "biology")
 
     assert chemist.ask(alone, *add, "--name=ours")["settings"]["budget"] == "chemistry"
     chemist.ask(alone, *add, "--name=filler", "--unbudgeted")
-    chemist.ask(alone, "budget", "set", "organic", "--parent=chemistry", "--shares=5")
-    chemist.ask(alone, "project", "set", "ours", "--budget=organic")
+    chemist.ask(alone, "budget", "set", "chemistry.organic", "--parent=chemistry", "--shares=5")
+    chemist.ask(alone, "project", "set", "ours", "--budget=chemistry.organic")
     chemist.ask(alone, "project", "extend", "ours", "--gens=1")
     listed = chemist.ask(alone, "project", "list")["projects"]
     assert sorted(each["name"] for each in listed) == ["filler", "ours"]
 
+    alone.set_budget("chemistry", cap=5)
     before = actions(alone), alone.project("theirs")["settings"]
     refused = [
+        *("project set ours --unbudgeted", "budget remove chemistry.organic"),
         *(
             f"project {verb} theirs"
             for verb in ("status", "pause", "stop", "resume", "trajectories")
@@ -100,7 +102,11 @@ def test_a_key_that_is_limited_to_a_group_touches_nothing_else(alone, argon, hos
             f"budget set {name} --parent=chemistry"
             for name in ("physics", "gone", "default", "biology")
         ),
-        *("budget set organic --top", "budget set organic --floor=50%", "budget remove physics"),
+        *(
+            "budget set chemistry.organic --top",
+            "budget set chemistry.organic --floor=50%",
+            "budget remove physics",
+        ),
         *("host list", f"host drain {host.key.public}", f"donor cancel {host.donor.public}"),
         *(
             f"team reassign 7 --to={host.donor.public}",
@@ -151,6 +157,19 @@ def test_a_removed_key_is_refused_by_every_server_and_cannot_come_back(pair):
     network.publish()
     assert ada.ask(origin, "audit")["problems"] == []
     assert wire.call(origin.port, old, "GET", "/v1/staff/status")[0] == 403
+
+
+def test_a_request_that_began_before_its_key_was_removed_changes_nothing(alone):
+    ada = alone.network.person("ada")
+    with contextlib.closing(wire.connect(alone.port, ada.key)) as connection:
+        connection.putrequest("PATCH", "/v1/staff/budgets/late")
+        connection.putheader("Content-Length", 2)
+        connection.endheaders(b"{")
+        run("foldpost", "staff", "remove", alone.network.root, "ada")
+        alone.network.publish()
+        connection.send(b"}")
+        assert connection.getresponse().status == 403
+    assert alone.budgets()["groups"] == []
 
 
 def test_mistakes_with_cards_and_names_are_explained(alone):

@@ -161,7 +161,7 @@ def test_json_logs_name_the_ticket_on_every_line_about_a_unit(network, argon):
     for party, events in (
         (origin, ("issued", "accepted", "verdict")),
         (collector, ("accepted", "forwarded")),
-        (client, ("passing over", "finished", "cannot return", "receipt from")),
+        (client, ("passing over", "finished", "cannot", "receipt from")),
     ):
         lines = [json.loads(line) for line in party.log.splitlines()]
         assert all(

@@ -9,7 +9,6 @@ namespace foldpost::simulation {
 namespace {
 
 constexpr std::int64_t kMaxFileBytes = 64 * kMiB;
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 std::vector<std::string> cells_of(const std::string& line, char separator) {
   std::vector<std::string> cells;

@@ -74,9 +74,17 @@ std::int64_t count_waiting(Transaction& tx) {
   return tx.value<std::int64_t>("SELECT count(*) FROM results WHERE settled_at IS NULL");
 }
 
-std::optional<Time> waiting_since(Transaction& tx) {
-  return tx.value<std::optional<Time>>(
-      "SELECT min(accepted_at) FROM results WHERE settled_at IS NULL");
+Backlog backlog(Transaction& tx, const Directory& directory) {
+  std::vector<std::string> retired;
+  for (const ServerEntry& server : directory.servers) {
+    if (server.retired()) retired.push_back(server.name);
+  }
+  return std::make_from_tuple<Backlog>(
+      tx.rows<std::int64_t, std::optional<Time>>(
+            "SELECT count(*), min(accepted_at) FROM results WHERE settled_at IS NULL"
+            " AND origin <> ALL (ARRAY(SELECT json_array_elements_text($1)))",
+            retired)
+          .at(0));
 }
 
 std::int64_t count_forwards_waiting(Transaction& tx, const std::string& origin) {

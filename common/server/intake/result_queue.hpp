@@ -28,7 +28,13 @@ void drop(Transaction& tx, const Parcel& result);
 
 std::int64_t count_all(Transaction& tx);
 std::int64_t count_waiting(Transaction& tx);
-std::optional<Time> waiting_since(Transaction& tx);
+
+struct Backlog {
+  std::int64_t results = 0;
+  std::optional<Time> since;
+};
+/// Without those of a retired origin, which wait for ever.
+Backlog backlog(Transaction& tx, const Directory& directory);
 /// On an origin: the forwards that wait for their first check.
 std::int64_t count_forwards_waiting(Transaction& tx, const std::string& origin);
 

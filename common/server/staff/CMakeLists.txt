@@ -1,1 +1,1 @@
-foldpost_library(staff_access storage)
+foldpost_library(staff_access link storage)

@@ -12,16 +12,17 @@ constexpr auto kOwnKeyName = "server key";
 }  // namespace
 
 Staffer Staffer::identify(const PublicKey& key, const PublicKey& own_key,
-                          const Directory& directory, Time now) {
+                          const DirectoryFile& listed_in, Time now) {
   if (key == own_key) return {.name = kOwnKeyName, .key = key, .now = now};
-  const StaffEntry* person = directory.find_staff(key);
+  const auto directory = listed_in.current();
+  const StaffEntry* person = directory->find_staff(key);
   if (person == nullptr) {
     throw net::HttpError(
         net::Status::forbidden,
         fmt::format(
             "only staff may do this, and version {} of the directory does not list this key: "
             "whoever has the root key runs 'foldpost staff add', then 'foldpost network publish'",
-            directory.version));
+            directory->version));
   }
   if (!person->connects_with(key)) {
     spdlog::warn("staff {}: refused, as the key was removed", person->name);
@@ -30,7 +31,11 @@ Staffer Staffer::identify(const PublicKey& key, const PublicKey& own_key,
                                      "a new one with 'foldpost staff init'",
                                      person->name));
   }
-  return {.name = person->name, .key = key, .group = person->group, .now = now};
+  return {.name = person->name,
+          .key = key,
+          .group = person->group,
+          .now = now,
+          .listed_in = &listed_in};
 }
 
 void Staffer::refuse(std::string_view why) const {
@@ -41,6 +46,9 @@ void Staffer::refuse(std::string_view why) const {
 }
 
 void Staffer::record(Transaction& tx, const std::string& action) const {
+  if (listed_in != nullptr && identify(key, {}, *listed_in, now).group != group) {
+    throw net::HttpError(net::Status::conflict, "the key's limit has just been changed: try again");
+  }
   const std::string text = printable(action, kMaxActionBytes);
   tx.execute("INSERT INTO staff_actions (at, who, key, action) VALUES ($1, $2, $3, $4)", now, name,
              key, text);

@@ -21,7 +21,8 @@ SECOND = 1000
 HOUR = 3600 * SECOND
 DAY = 24 * HOUR
 
-# The tests' systems are too small to gain from more threads. The developer's own staff key stays out.
+# The tests' systems are too small to gain from more threads.
+# The developer's own staff key stays out.
 ENVIRONMENT = os.environ | {"OPENMM_CPU_THREADS": "1", "FOLDPOST_STAFF": "/nonexistent"}
 
 
