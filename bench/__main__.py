@@ -8,13 +8,14 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import budgets, chaos, core, footprint, stampede, stats, validation, wire
+from bench import budgets, chaos, core, cycle, footprint, stampede, stats, validation, wire
 from bench.report import Options, Report
 
 BENCHMARKS = {
     "budgets": budgets.run,
     "chaos": chaos.run,
     "core": core.run,
+    "cycle": cycle.run,
     "footprint": footprint.run,
     "stampede": stampede.run,
     "stats": stats.run,

@@ -37,7 +37,7 @@ def add_server(bundle: Bundle, build: Path) -> None:
     ):
         bundle.add_from_toolchain(f"share/{data}", under="postgresql")
     bundle.add_files(build / "examples/villin", "*", "examples/villin")
-    bundle.add_files(SOURCE / "examples", "*.py", "examples")
+    bundle.add_files(SOURCE / "examples", "**/*.py", "examples")
     bundle.add_files(SOURCE / "packaging/systemd", "*@.service", "share/systemd")
     bundle.add_file(SOURCE / "packaging/alerts.yml", "share/alerts.yml")
 

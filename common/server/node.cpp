@@ -84,6 +84,11 @@ Node::Node(ServerFolder server_folder, os::Disk& its_disk, const os::Clock& its_
               .send_elsewhere =
                   [this](const Parcel& parcel) { return send_elsewhere(*this, parcel); }}),
       stats_keeper(database, clock, folder.settings.web.has_value()) {
+  // The settings may have a new URL.
+  if (const std::string card = encode(folder.card()) + '\n';
+      !fs::exists(folder.card_file()) || os::read_file(folder.card_file(), kMiB) != card) {
+    disk.replace(folder.card_file(), card);
+  }
   disk.remove(folder.scratch());
   disk.create_folder(folder.scratch());
   try {

@@ -67,6 +67,12 @@ def test_nobody_stampedes(tmp_path):
     assert "Un-jittered doubling" in (tmp_path / "plot.svg").read_text()
 
 
+def test_light_clients_complete_whole_cycles_with_every_check_on(tmp_path):
+    figures = bench("cycle", tmp_path)
+    assert figures["used"] == figures["receipts"] >= 300
+    assert 3900 < figures["result_bytes"] < 4300
+
+
 def test_the_stats_can_be_measured_at_two_sizes(tmp_path):
     figures = bench("stats", tmp_path)
     assert (figures["receipts"], figures["tenth"]["receipts"]) == (50_000, 5000)

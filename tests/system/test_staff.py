@@ -215,8 +215,8 @@ def test_a_person_finds_a_server_that_is_new_or_has_moved(alone):
     assert json.loads(ada.run("status", "--json").stdout)["name"] == "collector"
     alone.port = free_port()
     alone.configure(url=f"https://127.0.0.1:{alone.port}", listen=f"127.0.0.1:{alone.port}")
-    run("foldpost", "network", "add", network.root, alone.folder)
     alone.start()
+    run("foldpost", "network", "add", network.root, alone.folder / "card.json")
     network.publish()
     assert ada.ask(alone, "status")["name"] == "origin"
 

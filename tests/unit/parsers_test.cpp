@@ -123,7 +123,8 @@ TEST_CASE("spoiled links, addresses and names are rejected or read back the same
     const std::string written = JoinLink::parse(text).text();
     REQUIRE(JoinLink::parse(written).text() == written);
   });
-  for (const char* address : {"alpha.example.org:8443", "[2001:db8::1]:443"}) {
+  for (const std::string& address :
+       std::vector<std::string>{"alpha.example.org:8443", "[2001:db8::1]:443"}) {
     try_mutations(address, [](const std::string& text) {
       const std::string written = parse_address(text).text();
       REQUIRE(parse_address(written).text() == written);

@@ -16,6 +16,9 @@ namespace foldpost {
 namespace {
 
 constexpr Duration kIdleCheck = 1s;
+/// Verdicts are committed together, or a busy server's other writers would leave them few turns.
+constexpr std::int64_t kMostInRound = 64;
+constexpr Duration kLongestRound = 100ms;
 
 /// The longer a result has waited, the less often it is tried, so that thousands which wait for a
 /// lost parent do not crowd the queue.
@@ -65,14 +68,15 @@ Validator::Validator(Node& node) : node_(node), examiner_(node) {
 }
 
 void Validator::run(const std::stop_token& stop) {
-  while (!stop.stop_requested()) {
+  // Reading a result costs three signatures, so a round is at most twice the last.
+  for (std::int64_t round = 1; !stop.stop_requested();) {
     const auto seen = node_.journal.grew().mark();
     try {
       const auto next = node_.database.read_here([&](Transaction& tx) {
-        return result_queue::oldest(tx, node_.name(), node_.clock.now(), 1);
+        return result_queue::oldest(tx, node_.name(), node_.clock.now(), round);
       });
       if (!next.empty() && node_.knows_its_past()) {
-        judge(next.front(), stop);
+        round = std::clamp<std::int64_t>(2 * judge_round(next, stop), 1, kMostInRound);
       } else {
         node_.journal.grew().wait(seen, kIdleCheck, stop);
       }
@@ -83,84 +87,112 @@ void Validator::run(const std::stop_token& stop) {
   }
 }
 
-void Validator::judge(const Parcel& result, const std::stop_token& stop) {
+std::int64_t Validator::judge_round(const std::vector<Parcel>& results,
+                                    const std::stop_token& stop) {
+  std::vector<Finding> findings;
+  const Instant began = node_.clock.steady();
+  for (const Parcel& result : results) {
+    const Unit& unit = result.ticket->unit;
+    // What is found of a result depends on the verdicts before it on its trajectory, and on any
+    // invalid one of its device.
+    const auto bears_on_it = [&](const Finding& earlier) {
+      const Unit& other = earlier.result.ticket->unit;
+      return earlier.is_invalid || std::tie(other.project, other.run, other.clone) ==
+                                       std::tie(unit.project, unit.run, unit.clone);
+    };
+    if (std::ranges::any_of(findings, bears_on_it)) break;
+    Finding finding = judge(result, stop);
+    if (stop.stop_requested()) break;
+    findings.push_back(std::move(finding));
+    if (node_.clock.steady() - began > kLongestRound) break;
+  }
+  commit(findings);
+  return std::ssize(findings);
+}
+
+void Validator::commit(std::span<const Finding> findings) {
+  try {
+    node_.database.transact_here([&](Transaction& tx) {
+      for (const Finding& finding : findings) finding.record(tx);
+    });
+  } catch (const DatabaseError&) {
+    throw;
+  } catch (const std::exception& failure) {
+    if (findings.size() == 1) {
+      node_.database.transact_here(check_later(findings.front().result, failure).record);
+      return;
+    }
+    for (const Finding& finding : findings) commit({&finding, 1});
+  }
+}
+
+Validator::Finding Validator::judge(const Parcel& result, const std::stop_token& stop) {
   const Ticket& ticket = *result.ticket;
   const auto not_needed = [&](const std::string& reason) {
-    node_.database.transact_here([&](Transaction& tx) {
-      if (!waits_for_recovery(tx, result)) conclude(tx, result, Outcome::not_needed, reason);
-    });
+    return Finding{.result = result, .record = [this, result, reason](Transaction& tx) {
+                     if (!waits_for_recovery(tx, result))
+                       conclude(tx, result, Outcome::not_needed, reason);
+                   }};
   };
-  if (!steps_count(ticket.unit, result.manifest->steps)) {
-    not_needed(why_released(*result.manifest));
-    return;
-  }
+  if (!steps_count(ticket.unit, result.manifest->steps))
+    return not_needed(why_released(*result.manifest));
 
-  const auto is_held_still = [&](Transaction& tx) {
-    return returned_tickets::hold_trajectory(tx, ticket.unit);
-  };
-  if (node_.database.read_here(is_held_still)) {
-    put_off(result);
-    return;
-  }
-  const auto [run, head] = node_.database.read_here([&](Transaction& tx) {
-    return std::pair(projects::run(tx, ticket.unit.project, ticket.unit.run),
-                     trajectories::head_of(tx, ticket.unit));
+  const auto [is_held_still, run, head, skip] = node_.database.read_here([&](Transaction& tx) {
+    auto checks =
+        projects::find_settings(tx, ticket.unit.project).value_or(ProjectSettings()).skip_checks;
+    if (!sampling::is_due(tx, ticket, sampling_secret_)) checks.push_back(Check::energy);
+    return std::tuple(returned_tickets::hold_trajectory(tx, ticket.unit),
+                      projects::run(tx, ticket.unit.project, ticket.unit.run),
+                      trajectories::head_of(tx, ticket.unit), std::move(checks));
   });
+  if (is_held_still) return put_off(result);
   const Hash& start = trajectories::start_of(ticket);
   if (!run || !head || !node_.blobs.has(start) || head->gen < ticket.unit.gen) {
     // Only a restored server gets here. The units before this one may be on their way back.
     const bool parent_may_arrive = (!head || head->gen < ticket.unit.gen) &&
                                    node_.clock.now() <= ticket.issued_at + ticket.deadline;
-    parent_may_arrive ? put_off(result) : not_needed("the state that it started from is gone");
-    return;
+    return parent_may_arrive ? put_off(result)
+                             : not_needed("the state that it started from is gone");
   }
 
   const auto system_of = [](const auto& inputs) {
     return require_file(inputs, file_name::kSystem).sha256;
   };
   if (system_of(run->inputs) != system_of(ticket.inputs)) {
-    not_needed("its run was lost with the server's disk, and another has its number");
-    return;
+    return not_needed("its run was lost with the server's disk, and another has its number");
   }
   try {
-    check_and_conclude(result, run->facts, stop);
-  } catch (const DatabaseError&) {
-    throw;
+    const auto checked = examiner_.examine(result, run->facts, skip, stop);
+    return {.result = result,
+            .record = [this, result, checked,
+                       skip](Transaction& tx) { conclude_checked(tx, result, checked, skip); },
+            .is_invalid = !checked};
   } catch (const std::exception& failure) {
-    if (stop.stop_requested()) return;
-    spdlog::error("ticket {}: cannot check its result yet: {}", ticket.id, failure.what());
-    put_off(result);
+    return stop.stop_requested() ? put_off(result) : check_later(result, failure);
   }
 }
 
-void Validator::check_and_conclude(const Parcel& result, const RunFacts& run,
-                                   const std::stop_token& stop) {
+void Validator::conclude_checked(Transaction& tx, const Parcel& result,
+                                 const std::expected<Checked, std::string>& checked,
+                                 const std::vector<Check>& skip) {
   const Ticket& ticket = *result.ticket;
-  const auto skip = node_.database.read_here([&](Transaction& tx) {
-    auto checks = projects::settings(tx, ticket.unit.project).skip_checks;
-    if (!sampling::is_due(tx, ticket, sampling_secret_)) checks.push_back(Check::energy);
-    return checks;
-  });
+  if (waits_for_recovery(tx, result)) return;
+  if (!checked) {
+    conclude(tx, result, Outcome::invalid, checked.error());
+    return;
+  }
+  const std::int64_t end_step = ticket.unit.first_step + result.manifest->steps;
+  if (!std::ranges::contains(skip, Check::copy) && is_copy(tx, ticket.unit, end_step, *checked)) {
+    conclude(tx, result, Outcome::invalid, "it is a copy of another unit's result");
+    return;
+  }
   const bool energy_checked = !std::ranges::contains(skip, Check::energy);
-  const auto checked = examiner_.examine(result, run, skip, stop);
-  node_.database.transact_here([&](Transaction& tx) {
-    if (waits_for_recovery(tx, result)) return;
-    if (!checked) {
-      conclude(tx, result, Outcome::invalid, checked.error());
-      return;
-    }
-    const std::int64_t end_step = ticket.unit.first_step + result.manifest->steps;
-    if (!std::ranges::contains(skip, Check::copy) && is_copy(tx, ticket.unit, end_step, *checked)) {
-      conclude(tx, result, Outcome::invalid, "it is a copy of another unit's result");
-      return;
-    }
-    if (energy_checked) sampling::note_passed(tx, ticket);
-    if (trajectories::advance(tx, ticket, result.manifest, node_.clock.now(), energy_checked)) {
-      conclude(tx, result, Outcome::used, std::nullopt);
-    } else {
-      conclude(tx, result, Outcome::not_needed, "another result had moved the trajectory on");
-    }
-  });
+  if (energy_checked) sampling::note_passed(tx, ticket);
+  if (trajectories::advance(tx, ticket, result.manifest, node_.clock.now(), energy_checked)) {
+    conclude(tx, result, Outcome::used, std::nullopt);
+  } else {
+    conclude(tx, result, Outcome::not_needed, "another result had moved the trajectory on");
+  }
 }
 
 bool Validator::waits_for_recovery(Transaction& tx, const Parcel& result) const {
@@ -183,10 +215,16 @@ void Validator::conclude(Transaction& tx, const Parcel& result, Outcome outcome,
   });
 }
 
-void Validator::put_off(const Parcel& result) {
-  node_.database.transact_here([&](Transaction& tx) {
-    result_queue::put_off(tx, result.ticket->id, next_try(result, node_.clock.now()));
-  });
+Validator::Finding Validator::put_off(const Parcel& result) const {
+  return {.result = result,
+          .record = [id = result.ticket->id, until = next_try(result, node_.clock.now())](
+                        Transaction& tx) { result_queue::put_off(tx, id, until); }};
+}
+
+Validator::Finding Validator::check_later(const Parcel& result,
+                                          const std::exception& failure) const {
+  spdlog::error("ticket {}: cannot check its result yet: {}", result.ticket->id, failure.what());
+  return put_off(result);
 }
 
 }  // namespace foldpost

@@ -13,14 +13,27 @@ class Validator {
   explicit Validator(Node& node);
 
  private:
+  /// What has been found of a result outside any transaction.
+  struct Finding {
+    Parcel result;
+    std::function<void(Transaction&)> record;
+    bool is_invalid = false;
+  };
+
   void run(const std::stop_token& stop);
-  void judge(const Parcel& result, const std::stop_token& stop);
-  void check_and_conclude(const Parcel& result, const RunFacts& run, const std::stop_token& stop);
+  /// Judges the first few, and says how many.
+  std::int64_t judge_round(const std::vector<Parcel>& results, const std::stop_token& stop);
+  void commit(std::span<const Finding> findings);
+  Finding judge(const Parcel& result, const std::stop_token& stop);
+  void conclude_checked(Transaction& tx, const Parcel& result,
+                        const std::expected<Checked, std::string>& checked,
+                        const std::vector<Check>& skip);
   /// Puts the result off if recovery may yet bring back its parent, or the one used in its place.
   bool waits_for_recovery(Transaction& tx, const Parcel& result) const;
   void conclude(Transaction& tx, const Parcel& result, Outcome outcome,
                 std::optional<std::string> reason);
-  void put_off(const Parcel& result);
+  [[nodiscard]] Finding put_off(const Parcel& result) const;
+  [[nodiscard]] Finding check_later(const Parcel& result, const std::exception& failure) const;
 
   Node& node_;
   Examiner examiner_;

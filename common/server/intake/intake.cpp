@@ -47,9 +47,20 @@ Task<OfferReply> Intake::receive(Offer offer, net::Request& request, std::option
   const auto parcel = authenticate(offer, sender, parts_.server, *directory);
   if (!parcel) co_return clerk(parts_.server).turn_away(offer, parcel.error());
   request.about = fmt::format("ticket {}: ", parcel->ticket->id);
-  const auto answer = co_await parts_.database.transact(
-      [&](Transaction& tx) { return register_offer(tx, *parcel); });
-  if (answer) co_return *answer;
+  // The usual offer has nothing to write, and is ruled on again when its files are in.
+  const auto is_usual = [&](Transaction& tx) {
+    const TicketId& id = parcel->ticket->id;
+    return std::holds_alternative<TakeFiles>(
+        rule_on(*parcel, Journal::history(tx, id), result_queue::held_manifest(tx, id),
+                parts_.server, clerk(parcel->ticket->origin).now));
+  };
+  bool is_on_record = false;
+  if (!parcel->receipt) is_on_record = co_await parts_.database.read(is_usual);
+  if (!is_on_record) {
+    const auto answer = co_await parts_.database.transact(
+        [&](Transaction& tx) { return register_offer(tx, *parcel); });
+    if (answer) co_return *answer;
+  }
   if (const auto retry = parts_.send_elsewhere(*parcel)) co_return *retry;
 
   net::Workers& workers = parts_.disk_workers;

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "common/crypto/random.hpp"
+#include "common/protocol/records.hpp"
+#include "common/science/state.hpp"
+
+namespace foldpost::bench {
+
+struct GasResult {
+  Manifest manifest;
+  /// The manifest's files, one after another.
+  std::string stream;
+};
+
+/// A unit of argon with no forces, whose atoms get new velocities and fly straight. It passes every
+/// check with no engine. The project must have one frame a unit, of the first nine atoms.
+GasResult fly(const Ticket& ticket, State state, Random& random);
+
+}  // namespace foldpost::bench
