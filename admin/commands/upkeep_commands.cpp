@@ -73,9 +73,8 @@ void UpkeepCommands::drain() const {
   if (cancel_ || status.ready) return;
   if (!status.drained) throw Error("the drain was ended meanwhile, by a restart or by --cancel");
   throw Error(
-      "{} is not ready after {}: run this again to wait longer, or stop it anyway, which loses "
-      "nothing",
-      status.server, describe(timeout_));
+      "after {}, {} still waits for {}: run this again, or stop it anyway, which loses nothing",
+      describe(timeout_), status.server, fmt::join(status.waiting_for, ", and for "));
 }
 
 void UpkeepCommands::finish_copy(std::string_view done, const BackupSummary& summary) const {

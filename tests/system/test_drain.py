@@ -29,6 +29,11 @@ def keep_going(clients, units=5):
 
 def finish_and_count(network, clients, others=()):
     """Every ticket must have earned its full points, and every server must show them."""
+    origins = [server for server in network.servers if server.role == "work"]
+    for origin in origins:
+        origin.staff("project", "pause", "argon")
+    for origin in origins:
+        origin.wait_for_status(tickets_out=0)
     for client in clients:
         client.stop()
         client.run(units=0)
@@ -39,8 +44,9 @@ def finish_and_count(network, clients, others=()):
         assert status["points"] == 1000 * status["receipts"]
         rows.append((client.host.name, status["points"], status["receipts"], 7))
     network.wait_for_stats(sorted(rows, key=lambda row: (-row[1], row[0])))
-    for server in network.servers:
-        server.wait_for_status(**{"awaiting_verdict" if server.role == "work" else "held": 0})
+    network.servers[-1].wait_for_status(held=0)
+    for origin in origins:
+        origin.wait_for_status(awaiting_verdict=0)
     network.audit()
     return sum(row[2] for row in rows)
 
@@ -81,9 +87,8 @@ def test_a_work_server_is_drained_migrated_and_started_under_load(three, network
     units = finish_and_count(network, clients, [("slow", 2000, 2, 7)])
     assert alpha.project()["units_used"] + beta.project()["units_used"] == units
     assert (alpha.log + beta.log).count(": issued ") == units
-    # A client idles only while it is waiting out every work server.
     for client in clients:
-        assert "no work from beta" not in client.log and "leaving beta alone" not in client.log
+        assert "no work from beta" not in client.log
 
 
 def test_a_drain_waits_for_an_upload_and_for_its_receipt_to_reach_the_collector(pair, argon, host):

@@ -59,11 +59,13 @@ def test_what_a_release_stored_opens_whole_and_its_work_goes_on(network, golden)
 
     client = Client(network.folder / "client0")
     network.clients.append(client)
-    before, status = facts["replies"]["client"], client.status()
+    client.clock = origin.clock
+    before, status = facts["replies"]["client"], json.loads(client.command("status", "--json"))
     for key in ("receipts", "points", "waiting"):
         assert status[key] == before[key] > 0
     origin.start()
     collector.wait_for_status(held=0)
+    wait_for(lambda: "followed_at" in origin.status()["peers"][0], "the collector to be followed")
     replies = {"status": origin.status(), "project": origin.project(), "client": status}
     assert keys_in(facts["replies"]) - keys_in(replies) == set()
     assert replies["project"]["settings"].items() >= facts["replies"]["project"]["settings"].items()

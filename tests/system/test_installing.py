@@ -63,6 +63,10 @@ def follow_the_staff_guide(lan):
                 output = machine.run(line.replace("LINK", link or ""))
                 if "network link" in line:
                     link = output.strip()
+                if "client join" in line:
+                    # Tests run side by side, and perhaps on a laptop.
+                    machine.run("foldpost-client config priority normal")
+                    machine.run("foldpost-client config pause_on_battery false")
                 if line.endswith("&"):
                     machine.wait_for_log(f"{machine.name}.log", "is serving")
     return passed
@@ -93,10 +97,7 @@ def play_the_outage(lan):
             ] == []
         alpha.run("kill -9 $!")
 
-    home.run(
-        "foldpost-client config priority normal; foldpost-client config pause_on_battery false"
-    )
-    home.run("OPENMM_CPU_THREADS=1 foldpost-client run 2>client.log &")
+    home.run("OPENMM_CPU_THREADS=1 foldpost-client run --device cpu 2>client.log &")
     hand_back_part_of_a_unit(check_libraries_and_kill_alpha)
     home.wait_for_log("client.log", "receipt from relay")
     assert desk.ask("foldpost status")["held"] == 1

@@ -143,7 +143,7 @@ def test_a_removed_key_is_refused_by_every_server_and_cannot_come_back(pair):
     (collector.folder / "directory.json").write_bytes(kept)
     network.publish()
     collector.start()
-    collector.wait_for_log("took version")
+    collector.wait_for_log("took version", 2)
     for server in pair:
         assert "this key of ada was removed" in ada.complaint(server, "status")
     assert "for good" in error_of("foldpost", "staff", "add", network.root, ada.card)

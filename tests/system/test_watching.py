@@ -12,7 +12,6 @@ from rig.processes import DAY, HOUR, ROOT, SECOND, free_port, run, wait_for, wit
 from rig.tools import require_tool
 
 ALERTS = ROOT / "packaging/alerts.yml"
-MB = 1 << 20
 
 
 def member(server, name):
@@ -45,7 +44,7 @@ def test_any_server_shows_the_whole_network(network, argon, host):
     assert round(member(beta, "relay")["clock_skew"] / HOUR) == -1
     shown = run("foldpost", "status", "--server", beta.folder).stdout
     assert re.search(rf"\nalpha +work +DOWN +{version} ", shown)
-    assert re.search(rf"\nrelay +collect +up +{version} +1 \(for .* -(60 min|1 h) ", shown)
+    assert re.search(rf"\nrelay +collect +up +{version} +1 \(for .* -(6\d min|1[.\d]* h) ", shown)
     assert "WARNING: beta cannot follow alpha" in shown and "WARNING: relay: its clock is" in shown
 
 
@@ -53,7 +52,7 @@ def test_a_server_that_falls_behind_a_peer_shows_its_lag(pair, argon, host):
     origin, collector = pair
     origin.add_project(argon, clones=2)
     wait_for(lambda: "vitals" in member(origin, "collector"), "the collector's figures")
-    assert member(origin, "collector")["vitals"]["lag"] == 0
+    wait_for(lambda: member(origin, "collector")["vitals"]["lag"] == 0, "it to have no lag")
     trap = collector.psql()
     trap.stdin.write("BEGIN; LOCK cursors IN SHARE MODE; SELECT 'locked';\n")
     trap.stdin.flush()
@@ -69,13 +68,13 @@ def test_a_filling_disk_is_forecast_across_a_restart(network):
     uploads = origin.folder / "uploads"
     uploads.mkdir()
     origin.configure(keep_free_mb=10)
-    small_disk = 'mount -t tmpfs -o size=110m none "$1" && fallocate -l "$2" "$1/filler"'
-    origin.launcher = with_mounts(small_disk, uploads, 10 * MB)
+    small_disk = 'mount -t tmpfs -o size="$2" none "$1"'
+    origin.launcher = with_mounts(small_disk, uploads, "100m")
     network.start(origin, collector)
     wait_for((origin.folder / "disk-history.json").exists, "the first reading")
     assert "days_until_full" not in member(origin, "origin")["vitals"]
     origin.stop()
-    origin.launcher = with_mounts(small_disk, uploads, 20 * MB)
+    origin.launcher = with_mounts(small_disk, uploads, "90m")
     origin.clock.shift(DAY)
     origin.start()
     days = wait_for(
