@@ -83,12 +83,12 @@ def test_a_work_server_is_drained_migrated_and_started_under_load(three, network
     alpha.start()
     assert alpha.log.count("migrating the database to schema version 8") == 2
     alpha.wait_for_log(": issued ", issued + 5)
+    for client in clients:
+        assert "no work from beta" not in client.log
 
     units = finish_and_count(network, clients, [("slow", 2000, 2, 7)])
     assert alpha.project()["units_used"] + beta.project()["units_used"] == units
     assert (alpha.log + beta.log).count(": issued ") == units
-    for client in clients:
-        assert "no work from beta" not in client.log
 
 
 def test_a_drain_waits_for_an_upload_and_for_its_receipt_to_reach_the_collector(pair, argon, host):

@@ -30,6 +30,7 @@ def restore_servers(network, golden, made_at):
         shutil.rmtree(folder)
     with tarfile.open(golden / "folders.tar.xz") as archive:
         archive.extractall(network.folder, filter="data")
+    offset = made_at - int(time.time() * 1000)
     for server in servers:
         server.staff("restore", network.folder / f"{server.name}-backup")
         server.key = wire.Key.load(server.folder / "server.key")
@@ -38,7 +39,7 @@ def restore_servers(network, golden, made_at):
             url=f"https://{address}", listen=address, web=f"127.0.0.1:{server.web_port}"
         )
         run("foldpost", "network", "add", network.root, server.folder)
-        server.clock.shift(made_at - int(time.time() * 1000))
+        server.clock.shift(offset)
     return servers
 
 

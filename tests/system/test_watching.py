@@ -33,7 +33,10 @@ def test_any_server_shows_the_whole_network(network, argon, host):
     network.start(alpha, beta, relay)
     alpha.add_project(argon)
     result = host.work(alpha)
-    wait_for(lambda: "vitals" in member(beta, "alpha"), "alpha's figures")
+    wait_for(
+        lambda: all("vitals" in member(each, "alpha") for each in (beta, relay)),
+        "alpha to be heard",
+    )
     alpha.kill()
     host.deliver(relay, result)
     wait_for(lambda: member(beta, "relay").get("vitals", {}).get("backlog") == 1, "the backlog")

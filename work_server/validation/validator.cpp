@@ -73,7 +73,7 @@ void Validator::run(const std::stop_token& stop) {
     const auto seen = node_.journal.grew().mark();
     try {
       const auto next = node_.database.read_here([&](Transaction& tx) {
-        return result_queue::oldest(tx, node_.name(), node_.clock.now(), round);
+        return result_queue::oldest(tx, node_.name(), node_.clock.now(), std::exchange(round, 1));
       });
       if (!next.empty() && node_.knows_its_past()) {
         round = std::clamp<std::int64_t>(2 * judge_round(next, stop), 1, kMostInRound);
@@ -93,18 +93,16 @@ std::int64_t Validator::judge_round(const std::vector<Parcel>& results,
   const Instant began = node_.clock.steady();
   for (const Parcel& result : results) {
     const Unit& unit = result.ticket->unit;
-    // What is found of a result depends on the verdicts before it on its trajectory, and on any
-    // invalid one of its device.
-    const auto bears_on_it = [&](const Finding& earlier) {
+    const auto is_of_its_trajectory = [&](const Finding& earlier) {
       const Unit& other = earlier.result.ticket->unit;
-      return earlier.is_invalid || std::tie(other.project, other.run, other.clone) ==
-                                       std::tie(unit.project, unit.run, unit.clone);
+      return std::tie(other.project, other.run, other.clone) ==
+             std::tie(unit.project, unit.run, unit.clone);
     };
-    if (std::ranges::any_of(findings, bears_on_it)) break;
+    if (std::ranges::any_of(findings, is_of_its_trajectory)) break;
     Finding finding = judge(result, stop);
     if (stop.stop_requested()) break;
     findings.push_back(std::move(finding));
-    if (node_.clock.steady() - began > kLongestRound) break;
+    if (!findings.back().can_wait || node_.clock.steady() - began > kLongestRound) break;
   }
   commit(findings);
   return std::ssize(findings);
@@ -138,12 +136,9 @@ Validator::Finding Validator::judge(const Parcel& result, const std::stop_token&
     return not_needed(why_released(*result.manifest));
 
   const auto [is_held_still, run, head, skip] = node_.database.read_here([&](Transaction& tx) {
-    auto checks =
-        projects::find_settings(tx, ticket.unit.project).value_or(ProjectSettings()).skip_checks;
-    if (!sampling::is_due(tx, ticket, sampling_secret_)) checks.push_back(Check::energy);
     return std::tuple(returned_tickets::hold_trajectory(tx, ticket.unit),
                       projects::run(tx, ticket.unit.project, ticket.unit.run),
-                      trajectories::head_of(tx, ticket.unit), std::move(checks));
+                      trajectories::head_of(tx, ticket.unit), checks_to_skip(tx, ticket));
   });
   if (is_held_still) return put_off(result);
   const Hash& start = trajectories::start_of(ticket);
@@ -166,10 +161,17 @@ Validator::Finding Validator::judge(const Parcel& result, const std::stop_token&
     return {.result = result,
             .record = [this, result, checked,
                        skip](Transaction& tx) { conclude_checked(tx, result, checked, skip); },
-            .is_invalid = !checked};
+            .can_wait = checked.has_value()};
   } catch (const std::exception& failure) {
     return stop.stop_requested() ? put_off(result) : check_later(result, failure);
   }
+}
+
+std::vector<Check> Validator::checks_to_skip(Transaction& tx, const Ticket& ticket) const {
+  auto checks =
+      projects::find_settings(tx, ticket.unit.project).value_or(ProjectSettings()).skip_checks;
+  if (!sampling::is_due(tx, ticket, sampling_secret_)) checks.push_back(Check::energy);
+  return checks;
 }
 
 void Validator::conclude_checked(Transaction& tx, const Parcel& result,
@@ -181,12 +183,14 @@ void Validator::conclude_checked(Transaction& tx, const Parcel& result,
     conclude(tx, result, Outcome::invalid, checked.error());
     return;
   }
+  // An invalid result of its device may have come since, and then it is checked again in full.
+  const bool energy_checked = !std::ranges::contains(skip, Check::energy);
+  if (!energy_checked && !std::ranges::contains(checks_to_skip(tx, ticket), Check::energy)) return;
   const std::int64_t end_step = ticket.unit.first_step + result.manifest->steps;
   if (!std::ranges::contains(skip, Check::copy) && is_copy(tx, ticket.unit, end_step, *checked)) {
     conclude(tx, result, Outcome::invalid, "it is a copy of another unit's result");
     return;
   }
-  const bool energy_checked = !std::ranges::contains(skip, Check::energy);
   if (energy_checked) sampling::note_passed(tx, ticket);
   if (trajectories::advance(tx, ticket, result.manifest, node_.clock.now(), energy_checked)) {
     conclude(tx, result, Outcome::used, std::nullopt);

@@ -17,7 +17,8 @@ class Validator {
   struct Finding {
     Parcel result;
     std::function<void(Transaction&)> record;
-    bool is_invalid = false;
+    /// Only a pass: anything else may be overtaken by recovery, or bear on the next check.
+    bool can_wait = false;
   };
 
   void run(const std::stop_token& stop);
@@ -25,6 +26,7 @@ class Validator {
   std::int64_t judge_round(const std::vector<Parcel>& results, const std::stop_token& stop);
   void commit(std::span<const Finding> findings);
   Finding judge(const Parcel& result, const std::stop_token& stop);
+  std::vector<Check> checks_to_skip(Transaction& tx, const Ticket& ticket) const;
   void conclude_checked(Transaction& tx, const Parcel& result,
                         const std::expected<Checked, std::string>& checked,
                         const std::vector<Check>& skip);
