@@ -14,7 +14,7 @@ dependencies:
   # Servers and client
   - libboost-devel=1.91
   - openssl=3
-  - libpqxx=8
+  - libpq=18
   - postgresql=18
   - zstd
   - bzip2
@@ -26,6 +26,7 @@ dependencies:
   - libseccomp
   - inja
   - icu
+  - aws-sdk-cpp
   # Science. A driver cannot load code from an NVRTC newer than itself, hence the CUDA pin.
   - openmm=8.6
   - cuda-version=13.0
@@ -44,6 +45,7 @@ dependencies:
   - jsonschema
   - pyyaml # for OpenMM's benchmark script
   - pocl-cpu # OpenCL devices that need no GPU
+  - seaweedfs # an S3 store
   - clang-tools=22.1
   - clang=22.1
   - shellcheck

@@ -21,7 +21,8 @@ void recover(Node& node, const returned_tickets::Returned& returned,
     if (has_files_of(tx, node, own->record)) {
       result_queue::add_again(tx, history, node.name());
     } else if (!history.judged_manifest() && !history.lost_by(node.name())) {
-      node.journal.append(tx, node.intake.clerk(ticket.origin).admit_loss(own->record).envelope());
+      node.journal.append(tx,
+                          node.registrar.clerk(ticket.origin).admit_loss(own->record).envelope());
     }
   });
 }

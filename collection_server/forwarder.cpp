@@ -91,7 +91,7 @@ class Forwarder {
   /// Lets the others go first or, if our copy is past saving, has the unit issued again.
   void set_aside(const Parcel& parcel) {
     const bool damaged = is_damaged(parcel);
-    const Clerk clerk = node_.intake.clerk(origin_);
+    const Clerk clerk = node_.registrar.clerk(origin_);
     node_.database.transact_here([&](Transaction& tx) {
       if (damaged && parcel.receipt) {
         result_queue::drop(tx, parcel);

@@ -18,7 +18,6 @@ COMPILED_IN = (
     "cli11",
     "inja",
     "libboost-headers",
-    "libpqxx",
     "nlohmann_json",
     "opencl-headers",
     "tomlplusplus",

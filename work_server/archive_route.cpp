@@ -19,8 +19,8 @@ std::optional<FileRef> let_go(Transaction& tx, const ProjectId& project, const R
   if (file.name != file_name::kFrames && (file.name != file_name::kState || is_latest)) {
     throw BadInput("only frames, and states other than a trajectory's latest, can be archived");
   }
-  if (tx.execute("INSERT INTO archived_files VALUES ($1, $2) ON CONFLICT DO NOTHING", file.ticket,
-                 file.name) == 0)
+  if (tx.change("INSERT INTO archived_files VALUES ($1, $2) ON CONFLICT DO NOTHING", file.ticket,
+                file.name) == 0)
     return std::nullopt;
   const auto files = Journal::get(tx, manifest).peek<Manifest>().files;
   const auto archived = result_queue::archived_files(tx, file.ticket);

@@ -23,9 +23,21 @@ ProjectId require_project(Transaction& tx, const Node& node, const Staffer& staf
   return *id;
 }
 
-void require_uploaded(const BlobStore& blobs, const FileRef& file) {
-  if (!blobs.has(file.sha256) || blobs.open(file.sha256).size() != file.size) {
-    throw BadInput("the {} file {} has not been uploaded", printable(file.name), file.sha256);
+UploadedFiles::UploadedFiles(const BlobStore& blobs, const std::vector<RunSpec>& runs)
+    : blobs_(blobs), mark_(blobs.mark()) {
+  for (const RunSpec& run : runs) {
+    for (const FileRef& file : run.files()) {
+      if (!sizes_.contains(file.sha256)) sizes_[file.sha256] = blobs.size_of(file.sha256);
+    }
+  }
+}
+
+void UploadedFiles::require(const RunSpec& run) const {
+  for (const FileRef& file : run.files()) {
+    const auto size = blobs_.may_have_removed({file}, mark_) ? blobs_.size_of(file.sha256)
+                                                             : sizes_.at(file.sha256);
+    if (size != file.size)
+      throw BadInput("the {} file {} has not been uploaded", printable(file.name), file.sha256);
   }
 }
 

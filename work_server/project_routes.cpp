@@ -28,7 +28,8 @@ Task<Response> put_blob(Node& node, Request& request) {
   require_between("the file's size", request.body_size, 1, kMaxInputBytes);
   const auto pass = co_await node.disk_workers.run(
       [&] { return node.gate.begin_upload(request, request.body_size); });
-  if (!pass) throw HttpError(Status::unavailable, pass.error().reason + ": free some space");
+  if (!pass)
+    throw HttpError(Status::unavailable, pass.error().reason + ": 'foldpost status' says more");
   const os::ScratchFolder scratch(node.folder.scratch());
   const fs::path path = scratch.path() / "upload";
   const auto file = node.disk.open(path, os::Readers::anyone);
@@ -47,11 +48,11 @@ Task<Response> post_project(Node& node, SharedScheduler& scheduler, Request& req
   const Staffer staffer = node.require_any_staff(request);
   const auto project = decode<ProjectSpec>(co_await request.read_body(kMaxStaffMessageBytes));
   check_project(project);
+  const auto uploaded =
+      co_await node.disk_workers.run([&] { return UploadedFiles(node.blobs, project.runs); });
   const ProjectStatus status = co_await node.database.transact([&](Transaction& tx) {
     require_placement(tx, staffer, project.settings, project.settings.unbudgeted.value_or(false));
-    for (const RunSpec& run : project.runs) {
-      for (const FileRef& file : run.files()) require_uploaded(node.blobs, file);
-    }
+    for (const RunSpec& run : project.runs) uploaded.require(run);
     const auto id = random_id<ProjectId>();
     if (!projects::add(tx, id, project, node.clock.now())) {
       throw HttpError(Status::conflict,

@@ -34,6 +34,8 @@ Task<Response> post_runs(Node& node, SharedScheduler& scheduler, Request& reques
     for (const UnitPlace& place : addition.from)
       addition.runs.push_back(branch_from(tx, node, id, place));
   });
+  const auto uploaded =
+      co_await node.disk_workers.run([&] { return UploadedFiles(node.blobs, addition.runs); });
   const ProjectStatus status = co_await node.database.transact([&](Transaction& tx) {
     const ProjectId id = require_project(tx, node, staffer, request.captures[0]);
     const ProjectSettings settings = settings_to_grow(tx, id);
@@ -47,7 +49,7 @@ Task<Response> post_runs(Node& node, SharedScheduler& scheduler, Request& reques
                     kMaxTrajectories);
     for (const RunSpec& run : addition.runs) {
       check_run(settings, run);
-      for (const FileRef& file : run.files()) require_uploaded(node.blobs, file);
+      uploaded.require(run);
       projects::add_run(tx, id, run, of_new.clones, of_new.trajectory_steps());
     }
     budget_tables::note_new_runs(tx, id);

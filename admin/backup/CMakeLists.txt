@@ -1,1 +1,1 @@
-foldpost_library(backup admin_staff journal)
+foldpost_library(backup admin_staff depot)

@@ -4,7 +4,9 @@
 #include "admin/backup/sources.hpp"
 #include "common/link/directory_file.hpp"
 #include "common/os/clock.hpp"
+#include "common/server/depot/depot.hpp"
 #include "common/server/storage/dumps.hpp"
+#include "common/server/storage/folder_store.hpp"
 
 namespace foldpost {
 namespace {
@@ -40,7 +42,7 @@ void remove_blobs_not_in(FileSource& server, BlobStore& copies) {
   for (int part = 0; part < BlobStore::kParts; ++part) {
     const std::set kept(std::from_range, server.list(part));
     for (const Hash& hash : copies.list(part)) {
-      if (!kept.contains(hash)) copies.remove(hash);
+      if (!kept.contains(hash)) copies.remove({hash});
     }
   }
 }
@@ -134,7 +136,7 @@ BackupSummary back_up(const fs::path& server, const fs::path& backup, bool verif
   index.dump = keep_dump(backup / "database.new", backup);
   // Files after rows: every file that the dump names was stored before the dump began.
   BackupSummary summary{.server = index.server, .made_at = index.made_at};
-  BlobStore copies(disk, backup / "blobs");
+  FolderStore copies(disk, backup / "blobs");
   copy_blobs(source->files(), copies, backup / "blob.new", verify, summary);
   disk.ensure_folder(backup / "server");
   for (const char* name : kServerOwnFiles) {
@@ -188,9 +190,8 @@ BackupSummary restore(const fs::path& backup, const fs::path& server) {
   }
   disk.replace(marker, index.dump.name);
   BackupSummary summary{.server = index.server, .made_at = index.made_at};
-  BlobStore blobs(disk, folder.blobs());
-  FolderFiles saved(backup / "blobs");
-  copy_blobs(saved, blobs, server / "blob.new", true, summary);
+  StoredFiles saved(std::make_unique<FolderStore>(backup / "blobs"));
+  copy_blobs(saved, *open_store(folder, disk), server / "blob.new", true, summary);
   if (!has_data) load_database(opened.connection(), dump, server / "database.sql");
   disk.remove(marker);
   disk.sync(server);

@@ -3,20 +3,34 @@
 #include "admin/backup/folder_database.hpp"
 #include "admin/staff/staff_client.hpp"
 #include "admin/staff/staff_folder.hpp"
+#include "common/server/depot/depot.hpp"
 #include "common/server/journal/journal.hpp"
 #include "common/server/storage/dumps.hpp"
+#include "common/server/storage/folder_store.hpp"
 
 namespace foldpost {
 namespace {
 
+std::unique_ptr<BlobStore> store_of(const ServerFolder& folder) {
+  folder.require_restored();
+  if (folder.settings.store) {
+    if (!FolderStore(folder.blobs()).is_empty()) {
+      throw BadInput(
+          "{} still has files of its own: start the server, which moves them to its store",
+          folder.path);
+    }
+    return open_store(folder, os::real_disk());
+  }
+  if (!fs::exists(folder.blobs()))
+    throw BadInput("{} has not finished its first start, so it has nothing to back up",
+                   folder.path);
+  return std::make_unique<FolderStore>(folder.blobs());
+}
+
 class LocalSource final : public BackupSource {
  public:
   explicit LocalSource(const fs::path& server)
-      : folder_(ServerFolder::open(server)), files_(folder_.blobs()) {
-    folder_.require_restored();
-    if (!fs::exists(folder_.blobs()))
-      throw BadInput("{} has not finished its first start, so it has nothing to back up", server);
-  }
+      : folder_(ServerFolder::open(server)), files_(store_of(folder_)) {}
 
   [[nodiscard]] std::string name() const override { return folder_.settings.name; }
   [[nodiscard]] Role role() const override { return folder_.settings.role; }
@@ -40,7 +54,7 @@ class LocalSource final : public BackupSource {
 
  private:
   ServerFolder folder_;
-  FolderFiles files_;
+  StoredFiles files_;
 };
 
 class RemoteSource final : public BackupSource, public FileSource {
@@ -80,14 +94,9 @@ class RemoteSource final : public BackupSource, public FileSource {
 
 }  // namespace
 
-bool FolderFiles::copy(const Hash& hash, os::AppendFile& to) {
-  std::optional<os::ReadableFile> file;
-  try {
-    file = blobs_.open(hash);
-  } catch (const Error&) {
-    if (blobs_.has(hash)) throw;
-    return false;
-  }
+bool StoredFiles::copy(const Hash& hash, os::AppendFile& to) {
+  const auto file = blobs_->find(hash);
+  if (!file) return false;
   file->for_each_piece([&](std::string_view piece) { to.append(piece); });
   return true;
 }

@@ -17,15 +17,15 @@ class FileSource {
   virtual bool copy(const Hash& hash, os::AppendFile& to) = 0;
 };
 
-class FolderFiles final : public FileSource {
+class StoredFiles final : public FileSource {
  public:
-  explicit FolderFiles(fs::path blobs) : blobs_(std::move(blobs)) {}
+  explicit StoredFiles(std::unique_ptr<BlobStore> blobs) : blobs_(std::move(blobs)) {}
 
-  std::vector<Hash> list(int part) override { return blobs_.list(part); }
+  std::vector<Hash> list(int part) override { return blobs_->list(part); }
   bool copy(const Hash& hash, os::AppendFile& to) override;
 
  private:
-  BlobStore blobs_;
+  std::unique_ptr<BlobStore> blobs_;
 };
 
 /// The server that is backed up: its folder, running or not, or its staff API.

@@ -37,4 +37,29 @@ std::string decompress(std::string_view frame, std::size_t max_bytes) {
   return bytes;
 }
 
+void decompress(const std::function<std::string()>& next, std::size_t max_bytes,
+                const std::function<void(std::string_view)>& take) {
+  // 8 MiB: what zstd's ordinary levels use at most.
+  constexpr int kMaxWindowLog = 23;
+  const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(ZSTD_createDCtx(),
+                                                                     ZSTD_freeDCtx);
+  ZSTD_DCtx_setParameter(context.get(), ZSTD_d_windowLogMax, kMaxWindowLog);
+  std::string bytes(ZSTD_DStreamOutSize(), '\0');
+  std::size_t total = 0;
+  std::size_t still_wanted = 1;
+  for (std::string piece = next(); !piece.empty(); piece = next()) {
+    for (ZSTD_inBuffer in{.src = piece.data(), .size = piece.size()}; in.pos < in.size;) {
+      ZSTD_outBuffer out{.dst = bytes.data(), .size = bytes.size()};
+      still_wanted = ZSTD_decompressStream(context.get(), &out, &in);
+      if (ZSTD_isError(still_wanted) != 0) {
+        throw BadInput("the compressed data is damaged ({})", ZSTD_getErrorName(still_wanted));
+      }
+      total += out.pos;
+      if (total > max_bytes) throw BadInput("the data unpacks to over {} bytes", max_bytes);
+      take({bytes.data(), out.pos});
+    }
+  }
+  if (still_wanted != 0) throw BadInput("the compressed data is cut short");
+}
+
 }  // namespace foldpost

@@ -4,12 +4,12 @@
 
 namespace foldpost {
 
-Json parse_json(std::string_view text) {
+Json parse_json(std::string_view text, boost::json::storage_ptr memory) {
   boost::json::parse_options options;
   options.max_depth = kMaxJsonDepth;
   options.numbers = boost::json::number_precision::precise;
   boost::system::error_code error;
-  Json json = boost::json::parse(text, error, {}, options);
+  Json json = boost::json::parse(text, error, std::move(memory), options);
   if (error) throw BadInput("not valid JSON ({})", error.message());
   return json;
 }

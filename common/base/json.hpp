@@ -30,7 +30,7 @@ using Json = boost::json::value;
 
 inline constexpr std::size_t kMaxJsonDepth = 32;
 
-Json parse_json(std::string_view text);
+Json parse_json(std::string_view text, boost::json::storage_ptr memory = {});
 
 template <class T, template <class...> class Template>
 inline constexpr bool kIsA = false;
@@ -178,7 +178,8 @@ std::string encode(const T& value) {
 /// Throws BadInput.
 template <class T>
 T decode(std::string_view text) {
-  return from_json<T>(parse_json(text));
+  boost::json::monotonic_resource memory(4 * text.size());
+  return from_json<T>(parse_json(text, &memory));
 }
 
 }  // namespace foldpost

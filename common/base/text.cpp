@@ -31,11 +31,25 @@ std::string to_hex(std::string_view bytes) {
 }
 
 std::string from_hex(std::string_view hex, std::size_t size) {
-  const auto is_digit = [](unsigned char letter) { return std::isxdigit(letter) != 0; };
-  if (hex.size() != 2 * size || !std::ranges::all_of(hex, is_digit)) {
-    throw BadInput("expected {} hexadecimal digits", 2 * size);
+  // Every record that comes out of the database passes through here, so it does not branch.
+  static constexpr auto kValues = [] {
+    std::array<int, 256> values{};
+    values.fill(-1);
+    for (int digit = 0; digit < 16; ++digit) {
+      values.at("0123456789abcdef"[digit]) = values.at("0123456789ABCDEF"[digit]) = digit;
+    }
+    return values;
+  }();
+  std::string bytes(size, '\0');
+  int all = hex.size() == 2 * size ? 0 : -1;
+  for (std::size_t each = 0; each < std::min(size, hex.size() / 2); ++each) {
+    const int high = kValues[static_cast<unsigned char>(hex[2 * each])];
+    const int low = kValues[static_cast<unsigned char>(hex[(2 * each) + 1])];
+    all |= high | low;
+    bytes[each] = static_cast<char>((16 * high) + low);
   }
-  return boost::algorithm::unhex(std::string(hex));
+  if (all < 0) throw BadInput("expected {} hexadecimal digits", 2 * size);
+  return bytes;
 }
 
 std::int64_t parse_integer(std::string_view what, std::string_view text) {

@@ -5,25 +5,22 @@
 #include "common/crypto/openssl.hpp"
 
 namespace foldpost {
-namespace {
 
-class Digest {
- public:
-  Digest() { openssl::require(EVP_DigestInit(context_.get(), EVP_sha256()) == 1, "hash"); }
-  void add(std::string_view bytes) {
-    openssl::require(EVP_DigestUpdate(context_.get(), bytes.data(), bytes.size()) == 1, "hash");
-  }
-  Hash finish() {
-    std::string bytes(Hash::kSize, '\0');
-    openssl::require(EVP_DigestFinal(context_.get(), openssl::output(bytes), nullptr) == 1, "hash");
-    return Hash::from_bytes(bytes);
-  }
+Digest::Digest() : context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
+  // Looking the algorithm up takes longer than hashing a record.
+  static const EVP_MD* const kAlgorithm = EVP_MD_fetch(nullptr, "SHA256", nullptr);
+  openssl::require(EVP_DigestInit(context_.get(), kAlgorithm) == 1, "hash");
+}
 
- private:
-  openssl::Owned<EVP_MD_CTX, EVP_MD_CTX_free> context_{EVP_MD_CTX_new()};
-};
+void Digest::add(std::string_view bytes) {
+  openssl::require(EVP_DigestUpdate(context_.get(), bytes.data(), bytes.size()) == 1, "hash");
+}
 
-}  // namespace
+Hash Digest::finish() {
+  std::string bytes(Hash::kSize, '\0');
+  openssl::require(EVP_DigestFinal(context_.get(), openssl::output(bytes), nullptr) == 1, "hash");
+  return Hash::from_bytes(bytes);
+}
 
 Hash sha256(std::string_view bytes) {
   Digest digest;

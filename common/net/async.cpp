@@ -1,7 +1,7 @@
 #include "common/net/async.hpp"
 
+#include <boost/asio/append.hpp>
 #include <boost/asio/as_tuple.hpp>
-#include <boost/asio/co_spawn.hpp>
 #include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/thread_pool.hpp>
@@ -10,16 +10,15 @@
 namespace foldpost::net {
 namespace asio = boost::asio;
 
-namespace {
-
-Task<> call(std::function<void()> work, std::atomic<double>& seconds_worked) {
-  const auto began = std::chrono::steady_clock::now();
-  work();
-  seconds_worked += std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
-  co_return;
+Task<> until_resumed(std::function<void(Resume)> start) {
+  return asio::async_initiate<const asio::use_awaitable_t<>&, void(std::exception_ptr)>(
+      [start = std::move(start)](auto waiter) {
+        start([waiter = std::move(waiter)](std::exception_ptr failure) mutable {
+          asio::post(asio::append(std::move(waiter), std::move(failure)));
+        });
+      },
+      asio::use_awaitable);
 }
-
-}  // namespace
 
 struct Workers::Pool : asio::thread_pool {
   using asio::thread_pool::thread_pool;
@@ -33,8 +32,20 @@ void Workers::join() {
 }
 
 Task<> Workers::run_erased(std::function<void()> work) {
-  return asio::co_spawn(pool_->get_executor(), call(std::move(work), seconds_worked_),
-                        asio::use_awaitable);
+  return until_resumed([this, work = std::move(work)](Resume resume) {
+    asio::post(*pool_, [this, work, resume = std::move(resume)] mutable {
+      const auto began = std::chrono::steady_clock::now();
+      std::exception_ptr failure;
+      try {
+        work();
+      } catch (...) {
+        failure = std::current_exception();
+      }
+      seconds_worked_ +=
+          std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
+      resume(std::move(failure));
+    });
+  });
 }
 
 Task<> wait_for(os::Event& event, os::Event::Mark seen, Duration limit) {

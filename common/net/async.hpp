@@ -17,6 +17,11 @@ using Task = boost::asio::awaitable<T>;
 
 namespace net {
 
+/// Ends a wait, with the exception to throw if there is one. Any thread may call it, once.
+using Resume = std::move_only_function<void(std::exception_ptr)>;
+/// Calls `start`, and waits until what it was given is called.
+Task<> until_resumed(std::function<void(Resume)> start);
+
 /// Threads for work that blocks, which keeps it off the network threads.
 class Workers {
  public:

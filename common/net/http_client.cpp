@@ -233,9 +233,12 @@ const Endpoint& HttpClient::endpoint() const {
 }
 
 Reply HttpClient::send(const Call& call, const std::stop_token& stop) {
-  const Owned<curl_slist, curl_slist_free_all> headers(curl_slist_append(
-      curl_slist_append(nullptr, "Expect:"),
-      call.source ? "Content-Type: application/octet-stream" : "Content-Type: application/json"));
+  const Owned<curl_slist, curl_slist_free_all> headers(curl_slist_append(nullptr, "Expect:"));
+  curl_slist_append(headers.get(), call.source ? "Content-Type: application/octet-stream"
+                                               : "Content-Type: application/json");
+  for (const auto& [name, value] : call.headers) {
+    curl_slist_append(headers.get(), fmt::format("{}: {}", name, value).c_str());
+  }
   std::array<char, CURL_ERROR_SIZE> message{};
   const Owned<CURL, curl_easy_cleanup> handle(curl_easy_init());
   Transfer transfer{

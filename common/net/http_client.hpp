@@ -40,6 +40,7 @@ struct Call {
   std::string method = "GET";
   /// The path and the query, percent-encoded.
   std::string target;
+  std::map<std::string, std::string> headers;
   std::string body;
   /// Streams the body instead: fills the buffer's start, and says how much of it.
   std::function<std::size_t(std::span<char>)> source;

@@ -118,6 +118,8 @@ std::uint16_t HttpServer::listen(const HostAndPort& address, const Router& route
                         .stall_limit = parts_->stall_limit,
                         .file_readers = parts_->file_readers},
         parts_->tables.emplace_back(limits));
+    // The headers of an old C library say 128, and callers beyond it would wait for seconds.
+    listener.acceptor.listen(std::numeric_limits<int>::max());
     asio::co_spawn(parts_->io, accept_all(parts_->io, listener), asio::detached);
     return listener.acceptor.local_endpoint().port();
   } catch (const boost::system::system_error& error) {

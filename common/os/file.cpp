@@ -34,9 +34,10 @@ Descriptor::~Descriptor() {
   if (number_ >= 0) ::close(number_);
 }
 
-ReadableFile::ReadableFile(fs::path path) : path_(std::move(path)), descriptor_(path_, O_RDONLY) {
+ReadableFile::ReadableFile(fs::path path)
+    : path_(std::move(path)), descriptor_(std::make_shared<Descriptor>(path_, O_RDONLY)) {
   struct stat status{};
-  if (::fstat(descriptor_.get(), &status) != 0) fail("read", path_);
+  if (::fstat(descriptor_->get(), &status) != 0) fail("read", path_);
   if (!S_ISREG(status.st_mode)) throw BadInput("{} is not a file", path_);
   size_ = status.st_size;
 }
@@ -44,7 +45,7 @@ ReadableFile::ReadableFile(fs::path path) : path_(std::move(path)), descriptor_(
 std::string_view ReadableFile::read(std::int64_t offset, std::span<char> buffer) const {
   std::size_t filled = 0;
   while (filled < buffer.size()) {
-    const auto count = ::pread(descriptor_.get(), &buffer[filled], buffer.size() - filled,
+    const auto count = ::pread(descriptor_->get(), &buffer[filled], buffer.size() - filled,
                                offset + static_cast<std::int64_t>(filled));
     if (count < 0 && errno != EINTR) fail("read", path_);
     if (count == 0) break;

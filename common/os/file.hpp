@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -51,6 +52,7 @@ class Descriptor {
   int number_ = -1;
 };
 
+/// Copies share the open file.
 class ReadableFile {
  public:
   explicit ReadableFile(fs::path path);
@@ -63,7 +65,7 @@ class ReadableFile {
 
  private:
   fs::path path_;
-  Descriptor descriptor_;
+  std::shared_ptr<Descriptor> descriptor_;
   std::int64_t size_ = 0;
 };
 

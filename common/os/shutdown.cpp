@@ -2,8 +2,6 @@
 
 #include <csignal>
 
-#include "common/os/event.hpp"
-
 namespace foldpost::os {
 
 Shutdown::Shutdown() {
@@ -25,10 +23,6 @@ Shutdown::Shutdown() {
 
 Shutdown::~Shutdown() {
   ::pthread_kill(listener_.native_handle(), SIGINT);
-}
-
-void Shutdown::wait() const {
-  while (!source_.stop_requested()) pause_for(24h, token());
 }
 
 }  // namespace foldpost::os

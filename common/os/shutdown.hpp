@@ -14,8 +14,6 @@ class Shutdown {
   ~Shutdown();
 
   [[nodiscard]] std::stop_token token() const { return source_.get_token(); }
-  /// Blocks until a stop is requested.
-  void wait() const;
 
  private:
   std::stop_source source_;

@@ -25,7 +25,8 @@ struct Envelope {
 
   template <class T>
   [[nodiscard]] bool holds() const {
-    return type == payload_type(T::kRecord);
+    static const std::string kType = payload_type(T::kRecord);
+    return type == kType;
   }
   /// The record, with its signature unchecked. Throws BadInput.
   template <class T>
@@ -56,6 +57,10 @@ class Signed {
     if (!envelope.signature_holds()) {
       throw BadInput("the {} does not match its signature: it was altered or forged", T::kRecord);
     }
+    return recall(std::move(envelope));
+  }
+  /// Only for a record that this server has verified before, such as one from its own journal.
+  static Signed recall(Envelope envelope) {
     auto record = envelope.peek<T>();
     return Signed(std::move(record), std::move(envelope));
   }

@@ -13,14 +13,41 @@ void require_finite(std::string_view what, auto&& numbers) {
   }
 }
 
-void check_velocities(const std::vector<double>& velocities, const ResultLimits& limits) {
-  const auto fastest =
-      std::ranges::max_element(velocities, {}, [](double each) { return std::abs(each); });
-  if (std::abs(*fastest) > limits.max_velocity) {
-    throw BadInput("atom {} moves at {:.4g} nm/ps, over the limit of {:.4g}",
-                   (fastest - velocities.begin()) / 3, std::abs(*fastest), limits.max_velocity);
+/// Each `read` hands its numbers over, in one piece or many.
+void check_parts(const State& heading, std::int64_t atoms, const auto& read_positions,
+                 const auto& read_velocities, std::int64_t step, const ResultLimits& limits) {
+  if (atoms != limits.atoms) {
+    throw BadInput("the state has {} atoms, but the system has {}", atoms, limits.atoms);
   }
-  const auto moving = std::ssize(velocities) - std::ranges::count(velocities, 0.0);
+  if (heading.step != step) {
+    throw BadInput("the state is at step {}, but should be at step {}", heading.step, step);
+  }
+  read_positions([](std::span<const double> positions) { require_finite("positions", positions); });
+  double top_speed = 0;
+  std::int64_t fastest = 0;
+  std::int64_t seen = 0;
+  std::int64_t moving = 0;
+  read_velocities([&](std::span<const double> velocities) {
+    require_finite("velocities", velocities);
+    for (const double velocity : velocities) {
+      if (std::abs(velocity) > top_speed) {
+        top_speed = std::abs(velocity);
+        fastest = seen / 3;
+      }
+      moving += velocity != 0 ? 1 : 0;
+      ++seen;
+    }
+  });
+  require_finite("box", heading.box);
+  require_finite("time", std::views::single(heading.time));
+  require_finite("parameters", std::views::values(heading.parameters));
+  if (heading.box[0] <= 0 || heading.box[4] <= 0 || heading.box[8] <= 0) {
+    throw BadInput("the state's box has no volume");
+  }
+  if (top_speed > limits.max_velocity) {
+    throw BadInput("atom {} moves at {:.4g} nm/ps, over the limit of {:.4g}", fastest, top_speed,
+                   limits.max_velocity);
+  }
   if (2 * moving < 3 * limits.moving_atoms) {
     throw BadInput("over half of the velocities are exactly zero");
   }
@@ -47,21 +74,15 @@ void check_agreement(double force_rmse, double energy, double baseline_energy,
 }
 
 void check_state(const State& state, std::int64_t step, const ResultLimits& limits) {
-  if (state.atoms() != limits.atoms) {
-    throw BadInput("the state has {} atoms, but the system has {}", state.atoms(), limits.atoms);
-  }
-  if (state.step != step) {
-    throw BadInput("the state is at step {}, but should be at step {}", state.step, step);
-  }
-  require_finite("positions", state.positions);
-  require_finite("velocities", state.velocities);
-  require_finite("box", state.box);
-  require_finite("time", std::views::single(state.time));
-  require_finite("parameters", std::views::values(state.parameters));
-  if (state.box[0] <= 0 || state.box[4] <= 0 || state.box[8] <= 0) {
-    throw BadInput("the state's box has no volume");
-  }
-  check_velocities(state.velocities, limits);
+  check_parts(
+      state, state.atoms(), [&](const auto& take) { take(state.positions); },
+      [&](const auto& take) { take(state.velocities); }, step, limits);
+}
+
+void check_state(const StateReader& state, std::int64_t step, const ResultLimits& limits) {
+  check_parts(
+      state.heading(), state.atoms(), [&](const auto& take) { state.read_positions(take); },
+      [&](const auto& take) { state.read_velocities(take); }, step, limits);
 }
 
 }  // namespace foldpost

@@ -22,5 +22,6 @@ void check_agreement(double force_rmse, double energy, double baseline_energy,
 /// The checks that need no engine: that `state` is at `step`, has the right atoms, is finite, has a
 /// box, and neither flies apart nor stands still. Throws BadInput that says which failed.
 void check_state(const State& state, std::int64_t step, const ResultLimits& limits);
+void check_state(const StateReader& state, std::int64_t step, const ResultLimits& limits);
 
 }  // namespace foldpost

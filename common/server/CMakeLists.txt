@@ -1,4 +1,4 @@
-foreach(folder admission folder storage journal intake staff stats web)
+foreach(folder admission folder storage journal intake staff depot processes stats web)
   add_subdirectory(${folder})
 endforeach()
-foldpost_library(server server_folder intake staff_access web prometheus-cpp::core)
+foldpost_library(server processes web prometheus-cpp::core)

@@ -11,12 +11,14 @@ Task<net::Response> post_backup(Node& node, net::Request& request) {
   node.require_staff(request);
   const auto query = decode<BackupQuery>(co_await request.read_body(kMaxMessageBytes));
   const BackupStart start = co_await node.database.read([&](Transaction& tx) {
-    const std::string settings =
+    std::string settings =
         os::read_file(node.folder.path / kServerSettingsFile, SettingsFile::kMaxBytes);
+    for (const char* key : kSettingsOfLiveData)
+      settings = with_setting(settings, {}, key, std::nullopt);
     return BackupStart{
         .continues = !query.earlier || Journal::passes_through(tx, *query.earlier),
         .journal = Journal::end(tx),
-        .files = {{kServerSettingsFile, with_setting(settings, {}, "database", std::nullopt)},
+        .files = {{kServerSettingsFile, settings},
                   {kServerCardFile, encode(node.folder.card()) + '\n'},
                   {kDirectoryFileName, encode(node.directory.current().envelope())}}};
   });

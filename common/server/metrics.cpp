@@ -10,6 +10,8 @@ namespace {
 
 using prometheus::MetricType;
 
+constexpr auto kExpositionType = "text/plain; version=0.0.4";
+
 class Exposition {
  public:
   using Labels = std::vector<prometheus::ClientMetric::Label>;
@@ -39,6 +41,15 @@ class Exposition {
   std::map<std::string, prometheus::MetricFamily> families_;
 };
 
+void add_process(Exposition& out, bool leads, std::optional<std::int64_t> turned_away) {
+  out.count("leads", "1 on the process that leads its server, and 0 on an aide", leads ? 1 : 0);
+  out.count("requests_turned_away_total", "Requests told to come back later", turned_away);
+}
+
+void add_free_space(Exposition& out, std::int64_t bytes) {
+  out.count("disk_free_bytes", "Free space where results arrive", bytes);
+}
+
 void add_queues(Exposition& out, const ServerStatus& status) {
   out.count("warnings", "Warnings that 'foldpost status' shows", std::ssize(status.warnings));
   out.count("healthy_collectors", "Collectors that could take this origin's results",
@@ -49,7 +60,6 @@ void add_queues(Exposition& out, const ServerStatus& status) {
   out.count("tickets_recovering", "Tickets that a restored server has yet to deal with",
             status.recovering);
   out.count("results_lost_total", "Results whose files were lost with a disk", status.lost);
-  out.count("requests_turned_away_total", "Requests told to come back later", status.turned_away);
   out.count("records_total", "Entries in the journal, from the whole network", status.records);
 }
 
@@ -67,7 +77,7 @@ void add_vitals(Exposition& out, const ServerStatus& status, const Vitals& vital
   out.add("journal_lag_seconds",
           "How long ago it last had every record of the peers that it reaches",
           to_seconds(vitals.lag));
-  out.count("disk_free_bytes", "Free space where results are stored", vitals.free_bytes);
+  add_free_space(out, vitals.free_bytes);
   out.add(
       "disk_full_in_seconds",
       "When it will stop taking results, at the rate that the disk is filling",
@@ -76,6 +86,7 @@ void add_vitals(Exposition& out, const ServerStatus& status, const Vitals& vital
 
 std::string metrics_text(const ServerStatus& status, Time now) {
   Exposition out;
+  add_process(out, true, status.turned_away);
   add_queues(out, status);
   for (const NetworkMember& member : status.network) {
     if (member.name == status.name) {
@@ -93,11 +104,24 @@ std::string metrics_text(const ServerStatus& status, Time now) {
 Task<net::Response> get_metrics(Node& node, ServerRole& role, net::Request& /*request*/) {
   const ServerStatus status =
       co_await node.database.read([&](Transaction& tx) { return read_status(tx, node, role); });
-  co_return net::Response{.content_type = "text/plain; version=0.0.4",
+  co_return net::Response{.content_type = kExpositionType,
                           .body = metrics_text(status, node.clock.now())};
 }
 
+Task<net::Response> get_aide_metrics(Depot& depot, net::Request& /*request*/) {
+  Exposition out;
+  add_process(out, false, depot.gate.turned_away());
+  add_free_space(out, depot.disk.free_bytes(depot.folder.uploads()));
+  co_return net::Response{.content_type = kExpositionType, .body = out.text()};
+}
+
 }  // namespace
+
+net::Router aide_metrics_routes(Depot& depot) {
+  net::Router router;
+  router.add("GET", "/metrics", std::bind_front(get_aide_metrics, std::ref(depot)));
+  return router;
+}
 
 net::Router metrics_routes(Node& node, ServerRole& role) {
   net::Router router;

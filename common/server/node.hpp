@@ -3,10 +3,11 @@
 #include "common/link/server_link.hpp"
 #include "common/os/latest.hpp"
 #include "common/protocol/staff_messages.hpp"
+#include "common/server/depot/depot.hpp"
 #include "common/server/disk_forecast.hpp"
-#include "common/server/folder/server_folder.hpp"
-#include "common/server/intake/intake.hpp"
+#include "common/server/intake/registrar.hpp"
 #include "common/server/journal/peers.hpp"
+#include "common/server/processes/term.hpp"
 #include "common/server/staff/staffer.hpp"
 #include "common/server/stats/keeper.hpp"
 #include "common/server/storage/private_postgres.hpp"
@@ -14,12 +15,12 @@
 
 namespace foldpost {
 
-/// What both kinds of server are made of, opened and migrated.
-struct Node {
+/// What both kinds of server are made of, opened and migrated, in the process that leads.
+struct Node : Depot {
+  /// A private database needs no `term`, as no other process can reach it.
   Node(ServerFolder server_folder, os::Disk& its_disk, const os::Clock& its_clock,
-       const std::stop_token& stop);
+       const std::stop_token& stop, const std::optional<Term>& term = std::nullopt);
 
-  [[nodiscard]] const std::string& name() const { return folder.settings.name; }
   [[nodiscard]] std::string connection_string() const;
   Membership membership() { return {.key = folder.key, .directory = directory}; }
 
@@ -35,19 +36,11 @@ struct Node {
   /// after a start, and for as long as one is giving us our records back.
   [[nodiscard]] bool knows_its_past();
 
-  ServerFolder folder;
-  os::Disk& disk;
-  const os::Clock& clock;
-  os::Descriptor lock;
-  DirectoryFile directory;
-  Gate gate;
   std::unique_ptr<PrivatePostgres> postgres;
   Database database;
-  BlobStore blobs;
-  Uploads uploads;
-  net::Workers disk_workers;
   Journal journal;
   Peers peers;
+  Registrar registrar;
   Intake intake;
   stats::Keeper stats_keeper;
   /// When it was ready to serve.

@@ -1,9 +1,12 @@
 #include "common/server/routes.hpp"
 
 #include "common/server/backup_routes.hpp"
+#include "common/server/depot/file_routes.hpp"
 #include "common/server/donor_routes.hpp"
 #include "common/server/drain.hpp"
 #include "common/server/health.hpp"
+#include "common/server/processes/referral.hpp"
+#include "common/server/processes/relay.hpp"
 #include "common/server/staff_routes.hpp"
 #include "common/server/stats/ticket_report.hpp"
 #include "common/server/team_routes.hpp"
@@ -28,32 +31,6 @@ Task<Response> put_directory(Node& node, Request& request) {
   const auto candidate = co_await node.gate.read<Envelope>(request, kMaxDirectoryBytes);
   co_await node.disk_workers.run([&] { node.directory.take(candidate.message); });
   co_return Response{.body = "{}"};
-}
-
-Task<Response> get_blob(Node& node, Request& request) {
-  std::ignore = request.caller();
-  const Hash hash = Hash::parse(request.captures[0]);
-  const auto pass = node.gate.begin_download(request);
-  co_return co_await node.disk_workers.run([&] {
-    if (!node.blobs.has(hash)) {
-      throw HttpError(Status::not_found, fmt::format("{} has no file {}", node.name(), hash));
-    }
-    return Response{.content_type = "application/octet-stream",
-                    .file = std::make_shared<os::ReadableFile>(node.blobs.open(hash)),
-                    .on_sent = std::bind_front(&Gate::Pass::note_moved, pass)};
-  });
-}
-
-Task<Response> post_offer(Node& node, Request& request) {
-  node.gate.pace(request);
-  const auto offer = co_await node.gate.read<Offer>(request);
-  co_return Response{.body = encode_reply(co_await node.intake.offer(offer.message, request))};
-}
-
-Task<Response> put_result(Node& node, Request& request) {
-  const Hash manifest = Hash::parse(request.captures[0]);
-  co_return Response{.body = encode_reply(co_await node.intake.upload(
-                         manifest, request.integer("offset"), request))};
 }
 
 Task<Response> post_whereabouts(Node& node, Request& request) {
@@ -94,9 +71,8 @@ net::Router server_routes(Node& node, ServerRole& role) {
   net::Router router;
   router.add("GET", route::kDirectory, std::bind_front(get_directory, std::ref(node)));
   router.add("PUT", route::kDirectory, std::bind_front(put_directory, std::ref(node)));
-  router.add("GET", route::kBlob, std::bind_front(get_blob, std::ref(node)));
-  router.add("POST", route::kOffers, std::bind_front(post_offer, std::ref(node)));
-  router.add("PUT", route::kResult, std::bind_front(put_result, std::ref(node)));
+  add_file_routes(router, node, node.intake);
+  add_referral_route(router, node, node.registrar);
   router.add("POST", route::kWhereabouts, std::bind_front(post_whereabouts, std::ref(node)));
   router.add("POST", route::kJournal, std::bind_front(post_journal, std::ref(node)));
   add_staff_routes(router, node, role);
@@ -105,7 +81,10 @@ net::Router server_routes(Node& node, ServerRole& role) {
   add_team_routes(router, node);
   add_donor_routes(router, node);
   role.add_routes(router);
-  router.start_with(std::bind_front(&Gate::limit_caller, &node.gate));
+  router.start_with([&node](Request& request) {
+    take_as_relayed(request, node.folder.key.public_key());
+    node.gate.limit_caller(request);
+  });
   router.finish_with([&node](Response& response) {
     response.headers[kDirectoryVersionHeader] = std::to_string(node.directory.current()->version);
   });

@@ -2,11 +2,12 @@
 
 #include <spdlog/spdlog.h>
 
-#include "common/net/http_server.hpp"
 #include "common/os/shutdown.hpp"
 #include "common/program/command_line.hpp"
+#include "common/server/aide.hpp"
 #include "common/server/health.hpp"
 #include "common/server/journal/follower.hpp"
+#include "common/server/listeners.hpp"
 #include "common/server/metrics.hpp"
 #include "common/server/monitor.hpp"
 #include "common/server/routes.hpp"
@@ -16,24 +17,8 @@
 namespace foldpost {
 namespace {
 
-/// One reverse proxy or one Prometheus may be the only caller.
-constexpr net::ConnectionLimits kWebConnections{.total = 256, .per_address = 256};
-constexpr net::ConnectionLimits kMetricsConnections{.total = 16, .per_address = 16};
-
 std::string program_of(Role role) {
   return fmt::format("foldpost-{}", name_of(role));
-}
-
-/// Connections must not take the descriptors that files and the database need.
-net::ConnectionLimits affordable_connections(const AdmissionLimits& limits) {
-  constexpr std::int64_t kOtherDescriptors = 1000;
-  const std::int64_t descriptors = os::allow_all_descriptors();
-  const std::int64_t spare =
-      std::max(descriptors - (2 * limits.transfers) - kOtherDescriptors, descriptors / 2);
-  if (spare >= limits.connections.total) return limits.connections;
-  spdlog::warn("taking only {}, as the system allows {}: raise 'ulimit -Hn'",
-               count_of(spare, "connection"), count_of(descriptors, "open file"));
-  return {.total = spare, .per_address = limits.connections.per_address};
 }
 
 web::Site site_of(Node& node) {
@@ -44,17 +29,11 @@ web::Site site_of(Node& node) {
           .servers = [&node] { return status_of_servers(node); }};
 }
 
-void serve(const fs::path& path, Role role, const MakeRole& make_role, os::Disk& disk) {
-  const os::Shutdown shutdown;
-  ServerFolder folder = ServerFolder::open(path);
-  const ServerSettings settings = folder.settings;
-  if (settings.role != role) {
-    throw BadInput("{} has the role '{}': run it with {}", path, name_of(settings.role),
-                   program_of(settings.role));
-  }
-  const net::ConnectionLimits connections = affordable_connections(settings.limits);
-
-  Node node(std::move(folder), disk, os::real_clock(), shutdown.token());
+/// Until a stop request. This is all of a server that has one process.
+void lead(const ServerFolder& folder, const MakeRole& make_role, os::Disk& disk,
+          const std::optional<Term>& term, const std::stop_token& stop) {
+  const ServerSettings& settings = folder.settings;
+  Node node(folder, disk, os::real_clock(), stop, term);
   const auto duties = make_role(node);
   const net::Router routes = server_routes(node, *duties);
   web::Website website(site_of(node), duties->pages(), [&node] {
@@ -62,9 +41,8 @@ void serve(const fs::path& path, Role role, const MakeRole& make_role, os::Disk&
   });
   const net::Router metrics = metrics_routes(node, *duties);
   net::HttpServer http(settings.stall_limit, node.disk_workers);
-  http.listen(settings.listen, routes, node.folder.key, connections);
-  if (settings.web) http.listen(*settings.web, website.router(), std::nullopt, kWebConnections);
-  if (settings.metrics) http.listen(*settings.metrics, metrics, std::nullopt, kMetricsConnections);
+  listen_as_set(http, folder, {.protocol = routes, .web = website.router(), .metrics = metrics});
+  if (term) node.database.transact_here(std::bind_front(&Term::announce, *term));
 
   const Follower follower{.self = node.name(),
                           .membership = node.membership(),
@@ -76,21 +54,81 @@ void serve(const fs::path& path, Role role, const MakeRole& make_role, os::Disk&
       node.directory, [&](const ServerEntry& server) { return server.name != node.name(); },
       std::bind_front(&Follower::follow, &follower));
   const std::jthread watcher(log_warnings, std::ref(node));
+  const std::jthread store_watcher(std::bind_front(&Depot::watch_store, &node));
   const std::jthread monitor(keep_vitals, std::ref(node));
   const std::jthread cleaner(clean_up, std::ref(node), std::ref(*duties));
-  const std::jthread tallier([&node](const std::stop_token& stop) {
-    node.stats_keeper.follow(stop, node.journal.grew());
+  const std::jthread tallier([&node](const std::stop_token& until) {
+    node.stats_keeper.follow(until, node.journal.grew());
   });
   http.start();
   spdlog::info("{} is serving {} on {}{}", node.name(), settings.url, settings.listen.text(),
                settings.web ? fmt::format(", and stats on http://{}", settings.web->text()) : "");
 
-  shutdown.wait();
-  spdlog::info("stopping");
+  while (!stop.stop_requested()) os::pause_for(24h, stop);
   http.stop();
   website.stop();
   node.disk_workers.join();
   node.database.join();
+}
+
+/// A process with no shared store cannot be an aide. The lock may be that of its own last run.
+void wait_for_lead(const ServerFolder& folder, const std::stop_token& stop) {
+  spdlog::warn("another process leads {} on this database: waiting for it to end",
+               folder.settings.name);
+  os::pause_for(2 * Election::kLongestSilence, stop);
+  if (stop.stop_requested()) return;
+  throw Error(
+      "another process is serving {} on this database: stop it or, to run several, give all the "
+      "same 'store' in server.toml",
+      folder.settings.name);
+}
+
+void serve_by_election(const ServerFolder& folder, const MakeRole& make_role, os::Disk& disk,
+                       const std::stop_token& shutdown) {
+  wait_while_starting(folder.settings.database.value_or(""), shutdown);
+  const Election election(folder);
+  for (bool is_first = true; !shutdown.stop_requested(); is_first = false) {
+    const Election::Seat seat = election.seat();
+    std::stop_source end;
+    const auto stop = [&end] { end.request_stop(); };
+    const std::stop_callback on_shutdown(shutdown, stop);
+    const std::stop_callback on_change(seat.ended, stop);
+    try {
+      if (seat.term) {
+        if (!is_first) spdlog::info("taking the lead of {}", folder.settings.name);
+        lead(folder, make_role, disk, seat.term, end.get_token());
+      } else if (folder.settings.store) {
+        serve_as_aide(folder, disk, election, end.get_token());
+      } else {
+        wait_for_lead(folder, end.get_token());
+      }
+    } catch (const DatabaseError& failure) {
+      if (is_first && !seat.ended.stop_requested()) throw;
+      spdlog::error("cannot take the lead yet: {}", failure.what());
+      os::pause_for(1s, end.get_token());
+    }
+  }
+}
+
+void serve(const fs::path& path, Role role, const MakeRole& make_role, os::Disk& disk) {
+  const os::Shutdown shutdown;
+  const std::stop_callback say_so(shutdown.token(), [] { spdlog::info("stopping"); });
+  const ServerFolder folder = ServerFolder::open(path);
+  if (folder.settings.role != role) {
+    throw BadInput("{} has the role '{}': run it with {}", path, name_of(folder.settings.role),
+                   program_of(folder.settings.role));
+  }
+  const auto lock = take_folder(folder);
+  if (!folder.settings.database) {
+    lead(folder, make_role, disk, std::nullopt, shutdown.token());
+    return;
+  }
+  try {
+    serve_by_election(folder, make_role, disk, shutdown.token());
+  } catch (const DatabaseError& failure) {
+    throw Error("{}: check that it is running, and the setting 'database' in server.toml",
+                failure.what());
+  }
 }
 
 }  // namespace

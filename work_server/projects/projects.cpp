@@ -6,8 +6,8 @@ namespace foldpost::projects {
 
 bool add(Transaction& tx, const ProjectId& id, const ProjectSpec& project, Time now) {
   const ProjectSettings& chosen = project.settings;
-  if (tx.execute("INSERT INTO projects VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING", id,
-                 chosen.name, now, chosen) == 0) {
+  if (tx.change("INSERT INTO projects VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING", id,
+                chosen.name, now, chosen) == 0) {
     return false;
   }
   for (const RunSpec& spec : project.runs)

@@ -18,7 +18,7 @@ std::vector<TrajectoryStatus> list_from(Transaction& tx, const ProjectId& projec
 
 std::int64_t extend(Transaction& tx, const ProjectId& project, std::optional<std::int64_t> run,
                     std::int64_t steps) {
-  return tx.execute(
+  return tx.change(
       "UPDATE trajectories SET planned_step = planned_step + $3,"
       " last_step = last_step + CASE WHEN halted IS NULL THEN $3 ELSE 0 END"
       " WHERE project = $1 AND run = coalesce($2, run)",

@@ -58,7 +58,7 @@ std::optional<Head> next_ready_of_runs(Transaction& tx, const ProjectId& project
 
 bool claim(Transaction& tx, const Ticket& ticket) {
   const Unit& unit = ticket.unit;
-  return tx.execute(
+  return tx.change(
              "UPDATE ready_trajectories SET ticket = $6, reissue_at = $7"
              " WHERE (project, run, clone, gen, head) = ($1, $2, $3, $4, $5)",
              unit.project, unit.run, unit.clone, unit.gen, start_of(ticket), ticket.id,
@@ -111,7 +111,7 @@ bool advance(Transaction& tx, const Ticket& ticket, const Signed<Manifest>& mani
   const std::int64_t end_step = unit.first_step + manifest->steps;
   // A unit may end past its trajectory's end: one that was halted, or extended after a backup.
   // One that was out when new velocities were asked for leaves them to the next.
-  const auto moved = tx.execute(
+  const auto moved = tx.change(
       "UPDATE trajectories SET gen = gen + 1, step = $6, head = $7, head_size = $8, ticket = NULL,"
       " last_step = greatest(last_step, $6),"
       " redraw_gen = redraw_gen + (redraw_gen = gen AND NOT $9)::int,"

@@ -83,7 +83,7 @@ void keep_waiting(Transaction& tx, const Ticket& ticket, const TicketHistory& hi
 /// Uses the result again if it was used and can be, and makes its verdict say what is so.
 void replay_verdict(Transaction& tx, Node& node, const Ticket& ticket, const Case& found,
                     const Verdict& verdict) {
-  const Clerk clerk = node.intake.clerk(node.name());
+  const Clerk clerk = node.registrar.clerk(node.name());
   result_queue::settle(tx, ticket.id, clerk.now);
   if (!found.head || verdict.outcome == Outcome::invalid) return;
   const bool was_used = verdict.outcome == Outcome::used;
@@ -103,7 +103,7 @@ void replay_verdict(Transaction& tx, Node& node, const Ticket& ticket, const Cas
 }
 
 void conclude(Transaction& tx, Node& node, const Ticket& ticket, const Case& found) {
-  const Clerk clerk = node.intake.clerk(node.name());
+  const Clerk clerk = node.registrar.clerk(node.name());
   const TicketHistory& history = found.history;
   returned_tickets::remove(tx, ticket.id);
   if (!found.own) {

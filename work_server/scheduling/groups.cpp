@@ -43,7 +43,7 @@ void remove(Transaction& tx, const std::string& name) {
         "GROUP'",
         name, *project);
   }
-  if (tx.execute("DELETE FROM budget_groups WHERE name = $1", name) == 0) {
+  if (tx.change("DELETE FROM budget_groups WHERE name = $1", name) == 0) {
     throw BadInput("there is no group {}: 'foldpost budget show' lists them", name);
   }
 }

@@ -10,7 +10,7 @@ namespace foldpost {
 Task<HeartbeatReply> take_heartbeat(Node& node, SharedScheduler& scheduler, PublicKey host,
                                     Heartbeat heartbeat) {
   const Duration interval = node.folder.settings.heartbeat_interval;
-  co_return co_await node.database.read([&](Transaction& tx) -> HeartbeatReply {
+  co_return co_await node.database.glance([&](Transaction& tx) -> HeartbeatReply {
     const auto record = Journal::ticket(tx, heartbeat.ticket);
     // A restored server may not have its ticket back yet, and the unit may still be needed.
     if (!record) return {.next_in = interval};

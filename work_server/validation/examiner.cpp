@@ -20,20 +20,19 @@ std::expected<Checked, std::string> Examiner::examine(const Parcel& result, cons
                                                       const std::stop_token& stop) {
   const Ticket& ticket = *result.ticket;
   const Manifest& manifest = *result.manifest;
-  const os::ScratchFolder scratch(node_.folder.scratch());
-  const auto lend = [&](const std::vector<FileRef>& files, const std::string& prefix) {
+  if (node_.folder.settings.store) drop_copies_but(ticket.inputs);
+  const auto lend = [&](const std::vector<FileRef>& files) {
     NamedFiles lent;
-    for (const FileRef& file : files)
-      node_.blobs.lend(file.sha256, lent[file.name] = scratch.path() / (prefix + file.name));
+    for (const FileRef& file : files) lent[file.name] = node_.blobs.lend(file.sha256, copies_.path());
     return lent;
   };
   const CheckJob job{.unit = ticket.unit,
                      .run = run,
                      .steps = manifest.steps,
                      .energies = manifest.energies.value_or(Energies()),
-                     .inputs = lend(ticket.inputs, "input-"),
+                     .inputs = lend(ticket.inputs),
                      .system = require_file(ticket.inputs, file_name::kSystem).sha256,
-                     .result = lend(manifest.files, "result-"),
+                     .result = lend(manifest.files),
                      .skip = std::move(skip)};
   std::string fault;
   try {
@@ -51,6 +50,13 @@ std::expected<Checked, std::string> Examiner::examine(const Parcel& result, cons
     }
   }
   return std::unexpected(fault);
+}
+
+void Examiner::drop_copies_but(const std::vector<FileRef>& needed) const {
+  for (const fs::path& copy : os::entries_of(copies_.path())) {
+    const auto is_it = [&](const FileRef& file) { return file.sha256.hex() == copy.filename(); };
+    if (std::ranges::none_of(needed, is_it)) fs::remove(copy);
+  }
 }
 
 Checked Examiner::ask(const CheckJob& job, Duration limit, const std::stop_token& stop) {
@@ -76,9 +82,9 @@ Checked Examiner::ask(const CheckJob& job, Duration limit, const std::stop_token
 void Examiner::launch(const std::stop_token& stop) {
   // Tightest first: with no check at all, a server on an old kernel would use no result.
   for (const Confinement level : {Confinement::full, Confinement::no_network, Confinement::off}) {
-    const CoreSetup setup{
-        .sandbox = {.level = level, .readable = {node_.folder.blobs(), node_.folder.scratch()}},
-        .threads = 1};
+    CoreSetup setup{.sandbox = {.level = level, .readable = {node_.folder.scratch()}},
+                    .threads = 1};
+    if (!node_.folder.settings.store) setup.sandbox.readable.push_back(node_.folder.blobs());
     try {
       core_ = std::make_unique<StandingCore>(CheckerJob::kName, setup, stop);
       return;

@@ -10,17 +10,20 @@ namespace foldpost {
 /// one thread.
 class Examiner {
  public:
-  explicit Examiner(Node& node) : node_(node) {}
+  explicit Examiner(Node& node) : node_(node), copies_(node.folder.scratch()) {}
 
   /// Gives why the result is invalid, if it is. Throws if that cannot be told just now.
   std::expected<Checked, std::string> examine(const Parcel& result, const RunFacts& run,
                                               std::vector<Check> skip, const std::stop_token& stop);
 
  private:
+  void drop_copies_but(const std::vector<FileRef>& needed) const;
   Checked ask(const CheckJob& job, Duration limit, const std::stop_token& stop);
   void launch(const std::stop_token& stop);
 
   Node& node_;
+  /// Of files from a store on another machine. The next check may need the same system.
+  os::ScratchFolder copies_;
   std::unique_ptr<StandingCore> core_;
 };
 

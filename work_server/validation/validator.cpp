@@ -68,11 +68,11 @@ Validator::Validator(Node& node) : node_(node), examiner_(node) {
 }
 
 void Validator::run(const std::stop_token& stop) {
-  // Reading a result costs three signatures, so a round is at most twice the last.
+  // What is read may not all be judged, so a round is at most twice the last.
   for (std::int64_t round = 1; !stop.stop_requested();) {
     const auto seen = node_.journal.grew().mark();
     try {
-      const auto next = node_.database.read_here([&](Transaction& tx) {
+      const auto next = node_.database.glance_here([&](Transaction& tx) {
         return result_queue::oldest(tx, node_.name(), node_.clock.now(), std::exchange(round, 1));
       });
       if (!next.empty() && node_.knows_its_past()) {
@@ -135,7 +135,7 @@ Validator::Finding Validator::judge(const Parcel& result, const std::stop_token&
   if (!steps_count(ticket.unit, result.manifest->steps))
     return not_needed(why_released(*result.manifest));
 
-  const auto [is_held_still, run, head, skip] = node_.database.read_here([&](Transaction& tx) {
+  const auto [is_held_still, run, head, skip] = node_.database.glance_here([&](Transaction& tx) {
     return std::tuple(returned_tickets::hold_trajectory(tx, ticket.unit),
                       projects::run(tx, ticket.unit.project, ticket.unit.run),
                       trajectories::head_of(tx, ticket.unit), checks_to_skip(tx, ticket));
@@ -208,7 +208,7 @@ bool Validator::waits_for_recovery(Transaction& tx, const Parcel& result) const 
 void Validator::conclude(Transaction& tx, const Parcel& result, Outcome outcome,
                          std::optional<std::string> reason) {
   const TicketId& id = result.ticket->id;
-  const Clerk clerk = node_.intake.clerk(node_.name());
+  const Clerk clerk = node_.registrar.clerk(node_.name());
   if (!result_queue::settle(tx, id, clerk.now)) return;
   const auto verdict =
       clerk.judge(id, result.manifest.hash(), Journal::history(tx, id), outcome, std::move(reason));

@@ -93,6 +93,17 @@ std::shared_ptr<Gate::Pass> Gate::enter(Places& places, const net::Request& requ
   return std::make_shared<Pass>(*this, places, std::move(claim), 0);
 }
 
+Task<Gate::Admitted<std::string>> Gate::read_text(net::Request& request, std::int64_t max_bytes) {
+  request.require_body_within(max_bytes);
+  const auto memory =
+      request.body_size > kSmallBodyBytes ? enter(bodies_, request, request.body_size) : nullptr;
+  std::string body = co_await request.read_body(max_bytes);
+  // Parsed, a list of digits takes many times its size.
+  require_between("the number of commas in the body", std::ranges::count(body, ','), 0, kMaxCommas);
+  auto place = enter(queue_, request);
+  co_return Admitted<std::string>{.message = std::move(body), .place = std::move(place)};
+}
+
 std::shared_ptr<Gate::Pass> Gate::begin_download(const net::Request& request) {
   return enter(downloads_, request);
 }
@@ -115,8 +126,8 @@ std::optional<RetryAfter> Gate::check_upload(const net::Request& request, std::i
 
 std::optional<RetryAfter> Gate::find_obstacle(const Places::Claim& claim, std::int64_t room) {
   std::optional<RetryAfter> retry;
-  if (room < promised_bytes_) {
-    retry = {.reason = "the server's disk is full",
+  if (const bool is_full = room < promised_bytes_; is_full || store_is_down_) {
+    retry = {.reason = is_full ? "the server's disk is full" : kStoreIsDown,
              .after = claim.exempt ? std::optional(kForwardWaitOnFullDisk) : std::nullopt};
   } else {
     retry = uploads_.check(claim, parts_.clock.steady(), random_);
@@ -132,6 +143,7 @@ std::int64_t Gate::room_on_disk() const {
 }
 
 std::optional<std::string> Gate::disk_trouble() const {
+  if (store_is_down_) return "it cannot use its store (its log says why)";
   if (room_on_disk() > 0) return std::nullopt;
   return fmt::format("its disk is full: under {} MiB is free",
                      with_commas(parts_.limits.keep_free_bytes / kMiB));

@@ -11,6 +11,8 @@
 
 namespace foldpost {
 
+inline constexpr auto kStoreIsDown = "the server cannot use its store";
+
 /// Applies a server's limits to its requests, before their bodies are read. Other servers and staff
 /// are exempt, except that forwards are paced. Any thread may call it.
 class Gate {
@@ -55,7 +57,7 @@ class Gate {
 
   explicit Gate(Parts parts);
 
-  // These five answer 429 or 503, with Retry-After, if the caller must wait.
+  // These answer 429 or 503, with Retry-After, if the caller must wait.
 
   /// For every request.
   void limit_caller(const net::Request& request);
@@ -63,17 +65,11 @@ class Gate {
   void pace(const net::Request& request);
   /// For a record that anyone may make, and that every server then keeps for ever.
   void count_free_record(const net::Request& request);
+  Task<Admitted<std::string>> read_text(net::Request& request, std::int64_t max_bytes);
   template <class T>
   Task<Admitted<T>> read(net::Request& request, std::int64_t max_bytes = kMaxMessageBytes) {
-    request.require_body_within(max_bytes);
-    const auto memory =
-        request.body_size > kSmallBodyBytes ? enter(bodies_, request, request.body_size) : nullptr;
-    const std::string body = co_await request.read_body(max_bytes);
-    // Parsed, a list of digits takes many times its size.
-    require_between("the number of commas in the body", std::ranges::count(body, ','), 0,
-                    kMaxCommas);
-    T message = decode<T>(body);
-    co_return Admitted<T>{.message = std::move(message), .place = enter(queue_, request)};
+    auto body = co_await read_text(request, max_bytes);
+    co_return Admitted<T>{.message = decode<T>(body.message), .place = std::move(body.place)};
   }
   std::shared_ptr<Pass> begin_download(const net::Request& request);
 
@@ -83,7 +79,8 @@ class Gate {
 
   /// Why an upload of `bytes` could not begin now. Blocks.
   std::optional<RetryAfter> check_upload(const net::Request& request, std::int64_t bytes);
-  /// Says so if the disk has no more than what is to be kept free. Blocks.
+  void note_store(bool is_down) { store_is_down_ = is_down; }
+  /// Says so if the store is down, or the disk has no more than what is to be kept free. Blocks.
   [[nodiscard]] std::optional<std::string> disk_trouble() const;
   [[nodiscard]] std::int64_t turned_away() const { return turned_away_; }
 
@@ -108,6 +105,7 @@ class Gate {
 
   Parts parts_;
   std::atomic<std::int64_t> turned_away_ = 0;
+  std::atomic<bool> store_is_down_ = false;
   std::mutex mutex_;
   Random random_ = fresh_random();
   Pacer pacer_;

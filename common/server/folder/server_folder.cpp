@@ -1,5 +1,7 @@
 #include "common/server/folder/server_folder.hpp"
 
+#include <regex>
+
 #include "common/program/settings_file.hpp"
 
 namespace foldpost {
@@ -24,6 +26,9 @@ url = {}
 
 # A PostgreSQL database of this server's own. Without it, the server runs a private one.
 # database = "postgresql://foldpost@db.example.org/foldpost"
+
+# An S3 store for its files. Without it, they are in this folder.
+# store = "s3://bucket/folder"
 )",
       toml_string(settings.name), toml_string(name_of(settings.role)), toml_string(settings.url),
       listens_by_default ? "# " : "", toml_string(settings.listen.text()), settings.web ? "" : "# ",
@@ -47,6 +52,53 @@ AdmissionLimits read_limits(SettingsFile& file) {
   return limits;
 }
 
+S3Settings parse_store_url(const std::string& url) {
+  static const std::regex kForm(
+      "s3://([a-z0-9][a-z0-9.-]{2,62})((/[A-Za-z0-9_-][A-Za-z0-9._-]*)*)/?");
+  constexpr std::size_t kMaxBytes = 500;
+  std::smatch parts;
+  if (url.size() > kMaxBytes || !std::regex_match(url, parts, kForm)) {
+    throw BadInput(
+        "the store must look like s3://bucket or s3://bucket/folder, in at most {} letters, digits "
+        "and . _ -",
+        kMaxBytes);
+  }
+  return {.bucket = parts[1],
+          .prefix = parts[2].length() == 0 ? "" : parts[2].str().substr(1) + "/"};
+}
+
+void check_endpoint(const std::string& url) {
+  if (!url.starts_with("https://") && !url.starts_with("http://")) {
+    throw BadInput("the endpoint must look like https://s3.example.org or http://10.0.0.5:8333");
+  }
+}
+
+std::optional<S3Settings> read_store(SettingsFile& file, const fs::path& folder) {
+  auto store = file.text("store", parse_store_url).transform(parse_store_url);
+  const auto read = [&](const std::string& key, const SettingsFile::Check& check = {}) {
+    return file.text(key, [&](const std::string& value) {
+      if (!store) throw BadInput("{} needs store too, such as: store = \"s3://bucket\"", key);
+      if (check) check(value);
+    });
+  };
+  S3Settings settings = store.value_or(S3Settings());
+  settings.endpoint = read("store_endpoint", check_endpoint);
+  settings.region = read("store_region", [](const auto& name) {
+                      check_identifier("the region", name);
+                    }).value_or(settings.region);
+  settings.access_key = read("store_access_key");
+  settings.secret_key = read("store_secret_key");
+  if (settings.access_key.has_value() != settings.secret_key.has_value()) {
+    throw BadInput("{} must have both store_access_key and store_secret_key, or neither",
+                   folder / kServerSettingsFile);
+  }
+  const auto ca_file = read("store_ca_file", [&](const auto& name) {
+    if (!fs::is_regular_file(folder / name)) throw BadInput("there is no file {}", folder / name);
+  });
+  if (ca_file) settings.ca_file = fs::absolute(folder / *ca_file);
+  return store ? std::optional(settings) : std::nullopt;
+}
+
 ServerSettings read_settings(const fs::path& path) {
   SettingsFile file(path);
   ServerSettings settings;
@@ -60,6 +112,8 @@ ServerSettings read_settings(const fs::path& path) {
                         .value_or(default_listen_address(url));
   settings.web = file.text("web", parse_address).transform(parse_address);
   settings.database = file.text("database");
+  settings.store = read_store(file, path.parent_path());
+  settings.process_address = file.text("process_address", parse_address).transform(parse_address);
   settings.stall_limit = file.seconds("stall_seconds").value_or(settings.stall_limit);
   settings.heartbeat_interval =
       file.seconds("heartbeat_seconds").value_or(settings.heartbeat_interval);

@@ -10,6 +10,7 @@
 #include "common/protocol/directory.hpp"
 #include "common/protocol/names.hpp"
 #include "common/server/admission/limits.hpp"
+#include "common/server/storage/s3_settings.hpp"
 
 namespace foldpost {
 
@@ -22,6 +23,10 @@ struct ServerSettings {
   std::optional<HostAndPort> web;
   /// A libpq connection string. Without it the server runs a private PostgreSQL.
   std::optional<std::string> database;
+  /// Without it, files are in the server's folder.
+  std::optional<S3Settings> store;
+  /// Where the server's other processes reach this one.
+  std::optional<HostAndPort> process_address;
   Duration stall_limit = net::kDefaultStallLimit;
   Duration heartbeat_interval = 5min;
   /// Where Prometheus may read, in plain HTTP.
@@ -34,6 +39,11 @@ struct ServerSettings {
   /// With nothing back yet. One device may have a quarter of them.
   std::int64_t max_tickets_per_host = 128;
 };
+
+/// These lead to a server's live data, so a copy that leaves its machine goes without them.
+inline constexpr std::array kSettingsOfLiveData{
+    "database",         "store",         "store_endpoint", "store_region", "store_access_key",
+    "store_secret_key", "store_ca_file", "process_address"};
 
 /// Where a server with this URL listens unless told: on loopback if the URL is there, else on all.
 HostAndPort default_listen_address(const HostAndPort& url);

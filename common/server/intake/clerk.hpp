@@ -10,7 +10,7 @@ struct Decision {
   std::vector<Envelope> records;
 };
 
-/// Turns rulings into what a server signs and says. No I/O: intake.hpp stores and sends these.
+/// Turns rulings into what a server signs and says. No I/O: registrar.hpp stores and sends these.
 struct Clerk {
   /// For an offer that proves nothing about its ticket, and so leaves no record.
   [[nodiscard]] OfferReply turn_away(const Offer& offer, const Fault& fault) const;

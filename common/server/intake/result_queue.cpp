@@ -6,6 +6,18 @@
 #include "common/server/storage/file_owners.hpp"
 
 namespace foldpost::result_queue {
+namespace {
+
+/// From a payload, a signer and a signature, in the columns from `First` on.
+template <class T, std::size_t First>
+Signed<T> recall(const auto& row) {
+  return Signed<T>::recall({.type = Envelope::payload_type(T::kRecord),
+                            .payload = std::get<First>(row).bytes,
+                            .signer = std::get<First + 1>(row),
+                            .signature = std::get<First + 2>(row)});
+}
+
+}  // namespace
 
 void add(Transaction& tx, const Parcel& result, const Signed<Receipt>& receipt, Time now) {
   const Ticket& ticket = *result.ticket;
@@ -40,14 +52,24 @@ std::vector<std::string> archived_files(Transaction& tx, const TicketId& ticket)
 std::vector<Parcel> oldest(Transaction& tx, const std::string& origin, Time now,
                            std::int64_t most) {
   std::vector<Parcel> results;
-  for (const auto& [id, manifest, receipt] : tx.rows<TicketId, Hash, Hash>(
-           "SELECT ticket, manifest, receipt FROM results"
-           " WHERE origin = $1 AND settled_at IS NULL AND not_before <= $2"
-           " ORDER BY greatest(accepted_at, not_before) LIMIT $3",
-           origin, now, most)) {
-    results.push_back({.ticket = Signed<Ticket>::verify(Journal::require_ticket(tx, id)),
-                       .manifest = Signed<Manifest>::verify(Journal::get(tx, manifest)),
-                       .receipt = Signed<Receipt>::verify(Journal::get(tx, receipt))});
+  const auto rows = tx.rows<Binary, PublicKey, Signature, Binary, PublicKey, Signature, Binary,
+                            PublicKey, Signature>(R"sql(
+      SELECT ticket.payload, ticket.signer, ticket.signature, manifest.payload, manifest.signer,
+        manifest.signature, receipt.payload, receipt.signer, receipt.signature
+      FROM (SELECT *, greatest(accepted_at, not_before) AS turn FROM results
+        WHERE origin = $1 AND settled_at IS NULL AND not_before <= $2
+        ORDER BY greatest(accepted_at, not_before) LIMIT $3) AS next,
+      LATERAL (SELECT * FROM journal WHERE journal.ticket = next.ticket
+        AND type = 'application/vnd.foldpost.ticket+json' LIMIT 1) AS ticket,
+      LATERAL (SELECT * FROM journal WHERE hash = next.manifest LIMIT 1) AS manifest,
+      LATERAL (SELECT * FROM journal WHERE hash = next.receipt LIMIT 1) AS receipt
+      ORDER BY turn)sql",
+                                                  origin, now, most);
+  results.reserve(rows.size());
+  for (const auto& row : rows) {
+    results.push_back({.ticket = recall<Ticket, 0>(row),
+                       .manifest = recall<Manifest, 3>(row),
+                       .receipt = recall<Receipt, 6>(row)});
   }
   return results;
 }
@@ -57,8 +79,8 @@ void put_off(Transaction& tx, const TicketId& ticket, Time until) {
 }
 
 bool settle(Transaction& tx, const TicketId& ticket, Time now) {
-  return tx.execute("UPDATE results SET settled_at = $2 WHERE ticket = $1 AND settled_at IS NULL",
-                    ticket, now) == 1;
+  return tx.change("UPDATE results SET settled_at = $2 WHERE ticket = $1 AND settled_at IS NULL",
+                   ticket, now) == 1;
 }
 
 void drop(Transaction& tx, const Parcel& result) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// What a server decides about an offer. No I/O: intake.hpp acts on these.
+// What a server decides about an offer. No I/O: intake.hpp and registrar.hpp act on these.
 
 #include <expected>
 #include <variant>
@@ -32,6 +32,7 @@ struct Fault {
   FaultCode code;
   std::string reason;
 };
+FOLDPOST_FIELDS(Fault, code, reason)
 
 /// Checks every signature, that `server` takes this origin's results, and that `sender` is the
 /// ticket's host or, for a forward, the server that signed the receipt.
@@ -48,6 +49,8 @@ Ruling rule_on(const Parcel& parcel, const TicketHistory& history, const std::op
 
 /// Checks the state file, for a result whose steps count.
 std::optional<Fault> inspect_state(const Parcel& parcel, std::string_view state);
+std::optional<Fault> inspect_state(const Parcel& parcel, const os::ReadableFile& state,
+                                   const fs::path& scratch);
 
 /// Its points are those of the first acceptance that `history` knows of.
 Receipt receipt_for(const Parcel& parcel, const TicketHistory& history, const std::string& server,

@@ -18,7 +18,7 @@ bool is_untouched_since(const fs::path& folder, fs::file_time_type moment) {
 }  // namespace
 
 Upload::Upload(os::Disk& disk, fs::path folder, std::vector<FileRef> files)
-    : disk_(disk), folder_(std::move(folder)), files_(std::move(files)) {}
+    : disk_(disk), folder_(std::move(folder)), files_(std::move(files)), offset_(find_offset()) {}
 
 std::unique_lock<std::mutex> Upload::lock_if_current() {
   std::unique_lock lock(mutex_);
@@ -28,7 +28,7 @@ std::unique_lock<std::mutex> Upload::lock_if_current() {
   return lock;
 }
 
-std::int64_t Upload::offset() const {
+std::int64_t Upload::find_offset() const {
   std::int64_t offset = 0;
   for (const FileRef& file : files_) {
     const std::int64_t have = os::size_or_zero(path_of(file));
@@ -40,18 +40,31 @@ std::int64_t Upload::offset() const {
 
 void Upload::append(std::string_view bytes) {
   const auto lock = lock_if_current();
-  std::int64_t at = offset();
+  std::int64_t start = 0;
   for (const FileRef& file : files_) {
-    if (at < file.size && !bytes.empty()) {
+    if (const std::int64_t at = offset_ - start; at >= 0 && at < file.size && !bytes.empty()) {
       const std::string_view part = bytes.substr(0, file.size - at);
-      const auto output = disk_.open(path_of(file), os::Readers::anyone);
-      // After a crash, a later file may be there while an earlier one is not.
-      if (at == 0) output->truncate(0);
-      output->append(part);
+      append_to(file, at, part);
       bytes.remove_prefix(part.size());
     }
-    at = std::max<std::int64_t>(at - file.size, 0);
+    start += file.size;
   }
+}
+
+void Upload::append_to(const FileRef& file, std::int64_t at, std::string_view bytes) {
+  if (!output_) output_ = disk_.open(path_of(file), os::Readers::anyone);
+  if (at == 0) {
+    // After a crash, a later file may be there while an earlier one is not.
+    if (os::size_or_zero(path_of(file)) > 0) output_->truncate(0);
+    digest_.emplace();
+  }
+  output_->append(bytes);
+  offset_ += std::ssize(bytes);
+  if (digest_) digest_->add(bytes);
+  if (at + std::ssize(bytes) < file.size) return;
+  if (digest_) hashed_on_arrival_[file.name] = digest_->finish();
+  digest_.reset();
+  output_.reset();
 }
 
 std::optional<std::string> Upload::seal() {
@@ -61,19 +74,23 @@ std::optional<std::string> Upload::seal() {
   }
   for (const FileRef& file : files_) {
     if (file.size == 0) disk_.open(path_of(file), os::Readers::anyone);
-    if (sha256_of_file(os::ReadableFile(path_of(file))) != file.sha256) return file.name;
+    const auto known = hashed_on_arrival_.find(file.name);
+    const Hash hash =
+        known != hashed_on_arrival_.end() ? known->second : sha256_of_file(open(file.name));
+    if (hash != file.sha256) return file.name;
   }
   return std::nullopt;
 }
 
-std::string Upload::read(std::string_view name) const {
-  const FileRef& file = require_file(files_, name);
-  return os::read_file(path_of(file), file.size);
+os::ReadableFile Upload::open(std::string_view name) const {
+  return os::ReadableFile(path_of(require_file(files_, name)));
 }
 
 void Upload::commit_to(BlobStore& blobs) {
   try {
     for (const FileRef& file : files_) blobs.commit(path_of(file), file.sha256);
+  } catch (const StoreUnavailable&) {
+    throw;
   } catch (const std::exception&) {
     // After a failed sync the bytes may be in memory alone, and a second sync would not say so.
     restart();
@@ -97,7 +114,8 @@ fs::path Uploads::folder_of(const Hash& manifest, const PublicKey& sender) const
   return folder_ / fmt::format("{}-{}", manifest, sender);
 }
 
-std::shared_ptr<Upload> Uploads::hold(const Parcel& parcel, const PublicKey& sender) {
+std::shared_ptr<Upload> Uploads::hold(const Parcel& parcel, const PublicKey& sender,
+                                      bool is_begun) {
   const fs::path folder = folder_of(parcel.manifest.hash(), sender);
   const std::scoped_lock lock(mutex_);
   std::erase_if(holds_, [](const auto& each) { return each.second.expired(); });
@@ -106,7 +124,7 @@ std::shared_ptr<Upload> Uploads::hold(const Parcel& parcel, const PublicKey& sen
     if (earlier->sealed_) return nullptr;
     earlier->superseded_ = true;
   }
-  if (!offer_of(parcel.manifest.hash(), sender)) {
+  if (is_begun ? !fs::exists(folder) : !offer_of(parcel.manifest.hash(), sender)) {
     auto& begun = begun_[parcel.ticket->id];
     std::erase(begun, folder);
     if (begun.size() == kMaxUploadsOfTicket) {

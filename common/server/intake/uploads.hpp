@@ -16,13 +16,13 @@ class Upload {
   Upload(os::Disk& disk, fs::path folder, std::vector<FileRef> files);
 
   /// How much of the stream is here.
-  [[nodiscard]] std::int64_t offset() const;
+  [[nodiscard]] std::int64_t offset() const { return offset_; }
   void append(std::string_view bytes);
 
   /// Shuts out any newer hold, so that nothing changes between the hashing and the commit. Gives
   /// the name of a file whose hash is wrong.
   std::optional<std::string> seal();
-  [[nodiscard]] std::string read(std::string_view name) const;
+  [[nodiscard]] os::ReadableFile open(std::string_view name) const;
   void commit_to(BlobStore& blobs);
 
   /// Drops the bytes, but remembers the offer.
@@ -35,11 +35,19 @@ class Upload {
   [[nodiscard]] fs::path path_of(const FileRef& file) const {
     return folder_ / ("file-" + file.name);
   }
+  [[nodiscard]] std::int64_t find_offset() const;
+  void append_to(const FileRef& file, std::int64_t at, std::string_view bytes);
   [[nodiscard]] std::unique_lock<std::mutex> lock_if_current();
 
   os::Disk& disk_;
   fs::path folder_;
   std::vector<FileRef> files_;
+  std::int64_t offset_;
+  /// The file that is being written, and its hash so far if this hold saw its start.
+  std::unique_ptr<os::AppendFile> output_;
+  std::optional<Digest> digest_;
+  /// By name. Any other file is read again.
+  std::map<std::string, Hash> hashed_on_arrival_;
   std::mutex mutex_;
   bool superseded_ = false;
   bool sealed_ = false;
@@ -55,7 +63,8 @@ class Uploads {
   Uploads(os::Disk& disk, fs::path folder);
 
   /// Null while an earlier hold is sealed, or the ticket has too many uploads under way.
-  std::shared_ptr<Upload> hold(const Parcel& parcel, const PublicKey& sender);
+  /// `is_begun`: the caller knows that its offer was once stored whole.
+  std::shared_ptr<Upload> hold(const Parcel& parcel, const PublicKey& sender, bool is_begun);
   /// The offer that began an upload.
   [[nodiscard]] std::optional<Offer> offer_of(const Hash& manifest, const PublicKey& sender) const;
   /// Gives their number.

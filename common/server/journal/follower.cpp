@@ -12,6 +12,8 @@ namespace {
 constexpr std::int64_t kMaxPageBytes = 16 * kMiB;
 /// Even a peer that keeps calling us is not tried more often than this.
 constexpr Duration kLeastPause = 250ms;
+/// So that a busy peer's records come by the dozen, not one at a time.
+constexpr Duration kPauseBetweenPages = 50ms;
 
 /// Our own, which a restored server needs back, and those of the origins that we collect for. Other
 /// tickets matter only once they have a receipt, and come with it.
@@ -44,12 +46,18 @@ void save_cursor(Transaction& tx, const std::string& peer, const Cursor& cursor)
 // that our directory is old.
 void Follower::take_page(Transaction& tx, const std::string& peer, const JournalPage& page) const {
   const auto directory = membership.directory.current();
-  for (const Envelope& record : page.records) {
-    if (Journal::contains(tx, record.hash())) continue;
-    const auto id = ticket_of(record);
+  const auto ids = page.records | std::views::transform(ticket_of) | std::ranges::to<std::vector>();
+  std::vector<TicketId> tickets;
+  for (const auto& id : ids) {
+    if (id) tickets.push_back(*id);
+  }
+  Journal::read_ahead(tx, tickets);
+  for (const auto& [record, id] : std::views::zip(page.records, ids)) {
+    if (id ? Journal::contains(tx, *id, record.hash()) : Journal::contains(tx, record.hash()))
+      continue;
     auto ticket = id.and_then([&](const TicketId& each) {
-                      return Journal::ticket(tx, each);
-                    }).transform(&Envelope::peek<Ticket>);
+                      return Journal::history(tx, each).ticket;
+                    }).transform([](const Stored<Ticket>& stored) { return stored.record; });
     check_record(record, ticket ? &*ticket : nullptr, *directory);
     if (!journal.append(tx, record) || !directory->ever_had(self, record.signer)) continue;
     if (record.holds<Ticket>()) ticket = record.peek<Ticket>();
@@ -69,7 +77,7 @@ void Follower::follow(const std::stop_token& stop, const std::string& peer) cons
     const auto seen = peers.came_back(peer).mark();
     try {
       const JournalQuery query{
-          .after = database.read_here([&](Transaction& tx) { return saved_cursor(tx, peer); }),
+          .after = database.glance_here([&](Transaction& tx) { return saved_cursor(tx, peer); }),
           .only = {{Envelope::payload_type(Ticket::kRecord),
                     ticket_signers(*link.directory(), self)}},
           .wait = caught_up,
@@ -88,6 +96,7 @@ void Follower::follow(const std::stop_token& stop, const std::string& peer) cons
       caught_up = page.at_end;
       backoff.succeed();
       if (peers.note_page_taken(peer, page)) spdlog::info("following {}", peer);
+      if (caught_up) os::pause_for(kPauseBetweenPages, stop);
     } catch (const std::exception& failure) {
       if (stop.stop_requested()) return;
       const bool its_fault = dynamic_cast<const DatabaseError*>(&failure) == nullptr;

@@ -25,7 +25,10 @@ class Journal {
   /// Raised after each commit that appended.
   os::Event& grew() { return grew_; }
 
+  /// For the writer: reads in one query what later calls about these tickets will need.
+  static void read_ahead(Transaction& tx, const std::vector<TicketId>& ids);
   static bool contains(Transaction& tx, const Hash& record);
+  static bool contains(Transaction& tx, const TicketId& ticket, const Hash& record);
   /// Throws if it is missing.
   static Envelope get(Transaction& tx, const Hash& record);
   static std::optional<Envelope> ticket(Transaction& tx, const TicketId& id);
@@ -49,6 +52,7 @@ class Journal {
   struct Entry {
     Cursor cursor;
     Hash hash;
+    std::optional<TicketId> ticket;
     Envelope record;
   };
   /// The next few hundred.

@@ -1,1 +1,1 @@
-foldpost_library(storage net schema libpqxx::pqxx PostgreSQL::PostgreSQL)
+foldpost_library(storage net schema PostgreSQL::PostgreSQL aws-cpp-sdk-s3 aws-cpp-sdk-core)

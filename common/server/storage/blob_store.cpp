@@ -2,66 +2,66 @@
 
 namespace foldpost {
 
-BlobStore::BlobStore(os::Disk& disk, fs::path folder) : disk_(disk), folder_(std::move(folder)) {
-  // Made here, so that no commit can rely on a folder that another has made but not yet synced.
-  disk_.ensure_folder(folder_);
-  for (int byte = 0; byte < kParts; ++byte) {
-    disk_.create_folder(folder_ / fmt::format("{:02x}", byte));
+void BlobStore::remove(const std::vector<Hash>& hashes) {
+  if (hashes.empty()) return;
+  try {
+    erase(hashes);
+  } catch (const std::exception&) {
+    note_removed(hashes);
+    throw;
   }
-  disk_.sync(folder_);
+  note_removed(hashes);
 }
 
-fs::path BlobStore::path_of(const Hash& hash) const {
-  const std::string name = hash.hex();
-  return folder_ / name.substr(0, 2) / name;
+void BlobStore::note_removed(const std::vector<Hash>& hashes) {
+  constexpr std::size_t kMostRemembered = 10'000;
+  const std::scoped_lock lock(mutex_);
+  removals_ += std::ssize(hashes);
+  for (const Hash& hash : hashes) last_removed_.push_front(hash);
+  last_removed_.resize(std::min(last_removed_.size(), kMostRemembered));
 }
 
-void BlobStore::commit(const fs::path& finished, const Hash& hash) {
-  disk_.commit(finished, path_of(hash));
+BlobStore::Mark BlobStore::mark() const {
+  const std::scoped_lock lock(mutex_);
+  return removals_;
 }
 
-bool BlobStore::has(const Hash& hash) const {
-  return fs::exists(path_of(hash));
+bool BlobStore::may_have_removed(const std::vector<FileRef>& files, Mark since) const {
+  const std::scoped_lock lock(mutex_);
+  if (removals_ - since > std::ssize(last_removed_)) return true;
+  return std::ranges::any_of(
+      last_removed_ | std::views::take(removals_ - since),
+      [&](const Hash& hash) { return std::ranges::contains(files, hash, &FileRef::sha256); });
 }
 
 bool BlobStore::has_all(const std::vector<FileRef>& files) const {
   return std::ranges::all_of(files, [this](const FileRef& file) { return has(file.sha256); });
 }
 
-void BlobStore::remove(const Hash& hash) {
-  disk_.remove(path_of(hash));
-}
-
-std::vector<Hash> BlobStore::list(int part) const {
-  std::vector<Hash> hashes;
-  const fs::path folder = folder_ / fmt::format("{:02x}", part);
-  // Many ways of copying a backup leave empty folders out.
-  if (!fs::exists(folder)) return hashes;
-  for (const auto& entry : fs::directory_iterator(folder)) {
-    try {
-      const Hash hash = Hash::parse(entry.path().filename().native());
-      if (entry.path() == path_of(hash)) hashes.push_back(hash);
-    } catch (const BadInput&) {
-      continue;  // Not ours, so not ours to copy or remove.
-    }
-  }
-  return hashes;
-}
-
 os::ReadableFile BlobStore::open(const Hash& hash) const {
-  return os::ReadableFile(path_of(hash));
-}
-
-void BlobStore::lend(const Hash& hash, const fs::path& path) const {
-  fs::create_symlink(fs::canonical(path_of(hash)), path);
+  auto file = find(hash);
+  if (!file) throw Error("the file {} is missing", place_of(hash));
+  return *std::move(file);
 }
 
 std::optional<std::string> BlobStore::find_damage(const FileRef& file) const {
-  if (!has(file.sha256)) {
-    return fmt::format("its {} file, {}, is missing", file.name, path_of(file.sha256));
+  const auto found = find(file.sha256);
+  if (found && sha256_of_file(*found) == file.sha256) return std::nullopt;
+  return fmt::format("its {} file, {}, {}", file.name, place_of(file.sha256),
+                     found ? "does not match its hash" : "is missing");
+}
+
+std::string BlobStore::name_in_store(const Hash& hash) {
+  return fmt::format("{0:.2}/{0}", hash.hex());
+}
+
+std::optional<Hash> BlobStore::hash_named(std::string_view name) {
+  try {
+    const Hash hash = Hash::parse(name.substr(name.find('/') + 1));
+    return name == name_in_store(hash) ? std::optional(hash) : std::nullopt;
+  } catch (const BadInput&) {
+    return std::nullopt;
   }
-  if (sha256_of_file(open(file.sha256)) == file.sha256) return std::nullopt;
-  return fmt::format("its {} file, {}, does not match its hash", file.name, path_of(file.sha256));
 }
 
 }  // namespace foldpost

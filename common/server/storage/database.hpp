@@ -8,10 +8,7 @@
 
 namespace foldpost {
 
-class DatabaseError : public Error {
- public:
-  using Error::Error;
-};
+class Writer;
 
 /// Returns once PostgreSQL is not starting up or shutting down, as it may be after a power cut.
 void wait_while_starting(const std::string& connection_string, const std::stop_token& stop);
@@ -22,23 +19,33 @@ void wait_while_starting(const std::string& connection_string, const std::stop_t
 /// too. That gives journal positions in commit order, and lets a decision read and then write.
 class Database {
  public:
-  enum class Access : std::uint8_t { read, write, derive };
-
-  explicit Database(std::string connection_string);
+  explicit Database(const std::string& connection_string);
   ~Database();
 
-  /// Runs `work(Transaction&)` and commits durably, on a thread of the database's own.
-  template <class Work>
-  auto transact(Work work) {
-    return workers_.run([this, work = std::move(work)] { return transact_here(work); });
+  /// Runs `work(Transaction&)` and commits durably, on a thread of the database's own. All other
+  /// writes wait for it.
+  template <class Work, class Result = std::invoke_result_t<Work, Transaction&>>
+  Task<Result> transact(Work work) {
+    if constexpr (std::is_void_v<Result>) {
+      co_await write(std::cref(work));
+    } else {
+      std::optional<Result> result;
+      co_await write([&](Transaction& tx) { result.emplace(work(tx)); });
+      co_return *std::move(result);  // NOLINT(bugprone-unchecked-optional-access): set, or thrown
+    }
   }
   /// Runs `work(Transaction&)` on one snapshot, beside any writer.
   template <class Work>
   auto read(Work work) {
     return workers_.run([this, work = std::move(work)] { return read_here(work); });
   }
+  /// The same but cheaper, as each statement has a snapshot of its own.
+  template <class Work>
+  auto glance(Work work) {
+    return workers_.run([this, work = std::move(work)] { return glance_here(work); });
+  }
 
-  /// The same two, for a background thread that may block.
+  /// The same three, for a background thread that may block.
   template <class Work>
   auto transact_here(const Work& work) {
     return typed(Access::write, work);
@@ -47,6 +54,10 @@ class Database {
   auto read_here(const Work& work) {
     return typed(Access::read, work);
   }
+  template <class Work>
+  auto glance_here(const Work& work) {
+    return typed(Access::glance, work);
+  }
 
   /// For tables that can be worked out again. It runs beside the writer, and a crash may undo it.
   template <class Work>
@@ -54,12 +65,16 @@ class Database {
     return typed(Access::derive, work);
   }
 
-  /// What the awaited transactions have taken so far.
-  [[nodiscard]] double seconds_worked() const { return workers_.seconds_worked(); }
+  /// From now on, no write is made unless `check` passes under the writers' lock.
+  void guard_writes(std::function<void(Transaction&)> check);
+  /// What the writes and the awaited reads have taken so far.
+  [[nodiscard]] double seconds_worked() const;
   /// Finishes the transactions that were awaited.
-  void join() { workers_.join(); }
+  void join();
 
  private:
+  enum class Access : std::uint8_t { glance, read, write, derive };
+
   template <class Work, class Result = std::invoke_result_t<Work, Transaction&>>
   Result typed(Access access, const Work& work) {
     if constexpr (std::is_void_v<Result>) {
@@ -71,9 +86,11 @@ class Database {
     }
   }
   void run(Access access, const std::function<void(Transaction&)>& work);
+  Task<> write(std::function<void(Transaction&)> work);
 
   class Pool;
   std::unique_ptr<Pool> pool_;
+  std::unique_ptr<Writer> writer_;
   net::Workers workers_;
 };
 

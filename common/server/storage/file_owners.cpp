@@ -40,9 +40,11 @@ void release(Transaction& tx, const TicketId& owner, const std::vector<FileRef>&
 }
 
 void remove_unowned(Transaction& tx, BlobStore& blobs, const std::vector<FileRef>& files) {
+  std::vector<Hash> unowned;
   for (const FileRef& file : files) {
-    if (!is_owned(tx, file.sha256)) blobs.remove(file.sha256);
+    if (!is_owned(tx, file.sha256)) unowned.push_back(file.sha256);
   }
+  blobs.remove(unowned);
 }
 
 Sweep sweep_orphans(Database& database, BlobStore& blobs, int part, Time now, Duration grace) {
@@ -53,9 +55,9 @@ Sweep sweep_orphans(Database& database, BlobStore& blobs, int part, Time now, Du
     database.transact_here([&](Transaction& tx) {
       if (!is_owned(tx, hash) && blobs.has(hash)) {
         sweep.found +=
-            tx.execute("INSERT INTO orphans VALUES ($1, $2) ON CONFLICT DO NOTHING", hash, now);
+            tx.change("INSERT INTO orphans VALUES ($1, $2) ON CONFLICT DO NOTHING", hash, now);
         if (now - tx.value<Time>("SELECT since FROM orphans WHERE hash = $1", hash) < grace) return;
-        blobs.remove(hash);
+        blobs.remove({hash});
         ++sweep.removed;
       }
       tx.execute("DELETE FROM orphans WHERE hash = $1", hash);

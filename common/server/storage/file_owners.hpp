@@ -1,7 +1,8 @@
 #pragma once
 
 // Who needs each file in the blob store. Files are claimed and removed only inside writing
-// transactions, which run one at a time: a file that is there when it is claimed stays.
+// transactions, which run one at a time: a file that is there when it is claimed stays. Only the
+// process that leads removes any, so BlobStore::may_have_removed can tell whether it is there.
 
 #include "common/server/storage/blob_store.hpp"
 #include "common/server/storage/database.hpp"

@@ -18,7 +18,7 @@ std::int64_t migrate(Transaction& tx) {
         found, scripts.size());
   }
   for (std::int64_t version = 1; version <= std::ssize(scripts); ++version) {
-    if (tx.execute("INSERT INTO schema_versions VALUES ($1) ON CONFLICT DO NOTHING", version) > 0) {
+    if (tx.change("INSERT INTO schema_versions VALUES ($1) ON CONFLICT DO NOTHING", version) > 0) {
       spdlog::info("migrating the database to schema version {}", version);
       tx.run_script(scripts[version - 1]);
       found = std::min(found, version - 1);
@@ -29,17 +29,22 @@ std::int64_t migrate(Transaction& tx) {
 
 }  // namespace
 
+void require_own_database(Transaction& tx, const std::string& server, const PublicKey& root_key) {
+  if (tx.value<bool>("SELECT to_regclass('identity') IS NULL")) return;
+  for (const auto& [owner, network] :
+       tx.rows<std::string, PublicKey>("SELECT server, root_key FROM identity")) {
+    if (owner == server && network == root_key) continue;
+    throw Error("the database belongs to the server {}{}: every server needs a database of its own",
+                owner, network == root_key ? "" : " of another network");
+  }
+}
+
 std::int64_t prepare_database(Transaction& tx, const std::string& server,
                               const PublicKey& root_key) {
   const std::int64_t version_found = migrate(tx);
   tx.execute("INSERT INTO identity (server, root_key) VALUES ($1, $2) ON CONFLICT DO NOTHING",
              server, root_key);
-  const auto [owner, network] =
-      tx.rows<std::string, PublicKey>("SELECT server, root_key FROM identity").at(0);
-  if (owner != server || network != root_key) {
-    throw Error("the database belongs to the server {}{}: every server needs a database of its own",
-                owner, network == root_key ? "" : " of another network");
-  }
+  require_own_database(tx, server, root_key);
   if (!tx.value<bool>("SELECT current_setting('fsync')::boolean")) {
     spdlog::warn(
         "PostgreSQL has fsync off, so a power cut can lose results that have receipts: turn it on");

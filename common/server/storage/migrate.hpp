@@ -10,5 +10,7 @@ namespace foldpost {
 /// Gives the schema version that it found.
 std::int64_t prepare_database(Transaction& tx, const std::string& server,
                               const PublicKey& root_key);
+/// Throws if it is another server's. An empty one is anybody's.
+void require_own_database(Transaction& tx, const std::string& server, const PublicKey& root_key);
 
 }  // namespace foldpost

@@ -1,7 +1,8 @@
 #pragma once
 
-// SQL with bound parameters and typed rows. libpqxx stays behind this header.
+// SQL with bound parameters and typed rows. libpq stays behind this header.
 
+#include <any>
 #include <functional>
 #include <optional>
 #include <span>
@@ -40,22 +41,21 @@ SqlParameter to_sql(const T& value) {
   }
 }
 
-using SqlField = std::optional<std::string>;
+using SqlField = std::optional<std::string_view>;
 
 template <class T>
-T from_sql(SqlField& field) {
+T from_sql(const SqlField& field) {
   if constexpr (kIsA<T, std::optional>) {
     return field ? T(from_sql<typename T::value_type>(field)) : std::nullopt;
   } else {
     if (!field) throw Error("the database gave NULL where a value was due");
     constexpr std::size_t kHexPrefix = 2;
     if constexpr (std::is_same_v<T, Binary>) {
-      return {
-          from_hex(std::string_view(*field).substr(kHexPrefix), (field->size() - kHexPrefix) / 2)};
+      return {from_hex(field->substr(kHexPrefix), (field->size() - kHexPrefix) / 2)};
     } else if constexpr (AnyId<T>) {
-      return T::parse(std::string_view(*field).substr(kHexPrefix));
+      return T::parse(field->substr(kHexPrefix));
     } else if constexpr (std::is_same_v<T, std::string>) {
-      return std::move(*field);
+      return std::string(*field);
     } else if constexpr (std::is_same_v<T, std::int64_t>) {
       return parse_integer("a column", *field);
     } else if constexpr (std::is_enum_v<T>) {
@@ -74,14 +74,27 @@ struct Sql {
   const char* text;
 };
 
+class DatabaseError : public Error {
+ public:
+  using Error::Error;
+};
+
 class Transaction {
  public:
   virtual ~Transaction() = default;
 
+  /// Waits for no answer, which saves a round trip: if it fails, the next call that does wait
+  /// throws, or else the commit.
+  template <class... Parameters>
+  void execute(Sql sql, const Parameters&... parameters) {
+    send(sql, bind(parameters...));
+  }
+
   /// Gives the number of rows changed.
   template <class... Parameters>
-  std::int64_t execute(Sql sql, const Parameters&... parameters) {
-    return run(sql, bind(parameters...), [](std::vector<SqlField>& /*row*/) {});
+  [[nodiscard]] std::int64_t change(Sql sql, const Parameters&... parameters) {
+    send(sql, bind(parameters...));
+    return receive({});
   }
 
   template <class... Columns, class... Parameters>
@@ -95,7 +108,8 @@ class Transaction {
   /// Calls `take` with the columns of each row, and keeps none.
   template <class... Columns, class Take, class... Parameters>
   void for_each(const Take& take, Sql sql, const Parameters&... parameters) {
-    run(sql, bind(parameters...), [&](std::vector<SqlField>& row) {
+    send(sql, bind(parameters...));
+    receive([&](const std::vector<SqlField>& row) {
       auto field = row.begin();
       std::apply(take, std::tuple<Columns...>{from_sql<Columns>(*field++)...});
     });
@@ -129,13 +143,16 @@ class Transaction {
   virtual void run_script(std::string_view script) = 0;
   /// Calls `action` once the transaction is durable, and not if it fails.
   virtual void after_commit(std::function<void()> action) = 0;
+  /// Where the journal keeps what it has read, until the transaction ends or a part is undone. Null
+  /// unless this is the writer, as others could then change it meanwhile.
+  virtual std::any* memory() = 0;
 
  protected:
-  using TakeRow = std::function<void(std::vector<SqlField>&)>;
+  using TakeRow = std::function<void(const std::vector<SqlField>&)>;
 
-  /// Gives the number of rows changed.
-  virtual std::int64_t run(Sql sql, const std::vector<SqlParameter>& parameters,
-                           const TakeRow& take) = 0;
+  virtual void send(Sql sql, const std::vector<SqlParameter>& parameters) = 0;
+  /// Waits for all that was sent. Gives the last statement's rows, and the number that it changed.
+  virtual std::int64_t receive(const TakeRow& take) = 0;
 
  private:
   // Not a braced list in the call itself: GCC leaks that when the call throws.

@@ -1,0 +1,1 @@
+foldpost_library(depot server_folder intake staff_access)

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "common/server/depot/depot.hpp"
+#include "common/server/storage/database.hpp"
+
+namespace foldpost {
+
+/// Makes the store of the settings the one on record. Files still in the server's folder move to
+/// it. Throws if it is another than before and lacks the server's files: they would pass for lost.
+void adopt_store(Depot& depot, Database& database, const std::stop_token& stop);
+
+}  // namespace foldpost

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <thread>
+
+#include "common/server/folder/server_folder.hpp"
+#include "common/server/processes/term.hpp"
+#include "common/server/storage/session.hpp"
+
+namespace foldpost {
+
+/// Finds which of the processes on one database leads: the one that holds a lock in PostgreSQL.
+/// Any thread may call it.
+class Election {
+ public:
+  /// PostgreSQL takes the lock from a process that has been silent for this long.
+  static constexpr Duration kLongestSilence = 15s;
+
+  /// Throws if the database cannot be reached, or is another server's.
+  explicit Election(const ServerFolder& folder);
+
+  struct Seat {
+    /// Set if this process leads.
+    std::optional<Term> term;
+    /// Asked to stop when that changes.
+    std::stop_token ended;
+  };
+  [[nodiscard]] Seat seat() const;
+  /// The process that this one can work for, as last seen.
+  [[nodiscard]] std::optional<Term> leader() const;
+
+ private:
+  void keep_voting(const std::stop_token& stop);
+  Session& connect();
+  void vote();
+  void take_seat(std::optional<Term> term);
+
+  const ServerFolder& folder_;
+  // Only the voting thread has these.
+  std::unique_ptr<Session> session_;
+  bool holds_lock_ = false;
+  bool term_has_begun_ = false;
+  bool has_other_store_ = false;
+
+  mutable std::mutex mutex_;
+  std::optional<Term> own_;
+  std::optional<Term> leader_;
+  std::stop_source seat_ends_;
+  std::jthread thread_;
+};
+
+}  // namespace foldpost
