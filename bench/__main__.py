@@ -8,7 +8,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import budgets, chaos, core, cycle, footprint, stampede, stats, validation, wire
+from bench import budgets, chaos, core, footprint, stampede, stats, validation, wire
+from bench.load import cycle, drain, ingest, scale
 from bench.report import Options, Report
 
 BENCHMARKS = {
@@ -16,7 +17,10 @@ BENCHMARKS = {
     "chaos": chaos.run,
     "core": core.run,
     "cycle": cycle.run,
+    "drain": drain.run,
     "footprint": footprint.run,
+    "ingest": ingest.run,
+    "scale": scale.run,
     "stampede": stampede.run,
     "stats": stats.run,
     "validation": validation.run,

@@ -26,7 +26,7 @@ class Forwarder {
   void forward_round() {
     const auto journal_seen = node_.journal.grew().mark();
     const auto origin_seen = node_.peers.came_back(origin_).mark();
-    const auto parcels = node_.database.read_here([&](Transaction& tx) {
+    const auto parcels = node_.database.glance_here([&](Transaction& tx) {
       return result_queue::oldest(tx, origin_, node_.peers.time_for(origin_), pace_.round_size());
     });
     if (parcels.empty()) {
@@ -44,37 +44,51 @@ class Forwarder {
                        retry->reason);
         }
         if (pace_.should_put_off(*retry, node_.peers.is_reachable(origin_))) set_aside(parcel);
-      } else {
-        settle(parcel, std::get<Signed<Receipt>>(answer));
       }
     }
+    settle(parcels, answers);
     const Duration wait = pace_.wait().remaining(node_.clock.steady());
     pace_.wait_was_asked_for() ? os::pause_for(wait, stop_)
                                : node_.peers.came_back(origin_).wait(origin_seen, wait, stop_);
   }
 
  private:
+  Delivery deliver_one(const Parcel& parcel, ServerLink& link) const {
+    // From a store on another machine, to open a file is to fetch it.
+    std::map<Hash, os::ReadableFile> opened;
+    const OpenFile open = [&](const FileRef& file) {
+      if (!opened.contains(file.sha256)) opened.emplace(file.sha256, node_.blobs.open(file.sha256));
+      return opened.at(file.sha256);
+    };
+    return deliver(parcel, open, link);
+  }
+
   std::vector<Delivery> deliver_all(const std::vector<Parcel>& parcels) {
-    const OpenFile open = [&](const FileRef& file) { return node_.blobs.open(file.sha256); };
     std::vector<Delivery> answers(parcels.size());
     std::vector<std::jthread> couriers;
     couriers.reserve(parcels.size());
     for (std::size_t each = 0; each < parcels.size(); ++each) {
       couriers.emplace_back(
-          [&, each] { answers[each] = deliver(parcels[each], open, links_[each]); });
+          [&, each] { answers[each] = deliver_one(parcels[each], links_[each]); });
     }
     couriers.clear();
     return answers;
   }
 
-  void settle(const Parcel& parcel, const Signed<Receipt>& receipt) {
+  /// Those of the round that the origin has taken.
+  void settle(const std::vector<Parcel>& parcels, const std::vector<Delivery>& answers) {
     node_.database.transact_here([&](Transaction& tx) {
-      // If the origin now loses its disk, this is what tells it to fetch the result again.
-      node_.journal.append(tx, receipt.envelope());
-      result_queue::settle(tx, parcel.ticket->id, node_.peers.time_for(origin_));
+      for (const auto& [parcel, answer] : std::views::zip(parcels, answers)) {
+        if (std::holds_alternative<RetryAfter>(answer)) continue;
+        // If the origin now loses its disk, this is what tells it to fetch the result again.
+        node_.journal.append(tx, std::get<Signed<Receipt>>(answer).envelope());
+        result_queue::settle(tx, parcel.ticket->id, node_.peers.time_for(origin_));
+        tx.after_commit([this, ticket = parcel.ticket] {
+          spdlog::info("ticket {}: forwarded {} to {}", ticket->id, ticket->unit.describe(),
+                       origin_);
+        });
+      }
     });
-    spdlog::info("ticket {}: forwarded {} to {}", parcel.ticket->id, parcel.ticket->unit.describe(),
-                 origin_);
   }
 
   [[nodiscard]] bool is_damaged(const Parcel& parcel) const {

@@ -40,7 +40,7 @@ class HttpConnection {
       } catch (const HttpError& error) {
         response = error_response(error);
       }
-      reusable = request.parser.is_done() && request.parser.keep_alive();
+      reusable = request.body_left == 0 && request.parser.keep_alive();
       co_await send(request, std::move(response), reusable);
       buffer_.shrink_to_fit();
       seat_.become_idle(os::real_clock().steady());
@@ -77,21 +77,23 @@ class HttpConnection {
       for (auto segment : target->segments()) path.push_back(std::move(segment));
       for (auto parameter : target->params()) query[parameter.key] = std::move(parameter.value);
       body_size = static_cast<std::int64_t>(parser.content_length().value_or(0));
+      body_left = body_size;
     }
 
     Task<std::string_view> read_some(std::span<char> buffer) override {
-      // Beast reads no more at a time than its buffer has room for.
-      connection.buffer_.reserve(std::min(body_size, kPieceBytes));
-      auto& body = parser.get().body();
-      body.data = buffer.data();
-      body.size = buffer.size();
-      while (!parser.is_done() && body.size == buffer.size()) {
+      // Past the parser, which would only copy the bytes once more.
+      buffer = buffer.first(std::min(std::ssize(buffer), body_left));
+      std::size_t size = asio::buffer_copy(asio::buffer(buffer), connection.buffer_.data());
+      connection.buffer_.consume(size);
+      if (size == 0 && !buffer.empty()) {
         connection.restart_stall_timer();
-        const auto [error, size] = co_await http::async_read_some(
-            connection.stream_, connection.buffer_, parser, asio::as_tuple);
-        if (error && error != http::error::need_buffer) throw ConnectionLost("{}", error.message());
+        boost::system::error_code error;
+        std::tie(error, size) =
+            co_await connection.stream_.async_read_some(asio::buffer(buffer), asio::as_tuple);
+        if (error) throw ConnectionLost("{}", error.message());
       }
-      co_return std::string_view(buffer.data(), buffer.size() - body.size);
+      body_left -= static_cast<std::int64_t>(size);
+      co_return std::string_view(buffer.data(), size);
     }
 
     [[nodiscard]] std::string_view header(std::string_view name) const override {
@@ -105,6 +107,8 @@ class HttpConnection {
 
     HttpConnection& connection;
     http::request_parser<http::buffer_body> parser;
+    /// Negative until the header has been understood.
+    std::int64_t body_left = -1;
   };
 
   void restart_stall_timer() { beast::get_lowest_layer(stream_).expires_after(rules_.stall_limit); }

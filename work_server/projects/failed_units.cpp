@@ -49,9 +49,4 @@ std::vector<FailedUnit> of_trajectory(Transaction& tx, const ProjectId& project,
          std::views::keys | std::views::reverse | std::ranges::to<std::vector>();
 }
 
-std::int64_t count_excused(Transaction& tx, const PublicKey& donor) {
-  return tx.value<std::int64_t>(
-      "SELECT count(*) FROM failed_units WHERE donor = $1 AND excused AND invalid", donor);
-}
-
 }  // namespace foldpost::failed_units

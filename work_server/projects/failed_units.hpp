@@ -14,7 +14,5 @@ std::vector<TicketId> add(Transaction& tx, const Ticket& ticket, const Verdict& 
 /// The latest, oldest first.
 std::vector<FailedUnit> of_trajectory(Transaction& tx, const ProjectId& project, std::int64_t run,
                                       std::int64_t clone);
-/// The donor's invalid results that were their trajectory's fault.
-std::int64_t count_excused(Transaction& tx, const PublicKey& donor);
 
 }  // namespace foldpost::failed_units

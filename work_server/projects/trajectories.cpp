@@ -60,9 +60,9 @@ bool claim(Transaction& tx, const Ticket& ticket) {
   const Unit& unit = ticket.unit;
   return tx.change(
              "UPDATE ready_trajectories SET ticket = $6, reissue_at = $7"
-             " WHERE (project, run, clone, gen, head) = ($1, $2, $3, $4, $5)",
+             " WHERE (project, run, clone, gen, head, step) = ($1, $2, $3, $4, $5, $8)",
              unit.project, unit.run, unit.clone, unit.gen, start_of(ticket), ticket.id,
-             ticket.issued_at + ticket.timeout) > 0;
+             ticket.issued_at + ticket.timeout, unit.first_step) > 0;
 }
 
 void reserve(Transaction& tx, const Ticket& ticket, Time until) {
@@ -76,18 +76,21 @@ void reserve(Transaction& tx, const Ticket& ticket, Time until) {
 
 void extend_reservation(Transaction& tx, const Ticket& ticket, Time now) {
   const Unit& unit = ticket.unit;
-  reserve(tx, ticket, now);
-  tx.execute(
-      "UPDATE trajectories SET reissue_at = greatest(reissue_at, $5) + $6"
-      " WHERE (project, run, clone, ticket) = ($1, $2, $3, $4)",
-      unit.project, unit.run, unit.clone, ticket.id, now, ticket.timeout);
+  tx.execute(R"sql(
+      UPDATE trajectories SET ticket = $4,
+        reissue_at = CASE WHEN ticket = $4 THEN greatest(reissue_at, $5) ELSE $5 END + $6
+      WHERE (project, run, clone) = ($1, $2, $3)
+      AND (ticket = $4 OR ((gen, head) = ($7, $8) AND (ticket IS NULL OR reissue_at < $5))))sql",
+             unit.project, unit.run, unit.clone, ticket.id, now, ticket.timeout, unit.gen,
+             start_of(ticket));
 }
 
 void release(Transaction& tx, const Ticket& ticket) {
   const Unit& unit = ticket.unit;
+  // With '=', PostgreSQL could choose to read the index of all that are out.
   tx.execute(
       "UPDATE trajectories SET ticket = NULL, reissue_at = NULL"
-      " WHERE (project, run, clone, ticket) = ($1, $2, $3, $4)",
+      " WHERE (project, run, clone) = ($1, $2, $3) AND ticket IS NOT DISTINCT FROM $4",
       unit.project, unit.run, unit.clone, ticket.id);
 }
 

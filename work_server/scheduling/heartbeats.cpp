@@ -1,11 +1,38 @@
 #include "work_server/scheduling/heartbeats.hpp"
 
 #include "work_server/projects/steering.hpp"
-#include "work_server/projects/trajectories.hpp"
 #include "work_server/scheduling/drains.hpp"
-#include "work_server/scheduling/open_tickets.hpp"
 
 namespace foldpost {
+namespace {
+
+struct TicketStanding {
+  std::optional<std::int64_t> next_gen;
+  bool is_open = false;
+  /// False for nearly every heartbeat, which then needs no other query.
+  bool may_be_unwanted = false;
+};
+
+TicketStanding read_standing(Transaction& tx, const Ticket& ticket) {
+  const Unit& unit = ticket.unit;
+  return std::make_from_tuple<TicketStanding>(
+      tx.rows<std::optional<std::int64_t>, bool, bool>(R"sql(
+      SELECT gen, EXISTS (SELECT FROM open_tickets WHERE id = $4),
+        halted IS NOT NULL OR EXISTS (SELECT FROM project_queues WHERE project = $1 AND given_up)
+        OR EXISTS (SELECT FROM drains WHERE host = $5) OR EXISTS (SELECT FROM failing_devices WHERE host = $5)
+      FROM (SELECT) AS one_row LEFT JOIN trajectories ON (project, run, clone) = ($1, $2, $3))sql",
+                                                       unit.project, unit.run, unit.clone,
+                                                       ticket.id, ticket.host)
+          .at(0));
+}
+
+std::optional<std::string> why_unwanted(Transaction& tx, const Ticket& ticket, Time now) {
+  return drains::why_drained(tx, ticket.host, ticket.device, now)
+      .transform([](const RetryAfter& rest) { return rest.reason; })
+      .or_else([&] { return steering::why_unwanted(tx, ticket.unit); });
+}
+
+}  // namespace
 
 Task<HeartbeatReply> take_heartbeat(Node& node, SharedScheduler& scheduler, PublicKey host,
                                     Heartbeat heartbeat) {
@@ -19,14 +46,12 @@ Task<HeartbeatReply> take_heartbeat(Node& node, SharedScheduler& scheduler, Publ
       throw net::HttpError(net::Status::forbidden, "the ticket was issued to another host");
     }
     require_between("steps", heartbeat.steps, 0, ticket.unit.steps);
-    const auto head = trajectories::head_of(tx, ticket.unit);
-    const bool superseded = head && head->gen > ticket.unit.gen;
+    const TicketStanding standing = read_standing(tx, ticket);
+    const bool superseded = standing.next_gen > ticket.unit.gen;
     const Time now = node.clock.now();
     HeartbeatReply reply = answer_heartbeat(ticket, superseded, interval, now);
-    if (open_tickets::contains(tx, ticket.id)) {
-      const auto drained = drains::why_drained(tx, host, ticket.device, now)
-                               .transform([](const RetryAfter& rest) { return rest.reason; })
-                               .or_else([&] { return steering::why_unwanted(tx, ticket.unit); });
+    if (standing.is_open) {
+      const auto drained = standing.may_be_unwanted ? why_unwanted(tx, ticket, now) : std::nullopt;
       reply = scheduler.with([&](Scheduler& locked) {
         return locked.beat(ticket, heartbeat.steps, superseded, drained, now);
       });

@@ -5,8 +5,6 @@
 #include "common/crypto/random.hpp"
 #include "common/protocol/donor.hpp"
 #include "common/server/drain.hpp"
-#include "common/server/journal/ledger_tables.hpp"
-#include "work_server/projects/failed_units.hpp"
 #include "work_server/projects/projects.hpp"
 #include "work_server/scheduling/drains.hpp"
 #include "work_server/scheduling/failing_devices.hpp"
@@ -54,13 +52,6 @@ WorkReply reply_with(const Envelope& ticket, const ProjectSettings& project) {
   return reply;
 }
 
-bool in_good_standing(Transaction& tx, const PublicKey& donor) {
-  Standing standing = ledger_standing(tx, donor);
-  standing.bad_tickets +=
-      open_tickets::count_expired(tx, donor) - failed_units::count_excused(tx, donor);
-  return standing.earns_bonus();
-}
-
 }  // namespace
 
 Issuer::Issuer(Node& node, SharedScheduler& scheduler) : node_(node), scheduler_(scheduler) {
@@ -79,7 +70,8 @@ Task<WorkReply> Issuer::issue(PublicKey host, WorkRequest request) {
   co_return co_await node_.database.transact([&](Transaction& tx) -> WorkReply {
     if (auto reason = why_not_issuing()) return {.retry = RetryAfter{.reason = *std::move(reason)}};
     const Time now = node_.clock.now();
-    const auto earlier = open_tickets::find(tx, host, checked.details.id, now);
+    const Applicant applicant = read_applicant(tx, checked, now);
+    const auto& earlier = applicant.earlier_ticket;
     if (const auto ticket = earlier ? Journal::ticket(tx, *earlier) : std::nullopt) {
       return reply_with(*ticket, projects::find_settings(tx, ticket->peek<Ticket>().unit.project)
                                      .value_or(ProjectSettings()));
@@ -90,15 +82,16 @@ Task<WorkReply> Issuer::issue(PublicKey host, WorkRequest request) {
         })) {
       return {.retry = RetryAfter{.reason = fmt::format("this host has {} other devices", most)}};
     }
-    if (auto refusal = why_not_to(tx, checked, now)) {
+    if (auto refusal = why_not_to(tx, checked, applicant, now)) {
       scheduler_.with([&](Scheduler& locked) { locked.fleet.greet(host, checked.details, now); });
       return {.retry = std::move(refusal)};
     }
-    return issue_next(tx, checked, now);
+    return issue_next(tx, checked, applicant.standing, now);
   });
 }
 
-WorkReply Issuer::issue_next(Transaction& tx, const HostRequest& request, Time now) {
+WorkReply Issuer::issue_next(Transaction& tx, const HostRequest& request, const Standing& standing,
+                             Time now) {
   // A second claim on a project cannot fail, as its list is then from this transaction.
   for (;;) {
     const auto chosen =
@@ -107,17 +100,18 @@ WorkReply Issuer::issue_next(Transaction& tx, const HostRequest& request, Time n
       return {.retry = RetryAfter{.reason = chosen.error().reason},
               .has_unbudgeted = chosen.error().has_unbudgeted ? std::optional(true) : std::nullopt};
     }
-    if (auto reply = issue_unit(tx, *chosen, request, now)) return *std::move(reply);
+    if (auto reply = issue_unit(tx, *chosen, request, standing, now)) return *std::move(reply);
     scheduler_.shortlists().forget(chosen->unit.project);
   }
 }
 
 std::optional<RetryAfter> Issuer::why_not_to(Transaction& tx, const HostRequest& request,
-                                             Time now) const {
+                                             const Applicant& applicant, Time now) const {
   const std::string& device = request.details.device;
-  if (auto drained = drains::why_drained(tx, request.host, device, now)) return drained;
-  return drains::why_hoarding(open_tickets::held_by(tx, request.host), device,
-                              node_.folder.settings.max_tickets_per_host)
+  if (applicant.may_be_drained) {
+    if (auto drained = drains::why_drained(tx, request.host, device, now)) return drained;
+  }
+  return drains::why_hoarding(applicant.held, device, node_.folder.settings.max_tickets_per_host)
       .transform([](std::string reason) { return RetryAfter{.reason = std::move(reason)}; });
 }
 
@@ -131,29 +125,29 @@ std::optional<std::string> Issuer::why_not_issuing() const {
 }
 
 std::optional<WorkReply> Issuer::issue_unit(Transaction& tx, const ChosenUnit& chosen,
-                                            const HostRequest& request, Time now) {
+                                            const HostRequest& request, const Standing& standing,
+                                            Time now) {
   const ProjectSettings& settings = chosen.settings;
-  auto ticket =
-      Signed<Ticket>::sign({.id = random_id<TicketId>(),
-                            .request = request.details.id,
-                            .origin = node_.name(),
-                            .unit = chosen.unit,
-                            .host = request.host,
-                            .device = request.details.device,
-                            .donor = request.donor,
-                            .name = request.details.name,
-                            .team = request.details.team,
-                            .issued_at = now,
-                            .timeout = settings.timeout,
-                            .deadline = settings.deadline,
-                            .inputs = chosen.inputs,
-                            .limits = chosen.limits,
-                            .credit = {.base = settings.credit,
-                                       .full_steps = settings.steps,
-                                       .bonus_k = settings.bonus_k,
-                                       .bonus_cap = settings.bonus_cap,
-                                       .good_standing = in_good_standing(tx, request.donor)}},
-                           node_.folder.key);
+  auto ticket = Signed<Ticket>::sign({.id = random_id<TicketId>(),
+                                      .request = request.details.id,
+                                      .origin = node_.name(),
+                                      .unit = chosen.unit,
+                                      .host = request.host,
+                                      .device = request.details.device,
+                                      .donor = request.donor,
+                                      .name = request.details.name,
+                                      .team = request.details.team,
+                                      .issued_at = now,
+                                      .timeout = settings.timeout,
+                                      .deadline = settings.deadline,
+                                      .inputs = chosen.inputs,
+                                      .limits = chosen.limits,
+                                      .credit = {.base = settings.credit,
+                                                 .full_steps = settings.steps,
+                                                 .bonus_k = settings.bonus_k,
+                                                 .bonus_cap = settings.bonus_cap,
+                                                 .good_standing = standing.earns_bonus()}},
+                                     node_.folder.key);
   if (!trajectories::claim(tx, *ticket)) return std::nullopt;
   node_.journal.append(tx, ticket.envelope());
   // Before the commit, so that the next request sees it. If that fails, it passes for a host that

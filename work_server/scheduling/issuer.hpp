@@ -3,15 +3,10 @@
 #include <thread>
 
 #include "common/server/node.hpp"
+#include "work_server/scheduling/applicant.hpp"
 #include "work_server/scheduling/unit_choice.hpp"
 
 namespace foldpost {
-
-struct HostRequest {
-  PublicKey host;
-  PublicKey donor;
-  WorkRequest details;
-};
 
 /// Issues tickets, takes their units back when they time out, and keeps the scheduler up to date.
 ///
@@ -26,11 +21,14 @@ class Issuer {
 
  private:
   [[nodiscard]] std::optional<std::string> why_not_issuing() const;
-  std::optional<RetryAfter> why_not_to(Transaction& tx, const HostRequest& request, Time now) const;
-  WorkReply issue_next(Transaction& tx, const HostRequest& request, Time now);
+  std::optional<RetryAfter> why_not_to(Transaction& tx, const HostRequest& request,
+                                       const Applicant& applicant, Time now) const;
+  WorkReply issue_next(Transaction& tx, const HostRequest& request, const Standing& standing,
+                       Time now);
   /// Empty if the trajectory is not ready after all.
   std::optional<WorkReply> issue_unit(Transaction& tx, const ChosenUnit& chosen,
-                                      const HostRequest& request, Time now);
+                                      const HostRequest& request, const Standing& standing,
+                                      Time now);
   void on_record(Transaction& tx, const Envelope& record, const TicketHistory& history) const;
   void keep_sweeping(const std::stop_token& stop);
   void sweep(bool saves);

@@ -10,21 +10,6 @@ void add(Transaction& tx, const Ticket& ticket) {
       ticket.issued_at + ticket.deadline, ticket.device);
 }
 
-bool contains(Transaction& tx, const TicketId& ticket) {
-  return tx.value<bool>("SELECT EXISTS (SELECT FROM open_tickets WHERE id = $1)", ticket);
-}
-
-std::map<std::string, std::int64_t> held_by(Transaction& tx, const PublicKey& host) {
-  std::map<std::string, std::int64_t> counts;
-  for (auto& [device, count] : tx.rows<std::string, std::int64_t>(
-           "SELECT coalesce(device, ''), count(*) FROM open_tickets WHERE host = $1 AND NOT expired"
-           " GROUP BY 1",
-           host)) {
-    counts[std::move(device)] = count;
-  }
-  return counts;
-}
-
 std::map<PublicKey, std::map<std::string, std::int64_t>> held_by_all(Transaction& tx) {
   std::map<PublicKey, std::map<std::string, std::int64_t>> counts;
   for (auto& [host, device, count] : tx.rows<PublicKey, std::string, std::int64_t>(
@@ -39,24 +24,12 @@ void remove(Transaction& tx, const TicketId& ticket) {
   tx.execute("DELETE FROM open_tickets WHERE id = $1", ticket);
 }
 
-std::optional<TicketId> find(Transaction& tx, const PublicKey& host, const RequestId& request,
-                             Time now) {
-  return tx.find<TicketId>(
-      "SELECT id FROM open_tickets WHERE host = $1 AND request = $2 AND timeout_at > $3", host,
-      request, now);
-}
-
 void expire(Transaction& tx, Time now) {
   tx.execute("UPDATE open_tickets SET expired = true WHERE NOT expired AND deadline_at < $1", now);
 }
 
 std::int64_t count_unexpired(Transaction& tx) {
   return tx.value<std::int64_t>("SELECT count(*) FROM open_tickets WHERE NOT expired");
-}
-
-std::int64_t count_expired(Transaction& tx, const PublicKey& donor) {
-  return tx.value<std::int64_t>("SELECT count(*) FROM open_tickets WHERE expired AND donor = $1",
-                                donor);
 }
 
 }  // namespace foldpost::open_tickets

@@ -23,7 +23,8 @@ std::expected<Checked, std::string> Examiner::examine(const Parcel& result, cons
   if (node_.folder.settings.store) drop_copies_but(ticket.inputs);
   const auto lend = [&](const std::vector<FileRef>& files) {
     NamedFiles lent;
-    for (const FileRef& file : files) lent[file.name] = node_.blobs.lend(file.sha256, copies_.path());
+    for (const FileRef& file : files)
+      lent[file.name] = node_.blobs.lend(file.sha256, copies_.path());
     return lent;
   };
   const CheckJob job{.unit = ticket.unit,

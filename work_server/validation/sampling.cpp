@@ -10,13 +10,17 @@ double chance_of_check(std::int64_t passed) {
   return std::clamp(kAlwaysChecked / static_cast<double>(passed + 1), kLeastChance, 1.0);
 }
 
-bool is_due(Transaction& tx, const Ticket& ticket, std::string_view secret) {
-  const auto passed =
-      tx.find<std::int64_t>("SELECT passed FROM device_checks WHERE (host, device) = ($1, $2)",
-                            ticket.host, ticket.device);
+bool is_due(const Ticket& ticket, std::int64_t passed, std::string_view secret) {
   const std::string digits =
       sha256(std::string(secret).append(ticket.id.bytes())).hex().substr(0, 8);
-  return std::ldexp(std::stoll(digits, nullptr, 16), -32) < chance_of_check(passed.value_or(0));
+  return std::ldexp(std::stoll(digits, nullptr, 16), -32) < chance_of_check(passed);
+}
+
+std::int64_t count_passed(Transaction& tx, const Ticket& ticket) {
+  return tx
+      .find<std::int64_t>("SELECT passed FROM device_checks WHERE (host, device) = ($1, $2)",
+                          ticket.host, ticket.device)
+      .value_or(0);
 }
 
 void note_passed(Transaction& tx, const Ticket& ticket) {

@@ -11,7 +11,8 @@ namespace foldpost::sampling {
 double chance_of_check(std::int64_t passed);
 
 /// The host cannot tell without `secret`, and a second try at a check draws the same lot.
-bool is_due(Transaction& tx, const Ticket& ticket, std::string_view secret);
+bool is_due(const Ticket& ticket, std::int64_t passed, std::string_view secret);
+std::int64_t count_passed(Transaction& tx, const Ticket& ticket);
 void note_passed(Transaction& tx, const Ticket& ticket);
 void forget_record(Transaction& tx, const Ticket& ticket);
 

@@ -72,11 +72,15 @@ void Validator::run(const std::stop_token& stop) {
   for (std::int64_t round = 1; !stop.stop_requested();) {
     const auto seen = node_.journal.grew().mark();
     try {
-      const auto next = node_.database.glance_here([&](Transaction& tx) {
-        return result_queue::oldest(tx, node_.name(), node_.clock.now(), std::exchange(round, 1));
+      std::vector<Background> backgrounds;
+      const auto next = node_.database.read_here([&](Transaction& tx) {
+        auto results =
+            result_queue::oldest(tx, node_.name(), node_.clock.now(), std::exchange(round, 1));
+        backgrounds = read_backgrounds(tx, results);
+        return results;
       });
       if (!next.empty() && node_.knows_its_past()) {
-        round = std::clamp<std::int64_t>(2 * judge_round(next, stop), 1, kMostInRound);
+        round = std::clamp<std::int64_t>(2 * judge_round(next, backgrounds, stop), 1, kMostInRound);
       } else {
         node_.journal.grew().wait(seen, kIdleCheck, stop);
       }
@@ -88,10 +92,11 @@ void Validator::run(const std::stop_token& stop) {
 }
 
 std::int64_t Validator::judge_round(const std::vector<Parcel>& results,
+                                    const std::vector<Background>& backgrounds,
                                     const std::stop_token& stop) {
   std::vector<Finding> findings;
   const Instant began = node_.clock.steady();
-  for (const Parcel& result : results) {
+  for (const auto& [result, background] : std::views::zip(results, backgrounds)) {
     const Unit& unit = result.ticket->unit;
     const auto is_of_its_trajectory = [&](const Finding& earlier) {
       const Unit& other = earlier.result.ticket->unit;
@@ -99,7 +104,7 @@ std::int64_t Validator::judge_round(const std::vector<Parcel>& results,
              std::tie(unit.project, unit.run, unit.clone);
     };
     if (std::ranges::any_of(findings, is_of_its_trajectory)) break;
-    Finding finding = judge(result, stop);
+    Finding finding = judge(result, background, stop);
     if (stop.stop_requested()) break;
     findings.push_back(std::move(finding));
     if (!findings.back().can_wait || node_.clock.steady() - began > kLongestRound) break;
@@ -111,6 +116,9 @@ std::int64_t Validator::judge_round(const std::vector<Parcel>& results,
 void Validator::commit(std::span<const Finding> findings) {
   try {
     node_.database.transact_here([&](Transaction& tx) {
+      Journal::read_ahead(tx, findings | std::views::transform([](const Finding& each) {
+                                return each.result.ticket->id;
+                              }) | std::ranges::to<std::vector>());
       for (const Finding& finding : findings) finding.record(tx);
     });
   } catch (const DatabaseError&) {
@@ -124,7 +132,8 @@ void Validator::commit(std::span<const Finding> findings) {
   }
 }
 
-Validator::Finding Validator::judge(const Parcel& result, const std::stop_token& stop) {
+Validator::Finding Validator::judge(const Parcel& result, const Background& background,
+                                    const std::stop_token& stop) {
   const Ticket& ticket = *result.ticket;
   const auto not_needed = [&](const std::string& reason) {
     return Finding{.result = result, .record = [this, result, reason](Transaction& tx) {
@@ -135,17 +144,13 @@ Validator::Finding Validator::judge(const Parcel& result, const std::stop_token&
   if (!steps_count(ticket.unit, result.manifest->steps))
     return not_needed(why_released(*result.manifest));
 
-  const auto [is_held_still, run, head, skip] = node_.database.glance_here([&](Transaction& tx) {
-    return std::tuple(returned_tickets::hold_trajectory(tx, ticket.unit),
-                      projects::run(tx, ticket.unit.project, ticket.unit.run),
-                      trajectories::head_of(tx, ticket.unit), checks_to_skip(tx, ticket));
-  });
+  const auto& [is_held_still, run, next_gen, checks_off, passed] = background;
   if (is_held_still) return put_off(result);
-  const Hash& start = trajectories::start_of(ticket);
-  if (!run || !head || !node_.blobs.has(start) || head->gen < ticket.unit.gen) {
+  const bool has_start = node_.blobs.has(trajectories::start_of(ticket));
+  if (!run || next_gen < ticket.unit.gen || !has_start) {
     // Only a restored server gets here. The units before this one may be on their way back.
-    const bool parent_may_arrive = (!head || head->gen < ticket.unit.gen) &&
-                                   node_.clock.now() <= ticket.issued_at + ticket.deadline;
+    const bool parent_may_arrive =
+        next_gen < ticket.unit.gen && node_.clock.now() <= ticket.issued_at + ticket.deadline;
     return parent_may_arrive ? put_off(result)
                              : not_needed("the state that it started from is gone");
   }
@@ -156,6 +161,8 @@ Validator::Finding Validator::judge(const Parcel& result, const std::stop_token&
   if (system_of(run->inputs) != system_of(ticket.inputs)) {
     return not_needed("its run was lost with the server's disk, and another has its number");
   }
+  std::vector<Check> skip = checks_off;
+  if (!sampling::is_due(ticket, passed, sampling_secret_)) skip.push_back(Check::energy);
   try {
     const auto checked = examiner_.examine(result, run->facts, skip, stop);
     return {.result = result,
@@ -167,11 +174,12 @@ Validator::Finding Validator::judge(const Parcel& result, const std::stop_token&
   }
 }
 
-std::vector<Check> Validator::checks_to_skip(Transaction& tx, const Ticket& ticket) const {
-  auto checks =
-      projects::find_settings(tx, ticket.unit.project).value_or(ProjectSettings()).skip_checks;
-  if (!sampling::is_due(tx, ticket, sampling_secret_)) checks.push_back(Check::energy);
-  return checks;
+bool Validator::needs_energy_check(Transaction& tx, const Ticket& ticket) const {
+  return sampling::is_due(ticket, sampling::count_passed(tx, ticket), sampling_secret_) &&
+         !std::ranges::contains(projects::find_settings(tx, ticket.unit.project)
+                                    .value_or(ProjectSettings())
+                                    .skip_checks,
+                                Check::energy);
 }
 
 void Validator::conclude_checked(Transaction& tx, const Parcel& result,
@@ -185,7 +193,7 @@ void Validator::conclude_checked(Transaction& tx, const Parcel& result,
   }
   // An invalid result of its device may have come since, and then it is checked again in full.
   const bool energy_checked = !std::ranges::contains(skip, Check::energy);
-  if (!energy_checked && !std::ranges::contains(checks_to_skip(tx, ticket), Check::energy)) return;
+  if (!energy_checked && needs_energy_check(tx, ticket)) return;
   const std::int64_t end_step = ticket.unit.first_step + result.manifest->steps;
   if (!std::ranges::contains(skip, Check::copy) && is_copy(tx, ticket.unit, end_step, *checked)) {
     conclude(tx, result, Outcome::invalid, "it is a copy of another unit's result");

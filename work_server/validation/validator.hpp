@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "common/crypto/random.hpp"
+#include "work_server/validation/background.hpp"
 #include "work_server/validation/examiner.hpp"
 
 namespace foldpost {
@@ -23,10 +24,11 @@ class Validator {
 
   void run(const std::stop_token& stop);
   /// Judges the first few, and says how many.
-  std::int64_t judge_round(const std::vector<Parcel>& results, const std::stop_token& stop);
+  std::int64_t judge_round(const std::vector<Parcel>& results,
+                           const std::vector<Background>& backgrounds, const std::stop_token& stop);
   void commit(std::span<const Finding> findings);
-  Finding judge(const Parcel& result, const std::stop_token& stop);
-  std::vector<Check> checks_to_skip(Transaction& tx, const Ticket& ticket) const;
+  Finding judge(const Parcel& result, const Background& background, const std::stop_token& stop);
+  bool needs_energy_check(Transaction& tx, const Ticket& ticket) const;
   void conclude_checked(Transaction& tx, const Parcel& result,
                         const std::expected<Checked, std::string>& checked,
                         const std::vector<Check>& skip);

@@ -8,9 +8,8 @@
 namespace foldpost {
 namespace {
 
-constexpr std::size_t kDiskThreads = 8;
-/// They mostly wait.
-constexpr std::size_t kDiskThreadsWithS3 = 32;
+/// They mostly wait, for a sync or for a store.
+constexpr std::size_t kDiskThreads = 32;
 
 void require_listed(const ServerFolder& folder, const Directory& directory) {
   const ServerEntry* entry = directory.find_active(folder.key.public_key());
@@ -60,7 +59,7 @@ Depot::Depot(ServerFolder server_folder, os::Disk& its_disk, const os::Clock& it
       store(open_store(folder, disk)),
       blobs(*store),
       uploads(disk, folder.uploads()),
-      disk_workers(folder.settings.store ? kDiskThreadsWithS3 : kDiskThreads) {
+      disk_workers(kDiskThreads) {
   // The settings may have a new URL.
   if (const std::string card = encode(folder.card()) + '\n';
       !fs::exists(folder.card_file()) || os::read_file(folder.card_file(), kMiB) != card) {

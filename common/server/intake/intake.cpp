@@ -121,6 +121,7 @@ Task<OfferReply> Intake::finish(const Parcel& parcel, Upload& upload) {
           .reason = fmt::format("the {} file does not match its hash in the manifest", *damaged)};
     }
     if (steps_count(parcel.ticket->unit, parcel.manifest->steps)) {
+      const std::scoped_lock turn(inspectors_.at(next_inspector_++ % inspectors_.size()));
       fault = inspect_state(parcel, upload.open(file_name::kState), parts_.scratch);
     }
     try {

@@ -45,6 +45,9 @@ class Intake {
   Task<OfferReply> finish(const Parcel& parcel, Upload& upload);
 
   Parts parts_;
+  /// Checking a state takes memory, so only so many are checked at once.
+  std::array<std::mutex, 4> inspectors_;
+  std::atomic<std::size_t> next_inspector_ = 0;
   std::mutex mutex_;
   std::map<Invitee, Invitation> invitations_;
 };

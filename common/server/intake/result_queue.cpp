@@ -79,8 +79,10 @@ void put_off(Transaction& tx, const TicketId& ticket, Time until) {
 }
 
 bool settle(Transaction& tx, const TicketId& ticket, Time now) {
-  return tx.change("UPDATE results SET settled_at = $2 WHERE ticket = $1 AND settled_at IS NULL",
-                   ticket, now) == 1;
+  // With IS NULL, PostgreSQL could choose to read the index of the whole queue.
+  return tx.change(
+             "UPDATE results SET settled_at = $2 WHERE ticket = $1 AND num_nulls(settled_at) = 1",
+             ticket, now) == 1;
 }
 
 void drop(Transaction& tx, const Parcel& result) {

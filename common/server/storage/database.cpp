@@ -9,20 +9,24 @@ namespace foldpost {
 namespace {
 
 constexpr std::size_t kThreads = 8;
-constexpr std::size_t kMaxReaders = 15;
+constexpr std::size_t kMaxReaders = 12;
+constexpr std::size_t kMaxGlancers = 4;
 
 }  // namespace
 
 class Database::Pool {
  public:
-  explicit Pool(std::string settings) : settings_(std::move(settings)) {}
+  Pool(std::string settings, bool is_for_glances)
+      : settings_(std::move(settings)), is_for_glances_(is_for_glances) {}
 
   /// One of the pool's places.
   class Lease {
    public:
     explicit Lease(Pool& pool) : pool_(pool) {
       std::unique_lock lock(pool_.mutex_);
-      pool_.returned_.wait(lock, [&] { return pool_.leased_ < kMaxReaders; });
+      pool_.returned_.wait(lock, [&] {
+        return pool_.leased_ < (pool_.is_for_glances_ ? kMaxGlancers : kMaxReaders);
+      });
       ++pool_.leased_;
       if (pool_.idle_.empty()) return;
       session_ = std::move(pool_.idle_.back());
@@ -39,7 +43,9 @@ class Database::Pool {
 
     Session& connect() {
       if (session_ && !session_->is_usable()) session_.reset();
-      if (!session_) session_ = std::make_unique<Session>(pool_.settings_);
+      if (session_) return *session_;
+      session_ = std::make_unique<Session>(pool_.settings_);
+      if (pool_.is_for_glances_) session_->prefer_indexes();
       return *session_;
     }
 
@@ -50,6 +56,7 @@ class Database::Pool {
 
  private:
   std::string settings_;
+  bool is_for_glances_;
   std::mutex mutex_;
   std::condition_variable returned_;
   std::size_t leased_ = 0;
@@ -57,9 +64,11 @@ class Database::Pool {
 };
 
 Database::Database(const std::string& connection_string)
-    : pool_(std::make_unique<Pool>(connection_string)),
+    : readers_(std::make_unique<Pool>(connection_string, false)),
+      glancers_(std::make_unique<Pool>(connection_string, true)),
       writer_(std::make_unique<Writer>(connection_string)),
-      workers_(kThreads) {}
+      workers_(kThreads),
+      glance_workers_(kMaxGlancers) {}
 
 Database::~Database() = default;
 
@@ -82,7 +91,7 @@ void Database::run(Access access, const std::function<void(Transaction&)>& work)
     block_until_resumed([&](net::Resume resume) { writer_->add(work, std::move(resume)); });
     return;
   }
-  Pool::Lease lease(*pool_);
+  Pool::Lease lease(access == Access::glance ? *glancers_ : *readers_);
   Session& session = lease.connect();
   try {
     if (access == Access::read) session.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
@@ -107,11 +116,12 @@ void Database::guard_writes(std::function<void(Transaction&)> check) {
 }
 
 double Database::seconds_worked() const {
-  return workers_.seconds_worked() + writer_->seconds_worked();
+  return workers_.seconds_worked() + glance_workers_.seconds_worked() + writer_->seconds_worked();
 }
 
 void Database::join() {
   workers_.join();
+  glance_workers_.join();
   writer_->catch_up();
 }
 

@@ -39,10 +39,10 @@ class Database {
   auto read(Work work) {
     return workers_.run([this, work = std::move(work)] { return read_here(work); });
   }
-  /// The same but cheaper, as each statement has a snapshot of its own.
+  /// For a few rows. Each statement has a snapshot of its own, and none waits behind a report.
   template <class Work>
   auto glance(Work work) {
-    return workers_.run([this, work = std::move(work)] { return glance_here(work); });
+    return glance_workers_.run([this, work = std::move(work)] { return glance_here(work); });
   }
 
   /// The same three, for a background thread that may block.
@@ -89,9 +89,11 @@ class Database {
   Task<> write(std::function<void(Transaction&)> work);
 
   class Pool;
-  std::unique_ptr<Pool> pool_;
+  std::unique_ptr<Pool> readers_;
+  std::unique_ptr<Pool> glancers_;
   std::unique_ptr<Writer> writer_;
   net::Workers workers_;
+  net::Workers glance_workers_;
 };
 
 }  // namespace foldpost

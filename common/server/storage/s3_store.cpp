@@ -140,7 +140,8 @@ class S3Store final : public BlobStore {
     const fs::path draft = folder / "draft";
     if (!download(hash, draft)) throw Error("the file {} is missing", place_of(hash));
     // Or a fault on the way here could be blamed on a volunteer.
-    if (sha256_of_file(os::ReadableFile(draft)) != hash) throw Error("the file {} does not match its hash", place_of(hash));
+    if (sha256_of_file(os::ReadableFile(draft)) != hash)
+      throw Error("the file {} does not match its hash", place_of(hash));
     fs::rename(draft, copy);
     return copy;
   }

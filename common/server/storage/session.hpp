@@ -18,6 +18,10 @@ class Session final : public Transaction {
   /// False if it has broken, or PostgreSQL has closed it since the last call.
   [[nodiscard]] bool is_usable() const;
 
+  /// For a session whose statements each want a few rows. A plan that reads a whole table is best
+  /// while the table is empty, and would be kept while a rush of work fills it.
+  void prefer_indexes() { run_script("SET enable_seqscan = off"); }
+
   /// Waits for the one lock that every writer takes, in any process.
   void begin_writing();
   /// Throws unless every statement so far has succeeded.

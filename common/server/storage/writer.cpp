@@ -80,7 +80,10 @@ std::optional<Writer::Job> Writer::take() {
 
 void Writer::begin() {
   if (session_ && !session_->is_usable()) session_.reset();
-  if (!session_) session_ = std::make_unique<Session>(connection_string_);
+  if (!session_) {
+    session_ = std::make_unique<Session>(connection_string_);
+    session_->prefer_indexes();
+  }
   session_->begin_writing();
   if (const Work check = check_.get()) check(*session_);
   session_->settle();

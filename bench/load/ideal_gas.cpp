@@ -1,4 +1,4 @@
-#include "bench/cycle/ideal_gas.hpp"
+#include "bench/load/ideal_gas.hpp"
 
 #include <bit>
 #include "common/crypto/hash.hpp"

@@ -1,0 +1,1 @@
+"""What a server can take: the benchmarks cycle, drain, ingest and scale."""
