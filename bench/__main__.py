@@ -42,13 +42,20 @@ def main() -> int:
     parser.add_argument(
         "--trace", type=Path, metavar="FILE", help="budgets: also play these jobs, from a CSV file"
     )
+    parser.add_argument(
+        "--processes",
+        type=int,
+        choices=range(1, 5),
+        default=1,
+        help="chaos: for each server; more than one share an S3 store",
+    )
     given = parser.parse_args()
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     folder = Path(tempfile.mkdtemp(prefix="foldpost-bench-"))
     print(f"Working in {folder}, which is kept if anything fails.", file=sys.stderr)
     report: Report = BENCHMARKS[given.name](
-        Options(folder, given.quick, given.seed, given.plot, given.trace)
+        Options(folder, given.quick, given.seed, given.plot, given.trace, given.processes)
     )
     print(json.dumps(report.figures) if given.json else report.text)
     for miss in report.misses:

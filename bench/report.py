@@ -19,6 +19,7 @@ class Options:
     seed: int
     plot: Path | None
     trace: Path | None = None
+    processes: int = 1
 
 
 @dataclass

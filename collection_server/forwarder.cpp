@@ -54,7 +54,7 @@ class Forwarder {
 
  private:
   Delivery deliver_one(const Parcel& parcel, ServerLink& link) const {
-    // From a store on another machine, to open a file is to fetch it.
+    // In a store on another machine, each opening costs a request.
     std::map<Hash, os::ReadableFile> opened;
     const OpenFile open = [&](const FileRef& file) {
       if (!opened.contains(file.sha256)) opened.emplace(file.sha256, node_.blobs.open(file.sha256));

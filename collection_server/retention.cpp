@@ -44,8 +44,7 @@ void end_retention(Node& node, const std::string& origin, const std::stop_token&
       return expire_some(tx, origin, *now, node.folder.settings.retention);
     });
     if (batch.looked_at == 0) break;
-    node.database.transact_here(
-        [&](Transaction& tx) { file_owners::remove_unowned(tx, node.blobs, batch.files); });
+    file_owners::remove_unowned(node.database, node.blobs, batch.files);
     expired += batch.expired;
   }
   if (expired > 0) spdlog::info("removed {} of {}", count_of(expired, "forwarded result"), origin);

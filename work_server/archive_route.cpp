@@ -47,8 +47,8 @@ Task<net::Response> post_archive(Node& node, net::Request& request) {
                                    count_of(std::ssize(files), "file"), request.captures[0]));
     return files;
   });
-  co_await node.database.transact(
-      [&](Transaction& tx) { file_owners::remove_unowned(tx, node.blobs, gone); });
+  co_await node.disk_workers.run(
+      [&] { file_owners::remove_unowned(node.database, node.blobs, gone); });
   co_return net::json_response(ArchiveReply{.files = std::ssize(gone), .bytes = total_size(gone)});
 }
 

@@ -191,7 +191,9 @@ BackupSummary restore(const fs::path& backup, const fs::path& server) {
   disk.replace(marker, index.dump.name);
   BackupSummary summary{.server = index.server, .made_at = index.made_at};
   StoredFiles saved(std::make_unique<FolderStore>(backup / "blobs"));
-  copy_blobs(saved, *open_store(folder, disk), server / "blob.new", true, summary);
+  const auto store = open_store(folder, disk);
+  store->occupy();
+  copy_blobs(saved, *store, server / "blob.new", true, summary);
   if (!has_data) load_database(opened.connection(), dump, server / "database.sql");
   disk.remove(marker);
   disk.sync(server);

@@ -3,15 +3,17 @@
 import contextlib
 import os
 import random
-import signal
 import sys
 import time
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from bench.chaos.reckoning import reckon
 from bench.report import Figures, Options, Report, missed
+from rig.engines import Store
 from rig.network import Network
 from rig.processes import wait_for
 from rig.stand_ins import Line
@@ -32,7 +34,7 @@ class Size:
 
 
 class Saboteur:
-    """Kills a server, its database or both, and starts the server again a little later."""
+    """Kills a server's process, its database or both, and starts them again a little later."""
 
     def __init__(self, network: Any, chance: random.Random) -> None:
         self.network, self.chance = network, chance
@@ -40,13 +42,13 @@ class Saboteur:
         self.down_until: dict[Any, float] = {}
 
     def strike(self) -> None:
-        serving = [server for server in self.network.running() if server.is_healthy()]
+        serving = [each for each in self.network.processes() if each.process and each.is_serving()]
         if not serving:
             return
         server = self.chance.choice(serving)
         victims = self.chance.choice([["server"], ["server"], ["database"], ["database", "server"]])
         if "database" in victims:
-            os.kill(server.postgres_id(), signal.SIGKILL)
+            server.crash_database()
         if "server" in victims:
             server.kill()
             self.down_until[server] = time.monotonic() + self.chance.uniform(0, LONGEST_DOWNTIME_S)
@@ -60,7 +62,17 @@ class Saboteur:
 
     def all_are_serving(self) -> bool:
         self.revive()
-        return not self.down_until and all(server.is_healthy() for server in self.network.servers)
+        return not self.down_until and all(each.is_serving() for each in self.network.processes())
+
+
+@contextlib.contextmanager
+def running_store(folder: Path) -> Iterator[Any]:
+    store = Store(folder / "store")
+    try:
+        store.start()
+        yield store
+    finally:
+        store.kill()
 
 
 def start_client(client: Any, units: int | None = None) -> None:
@@ -116,12 +128,21 @@ def run(options: Options) -> Report:
         return chance.randint(*CUT_AFTER_BYTES) if chance.random() < CUT_SHARE else None
 
     with contextlib.ExitStack() as stack:
-        network = Network(options.folder)
+        (folder := options.folder / "network").mkdir()
+        network = Network(folder)
         roles = {"alpha": "work", "beta": "work", "east": "collect", "west": "collect"}
         servers = [network.add(name, role, behind_proxy=True) for name, role in roles.items()]
         lines = [stack.enter_context(Line(server)) for server in servers]
+        store = (
+            stack.enter_context(running_store(options.folder)) if options.processes > 1 else None
+        )
         stack.callback(network.close)
-        network.start(*servers)
+        for server in servers if store else []:
+            server.use_store(store)
+            server.use_database()
+            for _ in range(options.processes - 1):
+                server.twin()
+        network.start(*network.processes())
         argon = write_argon(options.folder / "argon")
         for origin in servers[:2]:
             origin.add_project(
@@ -145,10 +166,11 @@ def run(options: Options) -> Report:
             "database_kills": saboteur.kills["database"],
             "links_cut": sum(line.broken for line in lines),
             "clients": size.clients,
+            "processes": len(network.processes()),
             "seconds": round(time.monotonic() - began),
         }
 
-    zeros = ("lost", "double_credited", "forks", "refused", "audit_problems")
+    zeros = ("lost", "double_credited", "forks", "issued_twice", "refused", "audit_problems")
     targets = {f"{name} is 0": figures[name] == 0 for name in zeros} | {
         f"{size.results} results are acknowledged": figures["acknowledged"] >= size.results,
         "every server's stats are identical": figures["stats_identical"],

@@ -17,8 +17,12 @@ class Acknowledged:
 
     @property
     def place(self) -> tuple[str, int, int, int]:
-        unit = self.ticket["unit"]
-        return unit["project"], unit["run"], unit["clone"], unit["gen"]
+        return place_of(self.ticket)
+
+
+def place_of(ticket: Figures) -> tuple[str, int, int, int]:
+    unit = ticket["unit"]
+    return unit["project"], unit["run"], unit["clone"], unit["gen"]
 
 
 def state_in(files: list[Figures]) -> str:
@@ -34,6 +38,19 @@ def count_forks(used: list[Acknowledged]) -> int:
         if each.place[3] > 0
     )
     return len(used) - len(ends) + breaks
+
+
+def count_early_reissues(server: Any) -> int:
+    """Tickets for a unit whose last ticket had neither run out nor been answered."""
+    answered = {each["ticket"] for each in server.records("receipt")}
+    last: dict[tuple[object, ...], Figures] = {}
+    early = 0
+    for ticket in sorted(server.records("ticket"), key=lambda each: each["issued_at"]):
+        place = place_of(ticket)
+        if (before := last.get(place)) and before["id"] not in answered:
+            early += ticket["issued_at"] < before["issued_at"] + before["timeout"]
+        last[place] = ticket
+    return early
 
 
 def count_credit_errors(results: list[Acknowledged], server: Any) -> tuple[int, int]:
@@ -69,12 +86,11 @@ def reckon(network: Any) -> Figures:
     outcomes = {each["manifest"]: each["outcome"] for each in verdicts}
 
     def is_safe_at_origin(result: Acknowledged) -> bool:
-        blobs = [
-            servers[result.ticket["origin"]].blob(each["sha256"])
-            for each in result.manifest["files"]
-        ]
+        origin = servers[result.ticket["origin"]]
+        hashes = [each["sha256"] for each in result.manifest["files"]]
         return outcomes.get(result.receipt["manifest"]) in ("used", "not_needed") and all(
-            blob.exists() and wire.sha256(blob.read_bytes()) == blob.name for blob in blobs
+            (data := origin.stored(each)) is not None and wire.sha256(data) == each
+            for each in hashes
         )
 
     used = [each for each in results if outcomes.get(each.receipt["manifest"]) == "used"]
@@ -88,6 +104,7 @@ def reckon(network: Any) -> Figures:
         + max(lack for lack, _ in errors),
         "double_credited": max(excess for _, excess in errors),
         "forks": count_forks(used),
+        "issued_twice": count_early_reissues(network.servers[0]),
         "refused": len(kept) - len(answered),
         "audit_problems": sum(server.audit()["problem_count"] for server in network.servers),
         "stats_identical": all(each == stats[0] for each in stats),

@@ -34,24 +34,23 @@ Descriptor::~Descriptor() {
   if (number_ >= 0) ::close(number_);
 }
 
-ReadableFile::ReadableFile(fs::path path)
-    : path_(std::move(path)), descriptor_(std::make_shared<Descriptor>(path_, O_RDONLY)) {
+ReadableFile::ReadableFile(const fs::path& path) {
+  const auto descriptor = std::make_shared<Descriptor>(path, O_RDONLY);
   struct stat status{};
-  if (::fstat(descriptor_->get(), &status) != 0) fail("read", path_);
-  if (!S_ISREG(status.st_mode)) throw BadInput("{} is not a file", path_);
+  if (::fstat(descriptor->get(), &status) != 0) fail("read", path);
+  if (!S_ISREG(status.st_mode)) throw BadInput("{} is not a file", path);
   size_ = status.st_size;
-}
-
-std::string_view ReadableFile::read(std::int64_t offset, std::span<char> buffer) const {
-  std::size_t filled = 0;
-  while (filled < buffer.size()) {
-    const auto count = ::pread(descriptor_->get(), &buffer[filled], buffer.size() - filled,
-                               offset + static_cast<std::int64_t>(filled));
-    if (count < 0 && errno != EINTR) fail("read", path_);
-    if (count == 0) break;
-    if (count > 0) filled += count;
-  }
-  return {buffer.data(), filled};
+  read_ = [descriptor, path](std::int64_t offset, std::span<char> buffer) {
+    std::size_t filled = 0;
+    while (filled < buffer.size()) {
+      const auto count = ::pread(descriptor->get(), &buffer[filled], buffer.size() - filled,
+                                 offset + static_cast<std::int64_t>(filled));
+      if (count < 0 && errno != EINTR) fail("read", path);
+      if (count == 0) break;
+      if (count > 0) filled += count;
+    }
+    return std::string_view(buffer.data(), filled);
+  };
 }
 
 void ReadableFile::for_each_piece(const std::function<void(std::string_view)>& take) const {

@@ -55,18 +55,23 @@ class Descriptor {
 /// Copies share the open file.
 class ReadableFile {
  public:
-  explicit ReadableFile(fs::path path);
+  using Read = std::function<std::string_view(std::int64_t offset, std::span<char> buffer)>;
+
+  explicit ReadableFile(const fs::path& path);
+  /// One that lies on another machine.
+  ReadableFile(std::int64_t size, Read read) : size_(size), read_(std::move(read)) {}
   /// As it was when opened.
   [[nodiscard]] std::int64_t size() const { return size_; }
   /// Fills `buffer`, or less of it at the end of the file, and returns the part filled.
-  [[nodiscard]] std::string_view read(std::int64_t offset, std::span<char> buffer) const;
+  [[nodiscard]] std::string_view read(std::int64_t offset, std::span<char> buffer) const {
+    return read_(offset, buffer);
+  }
   /// Calls `take` with each successive piece of the file.
   void for_each_piece(const std::function<void(std::string_view)>& take) const;
 
  private:
-  fs::path path_;
-  std::shared_ptr<Descriptor> descriptor_;
   std::int64_t size_ = 0;
+  Read read_;
 };
 
 /// Throws BadInput if the file is over `max_bytes`.

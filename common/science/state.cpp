@@ -15,6 +15,7 @@ static_assert(std::endian::native == std::endian::little, "the format is little-
 
 constexpr std::string_view kMagic = "FPSTATE1";
 constexpr std::int64_t kMaxParameters = 100'000;
+constexpr std::int64_t kMaxBytesOfNames = 10 * kMiB;
 constexpr std::int64_t kNumbersAtOnce = 16'384;
 constexpr std::int64_t kMostUnpackedInMemory = 4 * kMiB;
 
@@ -128,7 +129,12 @@ void StateReader::read_layout(std::int64_t size, std::int64_t max_atoms) {
   std::int64_t parameters = 0;
   get(parameters);
   require_between("the state's number of parameters", parameters, 0, kMaxParameters);
-  for (std::int64_t each = 0; each < parameters; ++each) get(heading_.parameters[read_(section())]);
+  for (std::int64_t each = 0, total = 0; each < parameters; ++each) {
+    const Extent name = section();
+    total += name.size;
+    require_between("the length of all the state's parameters' names", total, 0, kMaxBytesOfNames);
+    get(heading_.parameters[read_(name)]);
+  }
   positions_ = section();
   velocities_ = section();
   integrator_ = section();

@@ -87,6 +87,7 @@ void serve_as_aide(const ServerFolder& folder, os::Disk& disk, const Election& e
     relay.follow(election.leader());
   http.stop();
   relay.stop();
+  depot.blobs.hang_up();
   depot.disk_workers.join();
 }
 

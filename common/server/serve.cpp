@@ -31,9 +31,11 @@ web::Site site_of(Node& node) {
 
 /// Until a stop request. This is all of a server that has one process.
 void lead(const ServerFolder& folder, const MakeRole& make_role, os::Disk& disk,
-          const std::optional<Term>& term, const std::stop_token& stop) {
+          const std::stop_token& stop, const std::optional<Term>& term = std::nullopt,
+          Election* election = nullptr) {
   const ServerSettings& settings = folder.settings;
   Node node(folder, disk, os::real_clock(), stop, term);
+  if (term) election->note_begun(*term);
   const auto duties = make_role(node);
   const net::Router routes = server_routes(node, *duties);
   web::Website website(site_of(node), duties->pages(), [&node] {
@@ -67,6 +69,7 @@ void lead(const ServerFolder& folder, const MakeRole& make_role, os::Disk& disk,
   while (!stop.stop_requested()) os::pause_for(24h, stop);
   http.stop();
   website.stop();
+  node.blobs.hang_up();
   node.disk_workers.join();
   node.database.join();
 }
@@ -86,7 +89,7 @@ void wait_for_lead(const ServerFolder& folder, const std::stop_token& stop) {
 void serve_by_election(const ServerFolder& folder, const MakeRole& make_role, os::Disk& disk,
                        const std::stop_token& shutdown) {
   wait_while_starting(folder.settings.database.value_or(""), shutdown);
-  const Election election(folder);
+  Election election(folder);
   for (bool is_first = true; !shutdown.stop_requested(); is_first = false) {
     const Election::Seat seat = election.seat();
     std::stop_source end;
@@ -96,7 +99,7 @@ void serve_by_election(const ServerFolder& folder, const MakeRole& make_role, os
     try {
       if (seat.term) {
         if (!is_first) spdlog::info("taking the lead of {}", folder.settings.name);
-        lead(folder, make_role, disk, seat.term, end.get_token());
+        lead(folder, make_role, disk, end.get_token(), seat.term, &election);
       } else if (folder.settings.store) {
         serve_as_aide(folder, disk, election, end.get_token());
       } else {
@@ -120,7 +123,7 @@ void serve(const fs::path& path, Role role, const MakeRole& make_role, os::Disk&
   }
   const auto lock = take_folder(folder);
   if (!folder.settings.database) {
-    lead(folder, make_role, disk, std::nullopt, shutdown.token());
+    lead(folder, make_role, disk, shutdown.token());
     return;
   }
   try {

@@ -1,6 +1,7 @@
 import pytest
 
 from rig import browser as chromium
+from rig.engines import Store
 from rig.host import Host
 from rig.network import Network
 from rig.systems import ENDLESS, write_argon
@@ -11,6 +12,22 @@ from rig.tools import require_tool
 def argon(tmp_path_factory):
     """A project of 64 atoms."""
     return write_argon(tmp_path_factory.mktemp("argon"))
+
+
+@pytest.fixture(scope="session")
+def shared_store(tmp_path_factory):
+    store = Store(tmp_path_factory.mktemp("seaweedfs") / "store")
+    yield store
+    if store.process:
+        store.kill()
+
+
+@pytest.fixture
+def store(shared_store):
+    """A running S3 store, which a test may kill."""
+    if not shared_store.process:
+        shared_store.start()
+    return shared_store
 
 
 @pytest.fixture

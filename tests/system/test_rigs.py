@@ -44,8 +44,10 @@ def test_a_seed_replays_exactly():
     assert simulate(7, 3) == simulate(7, 3) != simulate(8, 3)
 
 
-def test_nothing_is_lost_in_chaos(tmp_path):
-    figures = bench("chaos", tmp_path)
+@pytest.mark.parametrize("processes", [1, 2])
+def test_nothing_is_lost_in_chaos(tmp_path, processes):
+    figures = bench("chaos", tmp_path, f"--processes={processes}")
+    assert (figures["processes"], figures["issued_twice"]) == (4 * processes, 0)
     assert (figures["lost"], figures["double_credited"], figures["forks"]) == (0, 0, 0)
     assert figures["acknowledged"] >= 250
     assert figures["kills"] >= 10
@@ -71,6 +73,24 @@ def test_light_clients_complete_whole_cycles_with_every_check_on(tmp_path):
     figures = bench("cycle", tmp_path)
     assert figures["used"] == figures["receipts"] >= 300
     assert 3900 < figures["result_bytes"] < 4300
+
+
+def test_a_backlog_reaches_its_origin_while_hosts_go_on(tmp_path):
+    figures = bench("drain", tmp_path)
+    assert figures["used"] == figures["receipts"] > figures["held"] == 300
+
+
+def test_heartbeats_cost_no_commit_on_a_server_with_a_past(tmp_path):
+    figures = bench("scale", tmp_path)
+    assert figures["tickets_out"] == 2000
+    assert figures["commits_during_heartbeats"] < figures["heartbeats"] / 10
+
+
+def test_a_collector_stays_smaller_than_the_result_that_it_takes(tmp_path):
+    figures = bench("ingest", tmp_path)
+    assert figures["held"] == figures["sent"] == 5
+    if "FOLDPOST_SANITIZE" not in os.environ:
+        assert figures["memory_mb_with_largest"] < 200 < figures["largest_result_mb"]
 
 
 def test_the_stats_can_be_measured_at_two_sizes(tmp_path):

@@ -40,8 +40,9 @@ os::Descriptor take_folder(const ServerFolder& folder) {
 
 std::unique_ptr<BlobStore> open_store(const ServerFolder& folder, os::Disk& disk) {
   if (!folder.settings.store) return std::make_unique<FolderStore>(disk, folder.blobs());
-  disk.create_folder(folder.scratch());
-  return open_s3_store(*folder.settings.store, folder.scratch());
+  return open_s3_store(*folder.settings.store,
+                       {.server = folder.settings.name,
+                        .root_key = DirectoryFile(disk, folder.path).current().signer()});
 }
 
 Depot::Depot(ServerFolder server_folder, os::Disk& its_disk, const os::Clock& its_clock)

@@ -26,32 +26,47 @@ void move_files(FolderStore& from, BlobStore& to, const std::stop_token& stop) {
   if (moved > 0) spdlog::info("moved {} to the store", count_of(moved, "file"));
 }
 
+/// Judged by a sample, of which a few may have been lost before.
+bool lacks_files(Database& database, const BlobStore& store, const FolderStore& own) {
+  const auto sample = database.read_here([](Transaction& tx) {
+    return tx.rows<Hash>("SELECT DISTINCT hash FROM file_owners ORDER BY hash LIMIT 20");
+  });
+  // A vacant store can be listed, but will not say that a file is missing.
+  std::map<int, std::vector<Hash>> parts;
+  const auto is_found = [&](const Hash& hash) {
+    const int part = static_cast<std::uint8_t>(hash.bytes().front());
+    if (!parts.contains(part)) parts[part] = store.list(part);
+    return std::ranges::contains(parts[part], hash) || own.has(hash);
+  };
+  return 2 * std::ranges::count_if(sample | std::views::keys, is_found) < std::ssize(sample);
+}
+
 }  // namespace
 
 void adopt_store(Depot& depot, Database& database, const std::stop_token& stop) {
   const auto now = depot.folder.settings.store.transform(&S3Settings::url);
-  if (now) {
-    FolderStore own(depot.folder.blobs());
-    move_files(own, depot.blobs, stop);
-  }
   const auto before = database.read_here([](Transaction& tx) {
     return tx.value<std::optional<std::string>>("SELECT store FROM lead");
   });
-  if (before == now) return;
-  const auto sample = database.read_here([](Transaction& tx) {
-    return tx.rows<Hash>("SELECT DISTINCT hash FROM file_owners ORDER BY hash LIMIT 20");
-  });
-  const auto found = std::ranges::count_if(sample | std::views::keys,
-                                           [&](const Hash& hash) { return depot.blobs.has(hash); });
-  // A few may have been lost before.
-  if (2 * found < std::ssize(sample)) {
-    throw Error(
-        "the server's files were in {}, and {} lacks them: set 'store' in server.toml as it was, "
-        "or copy them over",
-        before.value_or("the folder of the process that last ran"),
-        now.value_or(depot.folder.blobs()));
+  if (!before && !now) return;
+  FolderStore own(depot.folder.blobs());
+  try {
+    if ((depot.blobs.is_vacant() || before != now) && lacks_files(database, depot.blobs, own)) {
+      throw Error(
+          "the server's files were in {}, and {} lacks them: set 'store' and 'store_endpoint' in "
+          "server.toml as they were, "
+          "or copy the files over",
+          before.value_or("the folder of the process that last ran"),
+          now.value_or(depot.folder.blobs()));
+    }
+  } catch (const StoreUnavailable&) {
+    if (before == now && own.is_empty()) return;
+    throw;
   }
-  database.transact_here([&](Transaction& tx) { tx.execute("UPDATE lead SET store = $1", now); });
+  depot.blobs.occupy();
+  if (before != now)
+    database.transact_here([&](Transaction& tx) { tx.execute("UPDATE lead SET store = $1", now); });
+  if (now) move_files(own, depot.blobs, stop);
 }
 
 }  // namespace foldpost

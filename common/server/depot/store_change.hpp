@@ -6,7 +6,8 @@
 namespace foldpost {
 
 /// Makes the store of the settings the one on record. Files still in the server's folder move to
-/// it. Throws if it is another than before and lacks the server's files: they would pass for lost.
+/// it. Throws if it is another server's, or lacks this one's files: they would pass for lost. One
+/// that is on record may be down.
 void adopt_store(Depot& depot, Database& database, const std::stop_token& stop);
 
 }  // namespace foldpost

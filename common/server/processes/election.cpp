@@ -62,6 +62,7 @@ Session& Election::connect() {
 }
 
 void Election::vote() {
+  const auto begun = begun_.get();
   Session& session = connect();
   holds_lock_ =
       holds_lock_ || session.value<bool>("SELECT pg_try_advisory_lock(hashtext('foldpost lead'))");
@@ -76,15 +77,12 @@ void Election::vote() {
   }
 
   const auto own = seat().term;
-  const bool is_current = own && own->number == number;
   // Another may have led while we were cut off, and then all that we have in memory is out of date.
-  if (holds_lock_ && (!own || (term_has_begun_ && !is_current))) {
+  if (holds_lock_ && (!own || (own == begun && own->number != number))) {
     end_earlier_writer(session);
     take_seat(Term{.number = random_id<Term::Number>(), .url = own_url(session, folder_.settings)});
   } else if (!holds_lock_ && own) {
     take_seat(std::nullopt);
-  } else if (is_current) {
-    term_has_begun_ = true;
   }
 
   const auto own_store = folder_.settings.store.transform(&S3Settings::url);
@@ -100,7 +98,6 @@ void Election::vote() {
 }
 
 void Election::take_seat(std::optional<Term> term) {
-  term_has_begun_ = false;
   std::unique_lock lock(mutex_);
   own_ = std::move(term);
   std::stop_source ended = std::exchange(seat_ends_, {});

@@ -2,6 +2,7 @@
 
 #include <thread>
 
+#include "common/os/latest.hpp"
 #include "common/server/folder/server_folder.hpp"
 #include "common/server/processes/term.hpp"
 #include "common/server/storage/session.hpp"
@@ -25,6 +26,8 @@ class Election {
     std::stop_token ended;
   };
   [[nodiscard]] Seat seat() const;
+  /// Once the term is on record.
+  void note_begun(const Term& term) { begun_.set(term); }
   /// The process that this one can work for, as last seen.
   [[nodiscard]] std::optional<Term> leader() const;
 
@@ -38,9 +41,9 @@ class Election {
   // Only the voting thread has these.
   std::unique_ptr<Session> session_;
   bool holds_lock_ = false;
-  bool term_has_begun_ = false;
   bool has_other_store_ = false;
 
+  os::Latest<std::optional<Term>> begun_;
   mutable std::mutex mutex_;
   std::optional<Term> own_;
   std::optional<Term> leader_;

@@ -1,11 +1,23 @@
 #include "common/server/storage/blob_store.hpp"
 
 namespace foldpost {
+namespace {
+
+/// S3 refuses a request that was signed longer ago.
+constexpr Duration kRemovalInDoubtFor = 15min;
+
+}  // namespace
 
 void BlobStore::remove(const std::vector<Hash>& hashes) {
   if (hashes.empty()) return;
   try {
     erase(hashes);
+  } catch (const StoreUnavailable&) {
+    const Instant now = os::real_clock().steady();
+    const std::scoped_lock lock(mutex_);
+    std::erase_if(in_doubt_, [&](const auto& entry) { return entry.second < now; });
+    for (const Hash& hash : hashes) in_doubt_[hash] = now + kRemovalInDoubtFor;
+    throw;
   } catch (const std::exception&) {
     note_removed(hashes);
     throw;
@@ -28,10 +40,18 @@ BlobStore::Mark BlobStore::mark() const {
 
 bool BlobStore::may_have_removed(const std::vector<FileRef>& files, Mark since) const {
   const std::scoped_lock lock(mutex_);
-  if (removals_ - since > std::ssize(last_removed_)) return true;
+  const auto is_in_doubt = [&](const FileRef& file) {
+    return in_doubt_.contains(file.sha256) && os::real_clock().steady() < in_doubt_.at(file.sha256);
+  };
+  if (removals_ - since > std::ssize(last_removed_) || std::ranges::any_of(files, is_in_doubt))
+    return true;
   return std::ranges::any_of(
       last_removed_ | std::views::take(removals_ - since),
       [&](const Hash& hash) { return std::ranges::contains(files, hash, &FileRef::sha256); });
+}
+
+void BlobStore::require_usable() const {
+  if (const auto trouble = find_trouble()) throw StoreUnavailable("{}", *trouble);
 }
 
 bool BlobStore::has_all(const std::vector<FileRef>& files) const {

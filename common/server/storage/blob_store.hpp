@@ -1,9 +1,11 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <mutex>
 #include <optional>
 
+#include "common/os/clock.hpp"
 #include "common/os/disk.hpp"
 #include "common/protocol/records.hpp"
 
@@ -50,6 +52,13 @@ class BlobStore {
   [[nodiscard]] std::optional<std::string> find_damage(const FileRef& file) const;
   /// Why a store on another machine cannot be used just now.
   [[nodiscard]] virtual std::optional<std::string> find_trouble() const { return std::nullopt; }
+  void require_usable() const;
+  /// A store on another machine says whose it is, and is in trouble until it does. Both throw if it
+  /// is another server's.
+  [[nodiscard]] virtual bool is_vacant() const { return false; }
+  virtual void occupy() {}
+  /// Calls to another machine fail from now on, even those under way.
+  virtual void hang_up() {}
 
  protected:
   /// Such as "ab/ab12...".
@@ -67,6 +76,8 @@ class BlobStore {
   mutable std::mutex mutex_;
   Mark removals_ = 0;
   std::deque<Hash> last_removed_;
+  /// A removal that got no answer may yet be carried out, until this time.
+  std::map<Hash, Instant> in_doubt_;
 };
 
 }  // namespace foldpost

@@ -111,6 +111,11 @@ void Database::run(Access access, const std::function<void(Transaction&)>& work)
   }
 }
 
+void Database::transact_first_here(const std::function<void(Transaction&)>& work) {
+  block_until_resumed(
+      [&](net::Resume resume) { writer_->add(work, std::move(resume), Writer::Place::first); });
+}
+
 void Database::guard_writes(std::function<void(Transaction&)> check) {
   writer_->guard(std::move(check));
 }

@@ -59,6 +59,9 @@ class Database {
     return typed(Access::glance, work);
   }
 
+  /// For work that cannot be undone: it sees nothing that is not yet committed.
+  void transact_first_here(const std::function<void(Transaction&)>& work);
+
   /// For tables that can be worked out again. It runs beside the writer, and a crash may undo it.
   template <class Work>
   auto derive_here(const Work& work) {

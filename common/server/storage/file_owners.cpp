@@ -39,12 +39,16 @@ void release(Transaction& tx, const TicketId& owner, const std::vector<FileRef>&
   }
 }
 
-void remove_unowned(Transaction& tx, BlobStore& blobs, const std::vector<FileRef>& files) {
-  std::vector<Hash> unowned;
-  for (const FileRef& file : files) {
-    if (!is_owned(tx, file.sha256)) unowned.push_back(file.sha256);
-  }
-  blobs.remove(unowned);
+void remove_unowned(Database& database, BlobStore& blobs, const std::vector<FileRef>& files) {
+  // Or every other write would wait while the store is found to be down.
+  blobs.require_usable();
+  database.transact_first_here([&](Transaction& tx) {
+    std::vector<Hash> unowned;
+    for (const FileRef& file : files) {
+      if (!is_owned(tx, file.sha256)) unowned.push_back(file.sha256);
+    }
+    blobs.remove(unowned);
+  });
 }
 
 Sweep sweep_orphans(Database& database, BlobStore& blobs, int part, Time now, Duration grace) {
@@ -52,8 +56,10 @@ Sweep sweep_orphans(Database& database, BlobStore& blobs, int part, Time now, Du
   const auto suspects =
       database.read_here([&](Transaction& tx) { return find_suspects(tx, blobs, part); });
   for (const Hash& hash : suspects) {
-    database.transact_here([&](Transaction& tx) {
-      if (!is_owned(tx, hash) && blobs.has(hash)) {
+    blobs.require_usable();
+    const bool is_there = blobs.has(hash);
+    database.transact_first_here([&](Transaction& tx) {
+      if (is_there && !is_owned(tx, hash)) {
         sweep.found +=
             tx.change("INSERT INTO orphans VALUES ($1, $2) ON CONFLICT DO NOTHING", hash, now);
         if (now - tx.value<Time>("SELECT since FROM orphans WHERE hash = $1", hash) < grace) return;

@@ -19,8 +19,8 @@ void claim(Transaction& tx, const AnyId auto& owner, const std::vector<FileRef>&
 
 bool is_owned(Transaction& tx, const Hash& hash);
 void release(Transaction& tx, const TicketId& owner, const std::vector<FileRef>& files);
-/// In a later transaction than the release, so that a rollback cannot leave a claim with no file.
-void remove_unowned(Transaction& tx, BlobStore& blobs, const std::vector<FileRef>& files);
+/// After the release is committed, so that a rollback cannot leave a claim with no file. Blocks.
+void remove_unowned(Database& database, BlobStore& blobs, const std::vector<FileRef>& files);
 
 struct Sweep {
   std::int64_t found = 0;

@@ -26,7 +26,10 @@ namespace s3 = Aws::S3::Model;
 
 /// A larger file goes up in parts of this size: one request may carry no more than 5 GB.
 constexpr std::int64_t kPartBytes = 64 * kMiB;
+/// Each file that is being read has this much of it in memory.
+constexpr std::int64_t kWindowBytes = kMiB;
 constexpr std::size_t kMostInOneRemoval = 1000;
+constexpr auto kOwnerObject = "owner.json";
 
 void start_sdk() {
   // Or the SDK would ask a cloud's metadata address for keys and a region.
@@ -73,6 +76,12 @@ Aws::S3::S3Client client_for(const S3Settings& settings) {
   return {credentials_for(settings), nullptr, config};
 }
 
+std::string text_of(const s3::GetObjectResult& result) {
+  std::ostringstream text;
+  text << result.GetBody().rdbuf();
+  return std::move(text).str();
+}
+
 /// A part of a file, as the kind of stream that the SDK sends.
 class FilePart : public Aws::IOStream {
  public:
@@ -90,10 +99,8 @@ class FilePart : public Aws::IOStream {
 
 class S3Store final : public BlobStore {
  public:
-  S3Store(S3Settings settings, fs::path scratch)
-      : settings_(std::move(settings)),
-        scratch_(std::move(scratch)),
-        client_(client_for(settings_)) {}
+  S3Store(S3Settings settings, StoreOwner owner)
+      : settings_(std::move(settings)), owner_(std::move(owner)), client_(client_for(settings_)) {}
 
   void commit(const fs::path& finished, const Hash& hash) override {
     const auto size = static_cast<std::int64_t>(fs::file_size(finished));
@@ -109,7 +116,9 @@ class S3Store final : public BlobStore {
 
   [[nodiscard]] std::vector<Hash> list(int part) const override {
     std::vector<Hash> hashes;
-    auto request = listing(fmt::format("{:02x}/", part));
+    auto request = s3::ListObjectsV2Request()
+                       .WithBucket(settings_.bucket)
+                       .WithPrefix(fmt::format("{}{:02x}/", settings_.prefix, part));
     for (;;) {
       const auto page = require(client_.ListObjectsV2(request));
       for (const s3::Object& object : page.GetContents()) {
@@ -128,17 +137,17 @@ class S3Store final : public BlobStore {
   }
 
   [[nodiscard]] std::optional<os::ReadableFile> find(const Hash& hash) const override {
-    // The file outlives its folder for as long as it is open.
-    const os::ScratchFolder folder(scratch_);
-    if (!download(hash, folder.path() / "object")) return std::nullopt;
-    return os::ReadableFile(folder.path() / "object");
+    return size_of(hash).transform([&](std::int64_t size) {
+      return os::ReadableFile(
+          size, std::bind_front(&S3Store::read, this, std::make_shared<Window>(hash, size)));
+    });
   }
 
   [[nodiscard]] fs::path lend(const Hash& hash, const fs::path& folder) const override {
     fs::path copy = folder / hash.hex();
     if (fs::exists(copy)) return copy;
     const fs::path draft = folder / "draft";
-    if (!download(hash, draft)) throw Error("the file {} is missing", place_of(hash));
+    download(hash, draft);
     // Or a fault on the way here could be blamed on a volunteer.
     if (sha256_of_file(os::ReadableFile(draft)) != hash)
       throw Error("the file {} does not match its hash", place_of(hash));
@@ -147,16 +156,45 @@ class S3Store final : public BlobStore {
   }
 
   [[nodiscard]] std::optional<std::string> find_trouble() const override {
-    const auto outcome = client_.ListObjectsV2(listing("").WithMaxKeys(1));
-    return outcome.IsSuccess() ? std::nullopt : std::optional(explain(outcome.GetError()));
+    try {
+      if (!is_vacant()) return std::nullopt;
+      return fmt::format(
+          "the store {} has no {}, so it is not the one that this server started with",
+          settings_.url(), kOwnerObject);
+    } catch (const Error& failure) {
+      return failure.what();
+    }
   }
+
+  [[nodiscard]] bool is_vacant() const override {
+    auto outcome = client_.GetObject(about<s3::GetObjectRequest>(kOwnerObject));
+    if (!outcome.IsSuccess() && outcome.GetError().GetErrorType() == Aws::S3::S3Errors::NO_SUCH_KEY)
+      return true;
+    const auto found = decode<StoreOwner>(text_of(require(std::move(outcome))));
+    if (found == owner_) return false;
+    throw Error(
+        "the store {} belongs to the server {}{}: give each server a folder of its own, such as "
+        "{}{}",
+        settings_.url(), printable(found.server),
+        found.root_key == owner_.root_key ? "" : " of another network", settings_.url(),
+        owner_.server);
+  }
+
+  void occupy() override {
+    if (!is_vacant()) return;
+    auto request = about<s3::PutObjectRequest>(kOwnerObject);
+    request.SetBody(std::make_shared<std::stringstream>(encode(owner_) + '\n'));
+    require(client_.PutObject(request));
+  }
+
+  void hang_up() override { client_.DisableRequestProcessing(); }
 
  protected:
   void erase(const std::vector<Hash>& hashes) override {
     for (const auto some : hashes | std::views::chunk(kMostInOneRemoval)) {
       s3::Delete objects;
       for (const Hash& hash : some)
-        objects.AddObjects(s3::ObjectIdentifier().WithKey(key_of(hash)));
+        objects.AddObjects(s3::ObjectIdentifier().WithKey(settings_.prefix + name_in_store(hash)));
       const auto result = require(client_.DeleteObjects(
           s3::DeleteObjectsRequest().WithBucket(settings_.bucket).WithDelete(objects)));
       if (result.GetErrors().empty()) continue;
@@ -170,19 +208,41 @@ class S3Store final : public BlobStore {
   }
 
  private:
-  [[nodiscard]] std::string key_of(const Hash& hash) const {
-    return settings_.prefix + name_in_store(hash);
+  /// The part of an object that was last fetched.
+  struct Window {
+    Hash hash;
+    std::int64_t object_size = 0;
+    std::mutex mutex;
+    std::int64_t start = 0;
+    std::string bytes;
+  };
+
+  std::string_view read(const std::shared_ptr<Window>& window, std::int64_t offset,
+                        std::span<char> buffer) const {
+    auto& [hash, object_size, mutex, start, bytes] = *window;
+    const std::int64_t size = std::min(std::ssize(buffer), object_size - offset);
+    if (size <= 0) return {};
+    const std::scoped_lock lock(mutex);
+    if (offset < start || offset + size > start + std::ssize(bytes)) {
+      const std::int64_t end = std::min(offset + std::max(size, kWindowBytes), object_size);
+      bytes = text_of(require(client_.GetObject(about<s3::GetObjectRequest>(hash).WithRange(
+          fmt::format("bytes={}-{}", offset, end - 1)))));
+      start = offset;
+      if (std::ssize(bytes) != end - offset) {
+        bytes.clear();
+        throw StoreUnavailable("the store sent the wrong part of {}", place_of(hash));
+      }
+    }
+    return {buffer.data(), bytes.copy(buffer.data(), size, offset - start)};
   }
 
   template <class Request>
   [[nodiscard]] Request about(const Hash& hash) const {
-    return Request().WithBucket(settings_.bucket).WithKey(key_of(hash));
+    return about<Request>(name_in_store(hash));
   }
-
-  [[nodiscard]] s3::ListObjectsV2Request listing(const std::string& start) const {
-    return s3::ListObjectsV2Request()
-        .WithBucket(settings_.bucket)
-        .WithPrefix(settings_.prefix + start);
+  template <class Request>
+  [[nodiscard]] Request about(const std::string& name) const {
+    return Request().WithBucket(settings_.bucket).WithKey(settings_.prefix + name);
   }
 
   [[nodiscard]] std::string explain(const Aws::S3::S3Error& error) const {
@@ -191,8 +251,8 @@ class S3Store final : public BlobStore {
   }
 
   template <class Result>
-  Result require(Aws::Utils::Outcome<Result, Aws::S3::S3Error> outcome)
-      const {  // NOLINT(modernize-use-nodiscard)
+  // NOLINTNEXTLINE(modernize-use-nodiscard): some results say nothing more
+  Result require(Aws::Utils::Outcome<Result, Aws::S3::S3Error> outcome) const {
     if (!outcome.IsSuccess()) throw StoreUnavailable("{}", explain(outcome.GetError()));
     return outcome.GetResultWithOwnership();
   }
@@ -201,24 +261,23 @@ class S3Store final : public BlobStore {
     if (outcome.IsSuccess() ||
         outcome.GetError().GetResponseCode() != Aws::Http::HttpResponseCode::NOT_FOUND)
       return false;
-    // A missing bucket gives the same status, and so may a proxy that has lost the store.
-    if (const auto trouble = find_trouble()) throw StoreUnavailable("{}", *trouble);
+    // So says a missing bucket, an empty store in the place of ours, and a proxy that has lost it.
+    require_usable();
     return true;
   }
 
-  [[nodiscard]] bool download(const Hash& hash, const fs::path& path) const {
+  void download(const Hash& hash, const fs::path& path) const {
     auto request = about<s3::GetObjectRequest>(hash);
     request.SetResponseStreamFactory([&] {
       return Aws::New<Aws::FStream>(
           "object", path, std::ios::in | std::ios::out | std::ios::binary | std::ios::trunc);
     });
     auto outcome = client_.GetObject(request);
-    if (is_missing(outcome)) return false;
+    if (is_missing(outcome)) throw Error("the file {} is missing", place_of(hash));
     const auto result = require(std::move(outcome));
     if (!result.GetBody().flush() || os::size_or_zero(path) != result.GetContentLength()) {
       throw Error("cannot copy {} to {}: check the space on that disk", place_of(hash), path);
     }
-    return true;
   }
 
   void commit_in_parts(const fs::path& finished, std::int64_t size, const Hash& hash) const {
@@ -246,14 +305,14 @@ class S3Store final : public BlobStore {
   }
 
   S3Settings settings_;
-  fs::path scratch_;
+  StoreOwner owner_;
   Aws::S3::S3Client client_;
 };
 
 }  // namespace
 
-std::unique_ptr<BlobStore> open_s3_store(S3Settings settings, fs::path scratch) {
-  return std::make_unique<S3Store>(std::move(settings), std::move(scratch));
+std::unique_ptr<BlobStore> open_s3_store(S3Settings settings, StoreOwner owner) {
+  return std::make_unique<S3Store>(std::move(settings), std::move(owner));
 }
 
 }  // namespace foldpost

@@ -164,6 +164,7 @@ void Session::undo(Sql how) {
 void Session::undo_to_savepoint() {
   actions_.resize(actions_at_savepoint_);
   undo("ROLLBACK TO SAVEPOINT part");
+  release_savepoint();
 }
 
 void Session::roll_back() {

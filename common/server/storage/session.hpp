@@ -27,6 +27,9 @@ class Session final : public Transaction {
   /// Throws unless every statement so far has succeeded.
   void settle();
   void set_savepoint();
+  /// Each savepoint ends by one of these two. One left over would be taken for the next, if that
+  /// could not be set.
+  void release_savepoint() { execute("RELEASE part"); }
   void undo_to_savepoint();
   /// Gives what is to be done now that it is durable.
   std::vector<std::function<void()>> commit();

@@ -44,16 +44,16 @@ Writer::~Writer() {
   added_.notify_one();
 }
 
-void Writer::add(Work work, net::Resume resume) {
+void Writer::add(Work work, net::Resume resume, Place place) {
   {
     const std::scoped_lock lock(mutex_);
-    queue_.emplace_back(std::move(work), std::move(resume));
+    queue_.emplace_back(std::move(work), std::move(resume), place);
   }
   added_.notify_one();
 }
 
 void Writer::catch_up() {
-  block_until_resumed([this](net::Resume resume) { add({}, std::move(resume)); });
+  block_until_resumed([this](net::Resume resume) { add({}, std::move(resume), Place::first); });
 }
 
 void Writer::run() {
@@ -72,7 +72,7 @@ void Writer::run() {
 
 std::optional<Writer::Job> Writer::take() {
   const std::scoped_lock lock(mutex_);
-  if (queue_.empty() || !queue_.front().work) return std::nullopt;
+  if (queue_.empty() || queue_.front().place == Place::first) return std::nullopt;
   Job job = std::move(queue_.front());
   queue_.pop_front();
   return job;
@@ -112,6 +112,7 @@ void Writer::write_group(Job first) {
       try {
         session_->set_savepoint();
         next->work(*session_);
+        session_->release_savepoint();
         session_->settle();
         group.push_back(*std::move(next));
       } catch (const std::exception&) {

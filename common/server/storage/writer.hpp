@@ -21,8 +21,10 @@ class Writer {
   /// Finishes what was given.
   ~Writer();
 
+  /// Where in a group it may stand.
+  enum class Place : std::uint8_t { any, first };
   /// `resume` is called once the work is durable, or has failed.
-  void add(Work work, net::Resume resume);
+  void add(Work work, net::Resume resume, Place place = Place::any);
   /// Runs `check` at the start of every commit's work, which fails if it does.
   void guard(Work check) { check_.set(std::move(check)); }
   /// Waits for all that was given before.
@@ -34,6 +36,7 @@ class Writer {
     /// Empty for one that only waits its turn.
     Work work;
     net::Resume resume;
+    Place place;
   };
 
   void run();

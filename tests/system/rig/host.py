@@ -1,5 +1,6 @@
 """A host that a test drives call by call, so that it can do what the real client never would."""
 
+import contextlib
 import json
 import secrets
 import tempfile
@@ -140,6 +141,19 @@ class Host:
     def upload(self, server, result, offset, data=None):
         body = result.stream[offset:] if data is None else data
         return self.call(server, "PUT", f"/v1/results/{result.hash}?offset={offset}", body)
+
+    @contextlib.contextmanager
+    def midway(self, server, result):
+        """Gives an upload of which the server has stored a part, and the bytes still to send."""
+        self.offer(server, result)
+        unsent = bytearray(result.stream)
+        with contextlib.closing(wire.begin_upload(server, self, result)) as connection:
+            # It stores what it has when a byte comes after a second or more.
+            wait_for(
+                lambda: connection.send(bytes([unsent.pop(0)])) or server.uploaded_bytes(),
+                "a part to be stored",
+            )
+            yield connection, unsent
 
     def send(self, server, result):
         """The server's last reply."""

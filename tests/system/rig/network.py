@@ -1,16 +1,20 @@
 """Networks of real servers and clients, set up with the commands that people use."""
 
 import contextlib
+import copy
 import http.client
 import json
+import os
+import secrets
+import shutil
 import signal
 import subprocess
 
 from rig import wire
 from rig.client import Client
+from rig.engines import AS_USER, TOOLS, Postgres
 from rig.person import Person
 from rig.processes import (
-    BUILD,
     PATIENCE_S,
     Daemon,
     configure,
@@ -48,6 +52,28 @@ class Server(Daemon):
             *("--web", f"127.0.0.1:{self.web_port}"),
         )
         self.key = wire.Key.load(self.folder / "server.key")
+        self.processes = [self]
+        self.store = self.prefix = self.postgres = None
+
+    def use_store(self, store):
+        self.store, self.prefix = store, f"{secrets.token_hex(4)}/{self.name}"
+        self.configure(**store.settings(self.prefix))
+
+    def use_database(self):
+        self.postgres = self.network.postgres(f"{self.name}-postgres")
+        self.configure(database=self.postgres.url)
+
+    def twin(self):
+        """Another process of this server, in a folder of its own."""
+        twin = copy.copy(self)
+        Daemon.__init__(twin, self.network.folder / f"{self.name}-{len(self.processes) + 1}")
+        twin.folder.mkdir()
+        for name in ("server.toml", "server.key", "directory.json"):
+            shutil.copy(self.folder / name, twin.folder)
+        twin.port, twin.web_port = free_port(), free_port()
+        twin.configure(listen=f"127.0.0.1:{twin.port}", web=f"127.0.0.1:{twin.web_port}")
+        self.processes.append(twin)
+        return twin
 
     def configure(self, **settings):
         configure(self.folder / "server.toml", settings)
@@ -60,6 +86,20 @@ class Server(Daemon):
         with contextlib.suppress(OSError):
             return self.web("/healthz")[0] == 200
 
+    def is_serving(self):
+        """As the leader, or as an aide that reaches it."""
+        if len(self.processes) == 1:
+            return self.is_healthy()
+        assert self.process.poll() is None, self.log
+        with contextlib.suppress(OSError, http.client.HTTPException):
+            return wire.call(self.port, self.key, "GET", "/v1/directory")[0] == 200
+
+    def leader(self):
+        def find():
+            return [each for each in self.processes if each.process and each.is_healthy()]
+
+        return wait_for(find, f"a process to lead {self.name}")[0]
+
     def web(self, target, port=None):
         with contextlib.closing(
             http.client.HTTPConnection("127.0.0.1", port or self.web_port, PATIENCE_S)
@@ -70,7 +110,8 @@ class Server(Daemon):
 
     def stats(self, kind="user"):
         """The rows of a stats file, without its two heading lines."""
-        status, body = self.web(f"/daily_{kind}_summary.txt")
+        leader = self.leader() if len(self.processes) > 1 else self
+        status, body = leader.web(f"/daily_{kind}_summary.txt")
         assert status == 200
         return [line.split("\t") for line in body.decode().split("\n")[2:-1]]
 
@@ -152,6 +193,15 @@ class Server(Daemon):
     def blob(self, digest):
         return self.folder / "blobs" / digest[:2] / digest
 
+    def object_of(self, digest):
+        return f"{self.prefix}/{digest[:2]}/{digest}"
+
+    def stored(self, digest):
+        """The file's bytes, or None."""
+        if self.store:
+            return self.store.read(self.object_of(digest))
+        return self.blob(digest).read_bytes() if self.blob(digest).exists() else None
+
     def uploaded_bytes(self):
         """Of the uploads that are part of the way."""
         return sum(file.stat().st_size for file in self.folder.glob("uploads/*/file-*"))
@@ -164,15 +214,23 @@ class Server(Daemon):
         )
 
     def holds(self, result):
-        return all(self.blob(wire.sha256(data)).exists() for data in result.files.values())
+        return all(self.stored(wire.sha256(data)) is not None for data in result.files.values())
 
     def postgres_id(self):
         return int((self.folder / "postgres/postmaster.pid").read_text().split()[0])
 
+    def crash_database(self):
+        """A server starts its private one again by itself."""
+        if self.postgres:
+            self.postgres.kill()
+            self.postgres.start()
+        else:
+            os.kill(self.postgres_id(), signal.SIGKILL)
+
     @contextlib.contextmanager
     def postgres_alone(self, *options):
         """Runs the stopped server's private database. Gives its connection string."""
-        command = ["unshare", "--map-user=1000", BUILD / "libexec/postgresql/postgres", "-D."]
+        command = [*AS_USER, TOOLS / "postgres", "-D."]
         with subprocess.Popen([*command, *options], cwd=self.folder / "postgres") as postgres:
             try:
                 wait_for(lambda: self.sql("SELECT 1").returncode == 0, "PostgreSQL to start")
@@ -181,10 +239,13 @@ class Server(Daemon):
                 postgres.send_signal(signal.SIGINT)
 
     def psql(self, *arguments):
-        command = [BUILD / "libexec/postgresql/psql", "-XAt", "-h/proc/self/cwd", "-Ufoldpost"]
+        private = "host=/proc/self/cwd user=foldpost dbname=postgres"
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         return subprocess.Popen(
-            [*command, "postgres", *arguments], cwd=self.folder / "postgres", text=True, **pipes
+            [TOOLS / "psql", "-XAt", self.postgres.url if self.postgres else private, *arguments],
+            cwd=None if self.postgres else self.folder / "postgres",
+            text=True,
+            **pipes,
         )
 
     def sql(self, statement):
@@ -197,7 +258,7 @@ class Network:
     def __init__(self, folder):
         self.folder = folder
         self.root = folder / "net"
-        self.servers, self.clients = [], []
+        self.servers, self.clients, self.databases = [], [], []
         run("foldpost", "network", "init", self.root)
 
     def add(self, name, role, behind_proxy=False, url=None):
@@ -210,7 +271,14 @@ class Network:
         for server in servers:
             server.launch(f"foldpost-{server.role}", server.folder)
         for server in servers:
-            wait_for(server.is_healthy, f"{server.name} to serve")
+            wait_for(server.is_serving, f"{server.name} to serve")
+
+    def postgres(self, name, primary=None):
+        self.databases.append(Postgres(self.folder / name, primary))
+        return self.databases[-1]
+
+    def processes(self):
+        return [process for server in self.servers for process in server.processes]
 
     def public_keys(self):
         return [server.key.public for server in self.servers]
@@ -258,7 +326,9 @@ class Network:
 
     def close(self):
         """Everything must stop cleanly, and leave no process behind."""
-        daemons = [each for each in self.clients + self.servers if each.process]
+        daemons = [
+            each for each in self.clients + self.processes() + self.databases if each.process
+        ]
         try:
             for daemon in daemons:
                 daemon.stop()

@@ -4,6 +4,7 @@ import base64
 import contextlib
 import http.server
 import json
+import random
 import select
 import socket
 import socketserver
@@ -34,21 +35,28 @@ class _Listener(socketserver.ThreadingTCPServer):
 class Line(_Listener):
     """Carries a server's public port to its real one, and counts the bytes.
 
+    Each connection goes to any of the server's processes that takes it, as from a load balancer.
     Each entry of `cuts` breaks one connection, once it has carried that many bytes one way.
     `cut_each` may instead give that number, or None, for each connection as it opens.
     """
 
     def __init__(self, server):
-        self.target = server.port
+        self.server = server
         self.cuts = []
         self.cut_each = None
         self.broken = 0
         self.carried = {"up": 0, "down": 0}
         super().__init__(server.public_port, self._carry)
 
+    def _connect(self):
+        for process in random.sample(self.server.processes, len(self.server.processes)):
+            with contextlib.suppress(ConnectionRefusedError):
+                return socket.create_connection(("127.0.0.1", process.port))
+        raise ConnectionRefusedError
+
     def _carry(self, near, *_):
         own_cut = self.cut_each and self.cut_each()
-        with socket.create_connection(("127.0.0.1", self.target)) as far:
+        with self._connect() as far:
             routes = {near: (far, "up"), far: (near, "down")}
             carried = {"up": 0, "down": 0}
             while not self.closing:
