@@ -1,3 +1,5 @@
+# The AWS SDK would choose this later, and so change every command at the second configure.
+set(THREADS_PREFER_PTHREAD_FLAG ON)
 find_package(Threads REQUIRED)
 find_package(Boost 1.91 CONFIG REQUIRED COMPONENTS iostreams json url)
 find_package(OpenSSL 3 REQUIRED)

@@ -19,7 +19,9 @@ std::unique_ptr<BlobStore> store_of(const ServerFolder& folder) {
           "{} still has files of its own: start the server, which moves them to its store",
           folder.path);
     }
-    return open_store(folder, os::real_disk());
+    auto store = open_store(folder, os::real_disk());
+    store->require_usable();
+    return store;
   }
   if (!fs::exists(folder.blobs()))
     throw BadInput("{} has not finished its first start, so it has nothing to back up",

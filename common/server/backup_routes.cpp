@@ -54,6 +54,7 @@ Task<net::Response> get_file_list(Node& node, net::Request& request) {
   const std::int64_t part = parse_integer("the part", request.captures[0]);
   require_between("the part", part, 0, BlobStore::kParts - 1);
   co_return co_await node.disk_workers.run([&] {
+    node.blobs.require_usable();
     return net::json_response(FileList{.files = node.blobs.list(static_cast<int>(part))});
   });
 }

@@ -12,6 +12,7 @@ void run_recovery(const std::stop_token& stop, Node& node, const Recover& recove
     try {
       if (const auto returned =
               node.knows_its_past() ? node.database.read_here(next) : std::nullopt) {
+        node.blobs.require_usable();
         recover(*returned, stop);
         continue;
       }

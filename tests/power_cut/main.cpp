@@ -3,13 +3,10 @@
 //   power-cut work|collect|client|core FOLDER STEP names|nothing disk|results|records
 //
 // The power goes just before that step of that kind: the changes to the disk, both sides of each
-// commit that writes to the table of results, or both sides of any other that writes. Each kind is
-// counted apart, since threads interleave them. A server counts from SIGUSR1, and SIGUSR2 cuts its
-// power at once. The client runs one unit, and the core the job on its standard input; both lose
-// power at the end if not before.
-
-#include <dlfcn.h>
-#include <libpq-fe.h>
+// commit that writes to the table of results, or both sides of any other that adds rows. Each kind
+// is counted apart, since threads interleave them. A server counts from SIGUSR1, and SIGUSR2 cuts
+// its power at once. The client runs one unit, and the core the job on its standard input; both
+// lose power at the end if not before.
 
 #include <csignal>
 
@@ -17,17 +14,13 @@
 #include "collection_server/collector.hpp"
 #include "common/server/serve.hpp"
 #include "core/run_unit.hpp"
+#include "tests/power_cut/commits.hpp"
 #include "tests/power_cut/volatile_disk.hpp"
 #include "work_server/work_server.hpp"
 
 namespace {
 
 using namespace foldpost;
-
-std::unique_ptr<VolatileDisk>& the_disk() {
-  static std::unique_ptr<VolatileDisk> disk;
-  return disk;
-}
 
 void obey_signals(const char* kind, std::int64_t step) {
   sigset_t all;
@@ -51,23 +44,6 @@ void obey_signals(const char* kind, std::int64_t step) {
 }
 
 }  // namespace
-
-// NOLINTNEXTLINE(readability-identifier-naming)
-extern "C" PGresult* PQexec(PGconn* conn, const char* query) {
-  static const auto real = reinterpret_cast<decltype(&PQexec)>(::dlsym(RTLD_NEXT, "PQexec"));
-  if (std::string_view(query) != "COMMIT") return real(conn, query);
-  PGresult* const answer = real(conn, R"sql(
-      SELECT CASE WHEN pg_current_xact_id_if_assigned() IS NULL THEN 'reads'
-        WHEN EXISTS (SELECT FROM pg_locks WHERE pid = pg_backend_pid()
-          AND relation = to_regclass('results') AND mode = 'RowExclusiveLock') THEN 'results'
-        ELSE 'records' END)sql");
-  const std::string kind = PQntuples(answer) == 1 ? PQgetvalue(answer, 0, 0) : "fails";
-  PQclear(answer);
-  the_disk()->step("commit of " + kind, kind);
-  PGresult* const result = real(conn, query);
-  the_disk()->step("acting on " + kind, kind);
-  return result;
-}
 
 int main(int argc, char** argv) {
   const std::span arguments(argv, argc);

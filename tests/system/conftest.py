@@ -1,3 +1,5 @@
+import contextlib
+
 import pytest
 
 from rig import browser as chromium
@@ -30,9 +32,20 @@ def store(shared_store):
     return shared_store
 
 
+@pytest.fixture(scope="session")
+def blank_postgres(tmp_path_factory):
+    with contextlib.closing(Network(tmp_path_factory.mktemp("blank"))) as network:
+        server = network.add("blank", "collect")
+        server.start()
+        server.stop()
+        with server.postgres_alone():
+            assert server.sql("DROP SCHEMA public CASCADE; CREATE SCHEMA public").returncode == 0
+    return server.folder / "postgres"
+
+
 @pytest.fixture
-def network(tmp_path):
-    network = Network(tmp_path)
+def network(tmp_path, blank_postgres):
+    network = Network(tmp_path, blank_postgres)
     yield network
     network.close()
 

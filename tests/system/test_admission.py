@@ -214,7 +214,7 @@ def state_that_unpacks_to(size, result):
         check=True,
     ).stdout
     header = result.files["state"][: wire.State.HEADER.size]
-    return header + struct.pack("<q", len(bomb)) + bomb
+    return header + 2 * (struct.pack("<q", len(bomb)) + bomb) + struct.pack("<q", 0)
 
 
 def test_inputs_past_their_limits_are_refused_under_a_memory_cap(alone, argon, host):

@@ -14,8 +14,9 @@ ARGON_STEP_S = 50e-6 + 64 * 8e-9
 UNDO_SCHEMA_5 = """
     DROP TABLE budget_groups, budget_hours, budget_progress, charges, project_costs, project_queues,
       devices, drains;
-    DROP FUNCTION count_queues CASCADE; ALTER TABLE runs DROP system;
-    ALTER TABLE open_tickets DROP device; DELETE FROM schema_versions WHERE version = 5"""
+    DROP FUNCTION count_queues, count_changed_queues CASCADE; ALTER TABLE runs DROP system;
+    DROP TABLE lead;
+    ALTER TABLE open_tickets DROP device; DELETE FROM schema_versions WHERE version IN (5, 9)"""
 
 
 def three_to_one(server, big, small):

@@ -318,7 +318,7 @@ def test_a_restore_that_is_cut_short_can_be_run_again(alone, argon, host):
 
     copy.rename(backup / "aside")
     copy.mkdir()
-    assert "is not a file" in error_of("foldpost", "restore", backup, "--server", alone.folder)
+    assert "Is a directory" in error_of("foldpost", "restore", backup, "--server", alone.folder)
     assert "run 'foldpost restore' again" in error_of("foldpost-work", alone.folder)
     copy.rmdir()
     (backup / "aside").rename(copy)

@@ -173,8 +173,10 @@ def test_no_receipt_is_lost_when_a_synchronous_standby_is_promoted(network, stor
     for number in (10, 11):
         send_until_acknowledged(number)
 
-    wait_for(origin.is_serving, "the server to be back")
-    assert {each["ticket"]: each for each in origin.leader().records("receipt")} == receipts
+    # Either may have won the new primary's lock, and the other may not have noticed yet.
+    origin.processes[1].stop()
+    origin.restart()
+    assert {each["ticket"]: each for each in origin.records("receipt")} == receipts
     assert [origin.verdict(each)["outcome"] for each in results] == ["used"] * 12
     network.wait_for_stats([("ada", 12_000, 12, 7)])
     network.audit()

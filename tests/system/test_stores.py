@@ -83,6 +83,19 @@ def test_while_the_store_is_down_nothing_is_acknowledged_or_taken_for_lost(
     network.audit()
 
 
+def test_a_store_that_takes_no_writes_counts_as_down(stored_pair, store, argon, host):
+    origin, collector = stored_pair
+    origin.add_project(argon, clones=2)
+    result = host.work(origin)
+    origin.restart(store_access_key="reader")
+    assert "cannot use its store" in host.send(origin, result)["retry"]["reason"]
+    origin.wait_for_log("check it, and the store's settings")
+    assert "cannot use its store" in host.ask_with(origin)
+    assert host.deliver(collector, result)["points"] == 1000
+    origin.restart(**store.settings(origin.prefix))
+    assert origin.verdict(result)["outcome"] == "used"
+
+
 def test_files_move_to_a_store_and_a_store_without_them_is_refused(alone, store, argon, host):
     alone.add_project(argon, gens=2)
     first = host.work(alone)
@@ -126,6 +139,7 @@ def test_an_emptied_store_loses_no_credit_and_a_backup_fills_it_again(
     origin.wait_for_log("has no owner.json")
     origin.stop()
     assert "lacks them" in error_of("foldpost-work", origin.folder)
+    assert "has no owner.json" in origin.complaint("backup", backup)
 
     shutil.rmtree(origin.folder)
     origin.staff("restore", backup)

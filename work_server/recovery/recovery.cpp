@@ -53,6 +53,8 @@ Fetched fetch_from(Node& node, const std::string& collector, const TicketId& tic
       node.blobs.commit(path, file.sha256);
     }
     return Fetched::all;
+  } catch (const StoreUnavailable&) {
+    throw;
   } catch (const Error& failure) {
     spdlog::warn("ticket {}: cannot fetch a result back from {}: {}", ticket, collector,
                  failure.what());

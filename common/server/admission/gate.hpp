@@ -80,6 +80,7 @@ class Gate {
   /// Why an upload of `bytes` could not begin now. Blocks.
   std::optional<RetryAfter> check_upload(const net::Request& request, std::int64_t bytes);
   void note_store(bool is_down) { store_is_down_ = is_down; }
+  [[nodiscard]] bool is_store_down() const { return store_is_down_; }
   /// Says so if the store is down, or the disk has no more than what is to be kept free. Blocks.
   [[nodiscard]] std::optional<std::string> disk_trouble() const;
   [[nodiscard]] std::int64_t turned_away() const { return turned_away_; }

@@ -9,6 +9,8 @@ using net::Response;
 Task<Response> get_blob(Depot& depot, Request& request) {
   std::ignore = request.caller();
   const Hash hash = Hash::parse(request.captures[0]);
+  // A silent store would hold up a thread for each caller.
+  if (depot.gate.is_store_down()) throw net::HttpError(net::Status::unavailable, kStoreIsDown);
   const auto pass = depot.gate.begin_download(request);
   auto file = co_await depot.disk_workers.run([&] { return depot.blobs.find(hash); });
   if (!file)

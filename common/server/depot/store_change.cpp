@@ -7,6 +7,10 @@
 namespace foldpost {
 namespace {
 
+// A copy that was cut short has the first files, and lacks the last.
+constexpr Sql kFirstFiles = "SELECT DISTINCT hash FROM file_owners ORDER BY hash LIMIT 10";
+constexpr Sql kLastFiles = "SELECT DISTINCT hash FROM file_owners ORDER BY hash DESC LIMIT 10";
+
 void move_files(FolderStore& from, BlobStore& to, const std::stop_token& stop) {
   std::int64_t moved = 0;
   for (int part = 0; part < BlobStore::kParts; ++part) {
@@ -27,10 +31,8 @@ void move_files(FolderStore& from, BlobStore& to, const std::stop_token& stop) {
 }
 
 /// Judged by a sample, of which a few may have been lost before.
-bool lacks_files(Database& database, const BlobStore& store, const FolderStore& own) {
-  const auto sample = database.read_here([](Transaction& tx) {
-    return tx.rows<Hash>("SELECT DISTINCT hash FROM file_owners ORDER BY hash LIMIT 20");
-  });
+bool lacks_files(Database& database, Sql sampling, const BlobStore& store, const FolderStore& own) {
+  const auto sample = database.read_here([&](Transaction& tx) { return tx.rows<Hash>(sampling); });
   // A vacant store can be listed, but will not say that a file is missing.
   std::map<int, std::vector<Hash>> parts;
   const auto is_found = [&](const Hash& hash) {
@@ -51,7 +53,9 @@ void adopt_store(Depot& depot, Database& database, const std::stop_token& stop) 
   if (!before && !now) return;
   FolderStore own(depot.folder.blobs());
   try {
-    if ((depot.blobs.is_vacant() || before != now) && lacks_files(database, depot.blobs, own)) {
+    const bool is_new = depot.blobs.is_vacant() || before != now;
+    if (is_new && (lacks_files(database, kFirstFiles, depot.blobs, own) ||
+                   lacks_files(database, kLastFiles, depot.blobs, own))) {
       throw Error(
           "the server's files were in {}, and {} lacks them: set 'store' and 'store_endpoint' in "
           "server.toml as they were, "
@@ -59,14 +63,14 @@ void adopt_store(Depot& depot, Database& database, const std::stop_token& stop) 
           before.value_or("the folder of the process that last ran"),
           now.value_or(depot.folder.blobs()));
     }
+    if (is_new) depot.blobs.occupy();
   } catch (const StoreUnavailable&) {
     if (before == now && own.is_empty()) return;
     throw;
   }
-  depot.blobs.occupy();
+  if (now) move_files(own, depot.blobs, stop);
   if (before != now)
     database.transact_here([&](Transaction& tx) { tx.execute("UPDATE lead SET store = $1", now); });
-  if (now) move_files(own, depot.blobs, stop);
 }
 
 }  // namespace foldpost

@@ -57,7 +57,7 @@ class BlobStore {
   /// is another server's.
   [[nodiscard]] virtual bool is_vacant() const { return false; }
   virtual void occupy() {}
-  /// Calls to another machine fail from now on, even those under way.
+  /// Calls to another machine fail from now on.
   virtual void hang_up() {}
 
  protected:

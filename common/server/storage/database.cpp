@@ -98,6 +98,8 @@ void Database::run(Access access, const std::function<void(Transaction&)>& work)
     if (access == Access::derive) {
       session.execute("BEGIN");
       session.execute("SET LOCAL synchronous_commit = off");
+      // Or a process that froze here would keep its locks from the next leader.
+      session.execute("SET LOCAL idle_in_transaction_session_timeout = '2min'");
     }
     work(session);
     if (access == Access::glance) {

@@ -104,14 +104,13 @@ class S3Store final : public BlobStore {
 
   void commit(const fs::path& finished, const Hash& hash) override {
     const auto size = static_cast<std::int64_t>(fs::file_size(finished));
-    if (size > kPartBytes) {
-      commit_in_parts(finished, size, hash);
-      return;
+    try {
+      size > kPartBytes ? commit_in_parts(finished, size, hash)
+                        : commit_whole(finished, size, hash);
+    } catch (const StoreUnavailable&) {
+      has_refused_a_write_ = true;
+      throw;
     }
-    auto request = about<s3::PutObjectRequest>(hash);
-    request.SetBody(std::make_shared<FilePart>(finished, 0, size));
-    request.SetContentLength(size);
-    require(client_.PutObject(request));
   }
 
   [[nodiscard]] std::vector<Hash> list(int part) const override {
@@ -120,7 +119,7 @@ class S3Store final : public BlobStore {
                        .WithBucket(settings_.bucket)
                        .WithPrefix(fmt::format("{}{:02x}/", settings_.prefix, part));
     for (;;) {
-      const auto page = require(client_.ListObjectsV2(request));
+      const auto page = require(client().ListObjectsV2(request));
       for (const s3::Object& object : page.GetContents()) {
         if (const auto hash = hash_named(object.GetKey().substr(settings_.prefix.size())))
           hashes.push_back(*hash);
@@ -131,7 +130,7 @@ class S3Store final : public BlobStore {
   }
 
   [[nodiscard]] std::optional<std::int64_t> size_of(const Hash& hash) const override {
-    auto outcome = client_.HeadObject(about<s3::HeadObjectRequest>(hash));
+    auto outcome = client().HeadObject(about<s3::HeadObjectRequest>(hash));
     if (is_missing(outcome)) return std::nullopt;
     return require(std::move(outcome)).GetContentLength();
   }
@@ -157,17 +156,20 @@ class S3Store final : public BlobStore {
 
   [[nodiscard]] std::optional<std::string> find_trouble() const override {
     try {
-      if (!is_vacant()) return std::nullopt;
-      return fmt::format(
-          "the store {} has no {}, so it is not the one that this server started with",
-          settings_.url(), kOwnerObject);
+      if (is_vacant()) {
+        return fmt::format("the store {} has no {}, so it is not the one that this server had",
+                           settings_.url(), kOwnerObject);
+      }
+      if (has_refused_a_write_) write_owner();
+      has_refused_a_write_ = false;
+      return std::nullopt;
     } catch (const Error& failure) {
       return failure.what();
     }
   }
 
   [[nodiscard]] bool is_vacant() const override {
-    auto outcome = client_.GetObject(about<s3::GetObjectRequest>(kOwnerObject));
+    auto outcome = client().GetObject(about<s3::GetObjectRequest>(kOwnerObject));
     if (!outcome.IsSuccess() && outcome.GetError().GetErrorType() == Aws::S3::S3Errors::NO_SUCH_KEY)
       return true;
     const auto found = decode<StoreOwner>(text_of(require(std::move(outcome))));
@@ -181,13 +183,13 @@ class S3Store final : public BlobStore {
   }
 
   void occupy() override {
-    if (!is_vacant()) return;
-    auto request = about<s3::PutObjectRequest>(kOwnerObject);
-    request.SetBody(std::make_shared<std::stringstream>(encode(owner_) + '\n'));
-    require(client_.PutObject(request));
+    if (is_vacant()) write_owner();
   }
 
-  void hang_up() override { client_.DisableRequestProcessing(); }
+  void hang_up() override {
+    has_hung_up_ = true;
+    client_.DisableRequestProcessing();
+  }
 
  protected:
   void erase(const std::vector<Hash>& hashes) override {
@@ -195,7 +197,7 @@ class S3Store final : public BlobStore {
       s3::Delete objects;
       for (const Hash& hash : some)
         objects.AddObjects(s3::ObjectIdentifier().WithKey(settings_.prefix + name_in_store(hash)));
-      const auto result = require(client_.DeleteObjects(
+      const auto result = require(client().DeleteObjects(
           s3::DeleteObjectsRequest().WithBucket(settings_.bucket).WithDelete(objects)));
       if (result.GetErrors().empty()) continue;
       throw Error("the store {} cannot remove a file: {}", settings_.url(),
@@ -217,6 +219,17 @@ class S3Store final : public BlobStore {
     std::string bytes;
   };
 
+  [[nodiscard]] const Aws::S3::S3Client& client() const {
+    if (has_hung_up_) throw StoreUnavailable("this process is stopping");
+    return client_;
+  }
+
+  void write_owner() const {
+    auto request = about<s3::PutObjectRequest>(kOwnerObject);
+    request.SetBody(std::make_shared<std::stringstream>(encode(owner_) + '\n'));
+    require(client().PutObject(request));
+  }
+
   std::string_view read(const std::shared_ptr<Window>& window, std::int64_t offset,
                         std::span<char> buffer) const {
     auto& [hash, object_size, mutex, start, bytes] = *window;
@@ -225,7 +238,7 @@ class S3Store final : public BlobStore {
     const std::scoped_lock lock(mutex);
     if (offset < start || offset + size > start + std::ssize(bytes)) {
       const std::int64_t end = std::min(offset + std::max(size, kWindowBytes), object_size);
-      bytes = text_of(require(client_.GetObject(about<s3::GetObjectRequest>(hash).WithRange(
+      bytes = text_of(require(client().GetObject(about<s3::GetObjectRequest>(hash).WithRange(
           fmt::format("bytes={}-{}", offset, end - 1)))));
       start = offset;
       if (std::ssize(bytes) != end - offset) {
@@ -272,7 +285,7 @@ class S3Store final : public BlobStore {
       return Aws::New<Aws::FStream>(
           "object", path, std::ios::in | std::ios::out | std::ios::binary | std::ios::trunc);
     });
-    auto outcome = client_.GetObject(request);
+    auto outcome = client().GetObject(request);
     if (is_missing(outcome)) throw Error("the file {} is missing", place_of(hash));
     const auto result = require(std::move(outcome));
     if (!result.GetBody().flush() || os::size_or_zero(path) != result.GetContentLength()) {
@@ -280,9 +293,16 @@ class S3Store final : public BlobStore {
     }
   }
 
+  void commit_whole(const fs::path& finished, std::int64_t size, const Hash& hash) const {
+    auto request = about<s3::PutObjectRequest>(hash);
+    request.SetBody(std::make_shared<FilePart>(finished, 0, size));
+    request.SetContentLength(size);
+    require(client().PutObject(request));
+  }
+
   void commit_in_parts(const fs::path& finished, std::int64_t size, const Hash& hash) const {
     const std::string id =
-        require(client_.CreateMultipartUpload(about<s3::CreateMultipartUploadRequest>(hash)))
+        require(client().CreateMultipartUpload(about<s3::CreateMultipartUploadRequest>(hash)))
             .GetUploadId();
     try {
       s3::CompletedMultipartUpload parts;
@@ -293,13 +313,13 @@ class S3Store final : public BlobStore {
         request.SetBody(std::make_shared<FilePart>(finished, offset, length));
         request.SetContentLength(length);
         parts.AddParts(s3::CompletedPart().WithPartNumber(number).WithETag(
-            require(client_.UploadPart(request)).GetETag()));
+            require(client().UploadPart(request)).GetETag()));
       }
-      require(client_.CompleteMultipartUpload(
+      require(client().CompleteMultipartUpload(
           about<s3::CompleteMultipartUploadRequest>(hash).WithUploadId(id).WithMultipartUpload(
               parts)));
     } catch (const Error&) {
-      client_.AbortMultipartUpload(about<s3::AbortMultipartUploadRequest>(hash).WithUploadId(id));
+      client().AbortMultipartUpload(about<s3::AbortMultipartUploadRequest>(hash).WithUploadId(id));
       throw;
     }
   }
@@ -307,6 +327,9 @@ class S3Store final : public BlobStore {
   S3Settings settings_;
   StoreOwner owner_;
   Aws::S3::S3Client client_;
+  std::atomic<bool> has_hung_up_ = false;
+  /// It may answer reads all the same, as when it is full.
+  mutable std::atomic<bool> has_refused_a_write_ = false;
 };
 
 }  // namespace

@@ -26,10 +26,17 @@ class Store(Daemon):
             for part in ("master", "volume", "filer", "s3")
             for kind in ("", ".grpc")
         }
-        self.keys = {"accessKey": "foldpost", "secretKey": secrets.token_hex(16)}
+        self.secret = secrets.token_hex(16)
         folder.mkdir()
-        identity = {"name": "foldpost", "credentials": [self.keys], "actions": ["Admin"]}
-        (folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
+        identities = [
+            {
+                "name": name,
+                "credentials": [{"accessKey": name, "secretKey": self.secret}],
+                "actions": actions,
+            }
+            for name, actions in {"foldpost": ["Admin"], "reader": ["Read", "List"]}.items()
+        ]
+        (folder / "s3.json").write_text(json.dumps({"identities": identities}))
 
     def start(self):
         options = self.ports | {
@@ -63,8 +70,8 @@ class Store(Daemon):
         return {
             "store": f"s3://foldpost/{prefix}",
             "store_endpoint": f"http://127.0.0.1:{self.ports['s3.port']}",
-            "store_access_key": self.keys["accessKey"],
-            "store_secret_key": self.keys["secretKey"],
+            "store_access_key": "foldpost",
+            "store_secret_key": self.secret,
         }
 
     def _call(self, part, method, target, body=None):

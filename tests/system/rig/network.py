@@ -255,8 +255,9 @@ class Server(Daemon):
 
 
 class Network:
-    def __init__(self, folder):
-        self.folder = folder
+    def __init__(self, folder, blank_postgres=None):
+        """Servers start from a copy of `blank_postgres`, which is quicker than making one."""
+        self.folder, self.blank_postgres = folder, blank_postgres
         self.root = folder / "net"
         self.servers, self.clients, self.databases = [], [], []
         run("foldpost", "network", "init", self.root)
@@ -269,6 +270,9 @@ class Network:
 
     def start(self, *servers):
         for server in servers:
+            is_private = "\ndatabase =" not in (server.folder / "server.toml").read_text()
+            if self.blank_postgres and is_private and not (server.folder / "postgres").exists():
+                subprocess.run(["cp", "-a", self.blank_postgres, server.folder], check=True)
             server.launch(f"foldpost-{server.role}", server.folder)
         for server in servers:
             wait_for(server.is_serving, f"{server.name} to serve")
