@@ -122,6 +122,7 @@ FloodFigures send_large_results(const Flood& flood) {
   }
 
   std::vector<Parcel> parcels;
+  parcels.reserve(results.size());
   for (const LargeResult& result : results)
     parcels.push_back(parcel_of(result, flood, origin, host));
   DirectoryFile directory(os::real_disk(), flood.origin);

@@ -56,7 +56,10 @@ std::shared_ptr<TicketRecords> records_about(Transaction& tx, const TicketId& id
   tx.for_each<Hash, std::string, Binary, PublicKey, Signature>(
       [&](const Hash& hash, std::string type, Binary payload, const PublicKey& signer,
           const Signature& signature) {
-        found->add(hash, {std::move(type), std::move(payload.bytes), signer, signature});
+        found->add(hash, {.type = std::move(type),
+                          .payload = std::move(payload.bytes),
+                          .signer = signer,
+                          .signature = signature});
       },
       "SELECT hash, type, payload, signer, signature FROM journal WHERE ticket = $1", id);
   if (memory == nullptr) return found;
@@ -124,7 +127,10 @@ void Journal::read_ahead(Transaction& tx, const std::vector<TicketId>& ids) {
   tx.for_each<TicketId, Hash, std::string, Binary, PublicKey, Signature>(
       [&](const TicketId& id, const Hash& hash, std::string type, Binary payload,
           const PublicKey& signer, const Signature& signature) {
-        found.at(id)->add(hash, {std::move(type), std::move(payload.bytes), signer, signature});
+        found.at(id)->add(hash, {.type = std::move(type),
+                                 .payload = std::move(payload.bytes),
+                                 .signer = signer,
+                                 .signature = signature});
       },
       "SELECT ticket, hash, type, payload, signer, signature FROM journal"
       " WHERE ticket = ANY (ARRAY(SELECT decode(json_array_elements_text($1), 'hex')))",

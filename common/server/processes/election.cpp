@@ -100,7 +100,8 @@ void Election::vote() {
 void Election::take_seat(std::optional<Term> term) {
   std::unique_lock lock(mutex_);
   own_ = std::move(term);
-  std::stop_source ended = std::exchange(seat_ends_, {});
+  std::stop_source ended;
+  ended.swap(seat_ends_);
   lock.unlock();
   ended.request_stop();
 }

@@ -83,6 +83,7 @@ std::string text_of(const s3::GetObjectResult& result) {
 }
 
 /// A part of a file, as the kind of stream that the SDK sends.
+// NOLINTNEXTLINE(misc-multiple-inheritance): the standard's iostream has it
 class FilePart : public Aws::IOStream {
  public:
   FilePart(const fs::path& path, std::int64_t offset, std::int64_t size)
