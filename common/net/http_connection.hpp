@@ -2,13 +2,13 @@
 
 // One connection's requests and replies. Beast is slow to compile: only http_server.cpp has this.
 
-#include <boost/asio/as_tuple.hpp>
-#include <boost/asio/write.hpp>
-#include <boost/beast/core.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http.hpp>
 #include <boost/url/parse.hpp>
 
 #include "common/net/http_server.hpp"
+#include "common/net/wire.hpp"
 #include "common/os/clock.hpp"
 
 namespace foldpost::net {
@@ -22,12 +22,11 @@ struct ConnectionRules {
   Workers& file_readers;
 };
 
-template <class Stream>
 class HttpConnection {
  public:
-  HttpConnection(Stream& stream, const ConnectionRules& rules, ConnectionTable::Seat& seat,
+  HttpConnection(Wire& wire, const ConnectionRules& rules, ConnectionTable::Seat& seat,
                  std::optional<PublicKey> peer_key)
-      : stream_(stream), rules_(rules), seat_(seat), peer_key_(peer_key) {}
+      : wire_(wire), rules_(rules), seat_(seat), peer_key_(peer_key) {}
 
   Task<> serve() {
     for (bool reusable = true; reusable;) {
@@ -44,8 +43,10 @@ class HttpConnection {
       co_await send(request, std::move(response), reusable);
       buffer_.shrink_to_fit();
       seat_.become_idle(os::real_clock().steady());
+      // A caller whose next request is always there must not keep the thread.
+      co_await asio::post(co_await asio::this_coro::executor);
     }
-    co_await linger();
+    co_await wire_.linger();
   }
 
  private:
@@ -61,15 +62,26 @@ class HttpConnection {
       stall_limit = from.rules_.stall_limit;
     }
 
-    Task<> read_header() {
-      connection.restart_stall_timer();
-      const auto [error, size] = co_await http::async_read_header(
-          connection.stream_, connection.buffer_, parser, asio::as_tuple);
+    /// Whether it is all there.
+    bool parse_header() {
+      if (connection.buffer_.size() == 0) return false;
+      boost::system::error_code error;
+      connection.buffer_.consume(parser.put(connection.buffer_.data(), error));
       if (error == http::error::header_limit) {
         throw HttpError(Status::header_too_large,
                         fmt::format("the header is over the limit of {} bytes", kMaxHeaderBytes));
       }
-      if (error) throw ConnectionLost("{}", error.message());
+      if (error && error != http::error::need_more) throw ConnectionLost("{}", error.message());
+      return parser.is_header_done();
+    }
+
+    Task<> read_header() {
+      connection.restart_stall_timer();
+      while (!parse_header()) {
+        const auto room = connection.buffer_.prepare(2 * kKiB);
+        connection.buffer_.commit(
+            co_await connection.wire_.read_some({static_cast<char*>(room.data()), room.size()}));
+      }
       if (parser.chunked()) throw HttpError(Status::length_required, "send a Content-Length");
       const auto target = boost::urls::parse_origin_form(parser.get().target());
       if (!target) throw HttpError(Status::bad_request, "the request's target is not a valid path");
@@ -87,10 +99,7 @@ class HttpConnection {
       connection.buffer_.consume(size);
       if (size == 0 && !buffer.empty()) {
         connection.restart_stall_timer();
-        boost::system::error_code error;
-        std::tie(error, size) =
-            co_await connection.stream_.async_read_some(asio::buffer(buffer), asio::as_tuple);
-        if (error) throw ConnectionLost("{}", error.message());
+        size = co_await connection.wire_.read_some(buffer);
       }
       body_left -= static_cast<std::int64_t>(size);
       co_return std::string_view(buffer.data(), size);
@@ -111,12 +120,12 @@ class HttpConnection {
     std::int64_t body_left = -1;
   };
 
-  void restart_stall_timer() { beast::get_lowest_layer(stream_).expires_after(rules_.stall_limit); }
+  void restart_stall_timer() { wire_.allow(rules_.stall_limit); }
 
   Task<> write(std::string_view bytes, std::function<void(std::int64_t)> on_sent = {}) {
     while (!bytes.empty()) {
       restart_stall_timer();
-      const std::size_t sent = co_await stream_.async_write_some(asio::buffer(bytes));
+      const std::size_t sent = co_await wire_.write_some(bytes);
       bytes.remove_prefix(sent);
       if (on_sent) on_sent(static_cast<std::int64_t>(sent));
     }
@@ -156,19 +165,7 @@ class HttpConnection {
     }
   }
 
-  /// Closing with bytes unread resets the connection, and the caller may never see our reply.
-  Task<> linger() {
-    auto& socket = beast::get_lowest_layer(stream_);
-    socket.socket().shutdown(asio::socket_base::shutdown_send);
-    socket.expires_after(2s);
-    for (;;) {
-      const auto [error, size] =
-          co_await socket.async_read_some(buffer_.prepare(4 * kKiB), asio::as_tuple);
-      if (error) co_return;
-    }
-  }
-
-  Stream& stream_;
+  Wire& wire_;
   const ConnectionRules& rules_;
   ConnectionTable::Seat& seat_;
   std::optional<PublicKey> peer_key_;

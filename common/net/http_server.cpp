@@ -2,11 +2,13 @@
 
 #include <spdlog/spdlog.h>
 
+#include <boost/asio/as_tuple.hpp>
 #include <boost/asio/co_spawn.hpp>
 #include <boost/asio/detached.hpp>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/ip/network_v6.hpp>
-#include <boost/asio/ssl.hpp>
+#include <boost/asio/ssl/context.hpp>
+#include <boost/asio/steady_timer.hpp>
 #include <boost/asio/strand.hpp>
 #include <list>
 #include <thread>
@@ -17,7 +19,6 @@ namespace foldpost::net {
 namespace {
 
 using Tcp = asio::ip::tcp;
-using TlsStream = asio::ssl::stream<beast::tcp_stream&>;
 
 asio::ssl::context tls_context(const PrivateKey& key) {
   asio::ssl::context context(asio::ssl::context::tlsv13_server);
@@ -49,25 +50,19 @@ std::string shared_address(const asio::ip::address& address) {
 
 Task<> serve(Tcp::socket socket, Listener& listener) {
   const std::string address = shared_address(socket.remote_endpoint().address());
-  socket.set_option(Tcp::no_delay(true));
-  const auto plain = std::make_shared<beast::tcp_stream>(std::move(socket));
-  const auto close = [strand = plain->get_executor(), weak = std::weak_ptr(plain)] {
+  const asio::any_io_executor strand = socket.get_executor();
+  const auto wire = std::make_shared<Wire>(std::move(socket));
+  const auto close = [strand, weak = std::weak_ptr(wire)] {
     asio::post(strand, [weak] {
       if (const auto open = weak.lock()) open->close();
     });
   };
   const auto seat = listener.connections.seat(address, os::real_clock().steady(), close);
   if (!seat) co_return;
-  if (!listener.tls) {
-    co_return co_await HttpConnection(*plain, listener.rules, *seat, std::nullopt).serve();
-  }
-
-  TlsStream stream(*plain, *listener.tls);
-  plain->expires_after(listener.rules.stall_limit);
-  co_await stream.async_handshake(TlsStream::server);
-  const X509* certificate = SSL_get0_peer_certificate(stream.native_handle());
-  const auto key = public_key_of(certificate != nullptr ? X509_get0_pubkey(certificate) : nullptr);
-  co_await HttpConnection(stream, listener.rules, *seat, key).serve();
+  std::optional<PublicKey> key;
+  wire->allow(listener.rules.stall_limit);
+  if (listener.tls) key = co_await wire->start_tls(listener.tls->native_handle());
+  co_await HttpConnection(*wire, listener.rules, *seat, key).serve();
 }
 
 Task<> accept_all(asio::io_context& io, Listener& listener) {

@@ -66,7 +66,8 @@ bool Node::knows_its_past() {
   const auto listed = directory.current();
   return std::ranges::all_of(listed->servers, [&](const ServerEntry& server) {
     return server.name == name() || server.retired() || peers.is_accounted_for(server.name) ||
-           (waited_enough && !peers.is_returning(server.name));
+           ((waited_enough || peers.has_nothing_to_return(server.name)) &&
+            !peers.is_returning(server.name));
   });
 }
 

@@ -140,6 +140,26 @@ def test_an_origin_whose_database_alone_is_rolled_back_issues_nothing_again(pair
     origin.network.audit()
 
 
+def test_a_rollback_is_noticed_behind_a_long_backlog(pair, argon, host):
+    origin, collector = pair
+    origin.add_project(argon, clones=301, gens=2)
+    crowd = [Host() for _ in range(10)]
+    backlog = [each.failure(each.take(origin)) for each in crowd * 30]
+    wait_for(lambda: collector.count_records("ticket") == 300, "the collector to follow")
+    collector.stop()
+    backup, _ = back_up(origin)
+    forgotten = host.work(origin)
+    lose_disk(origin)
+    collector.start()
+    for result in [*backlog, forgotten]:
+        result.host.deliver(collector, result)
+
+    restore(origin, backup)
+    assert place_of(host.take(origin)) != place_of(forgotten.ticket)
+    assert origin.log.rindex(": issued ") > origin.log.index("our database is old")
+    assert origin.verdict(forgotten)["outcome"] == "used"
+
+
 def test_an_origin_that_ran_on_alone_after_a_rollback_does_not_fork(pair, argon, host):
     origin, collector = pair
     origin.add_project(argon, gens=9)

@@ -17,7 +17,7 @@ namespace {
 
 constexpr Duration kIdleCheck = 1s;
 /// Verdicts are committed together, or a busy server's other writers would leave them few turns.
-constexpr std::int64_t kMostInRound = 64;
+constexpr std::int64_t kMostInRound = 32;
 constexpr Duration kLongestRound = 100ms;
 
 /// The longer a result has waited, the less often it is tried, so that thousands which wait for a

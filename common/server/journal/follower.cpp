@@ -15,6 +15,9 @@ constexpr Duration kLeastPause = 250ms;
 /// So that a busy peer's records come by the dozen, not one at a time.
 constexpr Duration kPauseBetweenPages = 50ms;
 
+/// Checking signatures holds the writer up, so a long page takes several turns.
+constexpr std::size_t kRecordsInTurn = 40;
+
 /// Our own, which a restored server needs back, and those of the origins that we collect for. Other
 /// tickets matter only once they have a receipt, and come with it.
 std::vector<PublicKey> ticket_signers(const Directory& directory, const std::string& self) {
@@ -44,15 +47,16 @@ void save_cursor(Transaction& tx, const std::string& peer, const Cursor& cursor)
 
 // A record that fails stops the whole page. Skipping it would lose it for good if the fault is only
 // that our directory is old.
-void Follower::take_page(Transaction& tx, const std::string& peer, const JournalPage& page) const {
+void Follower::take_records(Transaction& tx, const std::string& peer,
+                            std::span<const Envelope> records) const {
   const auto directory = membership.directory.current();
-  const auto ids = page.records | std::views::transform(ticket_of) | std::ranges::to<std::vector>();
+  const auto ids = records | std::views::transform(ticket_of) | std::ranges::to<std::vector>();
   std::vector<TicketId> tickets;
   for (const auto& id : ids) {
     if (id) tickets.push_back(*id);
   }
   Journal::read_ahead(tx, tickets);
-  for (const auto& [record, id] : std::views::zip(page.records, ids)) {
+  for (const auto& [record, id] : std::views::zip(records, ids)) {
     if (id ? Journal::contains(tx, *id, record.hash()) : Journal::contains(tx, record.hash()))
       continue;
     auto ticket = id.and_then([&](const TicketId& each) {
@@ -68,11 +72,54 @@ void Follower::take_page(Transaction& tx, const std::string& peer, const Journal
   }
 }
 
+void Follower::take_page(const std::string& peer, const std::optional<Cursor>& after,
+                         const JournalPage& page) const {
+  std::span<const Envelope> left = page.records;
+  std::optional<Cursor> own_end;
+  for (bool is_last = false; !is_last;) {
+    const auto turn = left.first(std::min(left.size(), kRecordsInTurn));
+    left = left.subspan(turn.size());
+    is_last = left.empty();
+    database.transact_here([&](Transaction& tx) {
+      // After a failover, the records between the two cursors would never be read.
+      if (saved_cursor(tx, peer) != after || (own_end && !Journal::passes_through(tx, *own_end)))
+        throw DatabaseError("our database went back in time");
+      take_records(tx, peer, turn);
+      if (!is_last) own_end = Journal::end(tx);
+      if (is_last && page.next) save_cursor(tx, peer, *page.next);
+    });
+  }
+}
+
+bool Follower::holds_any_that_we_lack(ServerLink& link, JournalPage page) const {
+  const auto directory = membership.directory.current();
+  const ServerEntry* entry = directory->find(self);
+  if (entry == nullptr) return true;
+  JournalQuery query;
+  for (const std::string_view type :
+       {Ticket::kRecord, Manifest::kRecord, Receipt::kRecord, Verdict::kRecord}) {
+    query.only[Envelope::payload_type(type)].append_range(entry->keys |
+                                                          std::views::transform(&ListedKey::key));
+  }
+  const auto lacks_one = [&](Transaction& tx) {
+    return std::ranges::any_of(page.records, [&](const Envelope& record) {
+      return directory->ever_had(self, record.signer) && !Journal::contains(tx, record.hash());
+    });
+  };
+  while (!database.read_here(lacks_one)) {
+    if (page.at_end) return false;
+    query.after = page.next;
+    page = link.post<JournalPage>(route::kJournal, query, kMaxPageBytes);
+  }
+  return true;
+}
+
 void Follower::follow(const std::stop_token& stop, const std::string& peer) const {
   ServerLink link(membership, peer, stop);
   Backoff backoff(kLongestPeerWait);
   Random random = fresh_random();
   bool caught_up = false;
+  bool has_looked_ahead = false;
   while (!stop.stop_requested()) {
     const auto seen = peers.came_back(peer).mark();
     try {
@@ -84,15 +131,11 @@ void Follower::follow(const std::stop_token& stop, const std::string& peer) cons
           .with_health = true};
       const auto page = link.post<JournalPage>(route::kJournal, query, kMaxPageBytes);
       if (page.health) peers.note_health(peer, *page.health);
-      if (page.next && page.next != query.after) {
-        database.transact_here([&](Transaction& tx) {
-          // After a failover, the records between the two cursors would never be read.
-          if (saved_cursor(tx, peer) != query.after)
-            throw DatabaseError("our database went back in time");
-          take_page(tx, peer, page);
-          save_cursor(tx, peer, *page.next);
-        });
+      if (!page.at_end && !std::exchange(has_looked_ahead, true) &&
+          !holds_any_that_we_lack(link, page)) {
+        peers.note_nothing_to_return(peer);
       }
+      if (page.next && page.next != query.after) take_page(peer, query.after, page);
       caught_up = page.at_end;
       backoff.succeed();
       if (peers.note_page_taken(peer, page)) spdlog::info("following {}", peer);

@@ -12,7 +12,12 @@ namespace foldpost {
 struct Follower {
   /// Until a stop request.
   void follow(const std::stop_token& stop, const std::string& peer) const;
-  void take_page(Transaction& tx, const std::string& peer, const JournalPage& page) const;
+  void take_page(const std::string& peer, const std::optional<Cursor>& after,
+                 const JournalPage& page) const;
+  void take_records(Transaction& tx, const std::string& peer,
+                    std::span<const Envelope> records) const;
+  /// Looks from `page` on for records that we signed, which is far quicker than taking them all.
+  [[nodiscard]] bool holds_any_that_we_lack(ServerLink& link, JournalPage page) const;
 
   std::string self;
   Membership membership;

@@ -46,6 +46,17 @@ bool Peers::note_returning(const std::string& peer) {
   return !std::exchange(peers_[peer].returning, true);
 }
 
+void Peers::note_nothing_to_return(const std::string& peer) {
+  const std::scoped_lock lock(mutex_);
+  peers_[peer].nothing_to_return = true;
+  heard_.raise();
+}
+
+bool Peers::has_nothing_to_return(const std::string& peer) {
+  const std::scoped_lock lock(mutex_);
+  return peers_[peer].nothing_to_return;
+}
+
 void Peers::account_for(Peer& peer) {
   peer.returning = false;
   if (!std::exchange(peer.accounted_for, true)) heard_.raise();

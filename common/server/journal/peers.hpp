@@ -24,6 +24,8 @@ class Peers {
   bool note_failure(const std::string& peer, const std::string& problem, bool its_fault);
   /// The peer is giving us back records of our own, and more may follow until its journal's end.
   bool note_returning(const std::string& peer);
+  /// We have yet to take all of its journal, but it has no record of ours that we lack.
+  void note_nothing_to_return(const std::string& peer);
   /// The peer has called us, so if we took it for down it is worth trying now. It has our
   /// journal up to `position`.
   void note_call_from(const std::string& peer, std::int64_t position);
@@ -33,6 +35,7 @@ class Peers {
   [[nodiscard]] bool is_followed_to_end(const std::string& peer);
   /// Whether it is up, and says that it needs nothing back from us.
   [[nodiscard]] bool has_caught_up_with_us(const std::string& peer);
+  [[nodiscard]] bool has_nothing_to_return(const std::string& peer);
   [[nodiscard]] bool is_returning(const std::string& peer);
   [[nodiscard]] bool is_reachable(const std::string& peer);
   /// Empty unless we have a measure of that server's clock.
@@ -50,7 +53,7 @@ class Peers {
 
   /// Raised when a peer that was down shows a sign of life.
   os::Event& came_back(const std::string& peer);
-  /// Raised when any peer becomes accounted for.
+  /// Raised when any peer becomes accounted for, or turns out to have nothing to return.
   os::Event& heard() { return heard_; }
 
  private:
@@ -58,6 +61,7 @@ class Peers {
     bool reachable = false;
     bool accounted_for = false;
     bool returning = false;
+    bool nothing_to_return = false;
     bool followed_to_end = false;
     bool caught_up_with_us = false;
     std::optional<std::string> problem;
