@@ -4,6 +4,7 @@ import contextlib
 import os
 import shutil
 import statistics
+from pathlib import Path
 from typing import Any
 
 from bench.load.stage import add_server, as_text, engine, memory_mb
@@ -11,8 +12,15 @@ from bench.report import Figures, Options, Report, missed
 from rig.network import Network
 
 
+def uncache(*folders: Path) -> None:
+    """Or the cache would only grow, and a virtual machine is slow to touch memory anew."""
+    for path in [path for folder in folders for path in folder.glob("*/*")]:
+        with path.open("rb") as file:
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
 def measure(network: Any, quick: bool) -> Figures:
-    rounds, results = (1, 4) if quick else (5, 64)
+    rounds, results = (1, 4) if quick else (8, 48)
     origin = add_server(network, "origin", "work")
     collector = add_server(network, "collector", "collect")
     collector.start()
@@ -20,6 +28,7 @@ def measure(network: Any, quick: bool) -> Figures:
 
     def mb_per_s(*options: object) -> float:
         os.sync()
+        uncache(collector.folder / "blobs", bare)
         sent = engine("flood", origin.folder, "--to", collector.name, *options)
         return float(sent["bytes"] / sent["seconds"] / 1e6)
 
@@ -35,6 +44,8 @@ def measure(network: Any, quick: bool) -> Figures:
         "mb_per_s": statistics.median(ours for ours, _ in pairs),
         "bare_mb_per_s": statistics.median(least for _, least in pairs),
         "ratio": statistics.median(ours / least for ours, least in pairs),
+        "least_ratio": min(ours / least for ours, least in pairs),
+        "most_ratio": max(ours / least for ours, least in pairs),
         "memory_mb": memory_mb(collector, "VmHWM"),
     }
     atoms, mib = (1_000_000, 256) if quick else (10_000_000, 1024)

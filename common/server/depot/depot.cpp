@@ -59,7 +59,9 @@ Depot::Depot(ServerFolder server_folder, os::Disk& its_disk, const os::Clock& it
             .folder = folder.uploads()}),
       store(open_store(folder, disk)),
       blobs(*store),
-      uploads(disk, folder.uploads()),
+      uploads(disk, folder.uploads(),
+              folder.settings.role == Role::collect && !folder.settings.store ? FramesRead::later
+                                                                              : FramesRead::soon),
       disk_workers(kDiskThreads) {
   // The settings may have a new URL.
   if (const std::string card = encode(folder.card()) + '\n';

@@ -1,10 +1,13 @@
 #include "common/server/intake/uploads.hpp"
 
+#include <fcntl.h>
+
 #include "common/net/http_error.hpp"
 
 namespace foldpost {
 namespace {
 
+constexpr std::int64_t kUncacheEvery = 2 * kMiB;
 constexpr auto kOfferFile = "offer.json";
 /// An honest host has one, and a collector another. A host must not fill the disk with manifests.
 constexpr std::size_t kMaxUploadsOfTicket = 4;
@@ -17,8 +20,12 @@ bool is_untouched_since(const fs::path& folder, fs::file_time_type moment) {
 
 }  // namespace
 
-Upload::Upload(os::Disk& disk, fs::path folder, std::vector<FileRef> files)
-    : disk_(disk), folder_(std::move(folder)), files_(std::move(files)), offset_(find_offset()) {}
+Upload::Upload(os::Disk& disk, fs::path folder, std::vector<FileRef> files, FramesRead frames_read)
+    : disk_(disk),
+      folder_(std::move(folder)),
+      files_(std::move(files)),
+      frames_read_(frames_read),
+      offset_(find_offset()) {}
 
 std::unique_lock<std::mutex> Upload::lock_if_current() {
   std::unique_lock lock(mutex_);
@@ -61,6 +68,11 @@ void Upload::append_to(const FileRef& file, std::int64_t at, std::string_view by
   output_->append(bytes);
   offset_ += std::ssize(bytes);
   if (digest_) digest_->add(bytes);
+  if (frames_read_ == FramesRead::later && file.name == file_name::kFrames &&
+      (at + std::ssize(bytes)) / kUncacheEvery > at / kUncacheEvery) {
+    // It starts the writing of what is new, and drops what has been written.
+    ::posix_fadvise(os::Descriptor(path_of(file), O_RDONLY).get(), 0, 0, POSIX_FADV_DONTNEED);
+  }
   if (at + std::ssize(bytes) < file.size) return;
   if (digest_) hashed_on_arrival_[file.name] = digest_->finish();
   digest_.reset();
@@ -106,7 +118,8 @@ void Upload::discard() {
   disk_.remove(folder_);
 }
 
-Uploads::Uploads(os::Disk& disk, fs::path folder) : disk_(disk), folder_(std::move(folder)) {
+Uploads::Uploads(os::Disk& disk, fs::path folder, FramesRead frames_read)
+    : disk_(disk), folder_(std::move(folder)), frames_read_(frames_read) {
   disk_.ensure_folder(folder_);
 }
 
@@ -137,7 +150,7 @@ std::shared_ptr<Upload> Uploads::hold(const Parcel& parcel, const PublicKey& sen
     disk_.create_folder(folder);
     disk_.open(folder / kOfferFile, os::Readers::anyone)->append(encode(parcel.offer()));
   }
-  auto upload = std::make_shared<Upload>(disk_, folder, parcel.manifest->files);
+  auto upload = std::make_shared<Upload>(disk_, folder, parcel.manifest->files, frames_read_);
   holds_[folder] = upload;
   return upload;
 }

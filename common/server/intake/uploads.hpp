@@ -9,11 +9,14 @@
 
 namespace foldpost {
 
+/// Frames that will not be read soon go to disk as they come, and leave the memory to the database.
+enum class FramesRead : std::uint8_t { soon, later };
+
 /// One sender's hold on one partial upload. A newer hold ends it: the sender has given up on a
 /// connection that only looks alive from here. Every call blocks.
 class Upload {
  public:
-  Upload(os::Disk& disk, fs::path folder, std::vector<FileRef> files);
+  Upload(os::Disk& disk, fs::path folder, std::vector<FileRef> files, FramesRead frames_read);
 
   /// How much of the stream is here.
   [[nodiscard]] std::int64_t offset() const { return offset_; }
@@ -42,6 +45,7 @@ class Upload {
   os::Disk& disk_;
   fs::path folder_;
   std::vector<FileRef> files_;
+  FramesRead frames_read_;
   std::int64_t offset_;
   /// The file that is being written, and its hash so far if this hold saw its start.
   std::unique_ptr<os::AppendFile> output_;
@@ -60,7 +64,7 @@ class Uploads {
  public:
   static constexpr Duration kAbandonedAfter = 24h;
 
-  Uploads(os::Disk& disk, fs::path folder);
+  Uploads(os::Disk& disk, fs::path folder, FramesRead frames_read);
 
   /// Null while an earlier hold is sealed, or the ticket has too many uploads under way.
   /// `is_begun`: the caller knows that its offer was once stored whole.
@@ -75,6 +79,7 @@ class Uploads {
 
   os::Disk& disk_;
   fs::path folder_;
+  FramesRead frames_read_;
   std::mutex mutex_;
   std::map<fs::path, std::weak_ptr<Upload>> holds_;
   /// Oldest first, since this process started.
