@@ -57,12 +57,10 @@ def while_uploading(server: Any, folder: Path, size: int) -> Figures:
     client.set(mode="pause")
     client.start()
     wait_for(lambda: client.status()["receipts"], "the receipt", 600)
-    figures = {
-        "upload_memory_mb": peak_mb(client.process.pid),
-        "uploaded_mb": client.status()["data"]["up"] / MB,
-    }
+    memory_mb = peak_mb(client.process.pid)
+    # A running client's count of traffic is up to a tick behind its receipts.
     client.stop()
-    return figures
+    return {"upload_memory_mb": memory_mb, "uploaded_mb": client.status()["data"]["up"] / MB}
 
 
 def run(options: Options) -> Report:
