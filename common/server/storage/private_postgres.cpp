@@ -18,6 +18,14 @@ constexpr Duration kRestartPause = 500ms;
 /// PostgreSQL's "fast" shutdown: it ends its sessions and writes a checkpoint.
 constexpr int kCleanShutdown = SIGINT;
 
+// PostgreSQL's chores, in pieces too short to hold tickets up. By default ANALYZE sorts 30,000 rows
+// of every table that is due at once, and a commit may have to wait while 16 MB of log is zeroed.
+constexpr auto kSmallSamples = "--default_statistics_target=10";
+constexpr auto kFrequentUpkeep = "--autovacuum_naptime=5s";
+constexpr auto kSmallLogFiles = "--wal-segsize=2";
+/// initdb would shrink it with the files, and so bring checkpoints eight times as often.
+constexpr auto kUsualLogSize = "--set=max_wal_size=1GB";
+
 os::Launch launch_of(const char* program, std::vector<std::string> arguments, const fs::path& log) {
   return {.program = postgres_program(program),
           .arguments = std::move(arguments),
@@ -88,8 +96,9 @@ void PrivatePostgres::initialize(os::Disk& disk) const {
       os::Process(
           launch_of("initdb",
                     {"--pgdata", draft, "--username=foldpost", "--auth=trust", "--encoding=UTF8",
-                     "--locale=C", "--no-instructions", "--set=listen_addresses=",
-                     "--set=unix_socket_directories=/proc/self/cwd", "--set=log_checkpoints=off"},
+                     "--locale=C", "--no-instructions",
+                     "--set=listen_addresses=", "--set=unix_socket_directories=/proc/self/cwd",
+                     "--set=log_checkpoints=off", kSmallLogFiles, kUsualLogSize},
                     log_))
           .wait();
   if (!exit.succeeded()) throw Error("initdb {}: {} says why", exit.describe(), log_);
@@ -100,8 +109,9 @@ void PrivatePostgres::supervise(const std::stop_token& stop) {
   while (!stop.stop_requested()) {
     try {
       clear_previous(folder_, stop);
-      os::Process postgres(
-          launch_of("postgres", {"-D", folder_, "-p", "5432", "-c", "fsync=on"}, log_));
+      os::Process postgres(launch_of(
+          "postgres", {"-D", folder_, "-p", "5432", "--fsync=on", kSmallSamples, kFrequentUpkeep},
+          log_));
       const std::stop_callback on_stop(stop, [&] { postgres.signal(kCleanShutdown); });
       const os::Exit exit = postgres.wait();
       if (!stop.stop_requested()) spdlog::warn("PostgreSQL {}; starting it again", exit.describe());
