@@ -34,12 +34,15 @@ def store(shared_store):
 
 @pytest.fixture(scope="session")
 def blank_postgres(tmp_path_factory):
+    """Has the schema and no owner. Autovacuum would go through the catalogs of every copy."""
+    catalogs = "pg_attribute, pg_class, pg_constraint, pg_depend, pg_index, pg_type"
     with contextlib.closing(Network(tmp_path_factory.mktemp("blank"))) as network:
         server = network.add("blank", "collect")
         server.start()
         server.stop()
         with server.postgres_alone():
-            assert server.sql("DROP SCHEMA public CASCADE; CREATE SCHEMA public").returncode == 0
+            for statement in ("DELETE FROM identity", f"VACUUM ANALYZE {catalogs}"):
+                assert server.sql(statement).returncode == 0
     return server.folder / "postgres"
 
 

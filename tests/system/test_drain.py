@@ -82,7 +82,7 @@ def test_a_work_server_is_drained_migrated_and_started_under_load(three, network
     slow.deliver(relay, while_down)
     keep_going(clients)
     alpha.start()
-    assert alpha.log.count("migrating the database to schema version 9") == 2
+    assert alpha.log.count("migrating the database to schema version 9") == 1
     alpha.wait_for_log(": issued ", issued + 5)
     for client in clients:
         assert "no work from beta" not in client.log

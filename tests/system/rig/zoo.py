@@ -32,7 +32,7 @@ def write(folder, system, integrator, positions, minimize=True, velocities=True)
 def water(folder, model="tip3p", forces=(), integrator=None, shape="cube", **options):
     plain = app.Modeller(app.Topology(), [])
     plain.addSolvent(
-        app.ForceField("tip3p.xml"), padding=1.4 if shape == "cube" else 1.8, boxShape=shape
+        app.ForceField("tip3p.xml"), padding=1.0 if shape == "cube" else 1.2, boxShape=shape
     )
     force_field = app.ForceField(f"{model}.xml")
     plain.addExtraParticles(force_field)
