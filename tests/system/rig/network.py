@@ -15,6 +15,7 @@ from rig.client import Client
 from rig.engines import AS_USER, TOOLS, Postgres
 from rig.person import Person
 from rig.processes import (
+    BIN,
     PATIENCE_S,
     Daemon,
     configure,
@@ -256,7 +257,7 @@ class Server(Daemon):
 
 class Network:
     def __init__(self, folder, blank_postgres=None):
-        """Servers start from a copy of `blank_postgres`, which is quicker than making one."""
+        """This release's servers copy `blank_postgres`, which is quicker than making one."""
         self.folder, self.blank_postgres = folder, blank_postgres
         self.root = folder / "net"
         self.servers, self.clients, self.databases = [], [], []
@@ -271,7 +272,8 @@ class Network:
     def start(self, *servers):
         for server in servers:
             is_private = "\ndatabase =" not in (server.folder / "server.toml").read_text()
-            if self.blank_postgres and is_private and not (server.folder / "postgres").exists():
+            is_new = is_private and not (server.folder / "postgres").exists()
+            if self.blank_postgres and is_new and server.bin == BIN:
                 subprocess.run(["cp", "-a", self.blank_postgres, server.folder], check=True)
             server.launch(f"foldpost-{server.role}", server.folder)
         for server in servers:
