@@ -253,8 +253,14 @@ def test_a_collector_that_loses_its_disk_has_its_units_issued_again(pair, argon,
     origin.network.audit()
 
 
-def test_a_collector_that_loses_only_its_database_forwards_what_it_held(pair, argon, host):
-    origin, collector = pair
+@pytest.mark.parametrize("is_followed", [True, False])
+def test_a_collector_that_loses_only_its_database_forwards_what_it_held(
+    network, argon, host, is_followed
+):
+    origin = network.add("origin", "work")
+    # With no proxy at its address, the origin knows only what the collector has offered it.
+    collector = network.add("collector", "collect", behind_proxy=not is_followed)
+    network.start(origin, collector)
     origin.add_project(argon)
     result = host.work(origin)
     origin.restart(keep_free_mb=10**9)

@@ -71,7 +71,11 @@ std::optional<OfferReply> Registrar::register_offer(Transaction& tx, const Parce
   if (parts_.journal.append(tx, parcel.ticket.envelope()) && ticket.origin == parts_.server) {
     returned_tickets::add(tx, ticket, signer.now);
   }
-  if (parcel.receipt) parts_.journal.append(tx, parcel.receipt->envelope());
+  if (parcel.receipt) {
+    // A collector that gets its receipt back from us needs the manifest to find the files.
+    parts_.journal.append(tx, parcel.manifest.envelope());
+    parts_.journal.append(tx, parcel.receipt->envelope());
+  }
   if (auto answer = answer_without_files(tx, parcel, signer)) return answer;
   if (parcel.receipt &&
       result_queue::count_forwards_waiting(tx, parts_.server) >= kMaxForwardsWaiting) {
