@@ -135,7 +135,10 @@ void Server::receive(const Machine& sender, const Offer& offer, std::optional<st
     return;
   }
   append(offer.ticket);
-  if (offer.receipt) append(*offer.receipt);
+  if (offer.receipt) {
+    append(offer.manifest);
+    append(*offer.receipt);
+  }
   if (const auto decision = answer_without_files(*parcel)) {
     respond(carry_out(*decision));
     return;
