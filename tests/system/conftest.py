@@ -10,6 +10,17 @@ from rig.systems import ENDLESS, write_argon
 from rig.tools import require_tool
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    """A failure comes with the end of each program's log, since CI keeps no files."""
+    report = yield
+    if report.failed and "tmp_path" in item.funcargs:
+        for log in sorted(item.funcargs["tmp_path"].glob("*.log")):
+            lines = log.read_text(errors="replace").splitlines()
+            report.sections.append((f"End of {log.name}", "\n".join(lines[-15:])))
+    return report
+
+
 @pytest.fixture(scope="session")
 def argon(tmp_path_factory):
     """A project of 64 atoms."""
