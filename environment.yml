@@ -27,8 +27,8 @@ dependencies:
   - inja
   - icu
   - aws-sdk-cpp
-  # Science. A driver cannot load code from an NVRTC newer than itself, hence the CUDA pin.
-  - openmm=8.6
+  # Science. Only the GPU check uses this CUDA: packaging/cuda has the one that volunteers get.
+  - openmm=8.6.1
   - cuda-version=13.0
   - opencl-headers
   - chemfiles-lib

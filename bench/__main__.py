@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import budgets, chaos, core, footprint, stampede, stats, validation, wire
+from bench import budgets, chaos, core, footprint, gpu, stampede, stats, validation, wire
 from bench.load import cycle, drain, ingest, scale
 from bench.report import Options, Report
 
@@ -19,6 +19,7 @@ BENCHMARKS = {
     "cycle": cycle.run,
     "drain": drain.run,
     "footprint": footprint.run,
+    "gpu": gpu.run,
     "ingest": ingest.run,
     "scale": scale.run,
     "stampede": stampede.run,

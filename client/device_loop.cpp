@@ -10,6 +10,7 @@ namespace {
 constexpr std::int64_t kMaxFailuresInARow = 3;
 constexpr std::int64_t kMaxFailures = 10;
 constexpr Duration kLookAgain = 30s;
+constexpr Duration kLookForNextUnit = 500ms;
 
 }  // namespace
 
@@ -121,10 +122,44 @@ void DeviceLoop::test_device(const std::stop_token& stop) {
 void DeviceLoop::work_on(const Signed<Ticket>& ticket, const std::stop_token& stop) {
   supplier_.demand(Supplier::Demand::nothing, ticket->id);
   station_.prepare_kernel_cache(false);
+  auto running =
+      std::make_unique<Computation>(host_, station_, supplier_, ticket, std::nullopt, stop);
+  while (running) {
+    auto next = station_.device().is_gpu ? set_up_next(*running, stop) : nullptr;
+    const Stint stint = running->finish();
+    const bool is_done_with =
+        stint.asked_back || (stint.result && stint.result->steps == running->ticket()->unit.steps);
+    if (next && is_done_with && !stint.failure) {
+      running->core().pass_turn();
+    } else if (next) {
+      next->halt();
+    }
+    settle(running->ticket(), stint, stop);
+    running = std::move(next);
+  }
+}
+
+std::unique_ptr<Computation> DeviceLoop::set_up_next(Computation& running,
+                                                     const std::stop_token& stop) {
+  const auto is_next = [&](const Supply& each) {
+    return each.stage == Supply::Stage::ready && each.ticket->id != running.ticket()->id;
+  };
+  while (!running.core().ends_within(kLookForNextUnit)) {
+    const auto units = supplier_.in_hand();
+    const auto next = std::ranges::find_if(units, is_next);
+    if (next == units.end() || !running.ends_soon() || station_.order().action != Action::run)
+      continue;
+    // The cache can be emptied only while no core runs.
+    if (station_.is_kernel_cache_full()) break;
+    return std::make_unique<Computation>(host_, station_, supplier_, next->ticket,
+                                         running.core().next_turn(), stop);
+  }
+  return nullptr;
+}
+
+void DeviceLoop::settle(const Signed<Ticket>& ticket, const Stint& stint,
+                        const std::stop_token& stop) {
   UnitNotes notes = host_.units.notes(ticket->id);
-  const Instant began = host_.clock.steady();
-  const Stint stint = compute(host_, station_, supplier_, *ticket, notes, stop);
-  supplier_.note_time(ticket->origin, host_.clock.steady() - began);
   if (stint.result) log_speed(*ticket, *stint.result);
   if (stint.result && stint.result->steps == ticket->unit.steps) {
     send_off(ticket, manifest_of(*ticket, *stint.result));
@@ -225,7 +260,10 @@ Manifest DeviceLoop::manifest_of(const Ticket& ticket, const RunResult& result) 
   return manifest;
 }
 
-void DeviceLoop::send_off(const Signed<Ticket>& ticket, const Manifest& manifest) {
+void DeviceLoop::send_off(const Signed<Ticket>& ticket, Manifest manifest) {
+  if (const auto log = host_.units.notes(ticket->id).log; !log.empty() && !manifest.failure) {
+    manifest.trouble = log.back();
+  }
   const auto sealed = Signed<Manifest>::sign(manifest, host_.folder.host_key);
   host_.units.finish(sealed);
   if (const FileRef* state = find_file(manifest.files, file_name::kState)) {

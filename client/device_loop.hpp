@@ -33,7 +33,11 @@ class DeviceLoop {
             Supplier::Demand demand = Supplier::Demand::nothing);
 
   void test_device(const std::stop_token& stop);
+  /// And on each unit that is set up in time to follow the one before.
   void work_on(const Signed<Ticket>& ticket, const std::stop_token& stop);
+  /// Waits for `running` to end, or for a unit that can be set up beside it.
+  std::unique_ptr<Computation> set_up_next(Computation& running, const std::stop_token& stop);
+  void settle(const Signed<Ticket>& ticket, const Stint& stint, const std::stop_token& stop);
   void log_speed(const Ticket& ticket, const RunResult& result);
   void take_failure(const Signed<Ticket>& ticket, const UnitNotes& notes,
                     const std::string& failure, const std::stop_token& stop);
@@ -41,7 +45,7 @@ class DeviceLoop {
   /// For the steps in its last checkpoint.
   Manifest wrap_up(const Ticket& ticket, const std::stop_token& stop);
   [[nodiscard]] Manifest manifest_of(const Ticket& ticket, const RunResult& result) const;
-  void send_off(const Signed<Ticket>& ticket, const Manifest& manifest);
+  void send_off(const Signed<Ticket>& ticket, Manifest manifest);
   void back_off(std::string reason);
 
   Host& host_;

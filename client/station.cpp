@@ -2,7 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
-#include <thread>
+#include "common/os/processors.hpp"
 
 namespace foldpost {
 namespace {
@@ -65,15 +65,13 @@ fs::path Station::kernel_cache() const {
 
 CoreSetup Station::core_setup() const {
   const DeviceRules own = rules();
-  CoreSetup setup{.sandbox = own.sandbox,
-                  .kernel_cache = kernel_cache(),
-                  .lowest_priority = own.lowest_priority,
-                  .threads = own.cpu_threads};
-  if (device().id != "cpu") {
-    // Enough to check a GPU's forces.
-    setup.threads = 1;
-  } else if (!setup.threads && gpus_ > 0) {
-    setup.threads = std::max<std::int64_t>(std::thread::hardware_concurrency() - gpus_, 1);
+  CoreSetup setup = usual_setup(device());
+  setup.sandbox = own.sandbox;
+  setup.kernel_cache = kernel_cache();
+  setup.lowest_priority = own.lowest_priority.value_or(setup.lowest_priority);
+  if (!setup.threads) setup.threads = own.cpu_threads;
+  if (!setup.threads && gpus_ > 0) {
+    setup.threads = std::max<std::int64_t>(os::usable_processors() - gpus_, 1);
   }
   return setup;
 }
@@ -82,9 +80,21 @@ CoreHooks Station::core_hooks(const std::stop_token& stop) const {
   return {.stop = stop, .setup = core_setup(), .hang_limit = rules().hang_limit};
 }
 
+fs::path Station::tuning_file(const Ticket& ticket) const {
+  return kernel_cache() /
+         fmt::format("tuning-{:.16}.json",
+                     sha256(fmt::format("{} {} {}", device().address,
+                                        require_file(ticket.inputs, file_name::kSystem).sha256,
+                                        ticket.unit.precision))
+                         .hex());
+}
+
+bool Station::is_kernel_cache_full() const {
+  return os::space_used(kernel_cache()) > kMaxKernelCacheBytes;
+}
+
 void Station::prepare_kernel_cache(bool afresh) const {
-  if (afresh || os::space_used(kernel_cache()) > kMaxKernelCacheBytes)
-    fs::remove_all(kernel_cache());
+  if (afresh || is_kernel_cache_full()) fs::remove_all(kernel_cache());
   fs::create_directories(kernel_cache());
 }
 

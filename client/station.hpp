@@ -33,7 +33,10 @@ class Station {
   [[nodiscard]] CoreSetup core_setup() const;
   /// For a job other than a unit.
   [[nodiscard]] CoreHooks core_hooks(const std::stop_token& stop) const;
-  /// Makes sure of the folder for compiled kernels, and empties it if asked or if it is large.
+  /// Where a core remembers the fastest settings for a unit's system.
+  [[nodiscard]] fs::path tuning_file(const Ticket& ticket) const;
+  [[nodiscard]] bool is_kernel_cache_full() const;
+  /// Makes sure of the folder for compiled kernels, and empties it if asked or if it is full.
   void prepare_kernel_cache(bool afresh) const;
 
   /// Applies the rules anew. Says whether the order has changed.

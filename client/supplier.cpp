@@ -58,7 +58,12 @@ std::string Supplier::why_waiting() const {
 
 Duration Supplier::lead() const {
   const std::scoped_lock lock(mutex_);
-  return std::min(kLeastLead + (last_download_ * 3 / 2), kLongestLead);
+  return std::min(kLeastLead + ((last_download_ + longest_set_up_) * 3 / 2), kLongestLead);
+}
+
+void Supplier::note_set_up(Duration spent) {
+  const std::scoped_lock lock(mutex_);
+  longest_set_up_ = std::max(longest_set_up_, spent);
 }
 
 void Supplier::set_stage(const TicketId& id, Supply::Stage stage, std::string reason) {

@@ -37,6 +37,8 @@ class Supplier {
   void fetch_inputs_again(const TicketId& id) { set_stage(id, Supply::Stage::needs_inputs); }
   void remove(const TicketId& id);
   void note_time(const std::string& server, Duration spent) { fetcher_.note_time(server, spent); }
+  /// How long a unit that could be set up ahead has taken.
+  void note_set_up(Duration spent);
 
   /// Why no unit is ready.
   [[nodiscard]] std::string why_waiting() const;
@@ -72,6 +74,7 @@ class Supplier {
   std::optional<TicketId> running_;
   std::string why_waiting_;
   Duration last_download_{};
+  Duration longest_set_up_{};
   std::jthread thread_;
 };
 

@@ -6,6 +6,8 @@
 #include <iostream>
 #include <thread>
 
+#include "common/os/shutdown.hpp"
+
 namespace foldpost::core {
 
 Caller::Caller() : output_(::dup(STDOUT_FILENO)) {
@@ -17,7 +19,7 @@ Caller::Caller() : output_(::dup(STDOUT_FILENO)) {
 Json Caller::read_job() {
   std::string job;
   std::getline(std::cin, job);
-  return parse_json(job);
+  return parse_json_with_paths(job);
 }
 
 bool Caller::has_another_job() {
@@ -25,13 +27,22 @@ bool Caller::has_another_job() {
 }
 
 void Caller::listen() const {
+  static const os::Shutdown shutdown;
+  static const std::stop_callback pass_on(
+      shutdown.token(), [commands = commands_] { commands->stop.request_stop(); });
   std::thread([commands = commands_] {
     for (std::string line; std::getline(std::cin, line);) {
       const std::scoped_lock lock(commands->mutex);
       if (line == kStopCommand) commands->stop.request_stop();
+      if (line == kTurnCommand) commands->turn.request_stop();
       if (line.starts_with('{')) commands->pace = decode<Pace>(line);
     }
   }).detach();
+}
+
+bool Caller::wait_for_turn(Duration patience) const {
+  os::pause_for(patience, commands_->turn.get_token());
+  return commands_->turn.stop_requested();
 }
 
 std::optional<Pace> Caller::new_pace() const {

@@ -17,8 +17,11 @@ class Caller {
   static Json read_job();
   /// Waits for one. Not after listen().
   static bool has_another_job();
-  /// Starts a thread that takes commands.
+  /// Starts a thread that takes commands. Call it before any other thread starts: a signal to end,
+  /// as at a shutdown, then counts as a command to stop.
   void listen() const;
+  /// Whether kTurnCommand has come, waiting up to `patience`.
+  [[nodiscard]] bool wait_for_turn(Duration patience) const;
   [[nodiscard]] std::stop_token stop() const { return commands_->stop.get_token(); }
   [[nodiscard]] bool wants_stop() const { return commands_->stop.stop_requested(); }
   /// The latest that it has sent after the job.
@@ -30,6 +33,7 @@ class Caller {
  private:
   struct Commands {
     std::stop_source stop;
+    std::stop_source turn;
     std::mutex mutex;
     std::optional<Pace> pace;
   };

@@ -11,10 +11,9 @@
 namespace foldpost::core {
 namespace {
 
-/// What NVRTC 13.0, which compiles the kernels, asks of the driver and of the card.
-constexpr int kLeastDriver = 13'000;
-constexpr std::pair kLeastCapability(7, 5);
-
+constexpr auto kCudaDriver = "libcuda.so.1";
+/// Mixed precision needs atomic additions of doubles, which came with Pascal.
+constexpr int kLeastCapability = 60;
 constexpr int kNoDevice = 100;
 constexpr int kCapabilityMajor = 75;
 constexpr int kCapabilityMinor = 76;
@@ -34,15 +33,45 @@ std::optional<std::int64_t> ask_memory(void* library, const char* function, int 
   return bytes;
 }
 
+/// What the NVRTC that compiles our kernels asks of a machine.
+struct CompilerNeeds {
+  /// As the driver counts it: 12020 is 12.2.
+  int cuda_version = 0;
+  /// 61 is 6.1.
+  int capability = 0;
+};
+
+CompilerNeeds compiler_needs() {
+  void* const nvrtc = libraries_of("CUDA");
+  int major = 0;
+  int minor = 0;
+  int count = 0;
+  driver_function<int(int*, int*)>(nvrtc, "nvrtcVersion")(&major, &minor);
+  driver_function<int(int*)>(nvrtc, "nvrtcGetNumSupportedArchs")(&count);
+  std::vector<int> capabilities(count);
+  driver_function<int(int*)>(nvrtc, "nvrtcGetSupportedArchs")(capabilities.data());
+  return {.cuda_version = (1000 * major) + (10 * minor),
+          .capability = std::max(capabilities.at(0), kLeastCapability)};
+}
+
+std::string version_text(int cuda_version) {
+  return fmt::format("{}.{}", cuda_version / 1000, cuda_version % 1000 / 10);
+}
+
+std::string capability_text(int capability) {
+  return fmt::format("{}.{}", capability / 10, capability % 10);
+}
+
 class CudaDriver {
  public:
-  CudaDriver() : library_(::dlopen("libcuda.so.1", RTLD_LAZY | RTLD_GLOBAL)) {
+  CudaDriver() : library_(::dlopen(kCudaDriver, RTLD_LAZY | RTLD_GLOBAL)) {
     if (library_ == nullptr) throw Error("there is no NVIDIA driver (libcuda.so.1 is missing)");
     const int status = driver_function<int(unsigned)>(library_, "cuInit")(0);
     if (status == kNoDevice) throw Error("the NVIDIA driver finds no card");
     if (status != 0) {
-      throw Error("the NVIDIA driver does not start (error {}); after an update it needs a reboot",
-                  status);
+      throw Error(
+          "the NVIDIA driver does not start (error {}: {}); after an update it needs a reboot",
+          status, cuda_error_text(status));
     }
   }
 
@@ -65,25 +94,36 @@ class CudaDriver {
                    .is_gpu = true,
                    .memory_bytes = ask_memory(library_, "cuDeviceTotalMem_v2", device)}};
     const int driver = number("cuDriverGetVersion");
-    const std::pair capability(attribute(kCapabilityMajor, device),
-                               attribute(kCapabilityMinor, device));
-    const std::string version = fmt::format("{}.{}", driver / 1000, driver % 1000 / 10);
-    const std::string level = fmt::format("{}.{}", capability.first, capability.second);
+    const int capability =
+        (10 * attribute(kCapabilityMajor, device)) + attribute(kCapabilityMinor, device);
     try {
-      if (capability < kLeastCapability) {
-        throw Error("the card is too old (compute capability {}, and 7.5 is needed)", level);
+      const CompilerNeeds needs = compiler_needs();
+      if (capability < needs.capability) {
+        throw Error("the card is too old (compute capability {}, and {} is needed)",
+                    capability_text(capability), capability_text(needs.capability));
       }
-      if (driver < kLeastDriver) {
-        throw Error("the driver is too old (it has CUDA {}, and 13.0 came with driver 580)",
-                    version);
+      if (driver < needs.cuda_version) {
+        throw Error("the driver is too old (it has CUDA {}, and {} is needed)",
+                    version_text(driver), version_text(needs.cuda_version));
       }
-      platform_named("CUDA");
-      card.reason = fmt::format("driver for {}, compute capability {}", version, level);
+      card.reason = fmt::format("driver for {}, compute capability {}", version_text(driver),
+                                capability_text(capability));
     } catch (const Error& problem) {
       card.reason = problem.what();
       card.usable = false;
     }
     return card;
+  }
+
+  /// The driver's answer to a request for a context.
+  [[nodiscard]] int try_context(int index) const {
+    int device = 0;
+    void* context = nullptr;
+    driver_function<int(int*, int)>(library_, "cuDeviceGet")(&device, index);
+    const int status = driver_function<int(void**, unsigned, int)>(library_, "cuCtxCreate_v2")(
+        &context, 0, device);
+    if (status == 0) driver_function<int(void*)>(library_, "cuCtxDestroy_v2")(context);
+    return status;
   }
 
  private:
@@ -96,7 +136,26 @@ class CudaDriver {
   void* library_;
 };
 
+/// It needs no cuInit().
+std::string ask_about_error(const char* function, int error) {
+  const char* text = nullptr;
+  if (void* const library = ::dlopen(kCudaDriver, RTLD_LAZY | RTLD_NOLOAD)) {
+    driver_function<int(int, const char**)>(library, function)(error, &text);
+  }
+  return text != nullptr ? text : "the driver has no words for it";
+}
+
 }  // namespace
+
+std::string cuda_error_text(int error) {
+  return ask_about_error("cuGetErrorString", error);
+}
+
+std::optional<std::string> why_no_cuda_context(int index) {
+  const int error = CudaDriver().try_context(index);
+  if (error == 0) return std::nullopt;
+  return fmt::format("{} ({})", ask_about_error("cuGetErrorName", error), error);
+}
 
 std::vector<DeviceChoice> cuda_cards() {
   const CudaDriver driver;
@@ -107,17 +166,17 @@ std::vector<DeviceChoice> cuda_cards() {
 
 std::vector<DeviceChoice> hip_cards() {
   std::vector<DeviceChoice> cards;
+  void* const driver = libraries_of("HIP");
   for (auto& listed : platform_named("HIP").getDevices()) {
     const int index = std::stoi(listed.at("DeviceIndex"));
-    const std::string pci = lower_case(ask_text(RTLD_DEFAULT, "hipDeviceGetPCIBusId", index));
-    cards.push_back(
-        {.device = {.id = fmt::format("hip:{}", cards.size()),
-                    .name = printable(listed["DeviceName"]),
-                    .stable_id = id_from_slot(pci),
-                    .pci = pci,
-                    .is_gpu = true,
-                    .memory_bytes = ask_memory(RTLD_DEFAULT, "hipDeviceTotalMem", index)},
-         .reason = "its driver is installed"});
+    const std::string pci = lower_case(ask_text(driver, "hipDeviceGetPCIBusId", index));
+    cards.push_back({.device = {.id = fmt::format("hip:{}", cards.size()),
+                                .name = printable(listed["DeviceName"]),
+                                .stable_id = id_from_slot(pci),
+                                .pci = pci,
+                                .is_gpu = true,
+                                .memory_bytes = ask_memory(driver, "hipDeviceTotalMem", index)},
+                     .reason = "its driver is installed"});
   }
   return cards;
 }

@@ -1,68 +1,71 @@
 #include "core/checkpointer.hpp"
 
-#include <openmm/OpenMMException.h>
-#include <spdlog/spdlog.h>
-
 #include "common/science/sanity.hpp"
+#include "core/background.hpp"
+#include "core/diagnosis.hpp"
+#include "core/openmm_state.hpp"
 
 namespace foldpost::core {
-namespace {
 
-/// Comparisons take at most a tenth of the time, however slow the CPU is at this system.
-constexpr int kRestAfterComparison = 9;
-
-std::shared_ptr<Witness> cpu_witness(const OpenMM::System& system, const Device& cpu) {
-  try {
-    return std::make_shared<Witness>(system, cpu);
-  } catch (const OpenMM::OpenMMException& failure) {
-    spdlog::warn("the CPU cannot check this system's forces: {}", failure.what());
-    return nullptr;
-  }
+// Two states, since the integrator's variables can only be had by serializing all of one.
+Snapshot Snapshot::of(const OpenMM::Context& context) {
+  using OpenMM::State;
+  return {.state = std::make_shared<State>(context.getState(kEvidence | State::Velocities)),
+          .integrator = std::make_shared<State>(context.getState(State::IntegratorParameters))};
 }
 
-}  // namespace
-
-Checkpointer::Checkpointer(const RunJob& job, const OpenMM::System& system, std::int64_t start_step,
-                           bool on_gpu, os::Disk& disk, std::function<void()> sync_outputs)
+Checkpointer::Checkpointer(const RunJob& job, std::shared_ptr<const OpenMM::System> system,
+                           std::int64_t start_step, bool on_gpu, os::Disk& disk, Recorder& recorder,
+                           std::stop_token stop)
     : job_(job),
-      system_(system),
+      system_(std::move(system)),
       disk_(disk),
-      sync_outputs_(std::move(sync_outputs)),
+      recorder_(recorder),
+      stop_(std::move(stop)),
       saved_step_(start_step) {
-  if (!on_gpu) return;
-  witness_ = std::async(std::launch::async, cpu_witness, std::cref(system), find_device("cpu"));
+  if (on_gpu) comparison_.emplace(system_);
 }
 
 bool Checkpointer::is_idle(Duration patience) {
   if (!saving_.valid()) return true;
-  if (saving_.wait_for(patience) != std::future_status::ready) return false;
+  if (!is_ready(saving_, patience)) return false;
   saved_step_ = saving_.get();
   return true;
 }
 
-void Checkpointer::begin(Checkpoint checkpoint, OpenMM::State evidence, std::int64_t step,
-                         bool is_last) {
-  saving_ = std::async(std::launch::async, [this, checkpoint = std::move(checkpoint),
-                                            evidence = std::move(evidence), step, is_last] {
-    check_state(checkpoint.state, step, job_.limits);
-    check_forces(evidence,
-                 force_limit(job_.limits.max_velocity, checkpoint.bookmark.start_force.value_or(0)),
-                 is_last);
-    sync_outputs_();
-    save_checkpoint(disk_, job_.folder, checkpoint);
-    return step;
-  });
+void Checkpointer::begin(Bookmark bookmark, Snapshot snapshot, Occasion occasion) {
+  is_comparing_ = comparison_ && (comparison_->is_due() || occasion == Occasion::finished);
+  saving_ = std::async(
+      std::launch::async, [this, bookmark = std::move(bookmark), snapshot = std::move(snapshot),
+                           written = recorder_.flush(), occasion] {
+        Checkpoint checkpoint{.bookmark = bookmark,
+                              .state = from_openmm(*snapshot.state, *snapshot.integrator)};
+        check(checkpoint.state, *snapshot.state, bookmark.start_force.value_or(0));
+        if (comparison_ && is_comparing_) {
+          comparison_->confirm(snapshot.state,
+                               job_.comparison_limit.value_or(kUsualComparisonLimit), stop_);
+        }
+        is_comparing_ = false;
+        checkpoint.bookmark.frame_bytes = written.get().frame_bytes;
+        checkpoint.bookmark.globals_bytes = written.get().globals_bytes;
+        recorder_.sync();
+        save_checkpoint(disk_, job_.folder, checkpoint);
+        if (occasion != Occasion::on_the_way) {
+          disk_.replace(job_.folder / file_name::kState, encode_state(checkpoint.state));
+        }
+        return checkpoint.state.step;
+      });
 }
 
-void Checkpointer::check_forces(const OpenMM::State& evidence, double max_force, bool is_last) {
-  if (const double force = largest_force(system_, evidence); force > max_force) {
+void Checkpointer::check(const State& state, const OpenMM::State& evidence,
+                         double start_force) const try {
+  check_state(state, state.step, job_.limits);
+  const double max_force = force_limit(job_.limits.max_velocity, start_force);
+  if (const double force = largest_force(*system_, evidence); force > max_force) {
     throw BadInput("a force is {:.4g} kJ/mol/nm, over the limit of {:.4g}", force, max_force);
   }
-  if (!witness_.valid() || !witness_.get()) return;
-  const auto began = Steady::now();
-  if (!is_last && began < next_comparison_) return;
-  witness_.get()->confirm(evidence);
-  next_comparison_ = Steady::now() + (kRestAfterComparison * (Steady::now() - began));
+} catch (const BadInput& fault) {
+  throw BadInput("{}: {}", kUnstable, fault.what());
 }
 
 }  // namespace foldpost::core

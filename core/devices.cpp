@@ -1,5 +1,6 @@
 #include "core/devices.hpp"
 
+#include <openmm/OpenMMException.h>
 #include <openmm/Platform.h>
 #include <unistd.h>
 
@@ -33,14 +34,34 @@ std::vector<DeviceChoice> GpuPlatform::cards() const {
   return all;
 }
 
-std::map<std::string, std::string> Device::properties(const std::string& precision) const {
+bool Device::has_property(const std::string& name) const {
+  return std::ranges::contains(platform->getPropertyNames(), name);
+}
+
+Properties Device::properties(const std::string& precision,
+                              std::optional<GpuSettings> settings) const {
   auto all = selector;
   if (is_gpu()) all["Precision"] = precision;
-  // The default spins a CPU core while the GPU works.
-  if (std::ranges::contains(platform->getPropertyNames(), "UseBlockingSync")) {
-    all["UseBlockingSync"] = "true";
+  if (!settings) return all;
+  for (const auto& [name, value] : {std::pair(kBlockingProperty, !settings->spin),
+                                    std::pair(kNoPmeStreamProperty, !settings->pme_stream)}) {
+    if (has_property(name)) all[name] = fmt::to_string(value);
   }
   return all;
+}
+
+std::unique_ptr<OpenMM::Context> Device::make_context(const OpenMM::System& system,
+                                                      OpenMM::Integrator& integrator,
+                                                      const Properties& chosen) const {
+  try {
+    return std::make_unique<OpenMM::Context>(system, integrator, *platform, chosen);
+  } catch (const OpenMM::OpenMMException& failure) {
+    // Here OpenMM drops the driver's answer.
+    if (!std::string_view(failure.what()).contains("CUDA device could not be loaded")) throw;
+    const auto cause = why_no_cuda_context(std::stoi(selector.at("DeviceIndex")));
+    if (!cause) throw;
+    throw OpenMM::OpenMMException(fmt::format("{}: {}", failure.what(), *cause));
+  }
 }
 
 std::string Device::engine(const std::string& precision) const {

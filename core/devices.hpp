@@ -1,5 +1,7 @@
 #pragma once
 
+#include <openmm/Context.h>
+
 #include <array>
 #include <map>
 #include <string>
@@ -24,15 +26,25 @@ inline constexpr std::array<GpuPlatform, 3> kGpuPlatforms{
      {.prefix = "hip", .name = "HIP", .ask_driver = hip_cards},
      {.prefix = "opencl", .name = "OpenCL", .ask_driver = opencl_cards}}};
 
+using Properties = std::map<std::string, std::string>;
+inline constexpr auto kBlockingProperty = "UseBlockingSync";
+inline constexpr auto kNoPmeStreamProperty = "DisablePmeStream";
+
 struct Device {
   DeviceInfo info;
   OpenMM::Platform* platform = nullptr;
   /// What selects this device among its platform's.
-  std::map<std::string, std::string> selector;
+  Properties selector;
 
   /// Whether it is on one of kGpuPlatforms.
   [[nodiscard]] bool is_gpu() const { return !selector.empty(); }
-  [[nodiscard]] std::map<std::string, std::string> properties(const std::string& precision) const;
+  [[nodiscard]] bool has_property(const std::string& name) const;
+  /// With no settings, OpenMM's defaults stand.
+  [[nodiscard]] Properties properties(const std::string& precision,
+                                      std::optional<GpuSettings> settings = GpuSettings()) const;
+  [[nodiscard]] std::unique_ptr<OpenMM::Context> make_context(const OpenMM::System& system,
+                                                              OpenMM::Integrator& integrator,
+                                                              const Properties& chosen) const;
   /// For work that has no project to name one.
   [[nodiscard]] std::string usual_precision() const {
     return info.single_only.value_or(false) ? "single" : "mixed";

@@ -44,6 +44,21 @@ double force_limit(double max_velocity, double largest_at_start) {
                   2 * largest_at_start);
 }
 
+Comparison compare_forces(const OpenMM::System& system, const OpenMM::State& state,
+                          const OpenMM::State& baseline) {
+  double squares = 0;
+  double components = 0;
+  for (int atom = 0; atom < system.getNumParticles(); ++atom) {
+    if (system.getParticleMass(atom) == 0) continue;
+    const OpenMM::Vec3 difference = state.getForces()[atom] - baseline.getForces()[atom];
+    squares += difference.dot(difference);
+    components += 3;
+  }
+  return {.force_rmse = std::sqrt(squares / components),
+          .energy = state.getPotentialEnergy(),
+          .baseline_energy = baseline.getPotentialEnergy()};
+}
+
 Witness::Witness(const OpenMM::System& system, const Device& device)
     : system_(forces_only(system)),
       context_(*system_, integrator_, *device.platform,
@@ -61,21 +76,11 @@ OpenMM::State Witness::evaluate(const OpenMM::State& state) {
 }
 
 Comparison Witness::compare(const OpenMM::State& state) {
-  const OpenMM::State own = evaluate(state);
-  double squares = 0;
-  double components = 0;
-  for (int atom = 0; atom < system_->getNumParticles(); ++atom) {
-    if (system_->getParticleMass(atom) == 0) continue;
-    const OpenMM::Vec3 difference = state.getForces()[atom] - own.getForces()[atom];
-    squares += difference.dot(difference);
-    components += 3;
-  }
-  if (!std::isfinite(squares + state.getPotentialEnergy())) {
+  const Comparison found = compare_forces(*system_, state, evaluate(state));
+  if (!std::isfinite(found.force_rmse + found.energy)) {
     throw Error("its forces or its energy are not finite");
   }
-  return {.force_rmse = std::sqrt(squares / components),
-          .energy = state.getPotentialEnergy(),
-          .baseline_energy = own.getPotentialEnergy()};
+  return found;
 }
 
 Comparison Witness::confirm(const OpenMM::State& state) {

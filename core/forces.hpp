@@ -17,6 +17,10 @@ double largest_force(const OpenMM::System& system, const OpenMM::State& state);
 /// A project that allows faster atoms has stronger forces, and a start may not be minimized.
 double force_limit(double max_velocity, double largest_at_start);
 
+/// Both states have forces and energy.
+Comparison compare_forces(const OpenMM::System& system, const OpenMM::State& state,
+                          const OpenMM::State& baseline);
+
 /// A second platform's opinion of a system's states.
 class Witness {
  public:

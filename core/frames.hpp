@@ -11,23 +11,30 @@
 
 namespace foldpost::core {
 
-/// The frame of `atoms` in `state`. `scratch` is overwritten: the XTC library only writes files.
-std::string encode_frame(const OpenMM::State& state, const std::vector<int>& atoms, bool periodic,
-                         const fs::path& scratch);
+/// XTC's step is a signed 32-bit number, so a frame has the step's remainder by this.
+inline constexpr std::int64_t kFrameStepModulus = std::int64_t{1} << 31U;
+
+/// The frame of `atoms` in `state`, with each of `molecules` moved whole into the box. With none,
+/// the frame has no box.
+std::string encode_frame(const OpenMM::State& state, const std::vector<int>& atoms,
+                         const std::vector<std::vector<int>>& molecules);
 
 struct FrameHeader {
   std::int64_t atoms = 0;
-  /// The low 32 bits of the step.
+  /// By kFrameStepModulus.
   std::int64_t step = 0;
   /// In ps.
   float time = 0;
+  /// Where the frame lies in its file.
+  std::int64_t offset = 0;
+  std::int64_t bytes = 0;
 };
 
 /// Throws BadInput unless the file is whole frames and nothing else, `max_frames` at most.
 std::vector<FrameHeader> read_frame_headers(const fs::path& path, std::int64_t max_frames);
 
 /// Gives `visit` each frame's positions, in nm. Throws BadInput unless all unpack, and are finite.
-void for_each_frame(const fs::path& path,
+void for_each_frame(const fs::path& path, const std::vector<FrameHeader>& headers,
                     const std::function<void(const std::vector<OpenMM::Vec3>&)>& visit);
 
 }  // namespace foldpost::core

@@ -1,11 +1,14 @@
+#include <openmm/OpenMMException.h>
+
 #include "common/program/command_line.hpp"
 #include "core/checks/checker.hpp"
 #include "core/confinement.hpp"
+#include "core/diagnosis.hpp"
 #include "core/import_run.hpp"
+#include "core/measurements.hpp"
 #include "core/openmm_state.hpp"
 #include "core/run_unit.hpp"
 #include "core/self_test.hpp"
-#include "core/simulation.hpp"
 #include "core/survey.hpp"
 #include "core/wrap_up.hpp"
 
@@ -26,6 +29,10 @@ bool answer(const Caller& caller, const std::function<Json()>& work) {
     caller.send({.disk_full = message_of(full)});
   } catch (const BadInput& fault) {
     caller.send({.bad_input = message_of(fault)});
+  } catch (const OpenMM::OpenMMException& failure) {
+    caller.send({.error = diagnose(message_of(failure))});
+  } catch (const std::bad_alloc&) {
+    caller.send({.error = "the machine is out of memory"});
   } catch (const std::exception& failure) {
     caller.send({.error = message_of(failure)});
   }
@@ -36,18 +43,44 @@ Command job_command(Command& program, const char* name, const std::string& purpo
   return program.command(name, purpose, fmt::format("foldpost-core {} < job.json", name));
 }
 
-template <class Job, class Work>
-void add_job(Command& program, const std::string& purpose, Work work) {
-  job_command(program, Job::kName, purpose).action([work] {
-    const Caller caller;
-    const bool succeeded = answer(caller, [&] {
-      const Json job = Caller::read_job();
-      confine_for(job);
-      caller.listen();
-      return to_json(work(from_json<Job>(job), caller));
-    });
-    if (!succeeded) throw AlreadyReported();
+/// After a GPU's error OpenMM throws from its destructors, which ends the program.
+void answer_even_if_terminated(const Caller& caller) {
+  static const Caller* const whom = &caller;
+  std::set_terminate([] {
+    const std::exception_ptr failure = std::current_exception();
+    if (!failure) std::abort();
+    answer(*whom, [&]() -> Json { std::rethrow_exception(failure); });
+    std::_Exit(1);
   });
+}
+
+/// Says whether it succeeded.
+template <class Job>
+bool do_job(const Caller& caller, const auto& work) {
+  answer_even_if_terminated(caller);
+  return answer(caller, [&] {
+    const Json job = Caller::read_job();
+    confine_for(job);
+    return to_json(work(from_json<Job>(job)));
+  });
+}
+
+template <class Job, class Result>
+void add_job(Command& program, const std::string& purpose, Result (*work)(const Job&)) {
+  job_command(program, Job::kName, purpose).action([work] {
+    static const Caller caller;
+    if (!do_job<Job>(caller, work)) throw AlreadyReported();
+  });
+}
+
+void run_one_unit() {
+  const Caller caller;
+  const bool succeeded = do_job<RunJob>(caller, [&](const RunJob& job) {
+    caller.listen();
+    return run_unit(job, caller, os::real_disk());
+  });
+  // Threads that nobody waits for may still be inside OpenMM.
+  std::_Exit(succeeded ? 0 : 1);
 }
 
 /// BadInput would blame the volunteer, as when a server of an earlier release is still running.
@@ -86,26 +119,18 @@ void keep_checking() {
   }
 }
 
-/// Adapts a job that never talks to its caller on the way.
-template <class Job, class Result>
-auto quietly(Result (*work)(const Job&)) {
-  return [work](const Job& job, const Caller& /*caller*/) { return work(job); };
-}
-
 void define(Command program) {
-  add_job<DeviceJob>(program, "Choose a device, and say why", quietly(choose_device));
-  add_job<SurveyJob>(program, "List the devices", quietly(survey_devices));
-  add_job<SelfTestJob>(program, "Test a device against the CPU", quietly(run_self_test));
-  add_job<ImportJob>(program, "Turn OpenMM's XML into a run's inputs", quietly(import_run));
-  add_job<RunJob>(program, "Run a unit, or resume it", [](const RunJob& job, const Caller& caller) {
-    return run_unit(job, caller, os::real_disk());
-  });
-  add_job<WrapUpJob>(program, "Make a result of a unit's last checkpoint", quietly(wrap_up));
-  add_job<BareLoopJob>(program, "Time a unit's steps alone", quietly(time_bare_loop));
+  add_job(program, "Choose a device, and say why", choose_device);
+  add_job(program, "List the devices", survey_devices);
+  add_job(program, "Test a device against the CPU", run_self_test);
+  add_job(program, "Turn OpenMM's XML into a run's inputs", import_run);
+  job_command(program, RunJob::kName, "Run a unit, or resume it").action(run_one_unit);
+  add_job(program, "Make a result of a unit's last checkpoint", wrap_up);
+  add_job(program, "Time a unit's steps alone", time_bare_loop);
   job_command(program, CheckJob::kName, "Check a result").action(check_one);
   job_command(program, CheckerJob::kName, "Check one result after another").action(keep_checking);
-  add_job<ExportJob>(program, "Write a state as OpenMM's XML", quietly(export_state));
-  add_job<CompareJob>(program, "Compare two devices' forces", quietly(compare_devices));
+  add_job(program, "Write a state as OpenMM's XML", export_state);
+  add_job(program, "Compare two devices' forces", compare_devices);
 }
 
 }  // namespace

@@ -61,7 +61,10 @@ std::optional<std::string> stable_id_of(cl_device_id device) {
 std::vector<DeviceChoice> opencl_cards() {
   std::vector<DeviceChoice> cards;
   std::map<std::string, int> namesakes;
-  for (auto& listed : platform_named("OpenCL").getDevices()) {
+  const auto all = platform_named("OpenCL").getDevices();
+  // So that RTLD_DEFAULT finds the loader that the plugin has brought in.
+  ::dlopen("libOpenCL.so.1", RTLD_LAZY | RTLD_NOLOAD | RTLD_GLOBAL);
+  for (auto listed : all) {
     auto* const device = device_at(listed);
     const std::string name = printable(listed["DeviceName"]);
     const auto by_name = fmt::format("opencl-{:.8}-{}", sha256(name).hex(), namesakes[name]++);

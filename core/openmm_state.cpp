@@ -35,8 +35,7 @@ void fill_node(SerializationNode& node, const Tree& tree) {
 }
 
 // State keeps these private, but its serializer shows them.
-std::string integrator_variables(const OpenMM::Context& context) {
-  const OpenMM::State state = context.getState(OpenMM::State::IntegratorParameters);
+std::string integrator_variables(const OpenMM::State& state) {
   SerializationNode root;
   OpenMM::SerializationProxy::getProxy(typeid(state)).serialize(&state, root);
   const SerializationNode& node = root.getChildNode("IntegratorParameters");
@@ -67,14 +66,18 @@ std::vector<Vec3> to_vectors(std::span<const double> numbers) {
 }  // namespace
 
 State capture_state(const OpenMM::Context& context) {
-  const OpenMM::State source = context.getState(
-      OpenMM::State::Positions | OpenMM::State::Velocities | OpenMM::State::Parameters);
+  return from_openmm(context.getState(OpenMM::State::Positions | OpenMM::State::Velocities |
+                                      OpenMM::State::Parameters),
+                     context.getState(OpenMM::State::IntegratorParameters));
+}
+
+State from_openmm(const OpenMM::State& source, const OpenMM::State& integrator) {
   State state{.step = source.getStepCount(),
               .time = source.getTime(),
               .positions = flatten(source.getPositions()),
               .velocities = flatten(source.getVelocities()),
               .parameters = source.getParameters(),
-              .integrator = integrator_variables(context)};
+              .integrator = integrator_variables(integrator)};
   std::vector<Vec3> box(3);
   source.getPeriodicBoxVectors(box[0], box[1], box[2]);
   std::ranges::copy(flatten(box), state.box.begin());

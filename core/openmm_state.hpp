@@ -11,6 +11,8 @@ namespace foldpost::core {
 
 /// Positions are not wrapped into the box.
 State capture_state(const OpenMM::Context& context);
+/// `source` has positions, velocities and parameters, and `integrator` only the integrator's.
+State from_openmm(const OpenMM::State& source, const OpenMM::State& integrator);
 OpenMM::State to_openmm(const State& state);
 
 /// The most that `state`, or any later state of its simulation, can take when encoded.

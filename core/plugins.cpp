@@ -16,19 +16,26 @@ Platform* find_platform(const std::string& name) {
   return nullptr;
 }
 
+fs::path plugin_folder() {
+  // The GPU check has plugins for more than one CUDA.
+  const char* const chosen = std::getenv("FOLDPOST_PLUGINS");
+  return library_folder() / (chosen != nullptr ? chosen : "plugins");
+}
+
+fs::path plugin_file(const std::string& platform) {
+  return plugin_folder() / fmt::format("libOpenMM{}.so", platform);
+}
+
 /// The plugins for other forces are named for the platform that they extend.
 Platform& load(const std::string& name, std::initializer_list<std::string_view> extension_endings) {
   if (Platform* loaded = find_platform(name)) return *loaded;
-  const fs::path folder = library_folder() / "plugins";
-  const fs::path main = folder / fmt::format("libOpenMM{}.so", name);
+  const fs::path main = plugin_file(name);
   if (!fs::exists(main)) throw Error("its plugin is missing");
   try {
     Platform::loadPluginLibrary(main);
-    // So that driver_function() finds the driver's library that it has brought in.
-    ::dlopen(main.c_str(), RTLD_LAZY | RTLD_NOLOAD | RTLD_GLOBAL);
     Platform* const platform = find_platform(name);
     if (platform == nullptr) throw Error("it finds no driver");
-    for (const fs::path& plugin : os::entries_of(folder)) {
+    for (const fs::path& plugin : os::entries_of(plugin_folder())) {
       const auto extends = [&](std::string_view end) {
         return plugin.stem().native().ends_with(end);
       };
@@ -55,6 +62,12 @@ fs::path library_folder() {
 Platform& platform_named(const std::string& name) {
   load("CPU", {"Reference", "PME"});
   return load(name, {name});
+}
+
+// Never RTLD_GLOBAL: the GPU plugins define the same symbols, and would use each other's.
+void* libraries_of(const std::string& platform) {
+  platform_named(platform);
+  return ::dlopen(plugin_file(platform).c_str(), RTLD_LAZY | RTLD_NOLOAD);
 }
 
 }  // namespace foldpost::core

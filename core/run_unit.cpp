@@ -1,14 +1,8 @@
 #include "core/run_unit.hpp"
 
-#include <sys/mman.h>
-#include <ranges>
-
-#include <cmath>
-
+#include "common/os/processors.hpp"
 #include "core/checkpointer.hpp"
-#include "core/frames.hpp"
-#include "core/openmm_state.hpp"
-#include "core/simulation.hpp"
+#include "core/preparation.hpp"
 #include "core/speedometer.hpp"
 #include "core/thermometer.hpp"
 #include "core/throttle.hpp"
@@ -30,25 +24,25 @@ Duration steady_time() {
 
 class UnitRun {
  public:
-  UnitRun(const RunJob& job, const Caller& caller, os::Disk& disk)
+  UnitRun(const RunJob& job, const Caller& caller, os::Disk& disk, const Device& device,
+          PreparedUnit unit)
       : job_(job),
         caller_(caller),
-        disk_(disk),
-        device_(find_device(job.device)),
-        simulation_(job.inputs, device_, job.unit.precision, seed_),
-        frame_atoms_(read_frame_atoms(job.inputs, simulation_.system().getNumParticles())),
-        frames_(disk.open(job.folder / file_name::kFrames, os::Readers::anyone)),
-        globals_(job.unit.globals_steps
-                     ? disk.open(job.folder / file_name::kGlobals, os::Readers::anyone)
-                     : nullptr),
+        device_(device),
+        simulation_(std::move(unit.simulation)),
+        bookmark_(std::move(unit.bookmark)),
+        step_(context().getStepCount()),
+        picoseconds_(context().getTime()),
         throttle_(job.pace.value_or(Pace())),
-        checkpointer_(job, simulation_.system(), start_or_resume(), device_.is_gpu(), disk,
-                      [this] { sync_outputs(); }) {}
+        recorder_(job, context(), bookmark_, disk),
+        checkpointer_(job, simulation_->active().system(), step_, device.is_gpu(), disk, recorder_,
+                      caller.stop()) {}
 
   RunResult run() {
     RunResult result{.resumed_at = done(), .engine = device_.engine(job_.unit.precision)};
-    const double start_ps = context().getTime();
+    const double start_ps = picoseconds_;
     last_checkpoint_ = Steady::now();
+    note_seeds();
     report();
     result.first_step_at = steady_time();
     while (done() < job_.unit.steps && !caller_.wants_stop()) {
@@ -64,39 +58,35 @@ class UnitRun {
       const bool saved = checkpointer_.is_idle() && checkpointer_.saved_step() != reported_step_;
       if (saved || Steady::now() - last_report_ >= kReportEvery) report();
     }
-    simulation_.wait_for_device();
-    result.last_step_at = steady_time();
-    const std::string state = encode_state(checkpoint());
-    wait_for_checkpoint();
-    disk_.replace(job_.folder / file_name::kState, state);
-    report();
-    result.saved_at = steady_time();
+    finish(result);
     result.steps = done();
     result.energies = bookmark_.energies.value_or(Energies());
     result.seeds = bookmark_.seeds;
-    result.nanoseconds = (context().getTime() - start_ps) / 1000;
+    result.nanoseconds = (picoseconds_ - start_ps) / 1000;
     return result;
   }
 
  private:
-  OpenMM::Context& context() { return simulation_.context(); }
+  using Occasion = Checkpointer::Occasion;
+
+  OpenMM::Context& context() { return simulation_->active().context(); }
   [[nodiscard]] std::int64_t done() const { return step_ - job_.unit.first_step; }
 
-  /// Gives the step.
-  std::int64_t start_or_resume() {
-    const auto saved = load_checkpoint(disk_, job_.folder);
-    saved ? context().setState(to_openmm(saved->state)) : simulation_.start(job_.unit, job_.inputs);
-    const OpenMM::State start = context().getState(kEvidence);
-    bookmark_ = saved ? saved->bookmark : Bookmark{.start_potential = energies_of(start).potential};
-    if (!bookmark_.start_force) bookmark_.start_force = largest_force(simulation_.system(), start);
-    bookmark_.engine = device_.engine(job_.unit.precision);
-    frames_->truncate(bookmark_.frame_bytes);
-    if (globals_)
-      globals_->truncate(bookmark_.globals_bytes.emplace(bookmark_.globals_bytes.value_or(0)));
-    if (bookmark_.seeds.size() == kMaxSeeds) bookmark_.seeds.erase(bookmark_.seeds.begin());
-    bookmark_.seeds.push_back(seed_);
-    step_ = context().getStepCount();
-    return step_;
+  /// A GPU goes to the next unit as soon as the last state is off it.
+  void finish(RunResult& result) {
+    if (!final_snapshot_) final_snapshot_ = Snapshot::of(context());
+    result.last_step_at = steady_time();
+    if (device_.is_gpu()) {
+      result.left_device_at = result.last_step_at;
+      result.settings = simulation_->settings();
+      caller_.send({.stage = CoreStage::left_device});
+      simulation_.reset();
+    }
+    checkpoint(*final_snapshot_,
+               done() == job_.unit.steps ? Occasion::finished : Occasion::stopped);
+    wait_for_checkpoint();
+    report();
+    if (!device_.is_gpu()) result.left_device_at = steady_time();
   }
 
   void follow_pace() {
@@ -110,15 +100,32 @@ class UnitRun {
     throttle_.note_temperature(temperature_);
   }
 
+  /// The stepping thread only takes states off the device. Other threads do the rest.
   void work() {
     advance();
-    if (step_ % job_.unit.frame_steps == 0) write_frame();
-    if (const auto every = job_.unit.globals_steps; every && step_ % *every == 0) write_globals();
-    const bool checkpoint_due =
-        job_.unit.checkpoint_steps
-            ? step_ % *job_.unit.checkpoint_steps == 0
-            : Steady::now() - last_checkpoint_ >= kCheckpointEvery && checkpointer_.is_idle();
-    if (checkpoint_due && done() < job_.unit.steps) checkpoint();
+    std::optional<Snapshot> snapshot;
+    const bool has_finished = done() == job_.unit.steps;
+    if (has_finished || is_checkpoint_due()) snapshot = Snapshot::of(context());
+    if (step_ % job_.unit.frame_steps == 0) {
+      recorder_.add_frame(
+          snapshot ? snapshot->state
+                   : std::make_shared<OpenMM::State>(context().getState(OpenMM::State::Positions)));
+    }
+    if (const auto every = job_.unit.globals_steps; every && step_ % *every == 0) {
+      recorder_.add_globals(context());
+    }
+    if (has_finished) {
+      final_snapshot_ = snapshot;
+    } else if (snapshot) {
+      checkpoint(*snapshot, Occasion::on_the_way);
+    }
+  }
+
+  bool is_checkpoint_due() {
+    if (const auto every = job_.unit.checkpoint_steps) {
+      return step_ % *every == 0 && !checkpointer_.is_comparing();
+    }
+    return Steady::now() - last_checkpoint_ >= kCheckpointEvery && checkpointer_.is_idle();
   }
 
   /// Steps for a moment, but never past a frame, a row of globals, a checkpoint or the end.
@@ -132,9 +139,11 @@ class UnitRun {
       if (every) steps = std::min(steps, until_multiple(*every));
     }
     const auto before = Steady::now();
-    simulation_.step(steps);
-    if (throttle_.pace().duty < 100) simulation_.wait_for_device();
+    simulation_->step(steps);
+    if (throttle_.pace().duty < 100) simulation_->active().wait_for_device();
     step_ += steps;
+    picoseconds_ = context().getTime();
+    note_seeds();
     const auto took = Steady::now() - before;
     if (took > kLongestBurst) {
       burst_ = std::max<std::int64_t>(steps / 2, 1);
@@ -143,51 +152,26 @@ class UnitRun {
     }
   }
 
-  void write_frame() {
-    const bool periodic = simulation_.system().usesPeriodicBoundaryConditions();
-    const std::string frame =
-        encode_frame(context().getState(OpenMM::State::Positions, periodic), frame_atoms_, periodic,
-                     fmt::format("/proc/self/fd/{}", frame_scratch_.get()));
-    frames_->append(frame);
-    bookmark_.frame_bytes += std::ssize(frame);
+  void note_seeds() {
+    for (const int seed : simulation_->take_new_seeds()) {
+      if (bookmark_.seeds.size() == kMaxSeeds) bookmark_.seeds.erase(bookmark_.seeds.begin());
+      bookmark_.seeds.push_back(seed);
+    }
   }
 
-  void write_globals() {
-    std::vector<double> row{context().getTime()};
-    row.append_range(std::views::values(globals_of(context().getIntegrator())));
-    const std::string_view bytes(reinterpret_cast<const char*>(row.data()),
-                                 row.size() * sizeof(double));
-    globals_->append(bytes);
-    bookmark_.globals_bytes = bookmark_.globals_bytes.value_or(0) + std::ssize(bytes);
-  }
-
-  void sync_outputs() {
-    frames_->sync();
-    if (globals_) globals_->sync();
-  }
-
-  State checkpoint() {
+  void checkpoint(const Snapshot& snapshot, Occasion occasion) {
+    if (snapshot.state->getStepCount() != step_) {
+      throw BadInput("the integrator is at step {}, but should be at step {}",
+                     snapshot.state->getStepCount(), step_);
+    }
     wait_for_checkpoint();
-    OpenMM::State evidence = context().getState(kEvidence);
-    bookmark_.energies = energies_of(evidence);
-    State state = capture_state(context());
-    checkpointer_.begin({.bookmark = bookmark_, .state = state}, std::move(evidence), step_,
-                        done() == job_.unit.steps);
+    bookmark_.energies = energies_of(*snapshot.state, bookmark_.start_potential);
+    checkpointer_.begin(bookmark_, snapshot, occasion);
     last_checkpoint_ = Steady::now();
-    return state;
   }
 
   void wait_for_checkpoint() {
     while (!checkpointer_.is_idle(kReportEvery)) report();
-  }
-
-  [[nodiscard]] Energies energies_of(const OpenMM::State& state) const {
-    if (!std::isfinite(state.getPotentialEnergy() + state.getKineticEnergy())) {
-      throw BadInput("the energy is not finite");
-    }
-    return {.start_potential = bookmark_.start_potential,
-            .potential = state.getPotentialEnergy(),
-            .kinetic = state.getKineticEnergy()};
   }
 
   void report() {
@@ -197,23 +181,19 @@ class UnitRun {
                       .checkpointed = reported_step_ - job_.unit.first_step,
                       .temperature = temperature_,
                       .cooling = throttle_.cooling()};
-    speedometer_.read(last_report_, context().getTime(), progress);
+    if (simulation_ && simulation_->is_tuning()) progress.is_tuning = true;
+    speedometer_.read(last_report_, picoseconds_, progress);
     caller_.send({.progress = progress});
   }
 
   const RunJob& job_;
   const Caller& caller_;
-  os::Disk& disk_;
-  Device device_;
-  int seed_ = fresh_seed();
-  Simulation simulation_;
-  std::vector<int> frame_atoms_;
-  std::unique_ptr<os::AppendFile> frames_;
-  std::unique_ptr<os::AppendFile> globals_;
-  /// In memory, since the XTC library does not tell when a disk is full.
-  os::Descriptor frame_scratch_{::memfd_create("frame", MFD_CLOEXEC)};
+  const Device& device_;
+  std::unique_ptr<TunedSimulation> simulation_;
   Bookmark bookmark_;
-  std::int64_t step_ = 0;
+  std::int64_t step_;
+  double picoseconds_;
+  std::optional<Snapshot> final_snapshot_;
   std::int64_t reported_step_ = 0;
   std::int64_t burst_ = 1;
   Throttle throttle_;
@@ -222,6 +202,7 @@ class UnitRun {
   Speedometer speedometer_;
   Steady::time_point last_checkpoint_;
   Steady::time_point last_report_;
+  Recorder recorder_;
   /// Last, as its thread uses the others.
   Checkpointer checkpointer_;
 };
@@ -229,7 +210,10 @@ class UnitRun {
 }  // namespace
 
 RunResult run_unit(const RunJob& job, const Caller& caller, os::Disk& disk) {
-  return UnitRun(job, caller, disk).run();
+  const Device device = find_device(job.device);
+  PreparedUnit unit = prepare_unit(job, device, caller, disk);
+  if (device.is_gpu()) os::prefer_quick_wake_ups();
+  return UnitRun(job, caller, disk, device, std::move(unit)).run();
 }
 
 }  // namespace foldpost::core

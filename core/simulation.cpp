@@ -1,6 +1,8 @@
 #include "core/simulation.hpp"
 
+#include <openmm/CustomExternalForce.h>
 #include <openmm/CustomIntegrator.h>
+#include <openmm/QTBIntegrator.h>
 #include <openmm/serialization/XmlSerializer.h>
 #include <ranges>
 
@@ -8,7 +10,6 @@
 
 #include "common/base/compress.hpp"
 #include "common/crypto/random.hpp"
-#include "core/forces.hpp"
 #include "core/openmm_state.hpp"
 
 namespace foldpost::core {
@@ -31,6 +32,20 @@ std::unique_ptr<T> load(const fs::path& path, int seed) {
   std::istringstream stream(std::move(xml));
   return std::unique_ptr<T>(OpenMM::XmlSerializer::deserialize<T>(stream));
 }
+
+/// A GPU swaps like molecules as it sorts them, and our CUDA plugin, which is OpenMM 8.6.0's,
+/// leaves a quantum thermal bath's noise behind. A force of zero with a parameter for each atom
+/// makes all molecules unlike.
+void keep_atoms_in_order(OpenMM::System& system) {
+  auto force = std::make_unique<OpenMM::CustomExternalForce>("0");
+  force->addPerParticleParameter("atom");
+  for (int atom = 0; atom < system.getNumParticles(); ++atom)
+    force->addParticle(atom, {1.0 * atom});
+  system.addForce(force.release());
+}
+
+constexpr int kWholeState = OpenMM::State::Positions | OpenMM::State::Velocities |
+                            OpenMM::State::Parameters | OpenMM::State::IntegratorParameters;
 
 }  // namespace
 
@@ -60,42 +75,49 @@ std::vector<std::pair<std::string, double>> globals_of(const OpenMM::Integrator&
   return globals;
 }
 
-Simulation::Simulation(const NamedFiles& inputs, const Device& device, const std::string& precision,
-                       int seed)
-    : system_(load<OpenMM::System>(inputs.at(file_name::kSystem), seed)),
-      integrator_(load<OpenMM::Integrator>(inputs.at(file_name::kIntegrator), seed)),
-      context_(*system_, *integrator_, *device.platform, device.properties(precision)) {}
+Model load_model(const NamedFiles& inputs, int seed) {
+  return {.system = load<OpenMM::System>(inputs.at(file_name::kSystem), seed),
+          .integrator = load<OpenMM::Integrator>(inputs.at(file_name::kIntegrator), seed),
+          .seed = seed};
+}
+
+Simulation::Simulation(Model model, const Device& device, const Properties& properties)
+    : model_(std::move(model)) {
+  if (device.platform->getName() == "CUDA" &&
+      dynamic_cast<OpenMM::QTBIntegrator*>(model_.integrator.get()) != nullptr) {
+    keep_atoms_in_order(*model_.system);
+  }
+  context_ = device.make_context(*model_.system, *model_.integrator, properties);
+}
+
+Simulation::~Simulation() {
+  if (std::uncaught_exceptions() == 0) return;
+  // After a GPU's error, freeing its memory fails too, and that would hide the first message.
+  std::ignore = context_.release();
+  std::ignore = model_.integrator.release();
+}
 
 void Simulation::start(const Unit& unit, const NamedFiles& inputs) {
-  context_.setState(to_openmm(read_state(inputs.at(file_name::kState))));
+  context_->setState(to_openmm(read_state(inputs.at(file_name::kState))));
   if (const auto kelvin = unit.draw_velocities_at) {
     // Not the integrator's seed, or its first noise would repeat these velocities.
-    context_.setVelocitiesToTemperature(*kelvin, fresh_seed());
+    context_->setVelocitiesToTemperature(*kelvin, fresh_seed());
   }
 }
 
+void Simulation::take_over_from(Simulation& other) {
+  context_->setState(other.context_->getState(kWholeState));
+}
+
+void Simulation::compile_kernels() {
+  const OpenMM::State before = context_->getState(kWholeState);
+  context_->getState(OpenMM::State::Forces | OpenMM::State::Energy);
+  step(1);
+  context_->setState(before);
+}
+
 void Simulation::wait_for_device() {
-  context_.getState(OpenMM::State::Velocities);
-}
-
-Comparison compare_devices(const CompareJob& job) {
-  Simulation tested(job.inputs, find_device(job.device), "mixed", fresh_seed());
-  tested.start({}, job.inputs);
-  return Witness(tested.system(), find_device(job.baseline))
-      .compare(tested.context().getState(kEvidence));
-}
-
-double time_bare_loop(const BareLoopJob& job) {
-  Simulation simulation(job.inputs, find_device(job.device), job.unit.precision, fresh_seed());
-  simulation.start(job.unit, job.inputs);
-  // As a unit does before its first step. A GPU compiles its kernels for it.
-  const double start_ps = simulation.context().getState(kEvidence).getTime();
-  const auto began = std::chrono::steady_clock::now();
-  simulation.step(job.unit.steps);
-  simulation.wait_for_device();
-  const std::chrono::duration<double, std::chrono::days::period> days =
-      std::chrono::steady_clock::now() - began;
-  return (simulation.context().getTime() - start_ps) / 1000 / days.count();
+  context_->getState(OpenMM::State::Velocities);
 }
 
 }  // namespace foldpost::core

@@ -17,28 +17,39 @@ std::vector<int> read_frame_atoms(const NamedFiles& inputs, int atoms);
 /// A custom integrator's global variables, by name and in its order. Any other has none.
 std::vector<std::pair<std::string, double>> globals_of(const OpenMM::Integrator& integrator);
 
-/// A run's system and integrator, ready to step on a device.
+/// A run's system and integrator, on no device yet.
+struct Model {
+  std::shared_ptr<OpenMM::System> system;
+  std::unique_ptr<OpenMM::Integrator> integrator;
+  /// Everything random in it (integrator, barostat, thermostat) starts from this.
+  int seed = 0;
+};
+Model load_model(const NamedFiles& inputs, int seed = fresh_seed());
+
+/// A model that is ready to step on a device.
 class Simulation {
  public:
-  /// Everything random in it (integrator, barostat, thermostat) starts from `seed`.
-  Simulation(const NamedFiles& inputs, const Device& device, const std::string& precision,
-             int seed);
+  Simulation(Model model, const Device& device, const Properties& properties);
+  Simulation(const Simulation&) = delete;
+  Simulation& operator=(const Simulation&) = delete;
+  ~Simulation();
 
-  OpenMM::Context& context() { return context_; }
-  [[nodiscard]] const OpenMM::System& system() const { return *system_; }
+  OpenMM::Context& context() { return *context_; }
+  [[nodiscard]] std::shared_ptr<const OpenMM::System> system() const { return model_.system; }
+  [[nodiscard]] int seed() const { return model_.seed; }
   /// From the unit's starting state.
   void start(const Unit& unit, const NamedFiles& inputs);
+  /// From where another simulation of the same system has got to.
+  void take_over_from(Simulation& other);
+  /// A GPU compiles most of them at their first use. The state stays as it is.
+  void compile_kernels();
   /// A GPU may still be at work when `step` returns.
   void wait_for_device();
-  void step(std::int64_t steps) { integrator_->step(static_cast<int>(steps)); }
+  void step(std::int64_t steps) { model_.integrator->step(static_cast<int>(steps)); }
 
  private:
-  std::unique_ptr<OpenMM::System> system_;
-  std::unique_ptr<OpenMM::Integrator> integrator_;
-  OpenMM::Context context_;
+  Model model_;
+  std::unique_ptr<OpenMM::Context> context_;
 };
-
-Comparison compare_devices(const CompareJob& job);
-double time_bare_loop(const BareLoopJob& job);
 
 }  // namespace foldpost::core

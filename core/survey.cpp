@@ -46,9 +46,9 @@ void try_out(const Device& device) {
   OpenMM::System system;
   system.addParticle(1);
   OpenMM::VerletIntegrator integrator(0.001);
-  OpenMM::Context context(system, integrator, *device.platform,
-                          device.properties(device.usual_precision()));
-  context.setPositions({OpenMM::Vec3()});
+  const auto context =
+      device.make_context(system, integrator, device.properties(device.usual_precision()));
+  context->setPositions({OpenMM::Vec3()});
   integrator.step(1);
 }
 

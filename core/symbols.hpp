@@ -7,7 +7,7 @@
 namespace foldpost::core {
 
 /// A function of a driver's library, which only some machines have and so is never linked.
-/// `library` is from dlopen(), or RTLD_DEFAULT for one that a plugin has loaded.
+/// `library` is as dlsym() takes it.
 template <class Function>
 Function* driver_function(void* library, const char* name) {
   void* const address = ::dlsym(library, name);

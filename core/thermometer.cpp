@@ -2,28 +2,10 @@
 
 #include <sstream>
 
-#include "core/symbols.hpp"
+#include "core/nvml.hpp"
 
 namespace foldpost::core {
 namespace {
-
-Thermometer nvidia_thermometer(const std::string& pci) {
-  constexpr int kDieSensor = 0;
-  void* const library = ::dlopen("libnvidia-ml.so.1", RTLD_LAZY);
-  void* card = nullptr;
-  if (library == nullptr || driver_function<int()>(library, "nvmlInit_v2")() != 0 ||
-      driver_function<int(const char*, void**)>(library, "nvmlDeviceGetHandleByPciBusId_v2")(
-          pci.c_str(), &card) != 0) {
-    return {};
-  }
-  auto* const read =
-      driver_function<int(void*, int, unsigned*)>(library, "nvmlDeviceGetTemperature");
-  return [read, card]() -> std::optional<double> {
-    unsigned degrees = 0;
-    if (read(card, kDieSensor, &degrees) != 0) return std::nullopt;
-    return degrees;
-  };
-}
 
 std::optional<double> kernel_reading(const std::string& pci) {
   for (const fs::path& sensors : os::entries_of(fs::path("/sys/bus/pci/devices") / pci / "hwmon")) {
@@ -42,7 +24,7 @@ std::optional<double> kernel_reading(const std::string& pci) {
 
 Thermometer thermometer_of(const DeviceInfo& device) {
   if (!device.pci) return [] { return std::nullopt; };
-  if (auto nvidia = nvidia_thermometer(*device.pci)) return nvidia;
+  if (auto card = NvmlCard::find(device)) return std::bind_front(&NvmlCard::temperature, *card);
   return std::bind_front(kernel_reading, *device.pci);
 }
 

@@ -8,7 +8,8 @@ namespace foldpost::core {
 namespace {
 
 Energies energies_on_cpu(const WrapUpJob& job, const Checkpoint& checkpoint) {
-  Simulation simulation(job.inputs, find_device("cpu"), job.unit.precision, fresh_seed());
+  const Device cpu = find_device("cpu");
+  Simulation simulation(load_model(job.inputs), cpu, {});
   simulation.context().setState(to_openmm(checkpoint.state));
   const OpenMM::State state = simulation.context().getState(OpenMM::State::Energy);
   return {.start_potential = checkpoint.bookmark.start_potential,

@@ -14,7 +14,7 @@ function(archive target kind name)
     COMMENT "Packing ${name}" VERBATIM)
   add_custom_target(${target} DEPENDS ${file})
 endfunction()
-archive(gpu-check-pack gpu-check foldpost-gpu-check foldpost-gpu-check)
+archive(gpu-check-pack gpu-check foldpost-gpu-check foldpost-gpu-check gpu-check-systems)
 archive(server-archive server foldpost-server-${PROJECT_VERSION}
   foldpost foldpost-work foldpost-collect foldpost-client ${extras})
 archive(client-archive client foldpost-client-${PROJECT_VERSION} foldpost foldpost-client ${extras})

@@ -68,11 +68,14 @@ class Bundle:
         output_of("patchelf", "--force-rpath", "--set-rpath", "$ORIGIN/../lib", copy)
         self._add_needs_of(copy)
 
-    def add_from_toolchain(self, pattern: str, under: str = "") -> None:
-        for file in self.toolchain.matches(pattern):
+    def add_from_toolchain(
+        self, pattern: str, under: str = "", source: Toolchain | None = None
+    ) -> None:
+        source = source or self.toolchain
+        for file in source.matches(pattern):
             if (self.folder / under / file).exists():
                 continue
-            original, package = self.toolchain.original(file)
+            original, package = source.original(file)
             self._packages.add(package)
             copy = self.add_file(original, under / file)
             if file.parts[0] != "share":

@@ -43,10 +43,13 @@ def add_server(bundle: Bundle, build: Path) -> None:
 
 
 def add_client(bundle: Bundle) -> None:
-    for platform in ("*CUDA", "*HIP"):
-        bundle.add_from_toolchain(f"lib/plugins/libOpenMM{platform}.so")
-    # NVRTC opens this one by name.
-    bundle.add_from_toolchain("lib/libnvrtc-builtins.so.13.?")
+    plugins, compiler = map(bundle.toolchain.cuda_part, ("plugins", "compiler"))
+    # NVRTC opens the second by name. They come before the plugins that need them.
+    for library in ("libnvrtc.so.12", "libnvrtc-builtins.so.12.?"):
+        bundle.add_from_toolchain(f"lib/{library}", source=compiler)
+    for library in ("libcufft.so.11", "plugins/libOpenMMCUDA.so", "plugins/libOpenMM*CUDA.so"):
+        bundle.add_from_toolchain(f"lib/{library}", source=plugins)
+    bundle.add_from_toolchain("lib/plugins/libOpenMM*HIP.so")
     bundle.add_files(SOURCE / "packaging/systemd", "foldpost-client.service", "share/systemd")
 
 
@@ -55,5 +58,14 @@ def add_gpu_check(bundle: Bundle, build: Path) -> None:
         bundle.add_program(build / "bin" / program)
     for platform in ("CPU", "PME", "CUDA"):
         bundle.add_from_toolchain(f"lib/plugins/libOpenMM{platform}.so")
+    # The toolchain's own package is for CUDA 13, and a client's plugin is for CUDA 12.
+    (bundle.folder / "lib/plugins").rename(bundle.folder / "lib/plugins-cuda-13")
+    bundle.add_from_toolchain(
+        "lib/plugins/libOpenMMCUDA.so", source=bundle.toolchain.cuda_part("plugins")
+    )
+    for platform in ("CPU", "PME"):
+        plugin = f"libOpenMM{platform}.so"
+        bundle.add_link(f"lib/plugins/{plugin}", f"../plugins-cuda-13/{plugin}")
     bundle.add_files(build / "examples/villin", "*.xml", "examples/villin")
+    bundle.add_files(build / "gpu-check-systems", "*/*", "examples")
     bundle.add_file(SOURCE / "packaging/gpu-check/run.sh", "run")

@@ -10,7 +10,7 @@ import contents
 from bundle import DRIVERS, Bundle, output_of
 from toolchain import Toolchain
 
-MAX_GPU_CHECK_BYTES = 40_000_000
+MAX_GPU_CHECK_BYTES = 60_000_000
 PROGRAMS = (*contents.SERVER_PROGRAMS, "foldpost-client")
 
 

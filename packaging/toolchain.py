@@ -21,6 +21,8 @@ class Package:
 
 
 class Toolchain:
+    """One environment."""
+
     def __init__(self, prefix: Path) -> None:
         self.prefix = prefix.resolve()
         self.packages: dict[str, Package] = {}
@@ -31,6 +33,10 @@ class Toolchain:
             package = Package(facts["name"], facts["version"], facts.get("license", ""), unpacked)
             self.packages[package.name] = package
             self._owners |= dict.fromkeys(map(Path, facts["files"]), package)
+
+    def cuda_part(self, name: str) -> "Toolchain":
+        """The environment that ./dev makes of cuda/NAME.yml."""
+        return Toolchain(Path(f"{self.prefix}-cuda-{name}"))
 
     def matches(self, pattern: str) -> list[Path]:
         found = sorted(file for file in self.prefix.glob(pattern) if file.is_file())

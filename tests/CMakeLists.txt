@@ -10,8 +10,8 @@ foldpost_configure(unit-tests admin_import client core simulation validation doc
 
 # Libraries that the tests slip under a program. They are loaded before any sanitizer's runtime, and
 # into programs that have none.
-function(stand_in name source)
-  add_library(${name} MODULE ${source})
+function(stand_in name)
+  add_library(${name} MODULE ${ARGN})
   target_compile_options(${name} PRIVATE -fPIC -fno-sanitize=all)
   target_link_options(${name} PRIVATE -fno-sanitize=all)
   target_include_directories(${name} SYSTEM PRIVATE ${OPENMM_INCLUDE_DIR})
@@ -20,15 +20,19 @@ function(stand_in name source)
 endfunction()
 add_custom_target(test-programs DEPENDS unit-tests simulator power-cut bench-programs)
 stand_in(gpu-disguise system/drivers/gpu_disguise.cpp)
-stand_in(nvidia system/drivers/nvidia.cpp)
-# OpenMM's CUDA plugins load only if the driver has every function that they name.
-cmake_path(GET OPENMM_LIBRARY PARENT_PATH libraries)
-file(GLOB cuda_plugins ${libraries}/plugins/*CUDA.so)
-execute_process(COMMAND ${CMAKE_NM} --dynamic --undefined-only ${cuda_plugins} OUTPUT_VARIABLE needs)
-string(REGEX MATCHALL " cu[A-Z][A-Za-z0-9_]+" functions "${needs}")
-list(REMOVE_DUPLICATES functions)
+stand_in(nvidia system/drivers/nvidia/cards.cpp system/drivers/nvidia/execution.cpp)
+# It has the functions of driver 535 and no others, so OpenMM's plugins fail on it as they would there.
+cmake_path(GET OPENMM_INCLUDE_DIR PARENT_PATH toolchain)
+set(driver_535 ${toolchain}-cuda-compiler/targets/x86_64-linux)
+target_include_directories(nvidia SYSTEM PRIVATE ${driver_535}/include)
+execute_process(COMMAND ${CMAKE_NM} --dynamic --defined-only ${driver_535}/lib/stubs/libcuda.so
+  OUTPUT_VARIABLE exports COMMAND_ERROR_IS_FATAL ANY)
+string(REGEX MATCHALL " cu[A-Z][A-Za-z0-9_]+" functions "${exports}")
 foreach(function ${functions})
   string(APPEND unsupported "extern \"C\" [[gnu::weak]] int${function}() { return 801; }\n")
+endforeach()
+foreach(function Plan3d Destroy SetStream ExecC2C ExecC2R ExecR2C ExecD2Z ExecZ2D ExecZ2Z)
+  string(APPEND unsupported "extern \"C\" int cufft${function}() { return 0; }\n")
 endforeach()
 file(CONFIGURE OUTPUT unsupported.cpp @ONLY CONTENT "@unsupported@\n")
 target_sources(nvidia PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/unsupported.cpp)
@@ -38,4 +42,4 @@ stand_in(shifted-clock system/shifted_clock.cpp)
 
 add_subdirectory(sim)
 add_subdirectory(power_cut)
-add_dependencies(bench-programs shifted-clock)
+add_dependencies(bench-programs shifted-clock nvidia)

@@ -14,6 +14,13 @@ std::int64_t parse_checkpoint(std::string_view text) {
   return percent ? -std::abs(number) : number;
 }
 
+bool parse_switch(std::string_view name, std::string_view text) {
+  const std::string word = lower_case(text);
+  if (word == "1" || word == "true") return true;
+  if (word == "0" || word == "false") return false;
+  throw BadInput("{} is '{}', but must be 1, 0, true or false", name, printable(text, 40));
+}
+
 void take(CoreOptions& options, std::string_view name, std::string_view value) {
   if (name == "numSteps") {
     options.steps = parse_integer(name, value);
@@ -28,6 +35,8 @@ void take(CoreOptions& options, std::string_view name, std::string_view value) {
       options.globals_steps = steps;
   } else if (name == "precision") {
     options.precision = value;
+  } else if (name == "DisablePmeStream") {
+    options.disable_pme_stream = parse_switch(name, value);
   } else {
     options.ignored.push_back(printable(name, 60));
   }

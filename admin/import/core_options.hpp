@@ -17,6 +17,7 @@ struct CoreOptions {
   std::optional<std::int64_t> checkpoint;
   std::optional<std::string> precision;
   std::optional<std::int64_t> globals_steps;
+  bool disable_pme_stream = false;
   /// The names of the other options.
   std::vector<std::string> ignored;
 

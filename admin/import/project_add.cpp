@@ -74,6 +74,7 @@ ProjectSettings settings_of(const ProjectOptions& given, CoreOptions core) {
   settings.checkpoint_steps =
       given.checkpoint_steps ? given.checkpoint_steps : core.checkpoint_steps(settings.steps);
   settings.precision = given.precision.value_or(core.precision.value_or(settings.precision));
+  if (core.disable_pme_stream) settings.disable_pme_stream = true;
   settings.divisible = !given.indivisible;
   settings.credit = given.credit.value_or(settings.credit);
   settings.bonus_k = given.bonus_k.value_or(settings.bonus_k);

@@ -30,7 +30,8 @@ struct DeviceRules {
   /// In lower case, with no folder and no ".exe".
   std::vector<std::string> pause_for_programs;
   std::optional<Duration> hand_back_after;
-  bool lowest_priority = false;
+  /// Without it, a CPU has the lowest and a GPU does not.
+  std::optional<bool> lowest_priority;
   std::optional<std::string> cause;
   bool beta = false;
   Sandbox sandbox;

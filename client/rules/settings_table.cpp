@@ -142,11 +142,11 @@ constexpr auto kSettings = std::to_array<Setting>({
    .help = "At this many degrees Celsius a GPU rests until it is 5 cooler",
    .read = [](Text text, auto&, auto& device) {
      device.max_temperature = unless_none(text, degrees); }},
-  {.key = "priority", .scope = Scope::any_device, .usual = "lowest",
-   .help = "At the lowest, every other program gets the CPU first",
+  {.key = "priority", .scope = Scope::any_device, .usual = "auto",
+   .help = "At the lowest, every other program gets the CPU first; auto is that for all but feeding a GPU",
    .read = [](Text text, auto&, auto& device) {
-     device.lowest_priority = one_of<bool>(text, {{"lowest", true}, {"low", true}, {"normal", false}}); },
-   .choices = "lowest normal"},
+     device.lowest_priority = one_of<std::optional<bool>>(text, {{"auto", std::nullopt}, {"lowest", true}, {"low", true}, {"normal", false}}); },
+   .choices = "auto lowest normal"},
   {.key = "pause_on_battery", .scope = Scope::any_device, .usual = "true",
    .help = "Pause while the machine runs on its battery",
    .read = [](Text text, auto&, auto& device) { device.pause_on_battery = flag(text); },

@@ -3,15 +3,28 @@
 #include <cmath>
 
 namespace foldpost {
+namespace {
 
-Json parse_json(std::string_view text, boost::json::storage_ptr memory) {
-  boost::json::parse_options options;
+Json parse_with(boost::json::parse_options options, std::string_view text,
+                boost::json::storage_ptr memory) {
   options.max_depth = kMaxJsonDepth;
   options.numbers = boost::json::number_precision::precise;
   boost::system::error_code error;
   Json json = boost::json::parse(text, error, std::move(memory), options);
   if (error) throw BadInput("not valid JSON ({})", error.message());
   return json;
+}
+
+}  // namespace
+
+Json parse_json(std::string_view text, boost::json::storage_ptr memory) {
+  return parse_with({}, text, std::move(memory));
+}
+
+Json parse_json_with_paths(std::string_view text) {
+  boost::json::parse_options options;
+  options.allow_invalid_utf8 = true;
+  return parse_with(options, text, {});
 }
 
 namespace json_detail {

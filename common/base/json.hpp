@@ -31,6 +31,8 @@ using Json = boost::json::value;
 inline constexpr std::size_t kMaxJsonDepth = 32;
 
 Json parse_json(std::string_view text, boost::json::storage_ptr memory = {});
+/// For what our own programs hand each other: a path is bytes, which need not be UTF-8.
+Json parse_json_with_paths(std::string_view text);
 
 template <class T, template <class...> class Template>
 inline constexpr bool kIsA = false;

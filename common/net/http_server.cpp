@@ -14,6 +14,7 @@
 #include <thread>
 
 #include "common/net/http_connection.hpp"
+#include "common/os/processors.hpp"
 
 namespace foldpost::net {
 namespace {
@@ -124,7 +125,7 @@ std::uint16_t HttpServer::listen(const HostAndPort& address, const Router& route
 }
 
 void HttpServer::start(unsigned max_threads) {
-  const unsigned count = std::clamp(std::thread::hardware_concurrency(), 1U, max_threads);
+  const unsigned count = std::clamp(os::usable_processors(), 1U, max_threads);
   for (unsigned each = 0; each < count; ++each) {
     parts_->threads.emplace_back([this] { parts_->io.run(); });
   }

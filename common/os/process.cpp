@@ -4,14 +4,14 @@
 #include <poll.h>
 #include <sched.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
-#include <sstream>
+
+#include "common/os/processors.hpp"
 
 namespace foldpost::os {
 namespace {
@@ -63,17 +63,14 @@ bool appear_as_nobody() {
 }
 
 void take_lowest_priority() {
-  constexpr int kNicest = 19;
   constexpr int kAutogroupTries = 20;
-  // A session may be a scheduling group, within which alone the other two would count. The kernel
-  // takes one such change every 100 ms.
+  // A session may be a scheduling group, within which alone a thread's priority would count. The
+  // kernel takes one such change every 100 ms.
   for (int each = 0; each < kAutogroupTries; ++each) {
     if (write_setting("/proc/self/autogroup", "19") || errno != EAGAIN) break;
     ::poll(nullptr, 0, 100);
   }
-  ::setpriority(PRIO_PROCESS, 0, kNicest);
-  const sched_param none{};
-  ::sched_setscheduler(0, SCHED_IDLE, &none);
+  lower_thread_priority();
 }
 
 struct LaunchFailure {
@@ -183,14 +180,11 @@ bool Process::has_output_within(Duration limit) {
 }
 
 Duration Process::time_kept_waiting() const {
-  std::int64_t longest_ns = 0;
+  std::chrono::nanoseconds longest{};
   for (const fs::path& thread : entries_of(fmt::format("/proc/{}/task", id_))) {
-    std::int64_t running_ns = 0;
-    std::int64_t waiting_ns = 0;
-    std::istringstream(read_system_file(thread / "schedstat")) >> running_ns >> waiting_ns;
-    longest_ns = std::max(longest_ns, waiting_ns);
+    longest = std::max(longest, os::time_kept_waiting(thread));
   }
-  return std::chrono::floor<Duration>(std::chrono::nanoseconds(longest_ns));
+  return std::chrono::floor<Duration>(longest);
 }
 
 Exit Process::wait() {

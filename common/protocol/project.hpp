@@ -76,6 +76,7 @@ struct ProjectSettings {
   std::vector<Check> skip_checks;
   /// Without it, running.
   std::optional<ProjectState> state;
+  std::optional<bool> disable_pme_stream;
 
   [[nodiscard]] std::int64_t trajectory_steps() const { return gens * steps; }
   [[nodiscard]] bool is_running() const {
@@ -88,7 +89,7 @@ struct ProjectSettings {
 FOLDPOST_FIELDS(ProjectSettings, name, budget, clones, gens, steps, frame_steps, checkpoint_steps,
                 precision, divisible, timeout, deadline, credit, bonus_k, bonus_cap, description,
                 cause, unbudgeted, debug, beta, min_runtime, platforms, min_memory_bytes,
-                frame_atoms, globals_steps, skip_checks, state)
+                frame_atoms, globals_steps, skip_checks, state, disable_pme_stream)
 
 /// The settings that may change while a project runs. What is left out stays as it is.
 struct ProjectChange {

@@ -60,6 +60,8 @@ struct Unit {
   bool divisible = true;
   /// A custom integrator's global variables are recorded at absolute multiples of this.
   std::optional<std::int64_t> globals_steps;
+  /// A GPU may not compute PME beside the other forces, even where that is faster.
+  std::optional<bool> disable_pme_stream;
 
   /// "villin run 0 clone 2 gen 5".
   [[nodiscard]] std::string describe() const;
@@ -67,7 +69,8 @@ struct Unit {
   [[nodiscard]] std::int64_t globals_in(std::int64_t steps_done) const;
 };
 FOLDPOST_FIELDS(Unit, project, project_name, run, clone, gen, first_step, steps, frame_steps,
-                checkpoint_steps, precision, draw_velocities_at, divisible, globals_steps)
+                checkpoint_steps, precision, draw_velocities_at, divisible, globals_steps,
+                disable_pme_stream)
 
 /// What a server that has never seen the project needs in order to check a result.
 struct ResultLimits {
@@ -141,8 +144,10 @@ struct Manifest {
   std::optional<std::string> engine;
   std::vector<FileRef> files;
   std::optional<std::string> failure;
+  /// The latest failure of its core, for a unit that was not given up as failed.
+  std::optional<std::string> trouble;
 };
-FOLDPOST_FIELDS(Manifest, ticket, steps, energies, seeds, engine, files, failure)
+FOLDPOST_FIELDS(Manifest, ticket, steps, energies, seeds, engine, files, failure, trouble)
 
 inline constexpr std::size_t kMaxSeeds = 100;
 

@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "common/os/clock.hpp"
+#include "common/os/processors.hpp"
 #include "common/program/logging.hpp"
 
 namespace foldpost {
@@ -12,6 +13,7 @@ namespace {
 constexpr Duration kTick = 500ms;
 constexpr int kStartUpFactor = 3;
 constexpr Duration kLongestSetUp = 30min;
+constexpr auto kThreadsVariable = "OPENMM_CPU_THREADS";
 
 /// The rest may hold the owner's passwords and tokens.
 bool concerns_a_driver(std::string_view variable) {
@@ -29,7 +31,11 @@ os::Launch launch_of(std::string_view job, const CoreSetup& setup) {
                     .lowest_priority = setup.lowest_priority,
                     .leaves_nothing = true};
   if (setup.sandbox.level == Confinement::full) launch.inherits = concerns_a_driver;
-  if (setup.threads) launch.environment["OPENMM_CPU_THREADS"] = std::to_string(*setup.threads);
+  // OpenMM would start one for each of the machine's processors, whatever our share.
+  if (setup.threads || std::getenv(kThreadsVariable) == nullptr) {
+    launch.environment[kThreadsVariable] =
+        std::to_string(setup.threads.value_or(os::usable_processors()));
+  }
   if (setup.kernel_cache) {
     for (const auto* name : {"OPENMM_CACHE_DIR", "CUDA_CACHE_PATH", "XDG_CACHE_HOME", "TMPDIR"}) {
       launch.environment[name] = *setup.kernel_cache;
@@ -46,21 +52,51 @@ std::string job_line(Json job, const CoreSetup& setup) {
 }
 
 /// How long a core has been silent. On a busy machine one of low priority may get no processor for
-/// hours, and that time is not held against it.
+/// hours, and that time is not held against it. It counts ticks and reads no clock, so neither is
+/// time in which we were frozen too.
 class Silence {
  public:
   explicit Silence(const os::Process& core) : core_(core) {}
 
-  void end() { since_.reset(); }
-  void require_under(Duration limit) {
-    const Instant now = os::real_clock().steady() - core_.time_kept_waiting();
-    if (!since_) since_ = now;
-    if (now - *since_ >= limit) throw Error("the core hung: it was silent for {}", describe(limit));
+  void end() { ticks_ = 0; }
+  void add_tick(Duration limit) {
+    const Duration kept_waiting = core_.time_kept_waiting();
+    if (ticks_ == 0) kept_waiting_at_first_ = kept_waiting;
+    if ((ticks_++ * kTick) - (kept_waiting - kept_waiting_at_first_) >= limit) {
+      throw Error("the core hung: it was silent for {}", describe(limit));
+    }
   }
 
  private:
   const os::Process& core_;
-  std::optional<Instant> since_;
+  std::int64_t ticks_ = 0;
+  Duration kept_waiting_at_first_{};
+};
+
+/// Notices that the machine has stood still. A suspend may cost a GPU all that it held.
+class SuspendWatch {
+ public:
+  /// At least once a tick.
+  void look() {
+    constexpr Duration kLongestTick = 3s;
+    // What the core wrote before it stood still may be read after.
+    constexpr int kMessagesToRecover = 3;
+    const Duration now = time_since_boot();
+    if (now - std::exchange(last_look_, now) > kLongestTick) messages_due_ = kMessagesToRecover;
+  }
+  void note_sign_of_life() { messages_due_ = std::max(messages_due_ - 1, 0); }
+  [[nodiscard]] bool has_just_woken() const { return messages_due_ > 0; }
+
+ private:
+  /// Unlike the steady clock, it runs on in a suspend.
+  static Duration time_since_boot() {
+    timespec time{};
+    ::clock_gettime(CLOCK_BOOTTIME, &time);
+    return std::chrono::seconds(time.tv_sec) + Duration(time.tv_nsec / 1'000'000);
+  }
+
+  Duration last_look_ = time_since_boot();
+  int messages_due_ = 0;
 };
 
 void throw_if_failed(const CoreMessage& message) {
@@ -69,13 +105,7 @@ void throw_if_failed(const CoreMessage& message) {
   if (message.error) throw Error("{}", *message.error);
 }
 
-}  // namespace
-
-Json run_core_job(std::string_view name, const Json& job, const CoreHooks& hooks) {
-  os::Launch launch = launch_of(name, hooks.setup);
-  if (hooks.ticket) launch.environment[kLogTicketVariable] = hooks.ticket->hex();
-  os::Process core(launch);
-  core.write_line(job_line(job, hooks.setup));
+Json await_result(os::Process& core, const CoreHooks& hooks, SuspendWatch& suspends) {
   std::atomic<bool> stepping = false;
   const std::stop_callback on_stop(hooks.stop, [&] {
     if (stepping) {
@@ -84,11 +114,14 @@ Json run_core_job(std::string_view name, const Json& job, const CoreHooks& hooks
       core.signal(SIGKILL);
     }
   });
+  const std::stop_callback on_turn(hooks.turn.value_or(Turn()),
+                                   [&] { core.write_line(kTurnCommand); });
   for (Silence silence(core);;) {
     if (hooks.on_tick) hooks.on_tick(core);
-    if (!core.has_output_within(kTick)) {
-      if (hooks.hang_limit)
-        silence.require_under(*hooks.hang_limit * (stepping ? 1 : kStartUpFactor));
+    const bool has_output = core.has_output_within(kTick);
+    suspends.look();
+    if (!has_output) {
+      if (hooks.hang_limit) silence.add_tick(*hooks.hang_limit * (stepping ? 1 : kStartUpFactor));
       continue;
     }
     silence.end();
@@ -97,9 +130,41 @@ Json run_core_job(std::string_view name, const Json& job, const CoreHooks& hooks
     const Json json = parse_json(*line);
     const auto message = from_json<CoreMessage>(json);
     throw_if_failed(message);
+    suspends.note_sign_of_life();
     if (message.progress) stepping = true;
     if (message.progress && hooks.on_progress) hooks.on_progress(*message.progress, core);
+    if (message.stage && hooks.on_stage) hooks.on_stage(*message.stage);
     if (const Json* result = json.as_object().if_contains(kResultKey)) return *result;
+  }
+}
+
+}  // namespace
+
+CoreSetup usual_setup(const DeviceInfo& device) {
+  CoreSetup setup{.lowest_priority = !device.is_gpu};
+  // Enough to check a GPU's forces.
+  if (device.id != "cpu") setup.threads = 1;
+  return setup;
+}
+
+Json run_core_job(std::string_view name, const Json& job, const CoreHooks& hooks) {
+  os::Launch launch = launch_of(name, hooks.setup);
+  if (hooks.ticket) launch.environment[kLogTicketVariable] = hooks.ticket->hex();
+  os::Process core(launch);
+  core.write_line(job_line(job, hooks.setup));
+  SuspendWatch suspends;
+  try {
+    return await_result(core, hooks, suspends);
+  } catch (const os::DiskFull&) {
+    throw;
+  } catch (const Error& failure) {
+    const auto* death = dynamic_cast<const CoreDied*>(&failure);
+    if (death != nullptr && death->exit.signal == SIGTERM) {
+      throw CoreInterrupted("{}", failure.what());
+    }
+    // Only a unit is tried again, and a caller of another job may need to know the kind of failure.
+    if (name != RunJob::kName || !suspends.has_just_woken()) throw;
+    throw CoreInterrupted("just after the machine woke, {}", failure.what());
   }
 }
 
@@ -120,7 +185,7 @@ Json StandingCore::await_answer(Duration limit, const std::stop_token& stop) {
   const Instant began = os::real_clock().steady();
   under_way_ = false;
   for (Duration patience = kLongestSetUp;; under_way_ = true) {
-    for (Silence silence(core_); !core_.has_output_within(kTick);) silence.require_under(patience);
+    for (Silence silence(core_); !core_.has_output_within(kTick);) silence.add_tick(patience);
     const auto line = core_.read_line();
     if (!line) throw CoreDied(core_.wait());
     const Json json = parse_json(*line);

@@ -21,12 +21,23 @@ struct CoreSetup {
   bool operator==(const CoreSetup&) const = default;
 };
 
+/// What a client does unless its owner says otherwise; it adds the sandbox and the cache. A GPU
+/// stands still whenever the thread that feeds it does, so only other devices get the lowest
+/// priority.
+CoreSetup usual_setup(const DeviceInfo& device);
+
+/// Tells a unit that a device is now its own: it has come once a stop is requested.
+using Turn = std::stop_token;
+
 struct CoreHooks {
   /// Asks a unit that has reported progress to stop and give its result. Otherwise kills the core.
   std::stop_token stop;
   std::function<void(const Progress&, os::Process& core)> on_progress;
+  std::function<void(CoreStage)> on_stage;
   /// Called at least twice a second, from the start.
   std::function<void(os::Process& core)> on_tick;
+  /// For a unit that waits for its turn.
+  std::optional<Turn> turn;
   CoreSetup setup;
   /// A core that is silent for longer is killed as hung. It has three times as long to start.
   std::optional<Duration> hang_limit;
@@ -42,10 +53,16 @@ class CoreDied : public Error {
   os::Exit exit;
 };
 
+/// The core was ended from outside, as at a shutdown, or failed as the machine woke from a suspend.
+class CoreInterrupted : public Error {
+ public:
+  using Error::Error;
+};
+
 Json run_core_job(std::string_view name, const Json& job, const CoreHooks& hooks);
 
 /// Runs `job` in the `foldpost-core` beside this program, and blocks until it ends. Throws BadInput
-/// if the core blames its input, os::DiskFull, CoreDied, or Error.
+/// if the core blames its input, os::DiskFull, CoreDied, CoreInterrupted or Error.
 template <class Job>
 Job::Result run_core(const Job& job, const CoreHooks& hooks = {}) {
   return from_json<typename Job::Result>(run_core_job(Job::kName, to_json(job), hooks));

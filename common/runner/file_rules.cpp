@@ -72,10 +72,14 @@ std::vector<fs::path> matches_of(std::span<const char* const> patterns) {
   return paths;
 }
 
+long landlock_version() {
+  return ::syscall(kCreateRuleset, nullptr, 0, kAskVersion);
+}
+
 class Ruleset {
  public:
   Ruleset() {
-    const long version = ::syscall(kCreateRuleset, nullptr, 0, kAskVersion);
+    const long version = landlock_version();
     if (version < 1) {
       throw Error("this kernel offers no Landlock ({}), which needs Linux 5.13 or later",
                   std::generic_category().message(errno));
@@ -110,6 +114,10 @@ class Ruleset {
 };
 
 }  // namespace
+
+bool can_restrict_files() {
+  return landlock_version() >= 1;
+}
 
 void restrict_files(const std::vector<fs::path>& readable, const std::vector<fs::path>& writable) {
   // NVIDIA's driver fails to start unless it can name its threads here. A rule holds for an inode,

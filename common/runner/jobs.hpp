@@ -96,6 +96,21 @@ struct ImportJob {
 FOLDPOST_FIELDS(ImportJob, system, integrator, state, topology, frame_atoms, temperature,
                 max_velocity, parameters, folder, parameter_values)
 
+/// What decides a GPU's speed, and not its forces.
+struct GpuSettings {
+  /// The stepping thread waits for the GPU by spinning on a processor, and not by blocking.
+  bool spin = false;
+  /// PME is computed beside the other forces.
+  bool pme_stream = false;
+
+  [[nodiscard]] std::string describe() const {
+    return fmt::format("{} with{} the PME stream", spin ? "spinning" : "blocking",
+                       pme_stream ? "" : "out");
+  }
+  bool operator==(const GpuSettings&) const = default;
+};
+FOLDPOST_FIELDS(GpuSettings, spin, pme_stream)
+
 struct RunResult {
   /// Fewer than the unit's, if it was stopped.
   std::int64_t steps = 0;
@@ -104,19 +119,22 @@ struct RunResult {
   Energies energies;
   std::vector<std::int64_t> seeds;
   std::string engine;
-  /// By the machine's steady clock. The work is over once the last checkpoint is saved.
+  /// By the machine's steady clock. A GPU is free before its last checkpoint is saved.
   Duration first_step_at{};
   Duration last_step_at{};
-  Duration saved_at{};
+  Duration left_device_at{};
   /// What this process added to the trajectory.
   double nanoseconds = 0;
+  /// Those that it ended with.
+  std::optional<GpuSettings> settings;
 
   [[nodiscard]] double ns_per_day() const {
-    return nanoseconds * to_seconds(24h) / to_seconds(std::max(saved_at - first_step_at, 1ms));
+    return nanoseconds * to_seconds(24h) /
+           to_seconds(std::max(left_device_at - first_step_at, 1ms));
   }
 };
 FOLDPOST_FIELDS(RunResult, steps, resumed_at, energies, seeds, engine, first_step_at, last_step_at,
-                saved_at, nanoseconds)
+                left_device_at, nanoseconds, settings)
 
 /// How hard a unit may drive its device. A later line of input may hold another.
 struct Pace {
@@ -128,6 +146,8 @@ struct Pace {
   bool operator==(const Pace&) const = default;
 };
 FOLDPOST_FIELDS(Pace, duty, max_temperature)
+
+inline constexpr Duration kUsualComparisonLimit = 30s;
 
 /// Runs a unit in `folder`, from the checkpoint there if it has one. However it is stopped, it
 /// leaves a checkpoint, and the state and frames files for the steps done.
@@ -141,8 +161,15 @@ struct RunJob {
   fs::path folder;
   std::string device;
   std::optional<Pace> pace;
+  /// Remembers the fastest GpuSettings for this system and device. Without it none are timed.
+  std::optional<fs::path> tuning_file;
+  /// How long a checkpoint waits for the CPU to check a GPU's forces.
+  std::optional<Duration> comparison_limit;
+  /// Another unit has the device. This one is set up beside it, and steps after kTurnCommand.
+  std::optional<bool> waits_for_turn;
 };
-FOLDPOST_FIELDS(RunJob, unit, limits, inputs, folder, device, pace)
+FOLDPOST_FIELDS(RunJob, unit, limits, inputs, folder, device, pace, tuning_file, comparison_limit,
+                waits_for_turn)
 
 /// Leaves the state and frames files of the last checkpoint in `folder`. It needs no device.
 struct WrapUpJob {
@@ -155,17 +182,34 @@ struct WrapUpJob {
 };
 FOLDPOST_FIELDS(WrapUpJob, unit, inputs, folder)
 
-/// Steps a unit's system with no frames, checks or checkpoints, for a speed to compare with.
+struct BareLoop {
+  double ns_per_day = 0;
+  double steps_per_second = 0;
+  Hash end_state;
+  /// The paths of all that the process had loaded.
+  std::vector<std::string> libraries;
+};
+FOLDPOST_FIELDS(BareLoop, ns_per_day, steps_per_second, end_state, libraries)
+
+/// Steps a system from its state with no frames, checks or checkpoints, as plain OpenMM would.
 struct BareLoopJob {
   static constexpr auto kName = "bare-loop";
-  /// In ns/day.
-  using Result = double;
+  using Result = BareLoop;
 
-  Unit unit;
   NamedFiles inputs;
   std::string device;
+  std::string precision;
+  std::int64_t steps = 0;
+  /// In kelvin.
+  std::optional<double> draw_velocities_at;
+  /// Without them, OpenMM's defaults.
+  std::optional<GpuSettings> settings;
+  std::optional<int> seed;
+  /// Sets DeterministicForces.
+  bool deterministic = false;
 };
-FOLDPOST_FIELDS(BareLoopJob, unit, inputs, device)
+FOLDPOST_FIELDS(BareLoopJob, inputs, device, precision, steps, draw_velocities_at, settings, seed,
+                deterministic)
 
 struct Done {};
 FOLDPOST_FIELDS(Done)
@@ -230,9 +274,10 @@ struct CompareJob {
 
   NamedFiles inputs;
   std::string device;
+  std::string precision;
   std::string baseline;
 };
-FOLDPOST_FIELDS(CompareJob, inputs, device, baseline)
+FOLDPOST_FIELDS(CompareJob, inputs, device, precision, baseline)
 
 /// Simulates a little water on a device, and fails unless another platform gets the same forces.
 struct SelfTestJob {
@@ -253,22 +298,31 @@ struct Progress {
   /// In degrees Celsius. Read only while there is a limit.
   std::optional<double> temperature;
   bool cooling = false;
+  /// It has GpuSettings still to time.
+  std::optional<bool> is_tuning;
 };
-FOLDPOST_FIELDS(Progress, steps, checkpointed, ns_per_day, steps_per_second, temperature, cooling)
+FOLDPOST_FIELDS(Progress, steps, checkpointed, ns_per_day, steps_per_second, temperature, cooling,
+                is_tuning)
+
+enum class CoreStage : std::uint8_t { waiting_for_turn, left_device };
+BOOST_DESCRIBE_ENUM(CoreStage, waiting_for_turn, left_device)
 
 /// One line of output. The last is `{"result": ...}` or one of the failures.
 struct CoreMessage {
   std::optional<Progress> progress;
+  std::optional<CoreStage> stage;
   std::optional<std::string> bad_input;
   std::optional<std::string> disk_full;
   std::optional<std::string> error;
 };
-FOLDPOST_FIELDS(CoreMessage, progress, bad_input, disk_full, error)
+FOLDPOST_FIELDS(CoreMessage, progress, stage, bad_input, disk_full, error)
 
 /// In any job: a Sandbox, to which the job's own `inputs` and `folder` are added.
 inline constexpr auto kSandboxKey = "sandbox";
 inline constexpr auto kResultKey = "result";
 /// A later line of input that asks a running unit to stop at once.
 inline constexpr auto kStopCommand = "stop";
+/// One that tells a unit that the device is now its own.
+inline constexpr auto kTurnCommand = "turn";
 
 }  // namespace foldpost

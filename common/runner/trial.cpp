@@ -5,13 +5,17 @@ namespace {
 
 constexpr std::int64_t kFrames = 10;
 
+fs::path xml_in(const fs::path& project, std::string_view name) {
+  const fs::path packed = project / fmt::format("{}.xml.gz", name);
+  return fs::exists(packed) ? packed : project / packed.stem();
+}
+
 }  // namespace
 
-Trial::Trial(const fs::path& project, CoreSetup setup)
-    : setup_(std::move(setup)),
-      facts_(run_core(ImportJob{.system = project / "system.xml",
-                                .integrator = project / "integrator.xml",
-                                .state = project / "state.xml",
+Trial::Trial(const fs::path& project)
+    : facts_(run_core(ImportJob{.system = xml_in(project, "system"),
+                                .integrator = xml_in(project, "integrator"),
+                                .state = xml_in(project, "state"),
                                 .folder = scratch_.path()})),
       inputs_(imported_inputs(scratch_.path())) {}
 
@@ -37,14 +41,12 @@ std::int64_t Trial::steps_lasting(Duration length, const std::string& device) {
   constexpr int kReports = 3;
   std::stop_source enough;
   std::vector<std::pair<std::chrono::steady_clock::time_point, std::int64_t>> reports;
-  run_core(unit(kEndless, device), {.stop = enough.get_token(),
-                                    .on_progress =
-                                        [&](const Progress& progress, os::Process& /*core*/) {
-                                          reports.emplace_back(std::chrono::steady_clock::now(),
-                                                               progress.steps);
-                                          if (reports.size() == kReports) enough.request_stop();
-                                        },
-                                    .setup = setup_});
+  run_core(unit(kEndless, device),
+           {.stop = enough.get_token(),
+            .on_progress = [&](const Progress& progress, os::Process& /*core*/) {
+              reports.emplace_back(std::chrono::steady_clock::now(), progress.steps);
+              if (reports.size() == kReports) enough.request_stop();
+            }});
   const auto& [from, first] = reports.at(kReports - 2);
   const auto& [to, last] = reports.at(kReports - 1);
   const std::int64_t steps = (last - first) * length / (to - from);

@@ -7,8 +7,8 @@ namespace foldpost {
 /// A project's system on this machine alone, with no server: for measuring and checking a device.
 class Trial {
  public:
-  /// `project` holds system.xml, integrator.xml and state.xml.
-  explicit Trial(const fs::path& project, CoreSetup setup = {});
+  /// `project` holds system.xml, integrator.xml and state.xml, perhaps as .gz.
+  explicit Trial(const fs::path& project);
 
   [[nodiscard]] const RunFacts& facts() const { return facts_; }
   [[nodiscard]] const NamedFiles& inputs() const { return inputs_; }
@@ -20,7 +20,6 @@ class Trial {
 
  private:
   os::ScratchFolder scratch_;
-  CoreSetup setup_;
   RunFacts facts_;
   NamedFiles inputs_;
   int units_ = 0;

@@ -9,10 +9,10 @@ using OpenMM::Vec3;
 /// In nm. XTC rounds each coordinate to 0.001.
 constexpr double kFramePrecision = 0.003;
 
-void check_headers(const Evidence& result) {
+std::vector<FrameHeader> checked_headers(const Evidence& result) {
   const CheckJob& job = result.job;
   const std::int64_t due = job.unit.frames_in(job.steps);
-  const auto headers = read_frame_headers(job.result.at(file_name::kFrames), due);
+  auto headers = read_frame_headers(job.result.at(file_name::kFrames), due);
   if (std::ssize(headers) != due)
     throw BadInput("there are {} frames, not {}", headers.size(), due);
   std::int64_t step = job.unit.first_step - (job.unit.first_step % job.unit.frame_steps);
@@ -21,11 +21,12 @@ void check_headers(const Evidence& result) {
     if (header.atoms != job.run.frame_atoms) {
       throw BadInput("a frame has {} atoms, not {}", header.atoms, job.run.frame_atoms);
     }
-    if (header.step != (step & 0xFFFF'FFFF)) {
+    if (header.step != step % kFrameStepModulus) {
       throw BadInput("the frame for step {} says step {}", step, header.step);
     }
     check_time(result, "a frame", header.time, step);
   }
+  return headers;
 }
 
 /// With their ends as places in a frame.
@@ -77,14 +78,14 @@ void check_is_the_state(const std::vector<Vec3>& frame, const std::vector<int>& 
 
 void check_frames(const Evidence& result) {
   const CheckJob& job = result.job;
-  check_headers(result);
+  const auto headers = checked_headers(result);
   if (job.unit.frames_in(job.steps) == 0) return;
   const std::vector<int>& atoms = result.frame_atoms;
   const auto constraints = constraints_among(atoms, result);
   const double tolerance = job.run.constraint_tolerance.value_or(0);
   const bool must_differ = frames_must_differ(atoms, result);
   std::vector<Vec3> last;
-  for_each_frame(job.result.at(file_name::kFrames), [&](const std::vector<Vec3>& frame) {
+  for_each_frame(job.result.at(file_name::kFrames), headers, [&](const std::vector<Vec3>& frame) {
     if (must_differ && frame == last) throw BadInput("two frames in a row are the same");
     for (const auto& [first, second, length] : constraints) {
       const double room = kFramePrecision + (tolerance * length) + (1e-6 * length_of(frame[first]));

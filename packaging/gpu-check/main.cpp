@@ -1,147 +1,143 @@
 // Checks the core on one device, confined as under a client, with nothing of the toolchain at hand.
 
-#include <cmath>
+#include <sys/utsname.h>
 
+#include <thread>
+
+#include "common/os/event.hpp"
+#include "common/os/processors.hpp"
 #include "common/program/command_line.hpp"
-#include "common/runner/self_test.hpp"
-#include "common/runner/trial.hpp"
-#include "common/science/sanity.hpp"
+#include "packaging/gpu-check/parts.hpp"
+#include "packaging/gpu-check/report.hpp"
 
 namespace foldpost {
 namespace {
 
-constexpr Duration kUnitLength = 10s;
-constexpr int kSpeedRounds = 3;
-/// A run on the CPU only tests the pack.
-constexpr Duration kGpuRound = 30s;
-constexpr Duration kCpuRound = 1s;
-constexpr Duration kHangLimit = 2min;
+constexpr Duration kTimeLimit = 465s;
+constexpr Duration kHangLimit = 1min;
+constexpr int kRounds = 3;
+constexpr Duration kRound = 5s;
+constexpr Duration kBriefRun = 2s;
+/// Long enough for the next to be set up meanwhile.
+constexpr Duration kUnitBeforeGap = 10s;
+constexpr Duration kBusyRun = 20s;
 
 class GpuCheck {
  public:
-  GpuCheck(const std::string& wanted, Confinement sandbox)
-      : device_(run_core(DeviceJob{.device = wanted}).device),
-        hooks_{.setup = {.sandbox = {.level = sandbox}, .kernel_cache = cache_.path()},
-               .hang_limit = kHangLimit} {
-    if (device_.id != "cpu") hooks_.setup.threads = 1;
-  }
+  GpuCheck(const fs::path& report_file, const std::stop_token& out_of_time)
+      : report_(report_file, out_of_time), hooks_{.stop = out_of_time, .hang_limit = kHangLimit} {}
 
-  void run() {
-    fmt::println("Device:  {} ({}, {})", device_.id, device_.name, device_.stable_id);
-    const auto sandbox_problem = test_in_sandbox();
-    Trial trial(os::program_folder() / "../examples/villin", hooks_.setup);
-    compare_forces(trial);
-    const std::int64_t steps = trial.steps_lasting(kUnitLength, device_.id);
-    run_kill_and_resume(trial, steps);
-    const Duration round = device_.is_gpu ? kGpuRound : kCpuRound;
-    compare_speeds(trial, std::max<std::int64_t>(steps * round / kUnitLength, 10));
-    if (sandbox_problem) throw Error("{}", *sandbox_problem);
-    fmt::println("Passed.");
+  void run(const std::string& wanted, Confinement sandbox) {
+    if (report_.attempt("machine", [&](Findings& found) { find_device(wanted, found); })) {
+      hooks_.setup.sandbox.level = sandbox;
+      report_.attempt("sandbox", [&](Findings& found) { check_sandbox(device_, hooks_, found); });
+      device_.is_gpu ? check_gpu() : check_pack();
+    }
+    report_.conclude();
   }
 
  private:
-  /// After a problem with the sandbox, the rest is checked in one that works.
-  std::optional<std::string> test_in_sandbox() {
-    try {
-      const Comparison found = self_test(device_.id, hooks_);
-      fmt::println("Sandbox: the self-test passes with sandbox = {} (force RMSE {:.3g} kJ/mol/nm)",
-                   describe(hooks_.setup.sandbox.level), found.force_rmse);
-      return std::nullopt;
-    } catch (const SandboxProblem& problem) {
-      hooks_.setup.sandbox.level = problem.works_at;
-      std::string text = fmt::format(
-          "{0}. It works with --sandbox {1}, and a client needs sandbox = \"{1}\" in client.toml",
-          problem.what(), describe(problem.works_at));
-      fmt::println("Sandbox: {}", text);
-      return text;
-    } catch (const Error& failure) {
-      throw Error("{} fails its self-test, and the sandbox is not the cause: {}", device_.id,
-                  failure.what());
+  void find_device(const std::string& wanted, Findings& found) {
+    utsname system{};
+    ::uname(&system);
+    found["foldpost"] = foldpost_version();
+    found["kernel"] = static_cast<const char*>(system.release);
+    found["processors"] = os::usable_processors();
+    const std::string driver = os::read_system_file("/proc/driver/nvidia/version");
+    found["driver"] = printable(driver.substr(0, driver.find('\n')));
+    device_ = run_core(SurveyJob{.devices = {wanted}}, hooks_).devices.at(0).device;
+    found["device"] = to_json(device_);
+    hooks_.setup = device_.is_gpu ? usual_setup(device_) : CoreSetup();
+    hooks_.setup.kernel_cache = cache_.path();
+    for (const DeviceChoice& each : run_core(SurveyJob{}, hooks_).devices) {
+      if (each.device.stable_id == device_.stable_id) found["listed_as"] = each.reason;
     }
   }
 
-  void compare_forces(const Trial& trial) const {
-    const std::string baseline = device_.id == "cpu" ? "reference" : "cpu";
-    const Comparison found = run_core(
-        CompareJob{.inputs = trial.inputs(), .device = device_.id, .baseline = baseline}, hooks_);
-    fmt::println(
-        "Forces:  {} against {}: RMSE {:.3g} kJ/mol/nm (limit {}); energies differ by {:.3g} "
-        "kJ/mol "
-        "(limit {:.3g})",
-        device_.id, baseline, found.force_rmse, kMaxForceRmse,
-        std::abs(found.energy - found.baseline_energy),
-        max_energy_difference(found.baseline_energy));
-    check_agreement(found.force_rmse, found.energy, found.baseline_energy, baseline);
+  /// The parts that tell most come first, in case a slow card runs out of time.
+  void check_gpu() {
+    check_villin();
+    for (const std::string name : {"dhfr", "apoa1"}) set_up(name);
+    with("dhfr", "forces",
+         [&](TimedSystem& system, Findings& found) { check_forces(system, device_, found); });
+    with("dhfr", "repeats",
+         [](TimedSystem& system, Findings& found) { check_repeats(system, kBriefRun, found); });
+    with("apoa1", "gaps_s", [&](TimedSystem& large, Findings& found) {
+      TimedSystem& other = systems_.at(systems_.contains("dhfr") ? "dhfr" : "apoa1");
+      const auto gaps = gaps_between(
+          {other.unit(other.steps_lasting(kUnitBeforeGap)),
+           large.unit(large.steps_lasting(kUnitBeforeGap)), large.unit(large.steps_lasting({}))},
+          hooks_);
+      if (&other != &large) found["after_another_project"] = gaps.at(0);
+      found["after_the_same_project"] = gaps.at(1);
+    });
+    for (const std::string name : {"villin", "dhfr", "apoa1"}) {
+      compare_speeds(name, kRounds, kRound);
+      with(name, "ns_per_day_by_setting", [](TimedSystem& system, Findings& found) {
+        time_each_setting(system, kBriefRun, found);
+      });
+    }
+    with("apoa1", "on_a_busy_machine", [](TimedSystem& system, Findings& found) {
+      const RunResult result = system.run_on_busy_machine(kBusyRun);
+      found = {{"ns_per_day", result.ns_per_day()}, {"ended_with", to_json(result.settings)}};
+    });
   }
 
-  /// Gives the steps that the last checkpoint is known to hold.
-  [[nodiscard]] std::int64_t kill_part_way(const RunJob& job) const {
-    std::int64_t saved = 0;
-    CoreHooks hooks = hooks_;
-    hooks.on_progress = [&](const Progress& progress, os::Process& core) {
-      saved = progress.checkpointed;
-      if (saved > 0) core.signal(SIGKILL);
-    };
-    try {
-      run_core(job, hooks);
-    } catch (const CoreDied& death) {
-      if (death.exit.signal != SIGKILL || saved == 0) throw;
-      fmt::println("Kill:    killed the core after its checkpoint at step {} of {}",
-                   with_commas(saved), with_commas(job.unit.steps));
-      return saved;
-    }
-    throw Error("the unit ended before it could be killed");
+  /// A run on the CPU only tests the pack.
+  void check_pack() {
+    check_villin();
+    compare_speeds("villin", 1, {});
   }
 
-  void run_kill_and_resume(Trial& trial, std::int64_t steps) const {
-    RunJob job = trial.unit(steps, device_.id);
-    job.unit.checkpoint_steps = std::max<std::int64_t>(job.unit.steps / 4, 1);
-    const std::int64_t saved = kill_part_way(job);
-    const RunResult result = run_core(job, hooks_);
-    if (result.resumed_at < saved || result.steps != job.unit.steps) {
-      throw Error("the unit resumed at step {} and ended at step {}", result.resumed_at,
-                  result.steps);
-    }
-    run_core(CheckJob{.unit = job.unit,
-                      .run = trial.facts(),
-                      .steps = result.steps,
-                      .energies = result.energies,
-                      .inputs = job.inputs,
-                      .result = {{file_name::kState, job.folder / file_name::kState},
-                                 {file_name::kFrames, job.folder / file_name::kFrames}}});
-    fmt::println(
-        "Resume:  went on from step {} to the end; the state and its {} frames pass a server's "
-        "checks",
-        with_commas(result.resumed_at), job.unit.frames_in(result.steps));
-    fmt::println("Speed:   {:.4g} ns/day on {} atoms, frames and checkpoints included ({})",
-                 result.ns_per_day(), with_commas(trial.facts().atoms), result.engine);
+  void check_villin() {
+    set_up("villin");
+    with("villin", "libraries", list_libraries);
+    with("villin", "forces",
+         [&](TimedSystem& system, Findings& found) { check_forces(system, device_, found); });
+    with("villin", "kill_and_resume", [](TimedSystem& system, Findings& found) {
+      check_kill_and_resume(system, kRound, found);
+    });
   }
 
-  void compare_speeds(Trial& trial, std::int64_t steps) const {
-    CoreHooks bare_hooks = hooks_;
-    bare_hooks.setup.sandbox = {};
-    bare_hooks.hang_limit.reset();
-    CoreHooks unit_hooks = hooks_;
-    unit_hooks.setup.lowest_priority = device_.is_gpu;
-    std::vector<double> ratios;
-    for (int round = 0; round < kSpeedRounds; ++round) {
-      const RunJob job = trial.unit(steps, device_.id);
-      const double bare = run_core(
-          BareLoopJob{.unit = job.unit, .inputs = job.inputs, .device = job.device}, bare_hooks);
-      ratios.push_back(run_core(job, unit_hooks).ns_per_day() / bare);
-    }
-    std::ranges::sort(ratios);
-    fmt::println(
-        "Ratio:   {:.3f} of a bare OpenMM loop's speed ({:.3f} to {:.3f} in {} interleaved rounds "
-        "of {})",
-        ratios[ratios.size() / 2], ratios.front(), ratios.back(), kSpeedRounds,
-        count_of(steps, "step"));
+  void compare_speeds(const std::string& name, int rounds, Duration length) {
+    with(name, "speed", [&](TimedSystem& system, Findings& found) {
+      found = to_json(system.compare_with_baseline(rounds, length)).as_object();
+    });
+  }
+
+  void set_up(const std::string& name) {
+    const bool works = report_.attempt(name, [&](Findings& found) {
+      TimedSystem& system =
+          systems_.try_emplace(name, os::program_folder() / "../examples" / name, device_, hooks_)
+              .first->second;
+      found["atoms"] = system.trial().facts().atoms;
+      if (const auto settings = system.tune()) found["tuned_to"] = to_json(*settings);
+    });
+    if (!works) systems_.erase(name);
+  }
+
+  void with(const std::string& name, const std::string& part,
+            const std::function<void(TimedSystem&, Findings&)>& check) {
+    if (!systems_.contains(name)) return;
+    report_.attempt(fmt::format("{}_{}", name, part),
+                    [&](Findings& found) { check(systems_.at(name), found); });
   }
 
   os::ScratchFolder cache_;
+  CheckReport report_;
   DeviceInfo device_;
   CoreHooks hooks_;
+  std::map<std::string, TimedSystem> systems_;
 };
+
+void check(const std::string& device, Confinement sandbox, const fs::path& report_file) {
+  std::stop_source out_of_time;
+  const std::jthread timer([&](const std::stop_token& done) {
+    os::pause_for(kTimeLimit, done);
+    out_of_time.request_stop();
+  });
+  GpuCheck(report_file, out_of_time.get_token()).run(device, sandbox);
+}
 
 }  // namespace
 }  // namespace foldpost
@@ -150,14 +146,15 @@ int main(int argc, char** argv) {
   using namespace foldpost;
   std::string device = "cuda:0";
   std::string sandbox = "full";
+  fs::path report = "gpu-check.json";
   return run_program(
       {.name = "foldpost-gpu-check",
-       .purpose =
-           "Tests a device in the sandbox, kills and resumes a unit on it, and measures its speed.",
+       .purpose = "Tests a device in the sandbox, measures its speed, and writes a report.",
        .example = "gpu-check/run --device cuda:0"},
       std::span(argv, argc), [&](Command program) {
         program.option("--device DEVICE", device, "cuda:0 by default; cpu tests the pack itself")
             .option("--sandbox LEVEL", sandbox, "full (the default), no-network or off")
-            .action([&] { GpuCheck(device, parse_confinement(sandbox)).run(); });
+            .option("--report FILE", report, "Where the report goes (default gpu-check.json)")
+            .action([&] { check(device, parse_confinement(sandbox), report); });
       });
 }

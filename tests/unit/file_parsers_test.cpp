@@ -90,10 +90,9 @@ TEST_CASE("a spoiled atom list or PDB file is rejected, or names only atoms of t
 
 TEST_CASE("spoiled frames are rejected, or are whole frames") {
   const Gas gas;
-  const os::ScratchFolder scratch;
   const std::string frame =
       core::encode_frame(gas.context->getState(OpenMM::State::Positions),
-                         core::select_atoms("all", *gas.context), true, scratch.path() / "frame");
+                         core::select_atoms("all", *gas.context), gas.context->getMolecules());
   try_mutated_files("frames", frame + frame, [](const fs::path& path) {
     const auto headers = core::read_frame_headers(path, 2);
     REQUIRE(headers.size() <= 2);

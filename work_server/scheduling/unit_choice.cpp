@@ -27,7 +27,8 @@ ChosenUnit unit_at(const trajectories::Head& head, const ProjectTerms& project, 
                .precision = settings.precision,
                .draw_velocities_at =
                    head.draws_velocities ? std::optional(run.facts.temperature) : std::nullopt,
-               .divisible = settings.divisible},
+               .divisible = settings.divisible,
+               .disable_pme_stream = settings.disable_pme_stream},
       .inputs = run.inputs,
       .limits = result_limits(settings, run.facts),
       .settings = settings};

@@ -42,6 +42,11 @@ void count_failures(const std::string& server, Transaction& tx, const Envelope& 
   const auto manifest = Journal::contains(tx, verdict.manifest)
                             ? Journal::get(tx, verdict.manifest).peek<Manifest>()
                             : Manifest();
+  if (manifest.trouble) {
+    tx.after_commit([label = ticket.label(), trouble = printable(*manifest.trouble)] {
+      spdlog::warn("{}: its host had trouble. {}", label, trouble);
+    });
+  }
   const bool failed_on_host = verdict.outcome == Outcome::not_needed && manifest.failure;
   if (!failed_on_host && verdict.outcome != Outcome::invalid) return;
   projects::note_failure(tx, ticket.unit, verdict.reason.value_or("no reason given"));

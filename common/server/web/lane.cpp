@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 #include <future>
 #include <thread>
+#include "common/os/processors.hpp"
 
 namespace foldpost::web {
 namespace {
@@ -30,7 +31,7 @@ bool may_be_shelved(const net::Response& response) {
 }  // namespace
 
 Lane::Lane(std::size_t threads, double share, Throttle::Load load, Shelf& shelf)
-    : throttle_(share * std::max(1U, std::thread::hardware_concurrency()), std::move(load)),
+    : throttle_(share * os::usable_processors(), std::move(load)),
       shelf_(shelf),
       workers_(threads) {}
 

@@ -4,11 +4,12 @@ import json
 import sys
 from pathlib import Path
 
+from rig.cuda import StandInDriver
 from rig.processes import BUILD, write_whole
 
 TOOLCHAIN = Path(sys.prefix)
 # Rounded up to 32.
-ARGON_ATOMS, SELF_TEST_ATOMS = 64, 384
+ARGON_ATOMS, SELF_TEST_ATOMS = 64, 4000
 
 
 def card(bus):
@@ -42,12 +43,7 @@ class Gpus:
         }
 
     def install_cuda(self, version, capabilities, status=0):
-        """`capabilities` has a (major, minor) for each bus."""
-        driver = self.controls / "libcuda.so.1"
-        if not driver.exists():
-            driver.symlink_to(BUILD / "tests/libnvidia.so")
-        cards = [number for bus, level in capabilities.items() for number in (bus, *level)]
-        write_whole(self.controls / "cuda", " ".join(map(str, [status, version, *cards])))
+        StandInDriver(self.controls, version, capabilities, status)
 
     def spoil(self, bus, *atoms):
         write_whole(self.controls / f"fault-{bus}", " ".join(map(str, atoms)))

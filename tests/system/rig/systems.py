@@ -60,6 +60,34 @@ def write_argon(
     return write_project(folder, system, integrator, state)
 
 
+def write_inert_water(folder, side=11, forces=(), integrator=None):
+    """Rigid water with PME and next to no forces, as the stand-in CUDA driver computes none. With
+    charges of exactly zero OpenMM would leave PME out."""
+    bond, width, spacing = 0.09572, 0.15139, 0.31
+    height = (bond**2 - width**2 / 4) ** 0.5
+    system, pairs, positions = openmm.System(), openmm.NonbondedForce(), []
+    edge = side * spacing
+    system.setDefaultPeriodicBoxVectors((edge, 0, 0), (0, edge, 0), (0, 0, edge))
+    pairs.setNonbondedMethod(openmm.NonbondedForce.PME)
+    pairs.setCutoffDistance(0.9)
+    for site in itertools.product(range(side), repeat=3):
+        x, y, z = (spacing * index for index in site)
+        positions += [(x, y, z), (x + width / 2, y + height, z), (x - width / 2, y + height, z)]
+        atoms = [system.addParticle(mass) for mass in (16, 1, 1)]
+        for charge in (-2e-6, 1e-6, 1e-6):
+            pairs.addParticle(charge, 0.01, 1e-9)
+        for ends, length in zip(itertools.combinations(atoms, 2), (bond, bond, width), strict=True):
+            system.addConstraint(*ends, length)
+            pairs.addException(*ends, 0, 1, 0)
+    bare = openmm.Context(system, langevin(), openmm.Platform.getPlatform("Reference"))
+    bare.setPositions(positions)
+    bare.setVelocitiesToTemperature(TEMPERATURE_K, 1)
+    state = bare.getState(positions=True, velocities=True)
+    for force in (pairs, *forces):
+        system.addForce(force)
+    return write_project(folder, system, integrator or langevin(), state)
+
+
 def write_project(folder, system, integrator, state):
     folder.mkdir(parents=True, exist_ok=True)
     for name, part in {"system": system, "integrator": integrator, "state": state}.items():

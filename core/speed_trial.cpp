@@ -1,0 +1,79 @@
+#include "core/speed_trial.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include "common/science/sanity.hpp"
+#include "core/forces.hpp"
+
+namespace foldpost::core {
+namespace {
+
+constexpr std::size_t kRounds = 3;
+constexpr Duration kShortestTurn = 400ms;
+/// OpenMM sorts a GPU's atoms this often, so a turn of fewer steps is not typical.
+constexpr std::int64_t kSortingSteps = 250;
+/// In kJ/mol/nm. The same kernels in the same precision differ far less than two platforms.
+constexpr double kMaxRmseOnOneDevice = kMaxForceRmse / 10;
+
+}  // namespace
+
+SpeedTrial::SpeedTrial(Simulation& incumbent, Simulation& candidate)
+    : incumbent_(incumbent), candidate_(candidate), active_(&incumbent) {
+  begin_turn();
+}
+
+void SpeedTrial::begin_turn() {
+  steps_ = 0;
+  time_ = {};
+  if (active_ == &candidate_) {
+    incumbent_.take_over_from(candidate_);
+    active_ = &incumbent_;
+    return;
+  }
+  candidate_.take_over_from(incumbent_);
+  constexpr int kCompared = OpenMM::State::Forces | OpenMM::State::Energy;
+  const Comparison found =
+      compare_forces(*incumbent_.system(), candidate_.context().getState(kCompared),
+                     incumbent_.context().getState(kCompared));
+  forces_agree_ =
+      found.force_rmse <= kMaxRmseOnOneDevice && std::abs(found.energy - found.baseline_energy) <=
+                                                     max_energy_difference(found.baseline_energy);
+  if (forces_agree_) {
+    active_ = &candidate_;
+  } else {
+    spdlog::warn("a setting changes the forces by {:.3g} kJ/mol/nm, so it is not used",
+                 found.force_rmse);
+  }
+}
+
+std::int64_t SpeedTrial::step(std::int64_t steps) {
+  const std::int64_t interval = steps_a_turn_.value_or(kSortingSteps);
+  steps = std::min(steps, interval - (steps_ % interval));
+  const auto began = std::chrono::steady_clock::now();
+  active_->step(steps);
+  active_->wait_for_device();
+  time_ += std::chrono::steady_clock::now() - began;
+  steps_ += steps;
+  if (steps_ % interval == 0 && (steps_a_turn_ || time_ >= kShortestTurn)) {
+    steps_a_turn_ = steps_;
+    turns_.push_back(time_);
+    if (!is_over()) begin_turn();
+  }
+  return steps;
+}
+
+bool SpeedTrial::is_over() const {
+  return !forces_agree_ || turns_.size() == 2 * kRounds;
+}
+
+double SpeedTrial::speed() const {
+  if (!forces_agree_) return 0;
+  std::vector<double> ratios;
+  for (std::size_t turn = 0; turn < turns_.size(); turn += 2) {
+    ratios.push_back(turns_[turn + 1] / turns_[turn]);
+  }
+  std::ranges::sort(ratios);
+  return ratios[ratios.size() / 2];
+}
+
+}  // namespace foldpost::core

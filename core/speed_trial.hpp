@@ -1,0 +1,38 @@
+#pragma once
+
+#include "core/simulation.hpp"
+
+namespace foldpost::core {
+
+/// Two simulations of one system take turns at one trajectory, and are timed. So no step is wasted.
+class SpeedTrial {
+ public:
+  /// The trajectory is in `incumbent`. Both must outlive this.
+  SpeedTrial(Simulation& incumbent, Simulation& candidate);
+
+  /// The one that has the trajectory: once it is over, the incumbent.
+  [[nodiscard]] Simulation& active() const { return *active_; }
+  /// Takes up to `steps`, and says how many. Only until it is over.
+  std::int64_t step(std::int64_t steps);
+  [[nodiscard]] bool is_over() const;
+  /// The candidate's over the incumbent's, or 0 if their forces differ.
+  [[nodiscard]] double speed() const;
+
+ private:
+  using Seconds = std::chrono::duration<double>;
+
+  void begin_turn();
+
+  Simulation& incumbent_;
+  Simulation& candidate_;
+  Simulation* active_;
+  bool forces_agree_ = true;
+  /// The first turn settles it.
+  std::optional<std::int64_t> steps_a_turn_;
+  std::int64_t steps_ = 0;
+  Seconds time_{};
+  /// The candidate's and the incumbent's, in turn.
+  std::vector<Seconds> turns_;
+};
+
+}  // namespace foldpost::core

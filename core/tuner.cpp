@@ -1,0 +1,37 @@
+#include "core/tuner.hpp"
+
+namespace foldpost::core {
+
+// Without the stream, forces are computed one after another, so the others are checked against it.
+Tuner::Tuner(Tuning known, GpuSettings open)
+    : known_(known),
+      open_(open),
+      settings_{.spin = open.spin && known.spin.value_or(true),
+                .pme_stream = open.pme_stream && known.pme_stream.value_or(false)} {}
+
+std::optional<GpuSettings> Tuner::next_candidate(Instant now, bool is_busy) const {
+  const GpuSettings other_waiting{.spin = !settings_.spin, .pme_stream = settings_.pme_stream};
+  const bool may_time_waiting =
+      open_.spin &&
+      (!waiting_timed_while_busy_ || now - *waiting_timed_while_busy_ >= kRetryWaitingAfter);
+  if (may_time_waiting && settings_.spin && is_busy) return other_waiting;
+  if (open_.pme_stream && !known_.pme_stream) {
+    return GpuSettings{.spin = settings_.spin, .pme_stream = true};
+  }
+  if (may_time_waiting && known_.spin != settings_.spin) return other_waiting;
+  return std::nullopt;
+}
+
+bool Tuner::judge(const GpuSettings& candidate, double speed, Instant now, bool was_busy) {
+  if (candidate.spin == settings_.spin) {
+    if (speed > 1) settings_ = candidate;
+    known_.pme_stream = settings_.pme_stream;
+  } else {
+    if (speed >= (candidate.spin ? kWorthSpinning : 1 / kWorthSpinning)) settings_ = candidate;
+    waiting_timed_while_busy_ = was_busy ? std::optional(now) : std::nullopt;
+    if (!was_busy) known_.spin = settings_.spin;
+  }
+  return settings_ == candidate;
+}
+
+}  // namespace foldpost::core

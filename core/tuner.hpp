@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+
+#include "common/runner/jobs.hpp"
+
+namespace foldpost::core {
+
+/// What has been found best for one system on one device. Empty where nothing has been timed.
+struct Tuning {
+  std::optional<bool> spin;
+  std::optional<bool> pme_stream;
+
+  bool operator==(const Tuning&) const = default;
+};
+FOLDPOST_FIELDS(Tuning, spin, pme_stream)
+
+/// Decides which settings to time against those in use, and which to keep. It does no I/O.
+///
+/// A thread that spins gets only its share of a busy processor, while one that blocks runs as soon
+/// as it wakes. So waiting is timed again when the machine gets busy, and what is found then is not
+/// remembered.
+class Tuner {
+ public:
+  /// Spinning takes a whole processor, and must be this much faster.
+  static constexpr double kWorthSpinning = 1.01;
+  static constexpr Duration kRetryWaitingAfter = 10min;
+
+  /// A setting that is not open stays off.
+  Tuner(Tuning known, GpuSettings open);
+
+  [[nodiscard]] const GpuSettings& settings() const { return settings_; }
+  [[nodiscard]] const Tuning& known() const { return known_; }
+  /// The settings to time now, which differ from those in use in one. `is_busy` says that the
+  /// stepping thread has been kept waiting for a processor.
+  [[nodiscard]] std::optional<GpuSettings> next_candidate(Instant now, bool is_busy) const;
+  /// `speed` is over that of the settings in use, or 0 if its forces differ. Says whether it won.
+  bool judge(const GpuSettings& candidate, double speed, Instant now, bool was_busy);
+
+ private:
+  Tuning known_;
+  GpuSettings open_;
+  GpuSettings settings_;
+  std::optional<Instant> waiting_timed_while_busy_;
+};
+
+}  // namespace foldpost::core
