@@ -39,6 +39,8 @@ target_sources(nvidia PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/unsupported.cpp)
 target_link_options(nvidia PRIVATE LINKER:-soname,libcuda.so.1)
 stand_in(prowler system/drivers/prowler.cpp)
 stand_in(shifted-clock system/shifted_clock.cpp)
+add_executable(without-landlock system/without_landlock.cpp)
+add_dependencies(test-programs without-landlock)
 
 add_subdirectory(sim)
 add_subdirectory(power_cut)

@@ -1,7 +1,9 @@
 """Finding GPUs, testing them, and what happens when one is bad."""
 
+import contextlib
 import json
 import os
+import re
 import shutil
 import signal
 
@@ -35,12 +37,12 @@ def test_when_cuda_does_not_load_the_reason_is_given_and_opencl_is_used(alone):
         return listed[card(3)]["detail"]
 
     assert "NVIDIA driver" in reason()
-    gpus.install_cuda(12_040, {3: (8, 6)})
-    assert "the driver is too old (it has CUDA 12.4" in reason()
-    gpus.install_cuda(13_000, {3: (6, 1)})
-    assert "the card is too old (compute capability 6.1" in reason()
+    gpus.install_cuda(12_000, {3: (8, 6)})
+    assert "the driver is too old (it has CUDA 12.0, and 12.2 is needed)" in reason()
+    gpus.install_cuda(13_000, {3: (5, 2)})
+    assert "the card is too old (compute capability 5.2, and 6.0 is needed)" in reason()
     gpus.install_cuda(13_000, {3: (8, 6)}, status=803)
-    assert "does not start (error 803)" in reason()
+    assert "does not start (error 803: the kernel's driver" in reason()
 
 
 def test_a_card_that_cuda_lists_but_cannot_run_is_used_through_opencl(alone, argon):
@@ -48,6 +50,8 @@ def test_a_card_that_cuda_lists_but_cannot_run_is_used_through_opencl(alone, arg
     client = alone.network.client()
     gpus = Gpus(client, 3)
     gpus.install_cuda(13_000, {3: (8, 6)})
+    # With both plugins loaded, the core must also get to its end.
+    assert run("foldpost-core", "survey", input="{}", env=client.full_environment()).stderr == ""
     assert gpus.listed()[card(3)]["index"] == "cuda:0"
     client.start(units=1, device=None)
     assert client.wait(180) == 0
@@ -155,6 +159,8 @@ def test_a_gpu_that_goes_wrong_in_a_unit_saves_no_bad_state_and_is_tested_again(
     wait_for(lambda: client.status()["receipts"], "its good steps to be handed back", 180)
     client.wait_for_device("failed", "fails its self-test", card(3))
     wait_for(lambda: alone.project()["steps_done"] == checked, "those steps to be used")
+    alone.wait_for_log("its host had trouble. On ")
+    assert "over the limit of 5" in alone.records("manifest")[0]["trouble"]
     assert alone.count_records("ticket") == 1
 
 
@@ -264,3 +270,34 @@ def test_a_force_that_grows_past_the_limit_is_never_checkpointed(alone, tmp_path
     client.start(units=1)
     assert client.wait() == 1
     assert "kJ/mol/nm, over the limit of 5e+04" in client.status()["units"][0]["note"]
+
+
+def test_a_gpus_next_unit_is_set_up_while_this_one_runs(alone, argon):
+    alone.add_project(argon, clones=3, steps=12_000, frame_steps=500)
+    client = alone.network.client()
+    Gpus(client, 3)
+    client.start(units=3, device=None)
+    assert client.wait(300) == 0
+    events = re.findall(r"ready to follow|finished on", client.log)
+    assert events.count("finished on") == 3 and events[0] == "ready to follow"
+    wait_for(lambda: alone.project()["complete"], "all three to be used")
+
+
+def test_by_default_a_gpus_feeder_keeps_its_priority_and_its_checker_gives_way(alone, argon):
+    alone.add_project(argon, **ENDLESS)
+    client = alone.network.client()
+    client.set(priority=None)
+    Gpus(client, 3)
+    client.start(device=None)
+    client.wait_for_log("passes its self-test", patience_s=180)
+    client.wait_for_steps()
+    core = client.core_id()
+    assert os.sched_getscheduler(core) == os.SCHED_OTHER
+    assert os.getpriority(os.PRIO_PROCESS, core) == os.getpriority(os.PRIO_PROCESS, 0)
+
+    def has_an_idle_thread():
+        with contextlib.suppress(ProcessLookupError):
+            threads = map(int, os.listdir(f"/proc/{core}/task"))
+            return os.SCHED_IDLE in map(os.sched_getscheduler, threads)
+
+    wait_for(has_an_idle_thread, "the CPU's check to be set up")

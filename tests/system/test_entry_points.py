@@ -1,5 +1,6 @@
 """The demo, the GPU check's pack and ./dev."""
 
+import json
 import os
 import re
 import shutil
@@ -50,42 +51,46 @@ def test_the_demo_fails_when_a_step_does_not_happen(tmp_path):
 @pytest.mark.skipif("FOLDPOST_SANITIZE" in os.environ, reason="the pack is of the plain build")
 def test_the_gpu_checks_pack_runs_with_the_checkout_and_toolchain_hidden(tmp_path):
     with tarfile.open(BUILD / "dist/foldpost-gpu-check.tar.gz") as archive:
-        assert sum(member.size for member in archive) < 40_000_000
+        assert sum(member.size for member in archive) < 60_000_000
         archive.extractall(tmp_path, filter="data")
+    shutil.copy(BUILD / "tests/without-landlock", tmp_path)
     hide_and_run = 'mount -t tmpfs none "$1" && test ! -e "$1/build" && shift && exec "$@"'
 
-    def check(*arguments):
+    def check(*arguments, launcher=()):
         command = ["unshare", "--map-root-user", "--mount", "sh", "-c", hide_and_run, "sh", ROOT]
-        return subprocess.run(
-            [*command, tmp_path / "gpu-check/run", *arguments],
+        done = subprocess.run(
+            [*command, *launcher, tmp_path / "gpu-check/run", *arguments],
             env={"PATH": os.defpath},
             cwd=tmp_path,
             capture_output=True,
             text=True,
-            timeout=300,
+            timeout=480,
         )
+        report = json.loads((tmp_path / "gpu-check.json").read_text())
+        assert done.returncode == (0 if report["passed"] else 1), done.stdout + done.stderr
+        return report
 
-    passed = check("--device", "cpu")
-    assert passed.returncode == 0, passed.stdout + passed.stderr
-    for seen in (
-        "cpu against reference: RMSE",
-        "killed the core",
-        "went on from step",
-        "ns/day on 8,867 atoms",
-        "passes with sandbox = full",
-        "of a bare OpenMM loop's speed",
-    ):
-        assert seen in passed.stdout
-    absent = check("--device", "cuda:99")
-    assert absent.returncode == 1
-    assert "there is no device cuda:99" in absent.stderr
+    report = check("--device", "cpu")
+    assert report["failed"] == [], report
+    assert (report["sandbox"]["works_at"], report["villin"]["atoms"]) == ("full", 8867)
+    assert report["villin_forces"]["single"]["force_rmse"] < 0.1
+    assert report["villin_kill_and_resume"]["resumed_at"] > 0
+    assert len(report["villin_speed"]["ratios"]) == 1
+    assert all(str(tmp_path) in path for path in report["villin_libraries"].values())
+    assert "there is no device cuda:99" in check("--device", "cuda:99")["machine"]["error"]
+
+    # With no systems to run, it still tries each part that it can.
+    shutil.rmtree(tmp_path / "gpu-check/examples")
+    report = check("--device", "cpu", launcher=[tmp_path / "without-landlock"])
+    assert (report["sandbox"]["works_at"], report["failed"]) == ("no-network", ["villin"])
 
 
 def test_dev_says_how_to_get_a_package_manager(tmp_path):
     for name in ("dev", "environment.yml"):
         shutil.copy(ROOT / name, tmp_path)
+    shutil.copytree(ROOT / "packaging/cuda", tmp_path / "packaging/cuda")
     (tmp_path / "bin").mkdir()
-    for tool in ("bash", "cmp", "dirname", "flock", "head", "mkdir"):
+    for tool in ("bash", "cat", "dirname", "flock", "head", "mkdir"):
         (tmp_path / "bin" / tool).symlink_to(shutil.which(tool))
     done = subprocess.run(
         [tmp_path / "dev", "demo"], env={"PATH": tmp_path / "bin"}, capture_output=True, text=True

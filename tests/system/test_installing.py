@@ -1,18 +1,20 @@
 """The archives and an installed copy, on machines that have nothing else."""
 
 import contextlib
+import json
 import os
 import re
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
+from rig.core_runs import Imported
+from rig.cuda import DRIVER_535, DRIVER_580, StandInDriver
 from rig.machines import HOME, Lan
 from rig.network import flags_of
 from rig.processes import BIN, BUILD, ROOT, wait_for
-from rig.systems import ENDLESS, ONE_PERCENT, frame_steps_of
+from rig.systems import ENDLESS, ONE_PERCENT, frame_steps_of, write_inert_water
 from rig.tools import require_tool
 
 pytestmark = pytest.mark.skipif(
@@ -22,15 +24,6 @@ pytestmark = pytest.mark.skipif(
 C_LIBRARY = re.compile(
     r".*/(ld-linux[^/]*|ld\.so\.cache|lib(c|m|dl|rt|pthread|resolv|nss_\w+)\.so\.\d)"
 )
-COMPILE_WITH_NVRTC = """
-import ctypes, sys
-plugin = ctypes.CDLL(sys.argv[1] + "/plugins/libOpenMMCUDA.so")
-program = ctypes.c_void_p()
-source = b'extern "C" __global__ void twice(float* x) { *x = 2 * sqrtf(*x); }'
-assert plugin.nvrtcCreateProgram(ctypes.byref(program), source, None, 0, None, None) == 0
-assert plugin.nvrtcCompileProgram(program, 0, None) == 0
-print(open("/proc/self/maps").read())
-"""
 
 
 @pytest.fixture
@@ -136,26 +129,59 @@ def test_the_staff_guide_and_an_outage_from_the_archives_on_five_machines(lan, a
     desk.run("foldpost staff remove net chemist && foldpost network publish net")
     assert "was removed" in lab.complaint("foldpost project status ours --server alpha")
 
-    # A stand-in for the driver lets the CUDA plugin load, and it must bring the archive's NVRTC.
-    (lan.folder / "cuda").write_text("100 13000")  # It finds no card.
-    libraries = next(lan["home"].home.glob("foldpost-client-*/lib"))
-    maps = subprocess.run(
-        [sys.executable, "-c", COMPILE_WITH_NVRTC, libraries],
-        env={
-            "LD_PRELOAD": str(BUILD / "tests/libnvidia.so"),
-            "GPU_CONTROLS": str(lan.folder),
-            "HOME": str(lan.folder),
-        },
-        stdout=subprocess.PIPE,
-        text=True,
-        check=True,
-    ).stdout
-    found = {Path(path) for path in re.findall(r"\S*lib(?:nvrtc|cufft)\S*", maps)}
-    assert len(found) == 3 and {path.parent for path in found} == {libraries}
     for home, bundled in ((lan["home"].home, "cuda-nvrtc"), (desk.home, "postgresql")):
         licences = next(home.glob("foldpost-*/licenses"))
         listed = [line.split()[0] for line in (licences / "README").read_text().splitlines()[2:]]
         assert bundled in listed and all(any((licences / name).iterdir()) for name in listed)
+
+
+def symbols_of(*files, which):
+    listing = subprocess.check_output(["x86_64-conda-linux-gnu-nm", "-D", which, *files], text=True)
+    return set(re.findall(r" (cu[A-Z]\w+)", listing))
+
+
+def check_that_driver_535_can_load(libraries):
+    driver = BUILD / "env-cuda-compiler/targets/x86_64-linux/lib/stubs/libcuda.so"
+    cuda_files = [*libraries.glob("plugins/*CUDA.so"), *libraries.glob("libnvrtc*")]
+    cuda_files.append(libraries / "libcufft.so.11")
+    imported = symbols_of(*cuda_files, which="--undefined-only")
+    assert len(cuda_files) == 7 and "cuLaunchKernel" in imported
+    assert imported <= symbols_of(driver, which="--defined-only")
+
+    # cuFFT has its own kernels: as PTX from Maxwell on, and compiled for the newest cards.
+    fft = (libraries / "libcufft.so.11").read_bytes()
+    assert max(map(float, set(re.findall(rb"\n\.version (\d+\.\d)", fft)))) <= 8.2
+    assert b".target sm_50" in fft and b"-arch sm_120" in fft
+
+
+def test_the_client_archive_runs_cuda_from_the_oldest_driver_to_the_newest_card(lan):
+    home = lan["home"]
+    (archive,) = (BUILD / "dist").glob("foldpost-client-*.tar.gz")
+    home.receive(archive)
+    home.run(f"tar xzf {archive.name} && mv {archive.name.removesuffix('.tar.gz')} client")
+    check_that_driver_535_can_load(home.home / "client/lib")
+    water = Imported(write_inert_water(lan.folder / "water"))
+    home.receive(lan.folder / "water/imported", "inputs")
+
+    for version, capability, target in ((DRIVER_535, (6, 1), 61), (DRIVER_580, (12, 0), 90)):
+        StandInDriver(home.home / "driver", version, {3: capability})
+        home.run(f"mkdir {target} && export OPENMM_CACHE_DIR=~/{target} TMPDIR=~/{target}")
+        home.run("export GPU_CONTROLS=~/driver LD_LIBRARY_PATH=~/driver LD_BIND_NOW=1")
+        assert home.ask("client/bin/foldpost-client devices")["devices"][0]["index"] == "cuda:0"
+
+        job = water.job(f"{HOME}/{target}", 500)
+        job["inputs"] = {name: f"{HOME}/inputs/{name}" for name in job["inputs"]}
+        job["sandbox"] = {"level": "full", "readable": [f"{HOME}/driver"]}
+        output = home.run(f"echo '{json.dumps(job)}' | LD_DEBUG=libs client/bin/foldpost-core run")
+        assert re.search(r'"result":{"steps":500,.*CUDA, mixed', output), output[-2000:]
+        sought = set(re.findall(r"find library=(\S+)", output))
+        loaded = {Path(path) for path in re.findall(r"calling init: (\S+)", output)}
+        assert "libnvrtc-builtins.so.12.2" in sought <= {path.name for path in loaded}
+        assert [p for p in map(str, loaded) if not p.startswith(HOME) and not C_LIBRARY.fullmatch(p)] == []
+
+        kernels = "".join(file.read_text() for file in home.home.glob(f"{target}/*_64"))
+        assert set(re.findall(r"\.version (\S+)\n\.target (\S+)", kernels)) == {("8.2", f"sm_{target}")}
+        assert ".entry gridSpreadCharge" in kernels
 
 
 def test_an_installed_copy_plays_the_demo_without_the_checkout(lan):

@@ -66,14 +66,15 @@ def test_flags_override_core_xml(alone, argon, host):
     project = shutil.copytree(argon, alone.network.folder / "project")
     (project / "core.xml").write_text(
         '<config><numSteps v="1000"/><xtcFreq> 250 </xtcFreq>'
-        '<checkpointFreq v="-5%"/><minimize v="1"/></config>'
+        '<checkpointFreq v="-5%"/><minimize v="1"/><DisablePmeStream v="1"/></config>'
     )
     assert (
-        "Ignoring these options of core.xml: minimize"
+        "Ignoring these options of core.xml: minimize\n"
         in run(*add(alone, project, "--steps", 2000)).stderr
     )
     unit = wire.fields(host.take(alone))["unit"]
     assert (unit["steps"], unit["frame_steps"], unit["checkpoint_steps"]) == (2000, 250, 100)
+    assert unit["disable_pme_stream"]
 
 
 def test_a_bad_project_names_the_file_and_leaves_nothing_behind(alone, argon):

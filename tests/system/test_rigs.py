@@ -110,6 +110,12 @@ def test_the_speed_of_a_unit_can_be_measured(tmp_path):
     assert len(figures["ratios"]) == len(figures["gaps_s"]) == 1
 
 
+def test_a_gpus_speed_and_gaps_can_be_measured_on_the_stand_in_driver(tmp_path):
+    figures = bench("gpu", tmp_path)
+    assert len(figures["ratios"]) == len(figures["busy_ratios"]) == 1
+    assert figures["gap_s"] == max(figures["gap_same_project_s"], figures["gap_other_project_s"])
+
+
 def test_a_later_gen_takes_little_of_the_wire_and_loses_no_bit(tmp_path):
     figures = bench("wire", tmp_path)
     assert figures["ratio"] <= 0.6

@@ -1,16 +1,14 @@
 """What a confined core can and cannot reach, and telling the sandbox's faults from a device's."""
 
-import json
 import re
 import socket
-import sys
 import tempfile
 from pathlib import Path
 
 import pytest
 
-from rig.gpus import TOOLCHAIN, Gpus, card
-from rig.processes import BUILD, free_port, run
+from rig.gpus import Gpus, card
+from rig.processes import BUILD, free_port
 
 NEEDS = {"write in its own folder", "name its thread"}
 SYSTEM_CALLS = {
@@ -26,18 +24,6 @@ FILES = {
     *("write a file", "make a file", "change the settings"),
     *("make a symbolic link", "make a hard link", "read a token"),
 }
-
-# Runs a program as on a kernel that was built without Landlock.
-WITHOUT_LANDLOCK = f"""
-import ctypes, errno, os, sys
-seccomp = ctypes.CDLL("{TOOLCHAIN}/lib/libseccomp.so")
-seccomp.seccomp_init.restype = ctypes.c_void_p
-ALLOW, FAIL, CREATE_RULESET = 0x7FFF0000, 0x50000, 444
-rules = ctypes.c_void_p(seccomp.seccomp_init(ALLOW))
-assert seccomp.seccomp_rule_add(rules, FAIL | errno.ENOSYS, CREATE_RULESET, 0) == 0
-assert seccomp.seccomp_load(rules) == 0
-os.execv(sys.argv[1], sys.argv[1:])
-"""
 
 
 @pytest.mark.parametrize(
@@ -89,25 +75,10 @@ def test_a_driver_that_the_sandbox_hides_is_not_called_a_bad_gpu(alone, argon):
 def test_a_kernel_without_landlock_runs_nothing_until_the_owner_allows_it(alone, argon):
     alone.add_project(argon)
     client = alone.network.client()
-    client.launcher = [sys.executable, "-c", WITHOUT_LANDLOCK]
+    client.launcher = [BUILD / "tests/without-landlock"]
     client.start(units=1)
     assert client.wait() == 1
     assert "this kernel offers no Landlock" in client.log
     assert "foldpost-client config sandbox no-network --device cpu" in client.log
     client.set(sandbox="no-network")
     client.run(units=1)
-
-
-def test_cudas_plugin_and_libraries_load_in_the_sandbox(alone):
-    client = alone.network.client()
-    gpus = Gpus(client, 3)
-    gpus.install_cuda(13_000, {3: (8, 6)})
-
-    def failure(level):
-        job = {"device": "cuda:0", "sandbox": {"level": level, "readable": [str(gpus.controls)]}}
-        options = {"input": json.dumps(job), "env": client.full_environment(), "check": False}
-        return json.loads(run("foldpost-core", "self-test", **options).stdout)["error"]
-
-    # The stand-in driver computes nothing, and that must be the first thing to go wrong.
-    assert failure("full") == failure("off")
-    assert "plugin" not in failure("full")

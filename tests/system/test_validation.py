@@ -3,16 +3,18 @@
 import json
 import os
 import signal
+import struct
 from pathlib import Path
 
 import numpy
 import pytest
 
-from rig import zoo
+from rig import wire, zoo
+from rig.core_runs import Imported
 from rig.forgeries import FORGERIES, with_frames
 from rig.host import Host
 from rig.processes import HOUR, find_child, run
-from rig.systems import write_argon
+from rig.systems import STEP_PS, frame_steps_in, write_argon
 
 UNDO_SCHEMA_7 = """
     DROP TABLE failed_units, device_checks, result_marks, archived_files;
@@ -144,3 +146,27 @@ def test_a_cold_start_may_warm_to_its_thermostat(alone, tmp_path, host):
 def test_a_job_that_the_core_cannot_read_is_not_blamed_on_the_volunteer():
     answer = json.loads(run("foldpost-core", "check", input='{"steps": 1}\n', check=False).stdout)
     assert list(answer) == ["error"]
+
+
+@pytest.mark.parametrize("as_0_2_0_wrote_them", [False, True])
+def test_a_result_is_valid_past_the_last_step_that_a_frame_can_count(tmp_path, as_0_2_0_wrote_them):
+    imported = Imported(write_argon(tmp_path / "argon"))
+    first_step, start = 2**31 - 148, Path(imported.inputs["state"])
+    state = wire.State(start.read_bytes())
+    state.step, state.time = first_step, first_step * STEP_PS
+    start.write_bytes(state.encode())
+    job = imported.job(tmp_path, 400, "cpu", first_step=first_step, frame_steps=100)
+    output = run("foldpost-core", "run", input=json.dumps(job)).stdout
+    result = json.loads(output.splitlines()[-1])["result"]
+    frames, steps = tmp_path / "frames", range(first_step + 100, first_step + 401, 100)
+    assert frame_steps_in(frames) == [step % 2**31 for step in steps]
+    if as_0_2_0_wrote_them:
+        data = frames.read_bytes()
+        for step in steps:
+            data = data.replace(*(struct.pack(">III", 1995, 64, n) for n in (step % 2**31, step)))
+        frames.write_bytes(data)
+
+    files = {name: str(tmp_path / name) for name in ("state", "frames")}
+    job |= {"run": imported.facts, "system": "0" * 64, "result": files}
+    job |= {key: result[key] for key in ("steps", "energies")}
+    assert "result" in json.loads(run("foldpost-core", "check", input=json.dumps(job)).stdout)

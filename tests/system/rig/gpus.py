@@ -8,6 +8,7 @@ from rig.cuda import StandInDriver
 from rig.processes import BUILD, write_whole
 
 TOOLCHAIN = Path(sys.prefix)
+SHARED_KERNELS = BUILD / "tests/opencl-kernels"
 # Rounded up to 32.
 ARGON_ATOMS, SELF_TEST_ATOMS = 64, 4000
 
@@ -35,6 +36,11 @@ class Gpus:
         }
         client.configure(sandbox_read=[str(TOOLCHAIN), str(self.controls), str(BUILD / "tests")])
         self.plug_in(*buses)
+        # Compiling takes most of a test's time. A client that empties its cache removes the link.
+        SHARED_KERNELS.mkdir(exist_ok=True)
+        (client.folder / "kernels").mkdir(exist_ok=True)
+        for bus in buses:
+            (client.folder / "kernels" / card(bus)).symlink_to(SHARED_KERNELS)
 
     def plug_in(self, *buses):
         self.client.environment |= {

@@ -38,7 +38,7 @@ def wait_for(condition, what, patience_s=None):
 def run(program, *arguments, check=True, timeout=PATIENCE_S, env=ENVIRONMENT, **options):
     command = [BIN / program, *map(str, arguments)]
     done = subprocess.run(
-        command, capture_output=True, text=True, timeout=timeout, env=env, **options
+        command, capture_output=True, errors="surrogateescape", timeout=timeout, env=env, **options
     )
     assert not check or done.returncode == 0, f"{command} failed:\n{done.stdout}{done.stderr}"
     return done
@@ -177,7 +177,7 @@ class Daemon:
 
     @property
     def log(self):
-        return self.log_file.read_text() if self.log_file.exists() else ""
+        return self.log_file.read_text(errors="replace") if self.log_file.exists() else ""
 
     def wait_for_log(self, text, times=1, patience_s=None):
         wait_for(lambda: self.log.count(text) >= times, f"'{text}' in {self.log_file}", patience_s)
