@@ -17,8 +17,10 @@ constexpr Duration kSayWaitingEvery = 500ms;
 /// The core before us gives its memory back just after it has left the device.
 constexpr Duration kTimeToFreeMemory = 1s;
 
-PreparedUnit put_on_device(const RunJob& job, const Device& device, Model model, os::Disk& disk) {
-  PreparedUnit unit{.simulation = std::make_unique<TunedSimulation>(job, device, std::move(model))};
+PreparedUnit put_on_device(const RunJob& job, const Device& device, Model model,
+                           const Waiting& at_launch, os::Disk& disk) {
+  PreparedUnit unit{
+      .simulation = std::make_unique<TunedSimulation>(job, device, std::move(model), at_launch)};
   Simulation& simulation = unit.simulation->active();
   const auto saved = load_checkpoint(disk, job.folder);
   saved ? simulation.context().setState(to_openmm(saved->state))
@@ -47,12 +49,13 @@ void wait_for_turn(const Caller& caller) {
 
 PreparedUnit prepare_unit(const RunJob& job, const Device& device, const Caller& caller,
                           os::Disk& disk) {
+  const Waiting at_launch = Waiting::now();
   Model model = load_model(job.inputs);
   if (!job.waits_for_turn.value_or(false))
-    return put_on_device(job, device, std::move(model), disk);
+    return put_on_device(job, device, std::move(model), at_launch, disk);
   if (has_room_for_another(device.info, model.system->getNumParticles())) {
     try {
-      PreparedUnit unit = put_on_device(job, device, std::exchange(model, {}), disk);
+      PreparedUnit unit = put_on_device(job, device, std::exchange(model, {}), at_launch, disk);
       wait_for_turn(caller);
       return unit;
     } catch (const OpenMM::OpenMMException& failure) {
@@ -64,7 +67,7 @@ PreparedUnit prepare_unit(const RunJob& job, const Device& device, const Caller&
   }
   wait_for_turn(caller);
   os::pause_for(kTimeToFreeMemory, caller.stop());
-  return put_on_device(job, device, std::move(model), disk);
+  return put_on_device(job, device, std::move(model), at_launch, disk);
 }
 
 Energies energies_of(const OpenMM::State& state, double start_potential) {

@@ -44,18 +44,20 @@ Tuning remembered_tuning(const RunJob& job) {
 
 }  // namespace
 
-TunedSimulation::Waiting TunedSimulation::Waiting::now() {
+Waiting Waiting::now() {
   return {.at = os::real_clock().steady(), .total = os::time_kept_waiting()};
 }
 
-bool TunedSimulation::Waiting::was_long_since(const Waiting& earlier) const {
-  return total - earlier.total > kLongWait * (at - earlier.at);
+bool Waiting::was_long_since(const Waiting& earlier) const {
+  return total - earlier.total > kLongWait * std::max(at - earlier.at, kLookEvery);
 }
 
-TunedSimulation::TunedSimulation(const RunJob& job, Device device, Model model)
+TunedSimulation::TunedSimulation(const RunJob& job, Device device, Model model,
+                                 const Waiting& at_launch)
     : job_(job),
       device_(std::move(device)),
-      tuner_(remembered_tuning(job), open_settings(job, device_, *model.system)),
+      tuner_(remembered_tuning(job), open_settings(job, device_, *model.system), waiting_.at,
+             waiting_.was_long_since(at_launch)),
       kept_(std::make_unique<Simulation>(std::move(model), device_,
                                          device_.properties(job.unit.precision, settings()))),
       new_seeds_{kept_->seed()} {}
@@ -87,6 +89,7 @@ void TunedSimulation::look_for_candidate() {
   const auto candidate = tuner_.next_candidate(waiting_.at, waiting_.was_long_since(earlier));
   if (!candidate || waiting_.at < no_candidate_before_) return;
   candidate_settings_ = *candidate;
+  // This reseeds the generator that barostats share, which changes no statistics.
   making_ = in_background([inputs = job_.inputs, device = device_,
                            atoms = kept_->system()->getNumParticles(),
                            properties = device_.properties(job_.unit.precision, *candidate)] {

@@ -7,12 +7,22 @@
 
 namespace foldpost::core {
 
+/// How long the calling thread has had to wait for a processor, by some time.
+struct Waiting {
+  static Waiting now();
+  /// Whether the machine has been busy since then.
+  [[nodiscard]] bool was_long_since(const Waiting& earlier) const;
+
+  Instant at;
+  std::chrono::nanoseconds total{};
+};
+
 /// A unit's simulation, which moves to faster settings as it finds them. OpenMM fixes those when it
 /// makes a context, so each candidate is another simulation, made while this one steps.
 class TunedSimulation {
  public:
   /// With what `job.tuning_file` remembers. `job` must outlive this.
-  TunedSimulation(const RunJob& job, Device device, Model model);
+  TunedSimulation(const RunJob& job, Device device, Model model, const Waiting& at_launch);
 
   /// The one that has the trajectory. A step may change which.
   [[nodiscard]] Simulation& active() const { return trial_ ? trial_->active() : *kept_; }
@@ -23,25 +33,16 @@ class TunedSimulation {
   void step(std::int64_t steps);
 
  private:
-  /// How long the stepping thread has had to wait for a processor.
-  struct Waiting {
-    static Waiting now();
-    [[nodiscard]] bool was_long_since(const Waiting& earlier) const;
-
-    Instant at;
-    std::chrono::nanoseconds total{};
-  };
-
   void look_for_candidate();
   void begin_trial();
   void end_trial();
 
   const RunJob& job_;
   Device device_;
+  Waiting waiting_ = Waiting::now();
   Tuner tuner_;
   std::unique_ptr<Simulation> kept_;
   std::vector<int> new_seeds_;
-  Waiting waiting_ = Waiting::now();
   /// After a candidate could not be made.
   Instant no_candidate_before_;
   GpuSettings candidate_settings_;

@@ -73,13 +73,11 @@ SpeedRatios TimedSystem::compare_with_baseline(int rounds, Duration length) {
 
 RunResult TimedSystem::run_on_busy_machine(Duration length) {
   std::list<os::Process> others;
+  while (others.size() < os::usable_processors()) {
+    others.emplace_back(
+        os::Launch{.program = "/bin/sh", .arguments = {"-c", "while :; do :; done"}});
+  }
   CoreHooks hooks = hooks_;
-  hooks.on_progress = [&](const Progress& progress, os::Process& /*core*/) {
-    while (progress.steps == 0 && others.size() < os::usable_processors()) {
-      others.emplace_back(
-          os::Launch{.program = "/bin/sh", .arguments = {"-c", "while :; do :; done"}});
-    }
-  };
   hooks.on_stage = [&](CoreStage /*left the device*/) { others.clear(); };
   return run_core(unit(steps_lasting(length)), hooks);
 }

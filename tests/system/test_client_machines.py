@@ -62,7 +62,9 @@ def test_a_unit_gets_a_thread_for_each_processor_that_it_may_use(alone, argon, l
     client.launcher = ["env", "-u", "OPENMM_CPU_THREADS"] + (
         ["taskset", "-c", str(one)]
         if limit == "affinity"
-        else with_mounts('mount -t tmpfs none "$1" && echo 90000 100000 >"$1/cpu.max"', "/sys/fs/cgroup")
+        else with_mounts(
+            'mount -t tmpfs none "$1" && echo 90000 100000 >"$1/cpu.max"', "/sys/fs/cgroup"
+        )
     )
     client.set(sandbox="off")
     client.start()

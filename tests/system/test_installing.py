@@ -177,10 +177,14 @@ def test_the_client_archive_runs_cuda_from_the_oldest_driver_to_the_newest_card(
         sought = set(re.findall(r"find library=(\S+)", output))
         loaded = {Path(path) for path in re.findall(r"calling init: (\S+)", output)}
         assert "libnvrtc-builtins.so.12.2" in sought <= {path.name for path in loaded}
-        assert [p for p in map(str, loaded) if not p.startswith(HOME) and not C_LIBRARY.fullmatch(p)] == []
+        assert [
+            p for p in map(str, loaded) if not p.startswith(HOME) and not C_LIBRARY.fullmatch(p)
+        ] == []
 
         kernels = "".join(file.read_text() for file in home.home.glob(f"{target}/*_64"))
-        assert set(re.findall(r"\.version (\S+)\n\.target (\S+)", kernels)) == {("8.2", f"sm_{target}")}
+        assert set(re.findall(r"\.version (\S+)\n\.target (\S+)", kernels)) == {
+            ("8.2", f"sm_{target}")
+        }
         assert ".entry gridSpreadCharge" in kernels
 
 

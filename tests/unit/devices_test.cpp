@@ -1,4 +1,7 @@
 #include <doctest/doctest.h>
+#include <openmm/serialization/SerializationNode.h>
+
+#include <future>
 
 #include "common/science/sanity.hpp"
 #include "core/forces.hpp"
@@ -21,6 +24,22 @@ std::string used_by_default(const Survey& survey) {
     if (each.by_default) ids += fmt::format("{}={} ", each.device.stable_id, each.device.id);
   }
   return ids;
+}
+
+TEST_CASE("OpenMM's numbers survive being written and read on several threads at once") {
+  const auto count_changed = [](unsigned seed) {
+    std::mt19937_64 random(seed);
+    OpenMM::SerializationNode node;
+    int changed = 0;
+    for (int each = 0; each < 100'000; ++each) {
+      const double number = std::ldexp(std::uniform_real_distribution(-1.0, 1.0)(random),
+                                       std::uniform_int_distribution(-300, 300)(random));
+      changed += node.setDoubleProperty("x", number).getDoubleProperty("x") != number ? 1 : 0;
+    }
+    return changed;
+  };
+  auto other = std::async(std::launch::async, count_changed, 1);
+  CHECK(count_changed(2) + other.get() == 0);
 }
 
 TEST_CASE("a mixed machine uses each card once, by its best platform") {

@@ -26,11 +26,11 @@ int settle(Tuner& tuner, Instant now, bool is_busy, double spinning_gain, double
 TEST_CASE("a core spins only where that is worth a processor, and times each setting once") {
   for (const double spinning_gain : {0.9, 1.005, 1.02}) {
     for (const double stream_gain : {0.99, 1.01}) {
-      Tuner tuner({}, kBothOpen);
+      Tuner tuner({}, kBothOpen, {}, false);
       CHECK(settle(tuner, {}, false, spinning_gain, stream_gain) == 2);
       CHECK(tuner.settings() ==
             GpuSettings{.spin = spinning_gain > 1.01, .pme_stream = stream_gain > 1});
-      const Tuner later(tuner.known(), kBothOpen);
+      const Tuner later(tuner.known(), kBothOpen, {}, false);
       CHECK(later.settings() == tuner.settings());
       CHECK(!later.next_candidate({}, false));
     }
@@ -39,17 +39,26 @@ TEST_CASE("a core spins only where that is worth a processor, and times each set
 
 TEST_CASE("a core that blocks as the machine is busy tries spinning again, but not at once") {
   const Tuning known{.spin = true, .pme_stream = true};
-  Tuner tuner(known, kBothOpen);
+  Tuner tuner(known, kBothOpen, {}, false);
   CHECK(settle(tuner, {}, true, 0.5, 1) == 1);
   CHECK(!tuner.settings().spin);
-  CHECK(settle(tuner, Instant(1min), false, 1.2, 1) == 0);
-  CHECK(settle(tuner, Instant(Tuner::kRetryWaitingAfter), false, 1.2, 1) == 1);
+  CHECK(settle(tuner, Instant(59s), true, 0.5, 1) == 0);
+  CHECK(settle(tuner, Instant(1min), true, 0.5, 1) == 1);
+  CHECK(settle(tuner, Instant(2min), false, 1.2, 1) == 0);
+  CHECK(settle(tuner, Instant(3min), false, 1.2, 1) == 1);
   CHECK(tuner.settings().spin);
   CHECK(tuner.known() == known);
 }
 
+TEST_CASE("a unit that starts on a busy machine blocks, and still times the PME stream") {
+  Tuner tuner({}, kBothOpen, {}, true);
+  CHECK(settle(tuner, {}, true, 0.5, 1.1) == 1);
+  CHECK(tuner.settings() == GpuSettings{.spin = false, .pme_stream = true});
+  CHECK(tuner.known() == Tuning{.pme_stream = true});
+}
+
 TEST_CASE("a setting that is not open stays off, whatever is remembered") {
-  Tuner tuner({.spin = true, .pme_stream = true}, {});
+  Tuner tuner({.spin = true, .pme_stream = true}, {}, {}, false);
   CHECK(settle(tuner, {}, true, 2, 2) == 0);
   CHECK(tuner.settings() == GpuSettings());
 }

@@ -25,7 +25,9 @@ class Imported:
         self.inputs = {name: str(folder / name) for name in ("system", "integrator", "state")}
 
     def replace_system(self, system):
-        Path(self.inputs["system"]).write_bytes(wire.pack(openmm.XmlSerializer.serialize(system).encode()))
+        Path(self.inputs["system"]).write_bytes(
+            wire.pack(openmm.XmlSerializer.serialize(system).encode())
+        )
 
     def job(self, folder, steps, device="cuda:0", **unit):
         usual = {"project": "0" * 32, "project_name": "test", "run": 0, "clone": 0, "gen": 0}
