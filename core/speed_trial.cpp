@@ -8,7 +8,10 @@
 namespace foldpost::core {
 namespace {
 
-constexpr std::size_t kRounds = 3;
+/// The outcome is remembered, and may turn on 1%. One that is plain takes fewer rounds.
+constexpr std::size_t kMostRounds = 11;
+constexpr std::size_t kFewestRounds = 3;
+constexpr double kPlainRatio = 1.1;
 constexpr Duration kShortestTurn = 400ms;
 /// OpenMM sorts a GPU's atoms this often, so a turn of fewer steps is not typical.
 constexpr std::int64_t kSortingSteps = 250;
@@ -56,24 +59,24 @@ std::int64_t SpeedTrial::step(std::int64_t steps) {
   steps_ += steps;
   if (steps_ % interval == 0 && (steps_a_turn_ || time_ >= kShortestTurn)) {
     steps_a_turn_ = steps_;
-    turns_.push_back(time_);
+    if (active_ == &candidate_) {
+      candidates_time_ = time_;
+    } else {
+      ratios_.insert(time_ / candidates_time_);
+    }
     if (!is_over()) begin_turn();
   }
   return steps;
 }
 
 bool SpeedTrial::is_over() const {
-  return !forces_agree_ || turns_.size() == 2 * kRounds;
+  if (!forces_agree_ || ratios_.size() == kMostRounds) return true;
+  return ratios_.size() >= kFewestRounds &&
+         (*ratios_.begin() > kPlainRatio || *ratios_.rbegin() < 1 / kPlainRatio);
 }
 
 double SpeedTrial::speed() const {
-  if (!forces_agree_) return 0;
-  std::vector<double> ratios;
-  for (std::size_t turn = 0; turn < turns_.size(); turn += 2) {
-    ratios.push_back(turns_[turn + 1] / turns_[turn]);
-  }
-  std::ranges::sort(ratios);
-  return ratios[ratios.size() / 2];
+  return forces_agree_ ? *std::next(ratios_.begin(), std::ssize(ratios_) / 2) : 0;
 }
 
 }  // namespace foldpost::core

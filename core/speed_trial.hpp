@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "core/simulation.hpp"
 
 namespace foldpost::core {
@@ -31,8 +33,9 @@ class SpeedTrial {
   std::optional<std::int64_t> steps_a_turn_;
   std::int64_t steps_ = 0;
   Seconds time_{};
-  /// The candidate's and the incumbent's, in turn.
-  std::vector<Seconds> turns_;
+  Seconds candidates_time_{};
+  /// The candidate's speed in each round.
+  std::multiset<double> ratios_;
 };
 
 }  // namespace foldpost::core

@@ -16,7 +16,8 @@ def add_common(bundle: Bundle, build: Path) -> None:
     for platform in ("CPU", "PME", "*Reference", "*OpenCL"):
         bundle.add_from_toolchain(f"lib/plugins/libOpenMM{platform}.so")
     bundle.add_files(SOURCE / "packaging/completion", "*", "share/completion")
-    bundle.add_file(SOURCE / "README.md", "README.md")
+    for page in ("README.md", "CHANGELOG.md"):
+        bundle.add_file(SOURCE / page, page)
     bundle.add_files(SOURCE / "docs", "*", "docs")
 
 
