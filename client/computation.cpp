@@ -62,7 +62,12 @@ Stint Computation::finish() {
     if (!is_halted())
       spdlog::warn("{}: {}; that is no failure", ticket_->label(), interruption.what());
   } catch (const Error& error) {
-    if (!is_halted()) stint.failure = printable(error.what());
+    if (!got_device_at_ && turn_ && !is_halted()) {
+      spdlog::warn("{}: {}, beside the running unit; it will be tried alone", ticket_->label(),
+                   error.what());
+    } else if (!is_halted()) {
+      stint.failure = printable(error.what());
+    }
   }
   if (got_device_at_) supplier_.note_time(ticket_->origin, host_.clock.steady() - *got_device_at_);
   stint.asked_back = heart_.is_asked_back();

@@ -118,11 +118,11 @@ class CudaDriver {
   /// The driver's answer to a request for a context.
   [[nodiscard]] int try_context(int index) const {
     int device = 0;
-    void* context = nullptr;
+    std::uintptr_t context = 0;
     driver_function<int(int*, int)>(library_, "cuDeviceGet")(&device, index);
-    const int status = driver_function<int(void**, unsigned, int)>(library_, "cuCtxCreate_v2")(
-        &context, 0, device);
-    if (status == 0) driver_function<int(void*)>(library_, "cuCtxDestroy_v2")(context);
+    const int status = driver_function<int(std::uintptr_t*, unsigned, int)>(
+        library_, "cuCtxCreate_v2")(&context, 0, device);
+    if (status == 0) driver_function<int(std::uintptr_t)>(library_, "cuCtxDestroy_v2")(context);
     return status;
   }
 

@@ -18,7 +18,8 @@ struct Snapshot {
 };
 
 /// Checks and saves checkpoints on another thread, so that the device goes on meanwhile. A state
-/// that fails its checks is never saved, so a retry starts from a good one.
+/// that fails its checks is never saved, so a retry starts from a good one. Only the comparison
+/// with the CPU is left out when it would take too long.
 class Checkpointer {
  public:
   enum class Occasion : std::uint8_t { on_the_way, stopped, finished };

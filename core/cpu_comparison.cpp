@@ -12,6 +12,7 @@ namespace {
 
 constexpr int kRestAfterComparison = 9;
 constexpr Duration kLookForStopEvery = 50ms;
+constexpr Duration kPatienceOnStop = 3s;
 
 }  // namespace
 
@@ -41,7 +42,7 @@ void CpuComparison::confirm(std::shared_ptr<const OpenMM::State> evidence, Durat
     return {.witness = witness, .next_due = now + (kRestAfterComparison * (now - began))};
   });
   for (Duration waited{}; !is_ready(latest_, kLookForStopEvery); waited += kLookForStopEvery) {
-    if (stop.stop_requested()) return;
+    if (stop.stop_requested() && waited >= kPatienceOnStop) return;
     if (waited >= patience) {
       spdlog::warn("the CPU has not checked the GPU's forces within {}; going on without",
                    describe(patience));

@@ -16,7 +16,8 @@ class CpuComparison {
   /// Whether another could begin at once, and keep them under a tenth of the time. Throws Error if
   /// one that nobody waited for has found a difference.
   [[nodiscard]] bool is_due() const;
-  /// Throws Error if the two differ. It gives up waiting after `patience`, or on a stop request.
+  /// Throws Error if the two differ. It gives up waiting after `patience`, and sooner on a stop
+  /// request.
   void confirm(std::shared_ptr<const OpenMM::State> evidence, Duration patience,
                const std::stop_token& stop);
 

@@ -44,7 +44,7 @@ BareLoop time_bare_loop(const BareLoopJob& job) {
                         properties);
   simulation.start({}, job.inputs);
   if (const auto kelvin = job.draw_velocities_at) {
-    simulation.context().setVelocitiesToTemperature(*kelvin, simulation.seed() / 2 + 1);
+    simulation.context().setVelocitiesToTemperature(*kelvin, (simulation.seed() / 2) + 1);
   }
   simulation.compile_kernels();
   const double start_ps = simulation.context().getTime();

@@ -72,18 +72,23 @@ class UnitRun {
   OpenMM::Context& context() { return simulation_->active().context(); }
   [[nodiscard]] std::int64_t done() const { return step_ - job_.unit.first_step; }
 
+  Snapshot take_final_snapshot() {
+    simulation_->active().wait_for_device();
+    last_step_at_ = steady_time();
+    return final_snapshot_.emplace(Snapshot::of(context()));
+  }
+
   /// A GPU goes to the next unit as soon as the last state is off it.
   void finish(RunResult& result) {
-    if (!final_snapshot_) final_snapshot_ = Snapshot::of(context());
-    result.last_step_at = steady_time();
+    const Snapshot last = final_snapshot_ ? *final_snapshot_ : take_final_snapshot();
+    result.last_step_at = last_step_at_;
     if (device_.is_gpu()) {
-      result.left_device_at = result.last_step_at;
+      result.left_device_at = steady_time();
       result.settings = simulation_->settings();
       caller_.send({.stage = CoreStage::left_device});
       simulation_.reset();
     }
-    checkpoint(*final_snapshot_,
-               done() == job_.unit.steps ? Occasion::finished : Occasion::stopped);
+    checkpoint(last, done() == job_.unit.steps ? Occasion::finished : Occasion::stopped);
     wait_for_checkpoint();
     report();
     if (!device_.is_gpu()) result.left_device_at = steady_time();
@@ -104,8 +109,11 @@ class UnitRun {
   void work() {
     advance();
     std::optional<Snapshot> snapshot;
-    const bool has_finished = done() == job_.unit.steps;
-    if (has_finished || is_checkpoint_due()) snapshot = Snapshot::of(context());
+    if (done() == job_.unit.steps) {
+      snapshot = take_final_snapshot();
+    } else if (is_checkpoint_due()) {
+      snapshot = Snapshot::of(context());
+    }
     if (step_ % job_.unit.frame_steps == 0) {
       recorder_.add_frame(
           snapshot ? snapshot->state
@@ -114,11 +122,7 @@ class UnitRun {
     if (const auto every = job_.unit.globals_steps; every && step_ % *every == 0) {
       recorder_.add_globals(context());
     }
-    if (has_finished) {
-      final_snapshot_ = snapshot;
-    } else if (snapshot) {
-      checkpoint(*snapshot, Occasion::on_the_way);
-    }
+    if (snapshot && !final_snapshot_) checkpoint(*snapshot, Occasion::on_the_way);
   }
 
   bool is_checkpoint_due() {
@@ -194,6 +198,7 @@ class UnitRun {
   std::int64_t step_;
   double picoseconds_;
   std::optional<Snapshot> final_snapshot_;
+  Duration last_step_at_{};
   std::int64_t reported_step_ = 0;
   std::int64_t burst_ = 1;
   Throttle throttle_;

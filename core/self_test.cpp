@@ -84,7 +84,7 @@ class Water {
 Comparison run_self_test(const SelfTestJob& job) {
   const Device device = find_device(job.device);
   const TestSize& size = device.is_gpu() ? kGpuTest : kCpuTest;
-  Water water(size);
+  const Water water(size);
   Witness witness(*water.system, find_device(job.device == "cpu" ? "reference" : "cpu"));
   Simulation simulation(
       {.system = water.system,

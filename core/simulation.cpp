@@ -90,13 +90,6 @@ Simulation::Simulation(Model model, const Device& device, const Properties& prop
   context_ = device.make_context(*model_.system, *model_.integrator, properties);
 }
 
-Simulation::~Simulation() {
-  if (std::uncaught_exceptions() == 0) return;
-  // After a GPU's error, freeing its memory fails too, and that would hide the first message.
-  std::ignore = context_.release();
-  std::ignore = model_.integrator.release();
-}
-
 void Simulation::start(const Unit& unit, const NamedFiles& inputs) {
   context_->setState(to_openmm(read_state(inputs.at(file_name::kState))));
   if (const auto kelvin = unit.draw_velocities_at) {
@@ -105,15 +98,20 @@ void Simulation::start(const Unit& unit, const NamedFiles& inputs) {
   }
 }
 
-void Simulation::take_over_from(Simulation& other) {
-  context_->setState(other.context_->getState(kWholeState));
+Simulation::Place Simulation::place() const {
+  return {.state = context_->getState(kWholeState), .step_size = model_.integrator->getStepSize()};
+}
+
+void Simulation::go_to(const Place& place) {
+  model_.integrator->setStepSize(place.step_size);
+  context_->setState(place.state);
 }
 
 void Simulation::compile_kernels() {
-  const OpenMM::State before = context_->getState(kWholeState);
+  const Place before = place();
   context_->getState(OpenMM::State::Forces | OpenMM::State::Energy);
   step(1);
-  context_->setState(before);
+  go_to(before);
 }
 
 void Simulation::wait_for_device() {

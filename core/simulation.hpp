@@ -29,23 +29,27 @@ Model load_model(const NamedFiles& inputs, int seed = fresh_seed());
 /// A model that is ready to step on a device.
 class Simulation {
  public:
+  /// A point of a trajectory, from which any simulation of the same system can go on.
+  struct Place {
+    OpenMM::State state;
+    /// Some integrators change it as they go.
+    double step_size = 0;
+  };
+
   Simulation(Model model, const Device& device, const Properties& properties);
-  Simulation(const Simulation&) = delete;
-  Simulation& operator=(const Simulation&) = delete;
-  ~Simulation();
 
   OpenMM::Context& context() { return *context_; }
   [[nodiscard]] std::shared_ptr<const OpenMM::System> system() const { return model_.system; }
   [[nodiscard]] int seed() const { return model_.seed; }
   /// From the unit's starting state.
   void start(const Unit& unit, const NamedFiles& inputs);
-  /// From where another simulation of the same system has got to.
-  void take_over_from(Simulation& other);
+  [[nodiscard]] Place place() const;
+  void go_to(const Place& place);
   /// A GPU compiles most of them at their first use. The state stays as it is.
   void compile_kernels();
   /// A GPU may still be at work when `step` returns.
   void wait_for_device();
-  void step(std::int64_t steps) { model_.integrator->step(static_cast<int>(steps)); }
+  void step(std::int64_t steps) { context_->getIntegrator().step(static_cast<int>(steps)); }
 
  private:
   Model model_;

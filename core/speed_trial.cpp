@@ -29,11 +29,14 @@ void SpeedTrial::begin_turn() {
   steps_ = 0;
   time_ = {};
   if (active_ == &candidate_) {
-    incumbent_.take_over_from(candidate_);
+    incumbent_.go_to(candidate_.place());
     active_ = &incumbent_;
     return;
   }
-  candidate_.take_over_from(incumbent_);
+  // Both, so that they round the positions alike.
+  const Simulation::Place place = incumbent_.place();
+  candidate_.go_to(place);
+  incumbent_.go_to(place);
   constexpr int kCompared = OpenMM::State::Forces | OpenMM::State::Energy;
   const Comparison found =
       compare_forces(*incumbent_.system(), candidate_.context().getState(kCompared),

@@ -1,6 +1,7 @@
 #include "core/tuned_simulation.hpp"
 
 #include <openmm/NonbondedForce.h>
+#include <openmm/QTBIntegrator.h>
 #include <spdlog/spdlog.h>
 
 #include "common/os/clock.hpp"
@@ -27,10 +28,13 @@ bool has_pme(const OpenMM::System& system) {
   return false;
 }
 
-GpuSettings open_settings(const RunJob& job, const Device& device, const OpenMM::System& system) {
-  if (!job.tuning_file) return {};
+GpuSettings open_settings(const RunJob& job, const Device& device, const Model& model) {
+  // A quantum thermal bath has a memory that no state holds, so it cannot change simulations.
+  if (!job.tuning_file || dynamic_cast<OpenMM::QTBIntegrator*>(model.integrator.get()) != nullptr) {
+    return {};
+  }
   return {.spin = device.has_property(kBlockingProperty),
-          .pme_stream = device.has_property(kNoPmeStreamProperty) && has_pme(system) &&
+          .pme_stream = device.has_property(kNoPmeStreamProperty) && has_pme(*model.system) &&
                         !job.unit.disable_pme_stream.value_or(false)};
 }
 
@@ -56,7 +60,7 @@ TunedSimulation::TunedSimulation(const RunJob& job, Device device, Model model,
                                  const Waiting& at_launch)
     : job_(job),
       device_(std::move(device)),
-      tuner_(remembered_tuning(job), open_settings(job, device_, *model.system), waiting_.at,
+      tuner_(remembered_tuning(job), open_settings(job, device_, model), waiting_.at,
              waiting_.was_long_since(at_launch)),
       kept_(std::make_unique<Simulation>(std::move(model), device_,
                                          device_.properties(job.unit.precision, settings()))),
@@ -90,28 +94,29 @@ void TunedSimulation::look_for_candidate() {
   if (!candidate || waiting_.at < no_candidate_before_) return;
   candidate_settings_ = *candidate;
   // This reseeds the generator that barostats share, which changes no statistics.
-  making_ = in_background([inputs = job_.inputs, device = device_,
-                           atoms = kept_->system()->getNumParticles(),
-                           properties = device_.properties(job_.unit.precision, *candidate)] {
-    if (!has_room_for_another(device.info, atoms)) throw Error("the GPU has no room for them");
-    auto simulation = std::make_unique<Simulation>(load_model(inputs), device, properties);
-    simulation->start({}, inputs);
-    simulation->compile_kernels();
-    return simulation;
-  });
+  making_ = in_background(
+      [inputs = job_.inputs, device = device_, atoms = kept_->system()->getNumParticles(),
+       properties = device_.properties(job_.unit.precision, candidate), place = kept_->place()] {
+        if (!has_room_for_another(device.info, atoms)) throw Error("the GPU has no room for them");
+        auto simulation = std::make_unique<Simulation>(load_model(inputs), device, properties);
+        simulation->go_to(place);
+        simulation->compile_kernels();
+        return simulation;
+      });
 }
 
 void TunedSimulation::begin_trial() {
   try {
     candidate_ = making_.get();
+    trial_.emplace(*kept_, *candidate_);
   } catch (const std::exception& failure) {
     spdlog::info("other settings cannot be timed for now: {}", diagnose(failure.what()));
     no_candidate_before_ = os::real_clock().steady() + kRetryCandidateAfter;
+    candidate_.reset();
     return;
   }
   new_seeds_.push_back(candidate_->seed());
   waiting_ = Waiting::now();
-  trial_.emplace(*kept_, *candidate_);
 }
 
 void TunedSimulation::end_trial() {
@@ -121,7 +126,7 @@ void TunedSimulation::end_trial() {
   const bool was_busy = waiting_.was_long_since(earlier);
   const GpuSettings before = settings();
   if (tuner_.judge(candidate_settings_, speed, waiting_.at, was_busy)) {
-    candidate_->take_over_from(*kept_);
+    candidate_->go_to(kept_->place());
     std::swap(kept_, candidate_);
   }
   spdlog::info("{} has {:.3f} times the speed of {}{}; going on with the {}",

@@ -2,11 +2,12 @@
 
 namespace foldpost::core {
 
-// Without the stream, forces are computed one after another, so the others are checked against it.
+// What has not been timed is off. The stream's forces can then be checked against plain ones, and a
+// card with no room for a trial takes no processor for nothing.
 Tuner::Tuner(Tuning known, GpuSettings open, Instant now, bool is_busy)
     : known_(known),
       open_(open),
-      settings_{.spin = open.spin && !is_busy && known.spin.value_or(true),
+      settings_{.spin = open.spin && !is_busy && known.spin.value_or(false),
                 .pme_stream = open.pme_stream && known.pme_stream.value_or(false)} {
   if (is_busy) put_off_timing_waits(now);
 }
@@ -17,13 +18,13 @@ void Tuner::put_off_timing_waits(Instant now) {
 }
 
 std::optional<GpuSettings> Tuner::next_candidate(Instant now, bool is_busy) const {
-  const GpuSettings other_waiting{.spin = !settings_.spin, .pme_stream = settings_.pme_stream};
-  const bool may_time_waiting = open_.spin && now >= no_timing_waits_before_;
-  if (may_time_waiting && settings_.spin && is_busy) return other_waiting;
+  if (open_.spin && now >= no_timing_waits_before_ &&
+      (known_.spin != settings_.spin || (settings_.spin && is_busy))) {
+    return GpuSettings{.spin = !settings_.spin, .pme_stream = settings_.pme_stream};
+  }
   if (open_.pme_stream && !known_.pme_stream) {
     return GpuSettings{.spin = settings_.spin, .pme_stream = true};
   }
-  if (may_time_waiting && known_.spin != settings_.spin) return other_waiting;
   return std::nullopt;
 }
 

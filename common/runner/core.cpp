@@ -105,15 +105,15 @@ void throw_if_failed(const CoreMessage& message) {
   if (message.error) throw Error("{}", *message.error);
 }
 
+void pass_to_hooks(const CoreMessage& message, const CoreHooks& hooks, os::Process& core) {
+  if (message.progress && hooks.on_progress) hooks.on_progress(*message.progress, core);
+  if (message.stage && hooks.on_stage) hooks.on_stage(*message.stage);
+}
+
 Json await_result(os::Process& core, const CoreHooks& hooks, SuspendWatch& suspends) {
   std::atomic<bool> stepping = false;
-  const std::stop_callback on_stop(hooks.stop, [&] {
-    if (stepping) {
-      core.write_line(kStopCommand);
-    } else {
-      core.signal(SIGKILL);
-    }
-  });
+  const std::stop_callback on_stop(
+      hooks.stop, [&] { stepping ? core.write_line(kStopCommand) : core.signal(SIGKILL); });
   const std::stop_callback on_turn(hooks.turn.value_or(Turn()),
                                    [&] { core.write_line(kTurnCommand); });
   for (Silence silence(core);;) {
@@ -132,8 +132,7 @@ Json await_result(os::Process& core, const CoreHooks& hooks, SuspendWatch& suspe
     throw_if_failed(message);
     suspends.note_sign_of_life();
     if (message.progress) stepping = true;
-    if (message.progress && hooks.on_progress) hooks.on_progress(*message.progress, core);
-    if (message.stage && hooks.on_stage) hooks.on_stage(*message.stage);
+    pass_to_hooks(message, hooks, core);
     if (const Json* result = json.as_object().if_contains(kResultKey)) return *result;
   }
 }

@@ -20,7 +20,7 @@ constexpr Duration kRound = 5s;
 constexpr Duration kBriefRun = 2s;
 /// Long enough for the next to be set up meanwhile.
 constexpr Duration kUnitBeforeGap = 10s;
-constexpr Duration kBusyRun = 20s;
+constexpr Duration kBusyRun = 10s;
 
 class GpuCheck {
  public:
@@ -58,6 +58,8 @@ class GpuCheck {
   void check_gpu() {
     check_villin();
     for (const std::string name : {"dhfr", "apoa1"}) set_up(name);
+    for (const std::string name : {"apoa1", "dhfr", "villin"})
+      compare_speeds(name, kRounds, kRound);
     with("dhfr", "forces",
          [&](TimedSystem& system, Findings& found) { check_forces(system, device_, found); });
     with("dhfr", "repeats",
@@ -72,7 +74,6 @@ class GpuCheck {
       found["after_the_same_project"] = gaps.at(1);
     });
     for (const std::string name : {"villin", "dhfr", "apoa1"}) {
-      compare_speeds(name, kRounds, kRound);
       with(name, "ns_per_day_by_setting", [](TimedSystem& system, Findings& found) {
         time_each_setting(system, kBriefRun, found);
       });

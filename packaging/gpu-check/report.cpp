@@ -25,8 +25,8 @@ std::string in_brief(const Json& value) {
 
 }  // namespace
 
-CheckReport::CheckReport(fs::path file, std::stop_token out_of_time)
-    : file_(fs::absolute(std::move(file))), out_of_time_(std::move(out_of_time)) {
+CheckReport::CheckReport(const fs::path& file, std::stop_token out_of_time)
+    : file_(fs::absolute(file)), out_of_time_(std::move(out_of_time)) {
   save(false);
 }
 
@@ -37,7 +37,7 @@ bool CheckReport::attempt(const std::string& name, const Part& part) {
   } catch (const std::exception& failure) {
     findings["error"] = printable(failure.what(), 2000);
   }
-  if (out_of_time_.stop_requested()) findings = {{"error", "the check ran out of time"}};
+  if (out_of_time_.stop_requested()) findings["error"] = "the check ran out of time";
   const bool passed = !findings.contains("error");
   if (!passed) failed_.push_back(name);
   fmt::println("{}", name);

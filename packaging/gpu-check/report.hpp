@@ -14,7 +14,7 @@ class CheckReport {
   using Part = std::function<void(boost::json::object&)>;
 
   /// No part begins after `out_of_time`.
-  CheckReport(fs::path file, std::stop_token out_of_time);
+  CheckReport(const fs::path& file, std::stop_token out_of_time);
 
   /// Prints its findings, and says whether it passed.
   bool attempt(const std::string& name, const Part& part);

@@ -53,7 +53,9 @@ BareLoopJob TimedSystem::bare_loop(Duration length) const {
 }
 
 BareLoop TimedSystem::run(const BareLoopJob& job) const {
-  return run_core(job, {.stop = hooks_.stop, .setup = {.kernel_cache = hooks_.setup.kernel_cache}});
+  return run_core(job, {.stop = hooks_.stop,
+                        .setup = {.kernel_cache = hooks_.setup.kernel_cache},
+                        .hang_limit = hooks_.hang_limit});
 }
 
 SpeedRatios TimedSystem::compare_with_baseline(int rounds, Duration length) {

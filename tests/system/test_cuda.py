@@ -7,14 +7,17 @@ import re
 import subprocess
 import tempfile
 from pathlib import Path
+from types import SimpleNamespace
 
+import numpy
 import openmm
 import pytest
 
 from rig.core_runs import Core, Imported
 from rig.cuda import StandInDriver
+from rig.gpus import ARGON_ATOMS, POCL, TOOLCHAIN, shared_kernels
 from rig.processes import wait_for
-from rig.systems import STEP_PS, frame_steps_in, write_inert_water
+from rig.systems import STEP_PS, frame_steps_in, write_argon, write_inert_water
 
 ENDLESS = 10**9
 OUT_OF_MEMORY, LAUNCH_FAILED = 2, 719
@@ -87,7 +90,7 @@ def test_the_self_test_reaches_the_neighbour_list_and_fails_a_card_with_no_force
         ({"memory_kb": 1500}, "the GPU is out of memory: Error creating array .* out of memory$"),
         (
             {"fault_step": 100, "error": LAUNCH_FAILED},
-            r"the GPU or its driver has failed: Error invoking kernel: "
+            r"the GPU or its driver has failed: Error .*"
             r"CUDA_ERROR_LAUNCH_FAILED \(719\): unspecified launch failure$",
         ),
         ({"fault_step": 100}, "the simulation is unstable: Particle coordinate is NaN"),
@@ -135,7 +138,7 @@ def test_the_core_spins_where_blocking_is_slow(card, water):
     job = card.job(water, ENDLESS, tuned=True, disable_pme_stream=True)
     core = card.start(job)
     assert core.stop_once_tuned()["settings"]["spin"]
-    assert "blocking without the PME stream has" in core.log
+    assert "spinning without the PME stream has" in core.log
 
 
 def test_a_spinning_core_goes_over_to_blocking_when_the_machine_gets_busy(card, water):
@@ -184,3 +187,26 @@ def test_a_unit_does_not_wait_for_a_cpu_that_takes_too_long_to_compare(card, tmp
     core = card.start(card.job(run, 500) | {"comparison_limit": 100})
     assert core.result()["steps"] == 500
     assert "the CPU has not checked the GPU's forces within" in core.log
+
+
+def test_a_trajectory_that_changes_simulations_loses_nothing(card, tmp_path):
+    """On OpenCL, which really computes."""
+    charges = openmm.NonbondedForce()
+    charges.setNonbondedMethod(openmm.NonbondedForce.PME)
+    charges.setCutoffDistance(0.6)
+    for atom in range(ARGON_ATOMS):
+        charges.addParticle(0.01 * (-1) ** atom, 1, 0)
+    counting = openmm.CustomIntegrator(STEP_PS)
+    counting.addGlobalVariable("count", 0)
+    counting.addComputeGlobal("count", "count + 1")
+    counting.addComputePerDof("v", "v + dt * f / m")
+    counting.addComputePerDof("x", "x + dt * v")
+    imported = Imported(write_argon(tmp_path / "charged", counting, [charges], smooth=True))
+    card.driver = SimpleNamespace(folder=TOOLCHAIN, environment=POCL)
+    card.kernels = shared_kernels()
+    job = card.job(imported, ENDLESS, tuned=True, globals_steps=500) | {"device": "opencl:0"}
+    result = card.start(job).stop_once_tuned()
+    assert len(result["seeds"]) == 2
+    counts = numpy.fromfile(Path(job["folder"], "globals")).reshape(-1, 2)[:, 1]
+    assert list(counts) == list(range(500, result["steps"] + 1, 500))
+    assert "result" in imported.check(job, result)

@@ -165,8 +165,4 @@ def test_a_result_is_valid_past_the_last_step_that_a_frame_can_count(tmp_path, a
         for step in steps:
             data = data.replace(*(struct.pack(">III", 1995, 64, n) for n in (step % 2**31, step)))
         frames.write_bytes(data)
-
-    files = {name: str(tmp_path / name) for name in ("state", "frames")}
-    job |= {"run": imported.facts, "system": "0" * 64, "result": files}
-    job |= {key: result[key] for key in ("steps", "energies")}
-    assert "result" in json.loads(run("foldpost-core", "check", input=json.dumps(job)).stdout)
+    assert "result" in imported.check(job, result)

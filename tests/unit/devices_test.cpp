@@ -29,11 +29,11 @@ std::string used_by_default(const Survey& survey) {
 TEST_CASE("OpenMM's numbers survive being written and read on several threads at once") {
   const auto count_changed = [](unsigned seed) {
     std::mt19937_64 random(seed);
-    OpenMM::SerializationNode node;
     int changed = 0;
     for (int each = 0; each < 100'000; ++each) {
       const double number = std::ldexp(std::uniform_real_distribution(-1.0, 1.0)(random),
                                        std::uniform_int_distribution(-300, 300)(random));
+      OpenMM::SerializationNode node;
       changed += node.setDoubleProperty("x", number).getDoubleProperty("x") != number ? 1 : 0;
     }
     return changed;

@@ -29,6 +29,16 @@ class Imported:
             wire.pack(openmm.XmlSerializer.serialize(system).encode())
         )
 
+    def check(self, job, result):
+        """A server's answer to the result that `job` has left."""
+        names = [
+            name for name in ("state", "frames", "globals") if Path(job["folder"], name).exists()
+        ]
+        job = job | {"run": self.facts, "system": "0" * 64}
+        job["result"] = {name: str(Path(job["folder"], name)) for name in names}
+        job |= {key: result[key] for key in ("steps", "energies")}
+        return json.loads(run("foldpost-core", "check", input=json.dumps(job), check=False).stdout)
+
     def job(self, folder, steps, device="cuda:0", **unit):
         usual = {"project": "0" * 32, "project_name": "test", "run": 0, "clone": 0, "gen": 0}
         usual |= {"first_step": 0, "frame_steps": 500, "precision": "mixed", "divisible": True}
@@ -43,7 +53,7 @@ class Imported:
 
 
 class Core:
-    """One process, in the full sandbox, with the stand-in CUDA driver."""
+    """One process, in the full sandbox, with a stand-in driver: its folder, and its environment."""
 
     def __init__(self, name, job, driver, kernels, log_file):
         self.log_file = log_file

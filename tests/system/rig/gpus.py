@@ -8,9 +8,20 @@ from rig.cuda import StandInDriver
 from rig.processes import BUILD, write_whole
 
 TOOLCHAIN = Path(sys.prefix)
-SHARED_KERNELS = BUILD / "tests/opencl-kernels"
+POCL = {
+    "OCL_ICD_VENDORS": str(TOOLCHAIN / "etc/OpenCL/pocl.icd"),
+    # PoCL links its kernels with the toolchain's linker, and fails on clang's defaults.
+    "CLANG_NO_DEFAULT_CONFIG": "1",
+    "POCL_CPU_MAX_CU_COUNT": "1",
+}
 # Rounded up to 32.
 ARGON_ATOMS, SELF_TEST_ATOMS = 64, 4000
+
+
+def shared_kernels():
+    folder = BUILD / "tests/opencl-kernels"
+    folder.mkdir(exist_ok=True)
+    return folder
 
 
 def card(bus):
@@ -24,23 +35,18 @@ class Gpus:
         self.controls.mkdir()
         (self.controls / "libnvidia-ml.so.1").symlink_to(BUILD / "tests/libnvidia.so")
         client.stand_ins.append("gpu-disguise")
-        client.environment |= {
+        client.environment |= POCL | {
             "GPU_CONTROLS": str(self.controls),
             "LD_LIBRARY_PATH": str(self.controls),
             # This machine's own GPUs stay out of it.
             "CUDA_VISIBLE_DEVICES": "",
-            "OCL_ICD_VENDORS": str(TOOLCHAIN / "etc/OpenCL/pocl.icd"),
-            # PoCL links its kernels with the toolchain's linker, and fails on clang's defaults.
-            "CLANG_NO_DEFAULT_CONFIG": "1",
-            "POCL_CPU_MAX_CU_COUNT": "1",
         }
         client.configure(sandbox_read=[str(TOOLCHAIN), str(self.controls), str(BUILD / "tests")])
         self.plug_in(*buses)
         # Compiling takes most of a test's time. A client that empties its cache removes the link.
-        SHARED_KERNELS.mkdir(exist_ok=True)
         (client.folder / "kernels").mkdir(exist_ok=True)
         for bus in buses:
-            (client.folder / "kernels" / card(bus)).symlink_to(SHARED_KERNELS)
+            (client.folder / "kernels" / card(bus)).symlink_to(shared_kernels())
 
     def plug_in(self, *buses):
         self.client.environment |= {

@@ -169,7 +169,8 @@ CUresult cuCtxSynchronize() {
 }
 
 CUresult cuMemAlloc(CUdeviceptr* address, std::size_t bytes) {
-  if ((bytes_allocated += static_cast<std::int64_t>(bytes)) > behaviour().memory_kb << 10) {
+  bytes_allocated += static_cast<std::int64_t>(bytes);
+  if (bytes_allocated > behaviour().memory_kb << 10) {
     return CUDA_ERROR_OUT_OF_MEMORY;
   }
   return give(address, reinterpret_cast<CUdeviceptr>(std::calloc(bytes, 1)));
