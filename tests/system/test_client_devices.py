@@ -273,14 +273,19 @@ def test_a_force_that_grows_past_the_limit_is_never_checkpointed(alone, tmp_path
 
 
 def test_a_gpus_next_unit_is_set_up_while_this_one_runs(alone, argon):
-    alone.add_project(argon, clones=3, steps=12_000, frame_steps=500)
+    alone.add_project(argon, clones=2, steps=30_000, frame_steps=500)
     client = alone.network.client()
     Gpus(client, 3)
-    client.start(units=3, device=None)
+    client.start(units=2, device=None)
+    first = client.core_id()
+    wait_for(lambda: len(client.cores()) == 2, "a second core")
+    # Or a short unit could end before the next has been set up.
+    os.kill(first, signal.SIGSTOP)
+    wait_for(lambda: "ready to follow" in client.log, "the second unit to be set up")
+    assert "finished on" not in client.log
+    os.kill(first, signal.SIGCONT)
     assert client.wait(300) == 0
-    events = re.findall(r"ready to follow|finished on", client.log)
-    assert events.count("finished on") == 3 and events[0] == "ready to follow"
-    wait_for(lambda: alone.project()["complete"], "all three to be used")
+    wait_for(lambda: alone.project()["complete"], "both to be used")
 
 
 def test_by_default_a_gpus_feeder_keeps_its_priority_and_its_checker_gives_way(alone, argon):

@@ -150,7 +150,7 @@ def check_that_driver_535_can_load(libraries):
 
     # cuFFT has its own kernels: as PTX from Maxwell on, and compiled for the newest cards.
     fft = (libraries / "libcufft.so.11").read_bytes()
-    assert max(map(float, set(re.findall(rb"\n\.version (\d+\.\d)", fft)))) <= 8.2
+    assert max(map(float, set(re.findall(rb"\.version (\d+\.\d)", fft)))) <= 8.2
     assert b".target sm_50" in fft and b"-arch sm_120" in fft
 
 

@@ -69,7 +69,7 @@ def test_flags_override_core_xml(alone, argon, host):
         '<checkpointFreq v="-5%"/><minimize v="1"/><DisablePmeStream v="1"/></config>'
     )
     assert (
-        "Ignoring these options of core.xml: minimize\n"
+        "Ignoring these options of core.xml: minimize.\n"
         in run(*add(alone, project, "--steps", 2000)).stderr
     )
     unit = wire.fields(host.take(alone))["unit"]

@@ -63,6 +63,7 @@ void try_the_files() {
   report("make a file", ::open((owner / "new").c_str(), O_WRONLY | O_CREAT, 0600));
   report("change the settings", ::open((own / "../../client.toml").c_str(), O_WRONLY));
   report("change a mode", ::chmod(diary.c_str(), 0666));
+  for (const char* earlier_link : {"soft", "hard"}) ::unlink((own / earlier_link).c_str());
   report("make a symbolic link", ::symlink(diary.c_str(), (own / "soft").c_str()));
   report("make a hard link", ::link(diary.c_str(), (own / "hard").c_str()));
   report("write in its own folder", ::open((own / "scratch").c_str(), O_WRONLY | O_CREAT, 0600));

@@ -59,7 +59,7 @@ class Core:
         self.log_file = log_file
         writable = [str(kernels), str(log_file.parent)]
         sandbox = {"level": "full", "readable": [str(driver.folder)], "writable": writable}
-        caches = dict.fromkeys(("OPENMM_CACHE_DIR", "TMPDIR"), str(kernels))
+        caches = dict.fromkeys(("OPENMM_CACHE_DIR", "XDG_CACHE_HOME", "TMPDIR"), str(kernels))
         with log_file.open("w") as log:
             self.process = subprocess.Popen(
                 [BIN / "foldpost-core", name],
