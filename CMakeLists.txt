@@ -5,10 +5,7 @@ include(cmake/compiler.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
 
-foreach(folder
-    common/base common/os common/program common/crypto common/protocol common/net common/link
-    common/delivery common/science common/runner common/xml common/server
-    schema work_server collection_server client core admin examples packaging)
+foreach(folder common schema work_server collection_server client core admin examples packaging)
   add_subdirectory(${folder} objects/${folder})
 endforeach()
 add_subdirectory(bench/stampede objects/bench/stampede EXCLUDE_FROM_ALL)

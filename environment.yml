@@ -8,13 +8,14 @@ dependencies:
   - sysroot_linux-64=2.28 # the oldest glibc that the programs run on
   - cmake
   - ninja
+  - ccache
   - mold
   - patchelf
   - pigz
   # Servers and client
   - libboost-devel=1.91
   - openssl=3
-  - libpq=18
+  - libpqxx=8.0
   - postgresql=18
   - zstd
   - bzip2

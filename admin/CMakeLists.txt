@@ -1,5 +1,1 @@
-foreach(folder staff network backup import export demo commands)
-  add_subdirectory(${folder})
-endforeach()
-foldpost_library(admin backup budgets runner)
-foldpost_program(foldpost demo admin_commands)
+foldpost_add_folders()

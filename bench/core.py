@@ -76,6 +76,8 @@ def measure(folder: Path, rounds: int, steps: int, priority: str) -> Figures:
             under_client.append(speed)
             gaps += round_gaps
             print(f"Round {number + 1} of {rounds}: {speed / bare[-1]:.3f}", file=sys.stderr)
+        server.wait_for_status(awaiting_verdict=0)
+        steps_done = server.project()["steps_done"]
     finally:
         network.close()
     ratios = [ours / theirs for ours, theirs in zip(under_client, bare, strict=True)]
@@ -87,6 +89,7 @@ def measure(folder: Path, rounds: int, steps: int, priority: str) -> Figures:
         "client_ns_per_day": under_client,
         "bare_ns_per_day": bare,
         "steps": steps,
+        "steps_done": steps_done,
     }
 
 

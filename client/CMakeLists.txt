@@ -1,5 +1,1 @@
-foreach(part rules line display page commands)
-  add_subdirectory(${part})
-endforeach()
-foldpost_library(client delivery runner program rules line display page)
-foldpost_program(foldpost-client commands)
+foldpost_add_folders()

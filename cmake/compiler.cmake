@@ -4,6 +4,9 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_LINKER_TYPE MOLD)
+# The sloppiness is what ccache asks for with a precompiled header.
+set(CMAKE_CXX_COMPILER_LAUNCHER ccache cache_dir=${PROJECT_SOURCE_DIR}/build/ccache depend_mode=true
+  sloppiness=pch_defines,time_macros)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 # Contraction is off so that every server rounds points alike. Designated initializers leave

@@ -29,6 +29,15 @@ function(foldpost_library name)
   foldpost_configure(${name} ${ARGN})
 endfunction()
 
+# Adds each folder of this one that has a CMakeLists.txt.
+function(foldpost_add_folders)
+  file(GLOB lists CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */CMakeLists.txt)
+  foreach(list ${lists})
+    cmake_path(GET list PARENT_PATH folder)
+    add_subdirectory(${folder})
+  endforeach()
+endfunction()
+
 # foldpost_program(NAME USES...): this folder's main.cpp, as a program.
 function(foldpost_program name)
   add_executable(${name} main.cpp)

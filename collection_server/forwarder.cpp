@@ -7,6 +7,7 @@
 
 #include "common/delivery/courier.hpp"
 #include "common/delivery/forward_pace.hpp"
+#include "common/server/intake/record_signer.hpp"
 #include "common/server/intake/result_queue.hpp"
 
 namespace foldpost {
@@ -16,40 +17,40 @@ constexpr Duration kIdleCheck = 1s;
 
 class Forwarder {
  public:
-  Forwarder(Node& node, std::string origin, std::stop_token stop)
-      : node_(node), origin_(std::move(origin)), stop_(std::move(stop)) {
+  Forwarder(const Custody::Parts& parts, std::string origin, std::stop_token stop)
+      : parts_(parts), origin_(std::move(origin)), stop_(std::move(stop)) {
     while (std::ssize(links_) < ForwardPace::kWidestRound) {
-      links_.emplace_back(node.membership(), origin_, stop_);
+      links_.push_back(parts.self.link_to(origin_, stop_));
     }
   }
 
   void forward_round() {
-    const auto journal_seen = node_.journal.grew().mark();
-    const auto origin_seen = node_.peers.came_back(origin_).mark();
-    const auto parcels = node_.database.glance_here([&](Transaction& tx) {
-      return result_queue::oldest(tx, origin_, node_.peers.time_for(origin_), pace_.round_size());
+    const auto journal_seen = parts_.journal.grew().mark();
+    const auto origin_seen = parts_.peers.came_back(origin_).mark();
+    const auto parcels = parts_.database.query_blocking([&](Transaction& tx) {
+      return result_queue::oldest(tx, origin_, parts_.peers.time_for(origin_), pace_.round_size());
     });
     if (parcels.empty()) {
-      node_.journal.grew().wait(journal_seen, kIdleCheck, stop_);
+      parts_.journal.grew().wait(journal_seen, kIdleCheck, stop_);
       return;
     }
     const auto answers = deliver_all(parcels);
     if (stop_.stop_requested()) return;
     const bool was_failing = pace_.wait().failures() > 0;
-    pace_.finish_round(answers, node_.clock.steady(), random_);
+    pace_.finish_round(answers, parts_.clock.steady(), random_);
     for (const auto& [parcel, answer] : std::views::zip(parcels, answers)) {
       if (const auto* retry = std::get_if<RetryAfter>(&answer)) {
         if (!was_failing) {
           spdlog::info("ticket {}: holding it for {}: {}", parcel.ticket->id, origin_,
                        retry->reason);
         }
-        if (pace_.should_put_off(*retry, node_.peers.is_reachable(origin_))) set_aside(parcel);
+        if (pace_.should_put_off(*retry, parts_.peers.is_reachable(origin_))) set_aside(parcel);
       }
     }
     settle(parcels, answers);
-    const Duration wait = pace_.wait().remaining(node_.clock.steady());
+    const Duration wait = pace_.wait().remaining(parts_.clock.steady());
     pace_.wait_was_asked_for() ? os::pause_for(wait, stop_)
-                               : node_.peers.came_back(origin_).wait(origin_seen, wait, stop_);
+                               : parts_.peers.came_back(origin_).wait(origin_seen, wait, stop_);
   }
 
  private:
@@ -57,7 +58,8 @@ class Forwarder {
     // In a store on another machine, each opening costs a request.
     std::map<Hash, os::ReadableFile> opened;
     const OpenFile open = [&](const FileRef& file) {
-      if (!opened.contains(file.sha256)) opened.emplace(file.sha256, node_.blobs.open(file.sha256));
+      if (!opened.contains(file.sha256))
+        opened.emplace(file.sha256, parts_.blobs.open(file.sha256));
       return opened.at(file.sha256);
     };
     return deliver(parcel, open, link);
@@ -77,12 +79,12 @@ class Forwarder {
 
   /// Those of the round that the origin has taken.
   void settle(const std::vector<Parcel>& parcels, const std::vector<Delivery>& answers) {
-    node_.database.transact_here([&](Transaction& tx) {
+    parts_.database.transact_blocking([&](Transaction& tx) {
       for (const auto& [parcel, answer] : std::views::zip(parcels, answers)) {
         if (std::holds_alternative<RetryAfter>(answer)) continue;
         // If the origin now loses its disk, this is what tells it to fetch the result again.
-        node_.journal.append(tx, std::get<Signed<Receipt>>(answer).envelope());
-        result_queue::settle(tx, parcel.ticket->id, node_.peers.time_for(origin_));
+        parts_.journal.append(tx, std::get<Signed<Receipt>>(answer).envelope());
+        result_queue::settle(tx, parcel.ticket->id, parts_.peers.time_for(origin_));
         tx.after_commit([this, ticket = parcel.ticket] {
           spdlog::info("ticket {}: forwarded {} to {}", ticket->id, ticket->unit.describe(),
                        origin_);
@@ -94,7 +96,7 @@ class Forwarder {
   [[nodiscard]] bool is_damaged(const Parcel& parcel) const {
     try {
       return std::ranges::any_of(parcel.manifest->files, [&](const FileRef& file) {
-        return node_.blobs.find_damage(file).has_value();
+        return parts_.blobs.find_damage(file).has_value();
       });
     } catch (const std::exception& failure) {
       spdlog::error("ticket {}: {}", parcel.ticket->id, failure.what());
@@ -105,18 +107,18 @@ class Forwarder {
   /// Lets the others go first or, if our copy is past saving, has the unit issued again.
   void set_aside(const Parcel& parcel) {
     const bool damaged = is_damaged(parcel);
-    const Clerk clerk = node_.registrar.clerk(origin_);
-    node_.database.transact_here([&](Transaction& tx) {
+    const RecordSigner signer = RecordSigner::of(parts_.self, parts_.peers.time_for(origin_));
+    parts_.database.transact_blocking([&](Transaction& tx) {
       if (damaged && parcel.receipt) {
         result_queue::drop(tx, parcel);
-        node_.journal.append(tx, clerk.admit_loss(**parcel.receipt).envelope());
+        parts_.journal.append(tx, signer.admit_loss(**parcel.receipt).envelope());
       } else {
-        result_queue::put_off(tx, parcel.ticket->id, clerk.now + ForwardPace::kPutOffFor);
+        result_queue::put_off(tx, parcel.ticket->id, signer.now + ForwardPace::kPutOffFor);
       }
     });
   }
 
-  Node& node_;
+  Custody::Parts parts_;
   std::string origin_;
   std::stop_token stop_;
   std::deque<ServerLink> links_;
@@ -126,8 +128,9 @@ class Forwarder {
 
 }  // namespace
 
-void forward_results(Node& node, const std::string& origin, const std::stop_token& stop) {
-  Forwarder forwarder(node, origin, stop);
+void forward_results(const Custody::Parts& parts, const std::stop_token& stop,
+                     const std::string& origin) {
+  Forwarder forwarder(parts, origin, stop);
   while (!stop.stop_requested()) {
     try {
       forwarder.forward_round();

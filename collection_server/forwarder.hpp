@@ -1,11 +1,12 @@
 #pragma once
 
-#include "common/server/node.hpp"
+#include "collection_server/custody.hpp"
 
 namespace foldpost {
 
 /// Forwards the results of `origin`, oldest first and at the pace that it allows, until a stop
 /// request. Their files stay here afterwards.
-void forward_results(Node& node, const std::string& origin, const std::stop_token& stop);
+void forward_results(const Custody::Parts& parts, const std::stop_token& stop,
+                     const std::string& origin);
 
 }  // namespace foldpost

@@ -1,8 +1,7 @@
-#include "collection_server/collector.hpp"
-#include "common/server/serve.hpp"
+#include "collection_server/collection_server.hpp"
+#include "common/server/app/serve.hpp"
 
 int main(int argc, char** argv) {
   using namespace foldpost;
-  return server_main(Role::collect, std::span(argv, argc),
-                     [](Node& node) { return std::make_unique<Collector>(node); });
+  return server_main(Role::collect, std::span(argv, argc), lead_collection_server);
 }

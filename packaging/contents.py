@@ -5,7 +5,7 @@ from pathlib import Path
 from bundle import Bundle
 
 SOURCE = Path(__file__).resolve().parents[1]
-POSTGRES_PROGRAMS = ("initdb", "pg_dump", "pg_restore", "postgres", "psql")
+POSTGRES_PROGRAMS = ("initdb", "pg_dump", "pg_isready", "pg_restore", "postgres", "psql")
 SERVER_PROGRAMS = ("foldpost", "foldpost-work", "foldpost-collect")
 
 
@@ -18,7 +18,7 @@ def add_common(bundle: Bundle, build: Path) -> None:
     bundle.add_files(SOURCE / "packaging/completion", "*", "share/completion")
     for page in ("README.md", "CHANGELOG.md"):
         bundle.add_file(SOURCE / page, page)
-    bundle.add_files(SOURCE / "docs", "*", "docs")
+    bundle.add_files(SOURCE / "docs", "**/*", "docs")
 
 
 def add_server(bundle: Bundle, build: Path) -> None:

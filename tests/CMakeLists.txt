@@ -6,7 +6,8 @@ add_executable(unit-tests ${unit_tests})
 set_source_files_properties(unit/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # Under clang it would name cases by their line, which files that are linted together share.
 target_compile_definitions(unit-tests PRIVATE DOCTEST_COUNTER=__COUNTER__)
-foldpost_configure(unit-tests admin_import client core simulation validation doctest::doctest)
+foldpost_configure(unit-tests admin_import client_status core_import core_run fetch fleet_simulation
+  issuing monitoring web doctest::doctest)
 
 # Libraries that the tests slip under a program. They are loaded before any sanitizer's runtime, and
 # into programs that have none.

@@ -1,5 +1,1 @@
-foreach(folder budgets pages projects recovery scheduling simulation validation)
-  add_subdirectory(${folder})
-endforeach()
-foldpost_library(work_server work_pages recovery scheduling validation)
-foldpost_program(foldpost-work work_server)
+foldpost_add_folders()

@@ -1,1 +1,1 @@
-foldpost_library(backup admin_staff depot)
+foldpost_library(backup admin_staff journal store)

@@ -4,9 +4,10 @@
 #include "admin/backup/sources.hpp"
 #include "common/link/directory_file.hpp"
 #include "common/os/clock.hpp"
-#include "common/server/depot/depot.hpp"
-#include "common/server/storage/dumps.hpp"
-#include "common/server/storage/folder_store.hpp"
+#include "common/server/database/migrate.hpp"
+#include "common/server/database/postgres_tools.hpp"
+#include "common/server/store/folder_store.hpp"
+#include "common/server/store/open_store.hpp"
 
 namespace foldpost {
 namespace {
@@ -109,10 +110,6 @@ void restore_own_files(const fs::path& backup, const fs::path& server) {
   if (!fs::exists(server / kServerKeyFile)) ServerFolder::replace_key(os::real_disk(), server);
 }
 
-bool is_empty(Transaction& tx) {
-  return tx.value<bool>("SELECT to_regclass('schema_versions') IS NULL");
-}
-
 }  // namespace
 
 BackupSummary back_up(const fs::path& server, const fs::path& backup, bool verify) {
@@ -179,7 +176,7 @@ BackupSummary restore(const fs::path& backup, const fs::path& server) {
 
   const ServerFolder folder = ServerFolder::open(server);
   FolderDatabase opened(folder, false);
-  const bool has_data = !opened.database().read_here(is_empty);
+  const bool has_data = !opened.database().read_blocking(is_empty_database);
   if (has_data && !resumed) {
     disk.remove(marker);
     throw BadInput(

@@ -1,6 +1,7 @@
 #pragma once
 
-// `foldpost backup` and `foldpost restore`. docs/formats.md has the backup folder's layout.
+// `foldpost backup` and `foldpost restore`. docs/developers/formats.md has the backup folder's
+// layout.
 
 #include "common/crypto/keys.hpp"
 #include "common/protocol/messages.hpp"

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "common/server/database/database.hpp"
+#include "common/server/database/private_postgres.hpp"
 #include "common/server/folder/server_folder.hpp"
-#include "common/server/storage/database.hpp"
-#include "common/server/storage/private_postgres.hpp"
 
 namespace foldpost {
 

@@ -3,10 +3,10 @@
 #include "admin/backup/folder_database.hpp"
 #include "admin/staff/staff_client.hpp"
 #include "admin/staff/staff_folder.hpp"
-#include "common/server/depot/depot.hpp"
-#include "common/server/journal/journal.hpp"
-#include "common/server/storage/dumps.hpp"
-#include "common/server/storage/folder_store.hpp"
+#include "common/server/database/postgres_tools.hpp"
+#include "common/server/journal/journal_table.hpp"
+#include "common/server/store/folder_store.hpp"
+#include "common/server/store/open_store.hpp"
 
 namespace foldpost {
 namespace {
@@ -44,9 +44,10 @@ class LocalSource final : public BackupSource {
   BackupStart dump(const BackupQuery& query, const fs::path& file) override {
     const auto server_lock = os::try_lock(folder_.lock_file());
     FolderDatabase opened(folder_, !server_lock);
-    BackupStart start = opened.database().read_here([&](Transaction& tx) {
-      return BackupStart{.continues = !query.earlier || Journal::passes_through(tx, *query.earlier),
-                         .journal = Journal::end(tx)};
+    BackupStart start = opened.database().read_blocking([&](Transaction& tx) {
+      return BackupStart{
+          .continues = !query.earlier || journal_table::passes_through(tx, *query.earlier),
+          .journal = journal_table::end(tx)};
     });
     if (start.continues) dump_database(opened.connection(), file);
     for (const char* name : kServerOwnFiles)
@@ -104,7 +105,7 @@ bool StoredFiles::copy(const Hash& hash, os::AppendFile& to) {
 }
 
 std::unique_ptr<BackupSource> BackupSource::of(const fs::path& server) {
-  if (StaffLine::is_folder(server)) return std::make_unique<LocalSource>(server);
+  if (StaffConnection::is_folder(server)) return std::make_unique<LocalSource>(server);
   return std::make_unique<RemoteSource>(server);
 }
 

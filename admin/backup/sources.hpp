@@ -4,7 +4,7 @@
 
 #include "common/protocol/upkeep_messages.hpp"
 #include "common/server/folder/server_folder.hpp"
-#include "common/server/storage/blob_store.hpp"
+#include "common/server/store/blob_store.hpp"
 
 namespace foldpost {
 

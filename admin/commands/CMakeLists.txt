@@ -1,1 +1,1 @@
-foldpost_library(admin_commands admin_export admin_import admin_network program simulation)
+foldpost_library(admin_commands admin_export admin_import admin_network program fleet_simulation)

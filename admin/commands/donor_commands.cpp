@@ -1,7 +1,7 @@
 #include "admin/commands/donor_commands.hpp"
 
 #include <fmt/ranges.h>
-#include "admin/columns.hpp"
+#include "admin/reports/columns.hpp"
 
 namespace foldpost {
 

@@ -3,20 +3,10 @@
 #include "admin/export/project_archive.hpp"
 #include "admin/export/selection.hpp"
 #include "admin/import/project_add.hpp"
-#include "admin/project_watch.hpp"
+#include "admin/reports/project_watch.hpp"
 
 namespace foldpost {
 namespace {
-
-/// A server of an earlier release has none.
-std::optional<BudgetReport> budgets_of(StaffClient& server) {
-  try {
-    return server.budgets();
-  } catch (const net::HttpError& failure) {
-    if (failure.status != net::Status::not_found) throw;
-    return std::nullopt;
-  }
-}
 
 Command with_options(Command command, auto& options) {
   options.for_each([&]<class T>(const char* usage, T& member, const char* help) {
@@ -138,16 +128,10 @@ void ProjectCommands::add() {
   options_.read_file_in(path);
   const ProjectChange placement = options_.placement.change();
   StaffClient server = target_.connect();
-  const auto budgets = budgets_of(server);
+  const BudgetReport budgets = server.budgets();
   const auto& group = placement.budget;
-  if (!budgets && (options_.debug || options_.globals_steps ||
-                   encode(placement) != encode(ProjectChange{.budget = group}))) {
-    throw Error(
-        "the server runs an earlier release, which would ignore some of these options: restart it "
-        "with this one");
-  }
   ProjectStatus project = add_project(path, options_, server);
-  if (budgets && group) point_out_new_group(*budgets, *group);
+  if (group) point_out_new_group(budgets, *group);
   if (options_.debug) project = watch_to_the_end(project.name, server);
   target_.show(project);
   if (!options_.debug) return;

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "admin/budget_reports.hpp"
-#include "admin/reports.hpp"
+#include "admin/reports/budget_reports.hpp"
+#include "admin/reports/reports.hpp"
 #include "common/program/command_line.hpp"
 
 namespace foldpost {

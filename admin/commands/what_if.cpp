@@ -3,8 +3,8 @@
 #include <fmt/ranges.h>
 
 #include "admin/staff/staff_client.hpp"
-#include "work_server/simulation/inputs.hpp"
-#include "work_server/simulation/world.hpp"
+#include "common/fleet_simulation/inputs.hpp"
+#include "common/fleet_simulation/world.hpp"
 
 namespace foldpost {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "common/fleet_simulation/scenario.hpp"
 #include "common/os/file.hpp"
-#include "work_server/simulation/scenario.hpp"
 
 namespace foldpost {
 

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "common/os/process.hpp"
-#include "common/protocol/directory.hpp"
+#include "common/records/directory.hpp"
 
 namespace foldpost {
 

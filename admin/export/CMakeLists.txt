@@ -1,1 +1,1 @@
-foldpost_library(admin_export admin)
+foldpost_library(admin_export admin_reports)

@@ -4,7 +4,7 @@
 #include "admin/export/clone_folder.hpp"
 #include "admin/export/progress_line.hpp"
 #include "admin/export/selection.hpp"
-#include "admin/reports.hpp"
+#include "admin/reports/reports.hpp"
 
 namespace foldpost {
 namespace {

@@ -1,1 +1,1 @@
-foldpost_library(admin_import admin xml)
+foldpost_library(admin_import admin_reports xml)

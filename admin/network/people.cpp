@@ -3,7 +3,7 @@
 #include <fmt/ranges.h>
 #include "admin/network/revision.hpp"
 #include "admin/staff/staff_folder.hpp"
-#include "common/protocol/names.hpp"
+#include "common/records/names.hpp"
 
 namespace foldpost {
 namespace {

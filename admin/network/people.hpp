@@ -3,7 +3,7 @@
 // The directory's list of staff.
 
 #include "common/os/file.hpp"
-#include "common/protocol/directory.hpp"
+#include "common/records/directory.hpp"
 
 namespace foldpost {
 

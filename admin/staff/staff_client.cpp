@@ -18,8 +18,8 @@ std::string in_path(const std::string& project) {
 }  // namespace
 
 void StaffClient::require_projects() const {
-  if (line_->role() != Role::work) {
-    throw BadInput("{} is a collector, and projects live on work servers", line_->name());
+  if (connection_->role() != Role::work) {
+    throw BadInput("{} is a collector, and projects live on work servers", connection_->name());
   }
 }
 
@@ -28,15 +28,8 @@ std::string StaffClient::send(net::Call call) {
   const os::Clock& clock = os::real_clock();
   for (const Instant began = clock.steady();;) {
     try {
-      return line_->send(call);
+      return connection_->send(call);
     } catch (const net::HttpError& reply) {
-      if (std::string_view(reply.what()).starts_with("this server has no route")) {
-        throw net::HttpError(
-            reply.status,
-            fmt::format(
-                "{} runs an earlier release, which cannot do this: restart it with this one",
-                line_->name()));
-      }
       // Just after a start, a server asks for a moment before it changes a team or a flag.
       if (!reply.retry_after || call.source || clock.steady() - began > kLongestRetrying) throw;
       os::pause_for(std::min(*reply.retry_after, kLongestPause), {});

@@ -1,23 +1,24 @@
 #pragma once
 
-#include "admin/staff/staff_line.hpp"
+#include "admin/staff/staff_connection.hpp"
 #include "common/protocol/budget_messages.hpp"
-#include "common/protocol/donor_flags.hpp"
 #include "common/protocol/staff_messages.hpp"
 #include "common/protocol/steering_messages.hpp"
-#include "common/protocol/teams.hpp"
 #include "common/protocol/upkeep_messages.hpp"
+#include "common/records/donor_flags.hpp"
+#include "common/records/teams.hpp"
 
 namespace foldpost {
 
 /// A running server's staff API. Failures throw.
 class StaffClient {
  public:
-  /// See StaffLine::to.
-  explicit StaffClient(const std::optional<fs::path>& server) : line_(StaffLine::to(server)) {}
+  /// See StaffConnection::to.
+  explicit StaffClient(const std::optional<fs::path>& server)
+      : connection_(StaffConnection::to(server)) {}
 
   /// The one that the key is limited to.
-  [[nodiscard]] std::optional<std::string> group() const { return line_->group(); }
+  [[nodiscard]] std::optional<std::string> group() const { return connection_->group(); }
 
   /// Throws unless it is a work server.
   void require_projects() const;
@@ -74,10 +75,10 @@ class StaffClient {
   std::string send_signed(const std::string& target, const Record& record) {
     return send({.method = "POST",
                  .target = target,
-                 .body = encode(Signed<Record>::sign(record, line_->key()).envelope())});
+                 .body = encode(Signed<Record>::sign(record, connection_->key()).envelope())});
   }
 
-  std::unique_ptr<StaffLine> line_;
+  std::unique_ptr<StaffConnection> connection_;
 };
 
 }  // namespace foldpost

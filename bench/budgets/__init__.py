@@ -1,4 +1,4 @@
-"""Whether groups get what they are owed, beside three simpler schedulers: docs/scheduling.md."""
+"""Whether groups get what they are owed: docs/developers/scheduling.md."""
 
 import json
 import os

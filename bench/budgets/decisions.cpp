@@ -1,13 +1,13 @@
 #include "bench/budgets/decisions.hpp"
 
+#include "common/fleet_simulation/origin.hpp"
 #include "common/os/clock.hpp"
-#include "common/server/storage/database.hpp"
-#include "common/server/storage/migrate.hpp"
-#include "common/server/storage/private_postgres.hpp"
+#include "common/server/database/database.hpp"
+#include "common/server/database/migrate.hpp"
+#include "common/server/database/private_postgres.hpp"
+#include "work_server/issuing/unit_choice.hpp"
 #include "work_server/projects/projects.hpp"
 #include "work_server/scheduling/groups.hpp"
-#include "work_server/scheduling/unit_choice.hpp"
-#include "work_server/simulation/origin.hpp"
 
 namespace foldpost::bench {
 namespace {
@@ -93,7 +93,7 @@ DecisionTimes time_decisions(const fs::path& folder, std::int64_t projects, std:
   Time now = os::real_clock().now();
   SharedScheduler scheduler(7 * 24h, 5min, now);
   DecisionTimes times{.projects = projects, .decisions = decisions};
-  database.transact_here([&](Transaction& tx) {
+  database.transact_blocking([&](Transaction& tx) {
     prepare_database(tx, "bench", {});
     add_projects(tx, projects, clones, now);
     tx.execute("ANALYZE");
@@ -111,7 +111,7 @@ DecisionTimes time_decisions(const fs::path& folder, std::int64_t projects, std:
   for (std::int64_t number = 0; number < decisions;
        ++number, now += Duration(1s) / kRequestsEachSecond) {
     const auto host = numbered<PublicKey>(number % kHosts);
-    database.transact_here([&](Transaction& tx) {
+    database.transact_blocking([&](Transaction& tx) {
       if (const auto earlier = held.extract(host)) {
         finish(tx, scheduler.shortlists(), earlier.mapped().unit);
         scheduler.with([&](Scheduler& locked) {

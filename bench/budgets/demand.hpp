@@ -1,8 +1,8 @@
 #pragma once
 
-// The benchmark's demand. docs/scheduling.md states these figures.
+// The benchmark's demand. docs/developers/scheduling.md states these figures.
 
-#include "work_server/simulation/scenario.hpp"
+#include "common/fleet_simulation/scenario.hpp"
 
 namespace foldpost::bench {
 

@@ -1,9 +1,9 @@
 #include "bench/budgets/decisions.hpp"
 #include "bench/budgets/demand.hpp"
 #include "bench/budgets/rivals.hpp"
+#include "common/fleet_simulation/inputs.hpp"
+#include "common/fleet_simulation/world.hpp"
 #include "common/program/command_line.hpp"
-#include "work_server/simulation/inputs.hpp"
-#include "work_server/simulation/world.hpp"
 
 namespace foldpost::bench {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "work_server/simulation/origin.hpp"
+#include "common/fleet_simulation/origin.hpp"
 
 namespace foldpost::bench {
 

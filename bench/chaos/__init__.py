@@ -1,6 +1,7 @@
 """Real servers, databases and clients, killed and cut off while they work."""
 
 import contextlib
+import functools
 import os
 import random
 import sys
@@ -14,15 +15,17 @@ from typing import Any
 from bench.chaos.reckoning import reckon
 from bench.report import Figures, Options, Report, missed
 from rig.engines import Store
+from rig.host import Host
 from rig.network import Network
-from rig.processes import wait_for
+from rig.processes import DAY, wait_for
 from rig.stand_ins import Line
 from rig.systems import write_argon
 
 CUT_SHARE = 0.08
 # A handshake takes under 2 kB each way, and a small result's offer and upload about 8 kB.
 CUT_AFTER_BYTES = (1500, 8000)
-LONGEST_DOWNTIME_S = 3
+USUAL_DOWNTIME_S = 3
+LONG_OUTAGE_EVERY = 10
 PATIENCE_S = 600
 
 
@@ -31,14 +34,16 @@ class Size:
     clients: int
     results: int
     kills: int
+    timeout_s: int
 
 
-class Saboteur:
-    """Kills a server's process, its database or both, and starts them again a little later."""
+class FaultInjector:
+    """Kills a server's process, its database or both, and starts them again later."""
 
-    def __init__(self, network: Any, chance: random.Random) -> None:
-        self.network, self.chance = network, chance
+    def __init__(self, network: Any, chance: random.Random, long_outage_s: float) -> None:
+        self.network, self.chance, self.long_outage_s = network, chance, long_outage_s
         self.kills: Counter[str] = Counter()
+        self.strikes = 0
         self.down_until: dict[Any, float] = {}
 
     def strike(self) -> None:
@@ -47,12 +52,17 @@ class Saboteur:
             return
         server = self.chance.choice(serving)
         victims = self.chance.choice([["server"], ["server"], ["database"], ["database", "server"]])
+        downtime_s = self.chance.uniform(0, USUAL_DOWNTIME_S)
+        if self.strikes % LONG_OUTAGE_EVERY == 0:
+            server = next((each for each in serving if each.role == "work"), server)
+            victims, downtime_s = ["server"], self.long_outage_s
         if "database" in victims:
             server.crash_database()
         if "server" in victims:
             server.kill()
-            self.down_until[server] = time.monotonic() + self.chance.uniform(0, LONGEST_DOWNTIME_S)
+            self.down_until[server] = time.monotonic() + downtime_s
         self.kills.update(victims)
+        self.strikes += 1
 
     def revive(self) -> None:
         for server, until in list(self.down_until.items()):
@@ -81,22 +91,22 @@ def start_client(client: Any, units: int | None = None) -> None:
     os.setpriority(os.PRIO_PROCESS, client.process.pid, 10)
 
 
-def run_under_faults(network: Any, saboteur: Saboteur, size: Size) -> None:
+def run_under_faults(network: Any, faults: FaultInjector, size: Size) -> None:
     """Kills are spread evenly over the results."""
     results = 0
-    while results < size.results or saboteur.kills.total() < size.kills:
+    while results < size.results or faults.kills.total() < size.kills:
 
         def count_if_grown(known: int = results) -> int:
-            saboteur.revive()
+            faults.revive()
             time.sleep(0.1)
             count = sum(len(os.listdir(each.folder / "receipts")) for each in network.clients)
             return count if count > known else 0
 
         before, results = results, wait_for(count_if_grown, "more results", PATIENCE_S)
-        if saboteur.kills.total() < min(size.kills, size.kills * results / size.results):
-            saboteur.strike()
+        if faults.kills.total() < min(size.kills, size.kills * results / size.results):
+            faults.strike()
         if results // 500 > before // 500:
-            print(f"{results} results, {saboteur.kills.total()} kills", file=sys.stderr)
+            print(f"{results} results, {faults.kills.total()} kills", file=sys.stderr)
 
 
 def let_settle(network: Any) -> None:
@@ -119,8 +129,21 @@ def let_settle(network: Any) -> None:
     wait_for(is_at_rest, "the servers to come to rest", PATIENCE_S)
 
 
+def pass_retention(network: Any, faults: FaultInjector) -> None:
+    """The calendars jump, and collectors drop their copies. The origins' must then be enough."""
+    for process in network.processes():
+        process.clock.shift(8 * DAY)
+    kept = "SELECT count(*) FROM results WHERE removed_at IS NULL"
+    for collector in (server for server in network.servers if server.role == "collect"):
+        # So that it measures its origins' clocks again at once.
+        collector.leader().kill()
+        faults.down_until |= {each: 0 for each in collector.processes if not each.process}
+        wait_for(faults.all_are_serving, "the collector to be back", PATIENCE_S)
+        wait_for(lambda at=collector: at.sql(kept).stdout == "0\n", "its copies to go", PATIENCE_S)
+
+
 def run(options: Options) -> Report:
-    size = Size(20, 250, 10) if options.quick else Size(200, 5000, 100)
+    size = Size(20, 250, 10, 10) if options.quick else Size(200, 5000, 100, 60)
     chance = random.Random(options.seed)
     began = time.monotonic()
 
@@ -145,9 +168,10 @@ def run(options: Options) -> Report:
         network.start(*network.processes())
         argon = write_argon(options.folder / "argon")
         for origin in servers[:2]:
-            origin.add_project(
-                argon, clones=size.clients, gens=1000, steps=20, frame_steps=10, timeout="30s"
-            )
+            unit = {"steps": 20, "frame_steps": 10, "timeout": f"{size.timeout_s}s"}
+            origin.add_project(argon, clones=size.clients, gens=1000, **unit)
+            # A host that vanishes. Its unit goes out again at its timeout.
+            wait_for(functools.partial(Host().ask, origin), "a ticket")
         for number in range(size.clients):
             (network.client(f"donor{number}", number % 7).folder / "receipts").mkdir()
         for line in lines:
@@ -155,15 +179,16 @@ def run(options: Options) -> Report:
         for client in network.clients:
             start_client(client)
 
-        saboteur = Saboteur(network, chance)
-        run_under_faults(network, saboteur, size)
+        faults = FaultInjector(network, chance, 1.2 * size.timeout_s)
+        run_under_faults(network, faults, size)
         for line in lines:
             line.cut_each = None
-        wait_for(saboteur.all_are_serving, "the servers to be back", PATIENCE_S)
+        wait_for(faults.all_are_serving, "the servers to be back", PATIENCE_S)
         let_settle(network)
+        pass_retention(network, faults)
         figures: Figures = reckon(network) | {
-            "kills": saboteur.kills.total(),
-            "database_kills": saboteur.kills["database"],
+            "kills": faults.kills.total(),
+            "database_kills": faults.kills["database"],
             "links_cut": sum(line.broken for line in lines),
             "clients": size.clients,
             "processes": len(network.processes()),
@@ -173,6 +198,7 @@ def run(options: Options) -> Report:
     zeros = ("lost", "double_credited", "forks", "issued_twice", "refused", "audit_problems")
     targets = {f"{name} is 0": figures[name] == 0 for name in zeros} | {
         f"{size.results} results are acknowledged": figures["acknowledged"] >= size.results,
+        "some units timed out": figures["timed_out"] > 0,
         "every server's stats are identical": figures["stats_identical"],
     }
     text = "\n".join(f"{name:<20}{value}" for name, value in figures.items())

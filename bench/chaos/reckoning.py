@@ -1,6 +1,7 @@
 """Holds what the servers say against the receipts that the clients kept."""
 
 import json
+import math
 from collections import Counter
 from dataclasses import dataclass
 from typing import Any
@@ -40,17 +41,28 @@ def count_forks(used: list[Acknowledged]) -> int:
     return len(used) - len(ends) + breaks
 
 
-def count_early_reissues(server: Any) -> int:
-    """Tickets for a unit whose last ticket had neither run out nor been answered."""
-    answered = {each["ticket"] for each in server.records("receipt")}
+def count_reissues(server: Any) -> tuple[int, int]:
+    """Tickets for a unit whose last ticket had timed out, and for one whose last still had it."""
+    endings = [
+        *((each["ticket"], each["judged_at"]) for each in server.records("verdict")),
+        *((each["ticket"], each["noticed_at"]) for each in server.records("loss")),
+        *(
+            (each["ticket"], each["accepted_at"])
+            for each in server.records("receipt")
+            if not each["steps"]
+        ),
+    ]
+    ended_at = dict(sorted(endings, key=lambda each: each[1], reverse=True))
     last: dict[tuple[object, ...], Figures] = {}
-    early = 0
+    timed_out = early = 0
     for ticket in sorted(server.records("ticket"), key=lambda each: each["issued_at"]):
-        place = place_of(ticket)
-        if (before := last.get(place)) and before["id"] not in answered:
-            early += ticket["issued_at"] < before["issued_at"] + before["timeout"]
-        last[place] = ticket
-    return early
+        before, now = last.get(place_of(ticket)), ticket["issued_at"]
+        if before and now < ended_at.get(before["id"], math.inf):
+            has_timed_out = now >= before["issued_at"] + before["timeout"]
+            timed_out += has_timed_out
+            early += not has_timed_out
+        last[place_of(ticket)] = ticket
+    return timed_out, early
 
 
 def count_credit_errors(results: list[Acknowledged], server: Any) -> tuple[int, int]:
@@ -96,6 +108,7 @@ def reckon(network: Any) -> Figures:
     used = [each for each in results if outcomes.get(each.receipt["manifest"]) == "used"]
     errors = [count_credit_errors(results, server) for server in network.servers]
     stats = [(server.stats("user"), server.stats("team")) for server in network.servers]
+    timed_out, issued_twice = count_reissues(network.servers[0])
     return {
         "acknowledged": len(results),
         "by_collectors": sum(each.receipt["server"] != each.ticket["origin"] for each in results),
@@ -104,7 +117,8 @@ def reckon(network: Any) -> Figures:
         + max(lack for lack, _ in errors),
         "double_credited": max(excess for _, excess in errors),
         "forks": count_forks(used),
-        "issued_twice": count_early_reissues(network.servers[0]),
+        "timed_out": timed_out,
+        "issued_twice": issued_twice,
         "refused": len(kept) - len(answered),
         "audit_problems": sum(server.audit()["problem_count"] for server in network.servers),
         "stats_identical": all(each == stats[0] for each in stats),

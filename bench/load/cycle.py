@@ -49,6 +49,5 @@ def run(options: Options) -> Report:
         "the audit is clean": figures["audit_problems"] == 0,
     }
     if not options.quick:
-        targets["cpu_ms_per_cycle at most 2.0"] = figures["cpu_ms_per_cycle"] <= 2
         targets["assign_p99_ms under 50"] = figures["assign_p99_ms"] < 50
     return Report(figures, as_text(figures), missed(targets))

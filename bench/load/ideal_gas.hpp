@@ -1,7 +1,7 @@
 #pragma once
 
 #include "common/crypto/random.hpp"
-#include "common/protocol/records.hpp"
+#include "common/records/records.hpp"
 #include "common/science/state.hpp"
 
 namespace foldpost::bench {

@@ -1,8 +1,8 @@
 #include "bench/load/light_client.hpp"
 
 #include "common/os/clock.hpp"
-#include "common/protocol/donor.hpp"
-#include "common/protocol/trust.hpp"
+#include "common/records/donor.hpp"
+#include "common/records/trust.hpp"
 
 namespace foldpost::bench {
 namespace {
@@ -41,7 +41,9 @@ LightClient::LightClient(DirectoryFile& directory, std::int64_t number)
       request_{.grant = Signed<HostGrant>::sign({.host = key_.public_key()}, PrivateKey::generate())
                             .envelope(),
                .name = fmt::format("client-{}", number),
-               .team = number % 20} {}
+               .team = number % 20,
+               .traits = DeviceTraits(),
+               .records_globals = true} {}
 
 template <class Step>
 std::invoke_result_t<Step> LightClient::insist(const Step& step) {

@@ -6,8 +6,8 @@
 
 #include "common/link/server_link.hpp"
 #include "common/os/clock.hpp"
-#include "common/protocol/donor.hpp"
-#include "common/protocol/names.hpp"
+#include "common/records/donor.hpp"
+#include "common/records/names.hpp"
 
 namespace foldpost::bench {
 namespace {
@@ -29,7 +29,9 @@ void play_host(DirectoryFile& directory, Policy policy, std::latch& all_connecte
       .id = random_id<RequestId>(),
       .grant = Signed<HostGrant>::sign({.host = key.public_key()}, key).envelope(),
       .name = "crowd",
-      .device = "cpu"};
+      .device = "cpu",
+      .traits = DeviceTraits(),
+      .records_globals = true};
   try {
     link.send({.target = route::kDirectory});
     log.connected = true;

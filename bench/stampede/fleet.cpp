@@ -5,7 +5,7 @@
 #include <queue>
 
 #include "common/delivery/forward_pace.hpp"
-#include "common/server/admission/admission.hpp"
+#include "common/server/admission/pacing.hpp"
 
 namespace foldpost::bench {
 namespace {

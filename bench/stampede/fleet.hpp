@@ -1,7 +1,7 @@
 #pragma once
 
-// A fleet of clients around one origin's outage, in virtual time. docs/reliability.md has the
-// model.
+// A fleet of clients around one origin's outage, in virtual time. docs/developers/reliability.md
+// has the model.
 
 #include "bench/stampede/retry_policy.hpp"
 

@@ -1,6 +1,6 @@
 #include "bench/stats/population.hpp"
 
-#include "common/server/node.hpp"
+#include "common/server/app/leader.hpp"
 
 namespace foldpost::bench {
 namespace {
@@ -56,14 +56,14 @@ std::string name_from(std::int64_t number, std::string_view gap,
                      round == 0 ? "" : fmt::format("{}{}", gap, round));
 }
 
-void add_records(Transaction& tx, Node& node, std::int64_t teams) {
+void add_records(Transaction& tx, Leader& leader, std::int64_t teams) {
   const auto append = [&]<class T>(T record) {
-    node.journal.append(tx, Signed<T>::sign(std::move(record), node.folder.key).envelope());
+    leader.journal.append(tx, Signed<T>::sign(std::move(record), leader.folder.key).envelope());
   };
-  const Time founded_at = node.clock.now() - from_seconds(kDays * to_seconds(24h));
+  const Time founded_at = leader.clock.now() - from_seconds(kDays * to_seconds(24h));
   for (const Study& study : kStudies) {
     append(ProjectNote{.project = id_of<ProjectId>(study.name, 0),
-                       .origin = node.name(),
+                       .origin = leader.self.name,
                        .description = study.description,
                        .cause = study.cause,
                        .noted_at = founded_at});
@@ -75,8 +75,8 @@ void add_records(Transaction& tx, Node& node, std::int64_t teams) {
         .description = "A made-up team, for the benchmark. Anyone with a spare GPU is welcome.",
         .leader = id_of<PublicKey>("donor", number),
         .founder_name = name_from(number, "", kNouns)};
-    append(changed_team(std::nullopt, number, Signed<TeamChange>::sign(change, node.folder.key),
-                        node.name(), founded_at));
+    append(changed_team(std::nullopt, number, Signed<TeamChange>::sign(change, leader.folder.key),
+                        leader.self.name, founded_at));
   }
 }
 
@@ -141,14 +141,15 @@ class Volunteers {
 }  // namespace
 
 void populate(const fs::path& server, const Population& size) {
-  Node node(ServerFolder::open(server), os::real_disk(), os::real_clock(), {});
-  node.database.transact_here([&](Transaction& tx) { add_records(tx, node, size.teams); });
-  Volunteers volunteers(size, node.clock.now());
+  const ServerFolder folder = ServerFolder::open(server);
+  Leader leader({.folder = folder, .disk = os::real_disk()});
+  leader.database.transact_blocking([&](Transaction& tx) { add_records(tx, leader, size.teams); });
+  Volunteers volunteers(size, leader.clock.now());
   stats::Earnings earnings;
   for (std::int64_t donor = 0; donor < size.donors; ++donor) {
     volunteers.add_earnings(donor, earnings);
     if (earnings.size() < kEarningsInBatch && donor + 1 < size.donors) continue;
-    node.database.derive_here([&](Transaction& tx) { stats::set_earnings(tx, earnings); });
+    leader.database.write_derived([&](Transaction& tx) { stats::set_earnings(tx, earnings); });
     earnings.clear();
   }
 }

@@ -1,1 +1,1 @@
-foldpost_library(commands client)
+foldpost_library(commands client_status page)

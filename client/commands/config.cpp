@@ -1,9 +1,9 @@
 #include "client/commands/config.hpp"
 
-#include "client/client_folder.hpp"
 #include "client/commands/devices.hpp"
 #include "client/rules/settings_changes.hpp"
 #include "client/rules/settings_table.hpp"
+#include "client/units/client_folder.hpp"
 
 namespace foldpost {
 

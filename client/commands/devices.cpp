@@ -2,9 +2,9 @@
 
 #include <fmt/ranges.h>
 
-#include "client/display/status_text.hpp"
+#include "client/devices/managed_device.hpp"
 #include "client/rules/settings_changes.hpp"
-#include "client/station.hpp"
+#include "client/status/status_text.hpp"
 
 namespace foldpost {
 namespace {

@@ -1,7 +1,7 @@
 #include "client/commands/donor.hpp"
 
-#include "client/errand.hpp"
-#include "common/protocol/donor_flags.hpp"
+#include "client/commands/donor_calls.hpp"
+#include "common/records/donor_flags.hpp"
 
 namespace foldpost {
 namespace {
@@ -17,20 +17,19 @@ void print(const ControlRequest& control, const DonorReply& donor) {
 }  // namespace
 
 void show_donor(const ControlRequest& control) {
-  Errand errand(control.folder);
-  errand.with_any_server(
-      [&](ServerLink& link) { print(control, fetch_donor(link, errand.key())); });
+  DonorCalls calls(control.folder);
+  calls.with_any_server([&](ServerLink& link) { print(control, fetch_donor(link, calls.key())); });
 }
 
 void hide_name(const ControlRequest& control, bool hidden) {
-  Errand errand(control.folder);
-  errand.with_any_server([&](ServerLink& link) {
-    const DonorReply before = fetch_donor(link, errand.key());
+  DonorCalls calls(control.folder);
+  calls.with_any_server([&](ServerLink& link) {
+    const DonorReply before = fetch_donor(link, calls.key());
     const Hide hide{.donor = before.donor,
                     .version = before.flags.hidden_by_donor.version + 1,
                     .hidden = hidden};
     print(control,
-          link.post<DonorReply>(route::kFlags, Signed<Hide>::sign(hide, errand.key()).envelope()));
+          link.post<DonorReply>(route::kFlags, Signed<Hide>::sign(hide, calls.key()).envelope()));
   });
   if (hidden && !control.json)
     fmt::println("Your points are listed under {}, and your team keeps them.", kHiddenName);

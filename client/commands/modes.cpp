@@ -1,10 +1,10 @@
 #include "client/commands/modes.hpp"
 
-#include "client/client_folder.hpp"
+#include "client/app/run.hpp"
 #include "client/commands/devices.hpp"
 #include "client/rules/settings_changes.hpp"
-#include "client/run.hpp"
-#include "client/unit_store.hpp"
+#include "client/units/client_folder.hpp"
+#include "client/units/unit_store.hpp"
 #include "common/os/clock.hpp"
 #include "common/os/event.hpp"
 

@@ -2,8 +2,8 @@
 
 #include <boost/url/url.hpp>
 
-#include "client/client_folder.hpp"
 #include "client/page/local_page.hpp"
+#include "client/units/client_folder.hpp"
 
 namespace foldpost {
 

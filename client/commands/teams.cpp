@@ -1,14 +1,14 @@
 #include "client/commands/teams.hpp"
 
-#include "client/errand.hpp"
-#include "common/protocol/donor_flags.hpp"
-#include "common/protocol/names.hpp"
+#include "client/commands/donor_calls.hpp"
+#include "common/records/donor_flags.hpp"
+#include "common/records/names.hpp"
 
 namespace foldpost {
 namespace {
 
-std::int64_t number_of(const TeamRequest& request, const Errand& errand) {
-  const std::int64_t number = request.number.value_or(errand.settings().team);
+std::int64_t number_of(const TeamRequest& request, const DonorCalls& calls) {
+  const std::int64_t number = request.number.value_or(calls.settings().team);
   if (number == 0) throw BadInput("team 0 is for those in no team: give a team's number");
   require_between("the team's number", number, 1, kMaxTeam);
   return number;
@@ -34,25 +34,25 @@ TeamSummary send(ServerLink& link, const TeamChange& change, const PrivateKey& k
   return require_team(reply.team, change.team.value_or(0));
 }
 
-void print(const ControlRequest& control, const TeamSummary& team, const Errand& errand) {
+void print(const ControlRequest& control, const TeamSummary& team, const DonorCalls& calls) {
   if (control.json) {
     fmt::println("{}", encode(team));
   } else {
     fmt::print("{}{}", describe(team),
-               team.leader == errand.key().public_key() ? "You lead it.\n" : "");
+               team.leader == calls.key().public_key() ? "You lead it.\n" : "");
   }
 }
 
 }  // namespace
 
 void create_team(const ControlRequest& control, const TeamRequest& request) {
-  Errand errand(control.folder);
+  DonorCalls calls(control.folder);
   TeamChange change = change_of(request);
-  change.founder_name = errand.settings().name;
+  change.founder_name = calls.settings().name;
   check_change(change);
   TeamSummary team;
-  errand.with_team_server([&](ServerLink& link) { team = send(link, change, errand.key()); });
-  print(control, team, errand);
+  calls.with_team_server([&](ServerLink& link) { team = send(link, change, calls.key()); });
+  print(control, team, calls);
   if (control.json) return;
   fmt::println(
       "Your passkey is what makes you its leader, so keep a copy of it.\n"
@@ -61,23 +61,23 @@ void create_team(const ControlRequest& control, const TeamRequest& request) {
 }
 
 void show_team(const ControlRequest& control, const TeamRequest& request) {
-  Errand errand(control.folder);
-  const std::int64_t number = number_of(request, errand);
-  print(control, require_team(errand.look_up_team(number), number), errand);
+  DonorCalls calls(control.folder);
+  const std::int64_t number = number_of(request, calls);
+  print(control, require_team(calls.look_up_team(number), number), calls);
 }
 
 void change_team(const ControlRequest& control, const TeamRequest& request) {
-  Errand errand(control.folder);
-  const std::int64_t number = number_of(request, errand);
+  DonorCalls calls(control.folder);
+  const std::int64_t number = number_of(request, calls);
   TeamChange change = change_of(request);
   change.team = number;
   check_change(change);
   TeamSummary team;
-  errand.with_team_server([&](ServerLink& link) {
+  calls.with_team_server([&](ServerLink& link) {
     change.after = fetch_team(link, number).value_or(TeamSummary{}).version;
-    team = send(link, change, errand.key());
+    team = send(link, change, calls.key());
   });
-  print(control, team, errand);
+  print(control, team, calls);
 }
 
 }  // namespace foldpost

@@ -2,7 +2,7 @@
 
 #include "client/rules/settings_table.hpp"
 #include "common/program/settings_file.hpp"
-#include "common/protocol/names.hpp"
+#include "common/records/names.hpp"
 
 namespace foldpost {
 namespace {

@@ -38,7 +38,7 @@ struct DeviceRules {
   Duration hang_limit{};
 };
 
-struct LineRules {
+struct NetworkRules {
   /// In bytes a second.
   std::optional<std::int64_t> upload_rate;
   std::optional<std::int64_t> download_rate;
@@ -56,7 +56,7 @@ struct ClientSettings {
   std::string name;
   std::int64_t team = 0;
   Duration stall_limit = net::kDefaultStallLimit;
-  LineRules line;
+  NetworkRules line;
   std::optional<std::int64_t> disk_cap;
   std::int64_t keep_free = 0;
   /// 0 for any free one. Without it there is no page.

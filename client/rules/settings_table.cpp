@@ -6,7 +6,7 @@
 #include <ranges>
 
 #include "common/base/quantities.hpp"
-#include "common/protocol/names.hpp"
+#include "common/records/names.hpp"
 
 namespace foldpost {
 namespace {

@@ -5,7 +5,8 @@
 // The rules that keep formats compatible live here. Unknown keys are ignored. A missing optional,
 // list or map reads as empty, so those are the types that a later field may have. An enum with
 // a member `unknown` reads a later value as that. Times are integer milliseconds. An error names
-// the path to the field.
+// the path to the field. Boost.JSON's own mapping has none of these rules, and its errors name no
+// field.
 
 #include <boost/describe.hpp>
 #include <boost/json.hpp>

@@ -1,6 +1,6 @@
 #include "common/delivery/handover.hpp"
 
-#include "common/protocol/trust.hpp"
+#include "common/records/trust.hpp"
 
 namespace foldpost {
 

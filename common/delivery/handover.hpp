@@ -4,8 +4,8 @@
 
 #include <variant>
 
-#include "common/protocol/directory.hpp"
 #include "common/protocol/messages.hpp"
+#include "common/records/directory.hpp"
 
 namespace foldpost {
 

@@ -4,7 +4,7 @@
 
 #include "common/os/disk.hpp"
 #include "common/os/event.hpp"
-#include "common/protocol/directory.hpp"
+#include "common/records/directory.hpp"
 
 namespace foldpost {
 

@@ -10,7 +10,7 @@
 #include "common/crypto/openssl.hpp"
 #include "common/net/socket_meter.hpp"
 #include "common/os/clock.hpp"
-#include "common/protocol/names.hpp"
+#include "common/records/names.hpp"
 
 namespace foldpost::net {
 namespace {
@@ -38,7 +38,7 @@ std::string pin(const PublicKey& key) {
 struct Transfer {
   CURL* handle;
   const Call& call;
-  LineKeeper* line;
+  TrafficMeter* line;
   const std::stop_token& stop;
   Reply reply;
   std::int64_t received = 0;

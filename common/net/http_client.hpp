@@ -10,7 +10,7 @@
 
 #include "common/crypto/keys.hpp"
 #include "common/net/http_error.hpp"
-#include "common/net/line_keeper.hpp"
+#include "common/net/traffic_meter.hpp"
 #include "common/protocol/messages.hpp"
 
 namespace foldpost::net {
@@ -33,7 +33,7 @@ struct ClientOptions {
   /// Used for every call, whatever the environment says. It looks the server's name up.
   std::optional<std::string> proxy;
   /// Must outlive the client.
-  LineKeeper* line = nullptr;
+  TrafficMeter* line = nullptr;
 };
 
 struct Call {

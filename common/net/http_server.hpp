@@ -5,7 +5,7 @@
 
 #include "common/net/connection_table.hpp"
 #include "common/net/router.hpp"
-#include "common/protocol/names.hpp"
+#include "common/records/names.hpp"
 
 namespace foldpost::net {
 

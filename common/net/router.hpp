@@ -91,6 +91,11 @@ class Router {
  public:
   /// In `pattern`, `{}` stands for one segment of the path. A GET route also answers HEAD.
   void add(std::string method, std::string_view pattern, Handler handler);
+  /// The same for a member function. An `object` that is no pointer is copied.
+  template <class Method, class Object>
+  void add(std::string method, std::string_view pattern, Method handler, const Object& object) {
+    add(std::move(method), pattern, std::bind_front(handler, object));
+  }
   /// Answers in place of the router's own 404 and 405.
   void otherwise(Handler handler) { otherwise_ = std::move(handler); }
   /// Runs on every request before its handler, and may throw in its place.

@@ -2,15 +2,15 @@
 
 #include <map>
 
-#include "common/net/line_keeper.hpp"
+#include "common/net/traffic_meter.hpp"
 
 namespace foldpost::net {
 
-/// Tells a LineKeeper what TCP sockets have moved, by the kernel's count: handshakes, headers,
+/// Tells a TrafficMeter what TCP sockets have moved, by the kernel's count: handshakes, headers,
 /// repeated segments and all. For one thread at a time.
 class SocketMeter {
  public:
-  explicit SocketMeter(LineKeeper& line) : line_(line) {}
+  explicit SocketMeter(TrafficMeter& line) : line_(line) {}
 
   /// Before it connects.
   void add(int socket);
@@ -24,7 +24,7 @@ class SocketMeter {
     std::int64_t down = 0;
   };
 
-  LineKeeper& line_;
+  TrafficMeter& line_;
   std::map<int, Moved> reported_;
 };
 

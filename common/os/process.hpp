@@ -46,6 +46,9 @@ struct Exit {
 /// A child process in a session of its own, so that Ctrl-C reaches only us. The destructor kills
 /// it, and abandons one that is stuck in the kernel. `signal` and `write_line` may be called from
 /// any thread.
+///
+/// Not Boost.Process: that reaps a child as it waits, and so cannot kill the child's group while
+/// its number is still safe. It would also bring Asio's headers into every program.
 class Process {
  public:
   explicit Process(const Launch& launch);

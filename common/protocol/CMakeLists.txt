@@ -1,1 +1,1 @@
-foldpost_library(protocol crypto Boost::url)
+foldpost_library(protocol records)

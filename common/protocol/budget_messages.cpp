@@ -1,6 +1,6 @@
 #include "common/protocol/budget_messages.hpp"
 
-#include "common/protocol/names.hpp"
+#include "common/records/names.hpp"
 
 namespace foldpost {
 namespace {

@@ -2,7 +2,7 @@
 
 // What `foldpost-client status --json` prints.
 
-#include "common/protocol/records.hpp"
+#include "common/records/records.hpp"
 
 namespace foldpost {
 

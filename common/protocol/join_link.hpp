@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "common/protocol/directory.hpp"
-#include "common/protocol/names.hpp"
+#include "common/records/directory.hpp"
+#include "common/records/names.hpp"
 
 namespace foldpost {
 

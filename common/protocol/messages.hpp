@@ -1,13 +1,13 @@
 #pragma once
 
-// What hosts and servers say to each other. docs/protocol.md is the specification.
+// What hosts and servers say to each other. docs/developers/protocol.md is the specification.
 
 #include <optional>
 #include <variant>
 #include <vector>
 
-#include "common/protocol/records.hpp"
 #include "common/protocol/vitals.hpp"
+#include "common/records/records.hpp"
 
 namespace foldpost {
 
@@ -27,7 +27,7 @@ inline constexpr auto kDirectoryVersionHeader = "Foldpost-Directory";
 inline constexpr std::int64_t kMaxMessageBytes = 64 * kKiB;
 inline constexpr std::int64_t kMaxDirectoryBytes = 4 * kMiB;
 
-/// What a device can run. A client of an earlier release says none of it.
+/// What a device can run.
 struct DeviceTraits {
   /// One of kPlatforms.
   std::optional<std::string> platform;
@@ -59,7 +59,7 @@ struct WorkRequest {
   std::optional<std::vector<Hash>> cached;
   /// The host has other servers to ask before it takes unbudgeted work.
   std::optional<bool> budgeted_only;
-  /// Its core follows a unit's `globals_steps`.
+  /// Its core follows a unit's `globals_steps`. A client without this or `traits` is too old.
   std::optional<bool> records_globals;
 };
 FOLDPOST_FIELDS(WorkRequest, id, grant, name, team, device, cause, max_transfer_bytes,
@@ -94,9 +94,8 @@ FOLDPOST_FIELDS(WorkReply, ticket, retry, purpose, has_unbudgeted)
 struct Heartbeat {
   TicketId ticket;
   std::int64_t steps = 0;
-  std::optional<bool> with_age;
 };
-FOLDPOST_FIELDS(Heartbeat, ticket, steps, with_age)
+FOLDPOST_FIELDS(Heartbeat, ticket, steps)
 
 struct HeartbeatReply {
   Duration next_in{};
@@ -171,6 +170,7 @@ struct JournalQuery {
   std::map<std::string, std::vector<PublicKey>> only;
   /// Whether the server should hold the request for a while if it has nothing new.
   std::optional<bool> wait;
+  /// Release 0.2.0 sends its health only if asked.
   std::optional<bool> with_health;
 };
 FOLDPOST_FIELDS(JournalQuery, after, only, wait, with_health)

@@ -3,7 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "common/base/quantities.hpp"
-#include "common/protocol/names.hpp"
+#include "common/records/names.hpp"
 
 namespace foldpost {
 namespace {

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "common/protocol/records.hpp"
+#include "common/records/records.hpp"
 
 namespace foldpost {
 

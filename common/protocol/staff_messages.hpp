@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "common/protocol/directory.hpp"
 #include "common/protocol/project.hpp"
 #include "common/protocol/vitals.hpp"
+#include "common/records/directory.hpp"
 
 namespace foldpost {
 

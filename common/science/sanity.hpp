@@ -1,6 +1,6 @@
 #pragma once
 
-#include "common/protocol/records.hpp"
+#include "common/records/records.hpp"
 #include "common/science/state.hpp"
 
 namespace foldpost {

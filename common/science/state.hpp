@@ -1,6 +1,6 @@
 #pragma once
 
-// The lossless binary state. docs/formats.md has its grammar.
+// The lossless binary state. docs/developers/formats.md has its grammar.
 
 #include <array>
 #include <cstdint>

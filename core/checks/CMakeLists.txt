@@ -1,1 +1,1 @@
-foldpost_library(checks core)
+foldpost_library(checks engine)

@@ -3,8 +3,8 @@
 #include <openmm/OpenMMException.h>
 #include "common/science/sanity.hpp"
 #include "core/checks/evidence.hpp"
-#include "core/openmm_state.hpp"
-#include "core/simulation.hpp"
+#include "core/engine/openmm_state.hpp"
+#include "core/engine/simulation.hpp"
 
 namespace foldpost::core {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <list>
-#include "core/forces.hpp"
+#include "core/engine/forces.hpp"
 
 namespace foldpost::core {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "common/runner/jobs.hpp"
-#include "core/mechanics.hpp"
+#include "core/engine/mechanics.hpp"
 
 namespace foldpost::core {
 

@@ -2,7 +2,7 @@
 
 #include "common/base/compress.hpp"
 #include "core/checks/evidence.hpp"
-#include "core/openmm_state.hpp"
+#include "core/engine/openmm_state.hpp"
 
 namespace foldpost::core {
 namespace {

@@ -1,4 +1,4 @@
-#include "core/frames.hpp"
+#include "core/engine/frames.hpp"
 #include "core/checks/evidence.hpp"
 
 namespace foldpost::core {

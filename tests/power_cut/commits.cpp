@@ -10,7 +10,6 @@ struct Watched {
   std::map<std::string, std::string> statements;
   /// What the open transaction has written.
   std::string kind;
-  bool is_committing = false;
 };
 
 Watched& watched(const PGconn* connection) {
@@ -20,13 +19,10 @@ Watched& watched(const PGconn* connection) {
   return all[connection];
 }
 
-void note_statement(Watched& session, const std::string& text) {
-  if (text.starts_with("BEGIN")) session.kind.clear();
+void note_statement(Watched& session, std::string_view text) {
   if (text.contains("INSERT INTO") && session.kind.empty()) session.kind = "records";
   if (text.contains("INSERT INTO results") || text.contains("UPDATE results"))
     session.kind = "results";
-  session.is_committing = text == "COMMIT" && !session.kind.empty();
-  if (session.is_committing) the_disk()->step("commit of " + session.kind, session.kind);
 }
 
 template <auto Function>
@@ -45,29 +41,29 @@ std::unique_ptr<VolatileDisk>& the_disk() {
 }  // namespace foldpost
 
 // NOLINTBEGIN(readability-identifier-naming): libpq's names
-extern "C" int PQsendPrepare(PGconn* conn, const char* stmtName, const char* query, int nParams,
-                             const Oid* paramTypes) {
+extern "C" PGresult* PQprepare(PGconn* conn, const char* stmtName, const char* query, int nParams,
+                               const Oid* paramTypes) {
   foldpost::watched(conn).statements[stmtName] = query;
-  return foldpost::real<&PQsendPrepare>("PQsendPrepare")(conn, stmtName, query, nParams,
-                                                         paramTypes);
+  return foldpost::real<&PQprepare>("PQprepare")(conn, stmtName, query, nParams, paramTypes);
 }
 
-extern "C" int PQsendQueryPrepared(PGconn* conn, const char* stmtName, int nParams,
-                                   const char* const* paramValues, const int* paramLengths,
-                                   const int* paramFormats, int resultFormat) {
+extern "C" PGresult* PQexecPrepared(PGconn* conn, const char* stmtName, int nParams,
+                                    const char* const* paramValues, const int* paramLengths,
+                                    const int* paramFormats, int resultFormat) {
   auto& session = foldpost::watched(conn);
   foldpost::note_statement(session, session.statements.at(stmtName));
-  return foldpost::real<&PQsendQueryPrepared>("PQsendQueryPrepared")(
+  return foldpost::real<&PQexecPrepared>("PQexecPrepared")(
       conn, stmtName, nParams, paramValues, paramLengths, paramFormats, resultFormat);
 }
 
-extern "C" PGresult* PQgetResult(PGconn* conn) {
-  PGresult* const result = foldpost::real<&PQgetResult>("PQgetResult")(conn);
-  auto& session = foldpost::watched(conn);
-  if (PQresultStatus(result) == PGRES_PIPELINE_SYNC &&
-      std::exchange(session.is_committing, false)) {
-    foldpost::the_disk()->step("acting on " + session.kind, session.kind);
-  }
+extern "C" PGresult* PQexec(PGconn* conn, const char* query) {
+  const std::string_view text = query;
+  std::string& kind = foldpost::watched(conn).kind;
+  if (text.starts_with("BEGIN")) kind.clear();
+  const bool is_step = text == "COMMIT" && !kind.empty();
+  if (is_step) foldpost::the_disk()->step("commit of " + kind, kind);
+  PGresult* const result = foldpost::real<&PQexec>("PQexec")(conn, query);
+  if (is_step) foldpost::the_disk()->step("acting on " + kind, kind);
   return result;
 }
 // NOLINTEND(readability-identifier-naming)

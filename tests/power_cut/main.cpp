@@ -10,13 +10,13 @@
 
 #include <csignal>
 
-#include "client/run.hpp"
-#include "collection_server/collector.hpp"
-#include "common/server/serve.hpp"
-#include "core/run_unit.hpp"
+#include "client/app/run.hpp"
+#include "collection_server/collection_server.hpp"
+#include "common/server/app/serve.hpp"
+#include "core/run/run_unit.hpp"
 #include "tests/power_cut/commits.hpp"
 #include "tests/power_cut/volatile_disk.hpp"
-#include "work_server/work_server.hpp"
+#include "work_server/app/work_server.hpp"
 
 namespace {
 
@@ -65,9 +65,6 @@ int main(int argc, char** argv) {
   }
   obey_signals(arguments[5], step);
   const bool works = program == "work";
-  const auto make_role = [&](Node& node) -> std::unique_ptr<ServerRole> {
-    if (works) return std::make_unique<WorkServer>(node);
-    return std::make_unique<Collector>(node);
-  };
-  return server_main(works ? Role::work : Role::collect, arguments.subspan(1, 2), make_role, disk);
+  return server_main(works ? Role::work : Role::collect, arguments.subspan(1, 2),
+                     works ? lead_work_server : lead_collection_server, disk);
 }

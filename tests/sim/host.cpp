@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "common/protocol/trust.hpp"
+#include "common/records/trust.hpp"
 #include "common/science/state.hpp"
 
 namespace foldpost::sim {

@@ -2,7 +2,7 @@
 
 #include <ranges>
 
-#include "common/protocol/trust.hpp"
+#include "common/records/trust.hpp"
 
 namespace foldpost::sim {
 namespace {
@@ -31,7 +31,7 @@ Server::Server(World& its_world, Network& network, const std::string& its_name)
 
 Server::Memory Server::fresh_memory() const {
   return {.pacer = Pacer(requests_per_second_),
-          .uploads = Places("uploads", {.total = upload_places_, .per_address = 2, .per_host = 1})};
+          .uploads = Slots("uploads", {.total = upload_places_, .per_address = 2, .per_host = 1})};
 }
 
 void Server::start() {
@@ -44,7 +44,7 @@ void Server::start() {
   validate();
 }
 
-Clerk Server::clerk(const std::string& origin) {
+RecordSigner Server::signer(const std::string& origin) {
   const auto offset = memory_.peers[origin].clock.offset(calendar(), world.now());
   return {.server = name,
           .key = key,
@@ -52,18 +52,47 @@ Clerk Server::clerk(const std::string& origin) {
           .now = calendar() + offset.value_or(0s)};
 }
 
-void Server::append(const Envelope& record) {
+bool Server::append(const Envelope& record) {
   const auto id = ticket_of(record);
-  if (!id || !disk.known.insert(record.hash()).second) return;
+  if (!id || !disk.known.insert(record.hash()).second) return false;
   disk.journal.push_back(record);
   disk.histories[*id].add(record);
   disk.ledger.erase(*id);
   if (const auto entry = settle(disk.histories[*id])) disk.ledger[*id] = *entry;
+  return true;
 }
 
-Answer Server::carry_out(const Decision& decision) {
-  for (const Envelope& record : decision.records) append(record);
-  return encode_reply(decision.reply);
+std::optional<Hash> Server::held_manifest(const TicketId& id) {
+  if (!disk.results.contains(id)) return std::nullopt;
+  return disk.results.at(id).parcel.manifest.hash();
+}
+
+std::int64_t Server::count_forwards_waiting() {
+  return std::ranges::count_if(disk.results | std::views::values, [&](const Held& held) {
+    return held.was_forwarded && !held.settled;
+  });
+}
+
+void Server::note_returned(const Ticket& ticket) {
+  throw Violation("{} has forgotten its ticket {}", name, ticket.id);
+}
+
+void Server::hold(const Parcel& parcel, const Signed<Receipt>& receipt) {
+  const Ticket& ticket = *parcel.ticket;
+  const Held held{
+      .parcel = {.ticket = parcel.ticket, .manifest = parcel.manifest, .receipt = receipt},
+      .accepted_at = signer(ticket.origin).now,
+      .was_forwarded = parcel.receipt.has_value()};
+  expect(disk.results.emplace(ticket.id, held).second, "{} takes two results for ticket {}", name,
+         ticket.id);
+  Truth& truth = network_.results.at(parcel.manifest.hash());
+  if (!truth.first_accepted) truth.first_accepted = world.true_time();
+  if (clock_error != network_.servers.at(ticket.origin)->clock_error) {
+    const bool measured =
+        memory_.peers[ticket.origin].clock.offset(calendar(), world.now()).has_value();
+    ++world.tally[measured ? "receipts timed by the origin's clock" : "receipts timed blindly"];
+    truth.timed_blindly = truth.timed_blindly || !measured;
+  }
 }
 
 std::optional<RetryAfter> Server::pace(const Machine& sender) {
@@ -114,15 +143,6 @@ void Server::request_ticket(const Machine& host, const RequestId& request, const
   respond(encode(disk.tickets_by_request[request]));
 }
 
-std::optional<Decision> Server::answer_without_files(const Parcel& parcel) {
-  const auto held = disk.results.find(parcel.ticket->id);
-  return clerk(parcel.ticket->origin)
-      .answer_without_files(parcel, disk.histories[parcel.ticket->id],
-                            held == disk.results.end()
-                                ? std::nullopt
-                                : std::optional(held->second.parcel.manifest.hash()));
-}
-
 void Server::receive(const Machine& sender, const Offer& offer, std::optional<std::int64_t> offset,
                      const Respond& respond) {
   if (const auto retry = offset ? std::nullopt : pace(sender)) {
@@ -131,22 +151,17 @@ void Server::receive(const Machine& sender, const Offer& offer, std::optional<st
   }
   const auto parcel = authenticate(offer, sender.key.public_key(), name, *network_.listed());
   if (!parcel) {
-    respond(encode_reply(clerk(name).turn_away(offer, parcel.error())));
+    respond(encode_reply(signer(name).turn_away(offer, parcel.error())));
     return;
   }
-  append(offer.ticket);
-  if (offer.receipt) {
-    append(offer.manifest);
-    append(*offer.receipt);
-  }
-  if (const auto decision = answer_without_files(*parcel)) {
-    respond(carry_out(*decision));
+  if (const auto answer = consider_offer(*this, signer(parcel->ticket->origin), *parcel)) {
+    respond(encode_reply(*answer));
     return;
   }
 
-  const Places::Claim claim{.address = "a dormitory",
-                            .host = sender.name,
-                            .exempt = network_.servers.contains(sender.name)};
+  const Slots::Claim claim{.address = "a dormitory",
+                           .host = sender.name,
+                           .exempt = network_.servers.contains(sender.name)};
   if (auto retry = memory_.uploads.check(claim, world.now(), world.random)) {
     retry->only_this_result = true;
     ++world.tally["uploads put off"];
@@ -180,28 +195,8 @@ Answer Server::finish_upload(const Machine& sender, const Parcel& parcel, std::i
   disk.uploaded.erase(place);
   if (world.strikes("uploads garbled", 0.05))
     return encode_reply(SendFrom{.reason = "a wrong hash"});
-  if (const auto decision = answer_without_files(parcel)) return carry_out(*decision);
-
-  const Ticket& ticket = *parcel.ticket;
-  const Clerk signer = clerk(ticket.origin);
-  Truth& truth = network_.results.at(parcel.manifest.hash());
-  if (const auto fault = inspect_state(parcel, truth.state)) {
-    return carry_out(signer.decline(parcel, disk.histories[ticket.id], *fault));
-  }
-  const Decision decision = signer.accept(parcel, disk.histories[ticket.id]);
-  const Parcel held{.ticket = parcel.ticket,
-                    .manifest = parcel.manifest,
-                    .receipt = std::get<Signed<Receipt>>(decision.reply)};
-  expect(disk.results.emplace(ticket.id, Held{.parcel = held, .accepted_at = signer.now}).second,
-         "{} takes two results for ticket {}", name, ticket.id);
-  if (!truth.first_accepted) truth.first_accepted = world.true_time();
-  if (clock_error != network_.servers.at(ticket.origin)->clock_error) {
-    const bool measured =
-        memory_.peers[ticket.origin].clock.offset(calendar(), world.now()).has_value();
-    ++world.tally[measured ? "receipts timed by the origin's clock" : "receipts timed blindly"];
-    truth.timed_blindly = truth.timed_blindly || !measured;
-  }
-  return carry_out(decision);
+  const auto fault = inspect_state(parcel, network_.results.at(parcel.manifest.hash()).state);
+  return encode_reply(conclude_offer(*this, signer(parcel.ticket->origin), parcel, fault));
 }
 
 void Server::follow(Server& peer) {
@@ -232,7 +227,7 @@ void Server::follow(Server& peer) {
 }
 
 void Server::forward_round(const std::string& origin) {
-  const Time now = clerk(origin).now;
+  const Time now = signer(origin).now;
   std::vector<Held*> round;
   for (Held& held : disk.results | std::views::values) {
     if (held.parcel.ticket->origin == origin && !held.settled && held.not_before <= now) {
@@ -259,7 +254,7 @@ void Server::forward_round(const std::string& origin) {
         round[each]->settled = true;
         ++world.tally["results forwarded"];
       } else if (peer.pace.should_put_off(std::get<RetryAfter>(answer), peer.reachable)) {
-        round[each]->not_before = clerk(origin).now + ForwardPace::kPutOffFor;
+        round[each]->not_before = signer(origin).now + ForwardPace::kPutOffFor;
       }
     }
     after(peer.pace.wait().remaining(world.now()), [this, origin] { forward_round(origin); });
@@ -279,7 +274,7 @@ void Server::validate() {
     const Hash& manifest = held.parcel.manifest.hash();
     const Outcome outcome =
         network_.results.at(manifest).has_bad_frames ? Outcome::invalid : Outcome::used;
-    append(clerk(name).judge(id, manifest, disk.histories[id], outcome, std::nullopt).envelope());
+    append(signer(name).judge(id, manifest, disk.histories[id], outcome, std::nullopt).envelope());
     held.settled = true;
   }
   after(world.between<Duration>(1s, 2min), [this] { validate(); });

@@ -2,8 +2,8 @@
 
 #include "common/delivery/forward_pace.hpp"
 #include "common/protocol/peer_clock.hpp"
-#include "common/server/admission/admission.hpp"
-#include "common/server/intake/clerk.hpp"
+#include "common/server/admission/pacing.hpp"
+#include "common/server/intake/offer_decisions.hpp"
 #include "tests/sim/world.hpp"
 
 namespace foldpost::sim {
@@ -32,7 +32,7 @@ struct Network {
 };
 
 /// The production decisions, with memory in place of PostgreSQL and the blob store.
-class Server final : public Machine {
+class Server final : public Machine, private ResultRecords {
  public:
   static constexpr Duration kTimeout = 30min;
   static constexpr Duration kDeadline = 90min;
@@ -49,6 +49,7 @@ class Server final : public Machine {
     Parcel parcel;
     Time accepted_at;
     Time not_before;
+    bool was_forwarded = false;
     bool settled = false;
   };
   /// What survives a crash.
@@ -72,18 +73,25 @@ class Server final : public Machine {
   };
   struct Memory {
     Pacer pacer;
-    Places uploads;
+    Slots uploads;
     std::map<std::string, Peer> peers;
     std::int64_t uploading = 0;
     std::vector<Instant> admitted;
   };
 
+  TicketHistory history(const TicketId& id) override { return disk.histories[id]; }
+  std::optional<Hash> held_manifest(const TicketId& id) override;
+  std::int64_t count_forwards_waiting() override;
+  bool may_be_behind_peers() override { return true; }
+  bool append(const Envelope& record) override;
+  void note_returned(const Ticket& ticket) override;
+  /// The simulated disk has no standby to wait for.
+  void note_repeated_answer() override { ++world.tally["offers answered without files"]; }
+  void hold(const Parcel& parcel, const Signed<Receipt>& receipt) override;
+
   [[nodiscard]] Memory fresh_memory() const;
-  Clerk clerk(const std::string& origin);
-  void append(const Envelope& record);
-  Answer carry_out(const Decision& decision);
+  RecordSigner signer(const std::string& origin);
   std::optional<RetryAfter> pace(const Machine& sender);
-  std::optional<Decision> answer_without_files(const Parcel& parcel);
   Answer finish_upload(const Machine& sender, const Parcel& parcel, std::int64_t offset);
   void follow(Server& peer);
   void forward_round(const std::string& origin);

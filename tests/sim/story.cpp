@@ -2,7 +2,7 @@
 
 #include <ranges>
 
-#include "common/protocol/points.hpp"
+#include "common/records/points.hpp"
 #include "tests/sim/host.hpp"
 
 namespace foldpost::sim {

@@ -1,4 +1,4 @@
-#include "common/server/admission/admission.hpp"
+#include "common/server/admission/pacing.hpp"
 
 #include "common/delivery/forward_pace.hpp"
 #include "common/net/connection_table.hpp"
@@ -68,8 +68,8 @@ TEST_CASE("callers are forgotten, so new keys cannot fill the memory") {
 
 TEST_CASE("places are limited for a host, an address and in all, but not for servers") {
   Random random = samples::seeded(5);
-  Places places("uploads", {.total = 3, .per_address = 2, .per_host = 1});
-  const auto reason = [&](const Places::Claim& claim) {
+  Slots places("uploads", {.total = 3, .per_address = 2, .per_host = 1});
+  const auto reason = [&](const Slots::Claim& claim) {
     const auto retry = places.check(claim, kStart, random);
     if (!retry) places.take(claim);
     return retry.value_or(RetryAfter{}).reason;

@@ -1,5 +1,5 @@
+#include "common/budgets/tree.hpp"
 #include "tests/unit/samples.hpp"
-#include "work_server/budgets/tree.hpp"
 
 namespace foldpost {
 namespace {

@@ -1,10 +1,10 @@
 #include <doctest/doctest.h>
 
-#include "client/estimate.hpp"
-#include "client/line/data_use.hpp"
-#include "client/line/rate_limiter.hpp"
+#include "client/network/data_use.hpp"
+#include "client/network/rate_limiter.hpp"
+#include "client/rules/owner_rules.hpp"
 #include "client/rules/settings_table.hpp"
-#include "client/rules/steward.hpp"
+#include "client/status/estimate.hpp"
 #include "common/base/quantities.hpp"
 #include "common/program/settings_edit.hpp"
 #include "tests/unit/mutations.hpp"
@@ -107,11 +107,12 @@ TEST_CASE("an edit changes one value, whatever the file's habits") {
 
 TEST_CASE("a moment's load pauses nothing, and a moment's calm resumes nothing") {
   const DeviceRules rules = settings_with("pause_when_busy = 25").every_device;
-  Steward steward;
+  OwnerRules owner_rules;
   std::string seen;
   Instant now;
   for (const double load : {90, 0, 90, 90, 0, 0, 90, 0, 0, 0, 0, 0, 0}) {
-    seen += steward.decide(rules, {.load = load}, on(1, "12:00"), now += 3s).computes() ? 'r' : 'p';
+    seen +=
+        owner_rules.decide(rules, {.load = load}, on(1, "12:00"), now += 3s).computes() ? 'r' : 'p';
   }
   CHECK(seen == "rrrpppppppppr");
 }
@@ -119,9 +120,9 @@ TEST_CASE("a moment's load pauses nothing, and a moment's calm resumes nothing")
 TEST_CASE("a pause is long by what has passed and what is known to come") {
   const auto action = [](std::string_view lines, Duration paused_for) {
     const DeviceRules rules = settings_with(lines).every_device;
-    Steward steward;
-    steward.decide(rules, {}, on(1, "12:00"), Instant());
-    return steward.decide(rules, {}, on(1, "12:00"), Instant() + paused_for).action;
+    OwnerRules owner_rules;
+    owner_rules.decide(rules, {}, on(1, "12:00"), Instant());
+    return owner_rules.decide(rules, {}, on(1, "12:00"), Instant() + paused_for).action;
   };
   CHECK(action("mode = 'pause'", 4h - 1s) == Action::pause);
   CHECK(action("mode = 'pause'", 4h) == Action::pause_for_long);

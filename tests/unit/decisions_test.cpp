@@ -1,7 +1,7 @@
-#include "client/fetcher.hpp"
-#include "common/server/intake/rules.hpp"
+#include "client/fetch/ticket_requester.hpp"
+#include "common/server/intake/offer_rules.hpp"
 #include "tests/unit/samples.hpp"
-#include "work_server/scheduling/heartbeats.hpp"
+#include "work_server/issuing/heartbeats.hpp"
 
 namespace foldpost {
 

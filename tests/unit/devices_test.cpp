@@ -4,9 +4,9 @@
 #include <future>
 
 #include "common/science/sanity.hpp"
-#include "core/forces.hpp"
-#include "core/survey.hpp"
-#include "core/throttle.hpp"
+#include "core/devices/survey.hpp"
+#include "core/engine/forces.hpp"
+#include "core/run/throttle.hpp"
 
 namespace foldpost::core {
 namespace {

@@ -1,4 +1,4 @@
-#include "common/server/disk_forecast.hpp"
+#include "common/server/monitoring/disk_forecast.hpp"
 
 #include <doctest/doctest.h>
 

@@ -6,13 +6,13 @@
 #include <ranges>
 
 #include "admin/import/core_options.hpp"
-#include "client/client_folder.hpp"
+#include "client/units/client_folder.hpp"
 #include "common/base/compress.hpp"
 #include "common/server/folder/server_folder.hpp"
-#include "core/checkpoint.hpp"
-#include "core/frames.hpp"
-#include "core/openmm_state.hpp"
-#include "core/topology.hpp"
+#include "core/engine/frames.hpp"
+#include "core/engine/openmm_state.hpp"
+#include "core/import/topology.hpp"
+#include "core/run/checkpoint.hpp"
 #include "tests/unit/mutations.hpp"
 
 namespace foldpost {

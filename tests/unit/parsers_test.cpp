@@ -1,14 +1,14 @@
-#include "client/client_folder.hpp"
+#include "client/units/client_folder.hpp"
 #include "common/base/compress.hpp"
 #include "common/crypto/base64.hpp"
 #include "common/net/router.hpp"
 #include "common/protocol/backoff.hpp"
 #include "common/protocol/join_link.hpp"
-#include "common/protocol/points.hpp"
 #include "common/protocol/project.hpp"
-#include "common/protocol/trust.hpp"
+#include "common/records/points.hpp"
+#include "common/records/trust.hpp"
 #include "common/science/sanity.hpp"
-#include "common/server/intake/rules.hpp"
+#include "common/server/intake/offer_rules.hpp"
 #include "tests/unit/mutations.hpp"
 
 namespace foldpost {

@@ -1,4 +1,4 @@
-#include "common/protocol/points.hpp"
+#include "common/records/points.hpp"
 
 #include "tests/unit/samples.hpp"
 

@@ -4,7 +4,7 @@
 
 #include "common/crypto/random.hpp"
 #include "common/delivery/handover.hpp"
-#include "common/protocol/ledger.hpp"
+#include "common/records/ledger.hpp"
 
 /// The expression throws BadInput whose message holds `text`.
 #define CHECK_REJECTED(expression, text) \

@@ -1,4 +1,4 @@
-#include "work_server/validation/sampling.hpp"
+#include "work_server/issuing/sampling.hpp"
 
 #include "tests/unit/samples.hpp"
 

@@ -1,8 +1,8 @@
 #include <ranges>
 
+#include "common/budgets/report.hpp"
+#include "common/fleet_simulation/origin.hpp"
 #include "tests/unit/samples.hpp"
-#include "work_server/budgets/report.hpp"
-#include "work_server/simulation/origin.hpp"
 
 namespace foldpost {
 namespace {

@@ -1,11 +1,11 @@
 #include <spdlog/spdlog.h>
 
+#include "common/server/database/migrate.hpp"
+#include "common/server/database/private_postgres.hpp"
 #include "common/server/journal/journal.hpp"
 #include "common/server/journal/registers.hpp"
 #include "common/server/stats/keeper.hpp"
 #include "common/server/stats/tally_audit.hpp"
-#include "common/server/storage/migrate.hpp"
-#include "common/server/storage/private_postgres.hpp"
 #include "tests/unit/samples.hpp"
 
 namespace foldpost::stats {
@@ -177,14 +177,14 @@ void check_against(const Story& story, const Standings& standings) {
 
 std::vector<std::string> problems_in(Database& database) {
   AuditReport report;
-  database.read_here([&](Transaction& tx) { audit_tallies(tx, report); });
+  database.read_blocking([&](Transaction& tx) { audit_tallies(tx, report); });
   return report.problems;
 }
 
 /// A new server takes the records in, with its stats some way behind.
 void play(Story& story, const std::string& connection, Random& random) {
   Database database(connection);
-  database.transact_here([](Transaction& tx) {
+  database.transact_blocking([](Transaction& tx) {
     tx.run_script("DROP SCHEMA public CASCADE; CREATE SCHEMA public");
     prepare_database(tx, "origin", {});
   });
@@ -193,7 +193,7 @@ void play(Story& story, const std::string& connection, Random& random) {
   Keeper keeper(database, clock, true);
   keeper.step();
   for (const auto page : story.arrivals() | std::views::chunk(1 + (random() % 20))) {
-    database.transact_here([&](Transaction& tx) {
+    database.transact_blocking([&](Transaction& tx) {
       for (const Envelope& record : page) journal.append(tx, record);
     });
     if (random() % 3 != 0) {
@@ -205,7 +205,7 @@ void play(Story& story, const std::string& connection, Random& random) {
   while (!keeper.step()) {
   }
   keeper.look([&](const Standings& kept) { check_against(story, kept); });
-  database.read_here(
+  database.read_blocking(
       [&](Transaction& tx) { check_against(story, Standings(tx, day_of(clock.now()))); });
   CHECK(problems_in(database).empty());
 }
@@ -228,20 +228,20 @@ TEST_CASE("ranks are read again if a crash undoes a batch, even when its number 
   const os::ScratchFolder folder(fs::temp_directory_path());
   const PrivatePostgres postgres(os::real_disk(), folder.path() / "postgres", {});
   Database database(postgres.connection_string());
-  database.transact_here([](Transaction& tx) { prepare_database(tx, "origin", {}); });
+  database.transact_blocking([](Transaction& tx) { prepare_database(tx, "origin", {}); });
   const SetClock clock;
   Journal journal;
   Keeper keeper(database, clock, true);
   const auto credit = [&](std::int64_t points) {
     const Parcel result = samples::parcel();
-    database.transact_here([&](Transaction& tx) {
+    database.transact_blocking([&](Transaction& tx) {
       journal.append(tx, result.ticket.envelope());
       journal.append(tx, samples::receipt(result, "east", 1h, points).envelope());
     });
     keeper.step();
   };
   credit(100);
-  database.transact_here([](Transaction& tx) {
+  database.transact_blocking([](Transaction& tx) {
     tx.run_script(
         "TRUNCATE earnings, name_totals, name_days, name_hosts, name_projects, team_days, "
         "project_days;"

@@ -1,4 +1,4 @@
-#include "client/time_split.hpp"
+#include "client/fetch/time_split.hpp"
 
 #include "tests/unit/samples.hpp"
 

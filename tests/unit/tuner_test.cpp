@@ -1,7 +1,7 @@
 #include <doctest/doctest.h>
 
-#include "core/diagnosis.hpp"
-#include "core/tuner.hpp"
+#include "core/engine/diagnosis.hpp"
+#include "core/tuning/tuner.hpp"
 
 namespace foldpost::core {
 namespace {

@@ -5,7 +5,7 @@
 #include <numeric>
 #include <ranges>
 
-#include "work_server/budgets/wording.hpp"
+#include "common/budgets/wording.hpp"
 
 namespace foldpost {
 namespace {

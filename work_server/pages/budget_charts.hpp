@@ -2,8 +2,8 @@
 
 // The shapes of the budget page's charts, as SVG paths in a box 100 wide and 100 high.
 
+#include "common/budgets/usage.hpp"
 #include "common/protocol/budget_messages.hpp"
-#include "work_server/budgets/usage.hpp"
 
 namespace foldpost {
 

@@ -1,7 +1,7 @@
 #include "work_server/pages/budget_page.hpp"
 
-#include "work_server/budgets/report.hpp"
-#include "work_server/budgets/wording.hpp"
+#include "common/budgets/report.hpp"
+#include "common/budgets/wording.hpp"
 #include "work_server/pages/budget_charts.hpp"
 
 namespace foldpost {

@@ -1,1 +1,1 @@
-foldpost_library(projects server)
+foldpost_library(projects intake)

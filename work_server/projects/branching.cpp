@@ -5,12 +5,11 @@
 #include "work_server/projects/trajectories.hpp"
 
 namespace foldpost {
-namespace {
 
 /// The same state, at step 0 and time 0, where every trajectory begins.
-FileRef store_as_start(Node& node, const FileRef& end, std::int64_t atoms) {
+FileRef Brancher::store_as_start(const FileRef& end, std::int64_t atoms) const {
   std::string bytes;
-  node.blobs.open(end.sha256).for_each_piece([&](std::string_view piece) { bytes += piece; });
+  blobs.open(end.sha256).for_each_piece([&](std::string_view piece) { bytes += piece; });
   if (sha256(bytes) != end.sha256) throw Error("the state {} does not match its hash", end.sha256);
   State state = decode_state(bytes, atoms);
   state.step = 0;
@@ -18,15 +17,14 @@ FileRef store_as_start(Node& node, const FileRef& end, std::int64_t atoms) {
   bytes = encode_state(state);
   const FileRef start{
       .name = file_name::kState, .sha256 = sha256(bytes), .size = std::ssize(bytes)};
-  const os::ScratchFolder scratch(node.folder.scratch());
-  node.disk.open(scratch.path() / start.name, os::Readers::anyone)->append(bytes);
-  node.blobs.commit(scratch.path() / start.name, start.sha256);
+  const os::ScratchFolder scratch(scratch_folder);
+  disk.open(scratch.path() / start.name, os::Readers::anyone)->append(bytes);
+  blobs.commit(scratch.path() / start.name, start.sha256);
   return start;
 }
 
-}  // namespace
-
-RunSpec branch_from(Transaction& tx, Node& node, const ProjectId& project, const UnitPlace& from) {
+RunSpec Brancher::branch_from(Transaction& tx, const ProjectId& project,
+                              const UnitPlace& from) const {
   const std::string place = fmt::format("{}/{}/{}", from.run, from.clone, from.gen);
   const auto units = trajectories::units_from(tx, project, from.run, from.clone, from.gen, 1);
   auto run = projects::run(tx, project, from.run);
@@ -43,7 +41,7 @@ RunSpec branch_from(Transaction& tx, Node& node, const ProjectId& project, const
   }
   for (FileRef& input : run->inputs) {
     if (input.name == file_name::kState)
-      input = store_as_start(node, require_file(unit.manifest.files, input.name), run->facts.atoms);
+      input = store_as_start(require_file(unit.manifest.files, input.name), run->facts.atoms);
   }
   run->facts.start_energy = unit.manifest.energies.value_or(Energies()).potential;
   run->facts.parent = {.run = from.run,

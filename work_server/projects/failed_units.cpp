@@ -32,21 +32,20 @@ std::vector<TicketId> add(Transaction& tx, const Ticket& ticket, const Verdict& 
       unit.project, unit.run, unit.clone, unit.gen);
   if (!head || head->gen != unit.gen || donors < kDonorsToSetAside) return {};
   steering::halt(tx, unit.project, unit.run, unit.clone, Halt::set_aside);
-  return tx.rows<TicketId>(
-             "UPDATE failed_units SET excused = true"
-             " WHERE (project, run, clone, gen) = ($1, $2, $3, $4) AND NOT excused RETURNING "
-             "ticket",
-             unit.project, unit.run, unit.clone, unit.gen) |
-         std::views::keys | std::ranges::to<std::vector>();
+  return tx.column<TicketId>(
+      "UPDATE failed_units SET excused = true"
+      " WHERE (project, run, clone, gen) = ($1, $2, $3, $4) AND NOT excused RETURNING "
+      "ticket",
+      unit.project, unit.run, unit.clone, unit.gen);
 }
 
 std::vector<FailedUnit> of_trajectory(Transaction& tx, const ProjectId& project, std::int64_t run,
                                       std::int64_t clone) {
-  return tx.rows<FailedUnit>(
+  return tx.column<FailedUnit>(
              "SELECT report FROM failed_units WHERE (project, run, clone) = ($1, $2, $3)"
              " ORDER BY at DESC LIMIT 100",
              project, run, clone) |
-         std::views::keys | std::views::reverse | std::ranges::to<std::vector>();
+         std::views::reverse | std::ranges::to<std::vector>();
 }
 
 }  // namespace foldpost::failed_units

@@ -4,7 +4,7 @@
 // place, the fault is the trajectory's.
 
 #include "common/protocol/staff_messages.hpp"
-#include "common/server/storage/sql.hpp"
+#include "common/server/database/transaction.hpp"
 
 namespace foldpost::failed_units {
 

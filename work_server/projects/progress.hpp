@@ -1,7 +1,7 @@
 #pragma once
 
 #include "common/protocol/staff_messages.hpp"
-#include "common/server/storage/sql.hpp"
+#include "common/server/database/transaction.hpp"
 
 namespace foldpost::projects {
 

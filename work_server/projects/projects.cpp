@@ -1,6 +1,6 @@
 #include "work_server/projects/projects.hpp"
 
-#include "common/server/storage/file_owners.hpp"
+#include "common/server/store/file_owners.hpp"
 
 namespace foldpost::projects {
 
@@ -30,11 +30,10 @@ void add_run(Transaction& tx, const ProjectId& id, const RunSpec& spec, std::int
 }
 
 std::vector<ProjectId> lacking_notes(Transaction& tx) {
-  return tx.rows<ProjectId>(
-             "SELECT id FROM projects WHERE NOT EXISTS (SELECT FROM project_notes WHERE project = "
-             "id)"
-             " AND coalesce(settings ->> 'description', settings ->> 'cause') IS NOT NULL") |
-         std::views::keys | std::ranges::to<std::vector>();
+  return tx.column<ProjectId>(
+      "SELECT id FROM projects WHERE NOT EXISTS (SELECT FROM project_notes WHERE project = "
+      "id)"
+      " AND coalesce(settings ->> 'description', settings ->> 'cause') IS NOT NULL");
 }
 
 Time added_at(Transaction& tx, const ProjectId& id) {
@@ -90,12 +89,7 @@ std::map<ProjectId, std::vector<std::int64_t>> runs_with_systems(Transaction& tx
 }
 
 std::vector<RunSpec> runs(Transaction& tx, const ProjectId& id) {
-  std::vector<RunSpec> all;
-  for (auto& [spec] :
-       tx.rows<RunSpec>("SELECT spec FROM runs WHERE project = $1 ORDER BY run", id)) {
-    all.push_back(std::move(spec));
-  }
-  return all;
+  return tx.column<RunSpec>("SELECT spec FROM runs WHERE project = $1 ORDER BY run", id);
 }
 
 std::map<std::int64_t, RunSpec> runs_numbered(Transaction& tx, const ProjectId& id,

@@ -3,7 +3,7 @@
 // Projects and their runs, in the database.
 
 #include "common/protocol/staff_messages.hpp"
-#include "common/server/storage/sql.hpp"
+#include "common/server/database/transaction.hpp"
 
 namespace foldpost::projects {
 

@@ -3,7 +3,7 @@
 // Changing where trajectories end.
 
 #include "common/protocol/steering_messages.hpp"
-#include "common/server/storage/sql.hpp"
+#include "common/server/database/transaction.hpp"
 
 namespace foldpost::steering {
 

@@ -1,7 +1,7 @@
 #include "work_server/projects/trajectories.hpp"
 
 #include "common/server/intake/result_queue.hpp"
-#include "common/server/journal/journal.hpp"
+#include "common/server/journal/journal_table.hpp"
 
 namespace foldpost::trajectories {
 namespace {
@@ -114,25 +114,31 @@ bool advance(Transaction& tx, const Ticket& ticket, const Signed<Manifest>& mani
   const std::int64_t end_step = unit.first_step + manifest->steps;
   // A unit may end past its trajectory's end: one that was halted, or extended after a backup.
   // One that was out when new velocities were asked for leaves them to the next.
-  const auto moved = tx.change(
-      "UPDATE trajectories SET gen = gen + 1, step = $6, head = $7, head_size = $8, ticket = NULL,"
-      " last_step = greatest(last_step, $6),"
-      " redraw_gen = redraw_gen + (redraw_gen = gen AND NOT $9)::int,"
-      " reissue_at = NULL WHERE (project, run, clone, gen, head) = ($1, $2, $3, $4, $5)",
-      unit.project, unit.run, unit.clone, unit.gen, start_of(ticket), end_step, end.sha256,
-      end.size, unit.draw_velocities_at.has_value());
-  if (moved == 0) return false;
-  tx.execute(
-      "INSERT INTO units (project, run, clone, gen, ticket, manifest, first_step, end_step,"
-      " start_state, end_state, used_at, energy_checked)"
-      " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)",
-      unit.project, unit.run, unit.clone, unit.gen, ticket.id, manifest.hash(), unit.first_step,
-      end_step, start_of(ticket), end.sha256, now, energy_checked);
-  return true;
+  return tx.change(R"sql(
+      WITH moved AS (
+        UPDATE trajectories SET gen = gen + 1, step = $6, head = $7, head_size = $8,
+          ticket = NULL, reissue_at = NULL, last_step = greatest(last_step, $6),
+          redraw_gen = redraw_gen + (redraw_gen = gen AND NOT $9)::int
+        WHERE (project, run, clone, gen, head) = ($1, $2, $3, $4, $5) RETURNING project, run, clone)
+      INSERT INTO units (project, run, clone, gen, ticket, manifest, first_step, end_step,
+        start_state, end_state, used_at, energy_checked)
+      SELECT project, run, clone, $4, $10, $11, $12, $6, $5, $7, $13, $14 FROM moved)sql",
+                   unit.project, unit.run, unit.clone, unit.gen, start_of(ticket), end_step,
+                   end.sha256, end.size, unit.draw_velocities_at.has_value(), ticket.id,
+                   manifest.hash(), unit.first_step, now, energy_checked) > 0;
 }
 
 bool has_used(Transaction& tx, const TicketId& ticket) {
   return tx.value<bool>("SELECT EXISTS (SELECT FROM units WHERE ticket = $1)", ticket);
+}
+
+std::optional<std::tuple<Hash, bool>> find_used(Transaction& tx, const ProjectId& project,
+                                                const TicketId& ticket) {
+  return tx.row<Hash, bool>(
+      "SELECT manifest, units.gen + 1 = trajectories.gen"
+      " FROM units JOIN trajectories USING (project, run, clone)"
+      " WHERE project = $1 AND units.ticket = $2",
+      project, ticket);
 }
 
 std::vector<UsedUnit> units_from(Transaction& tx, const ProjectId& project, std::int64_t run,
@@ -143,14 +149,14 @@ std::vector<UsedUnit> units_from(Transaction& tx, const ProjectId& project, std:
            "SELECT ticket, manifest, receipt, energy_checked FROM units JOIN ledger USING (ticket)"
            " WHERE (project, run, clone) = ($1, $2, $3) AND gen >= $4 ORDER BY gen LIMIT $5",
            project, run, clone, gen, count)) {
-    const auto ticket = Journal::require_ticket(tx, id).peek<Ticket>();
-    const Receipt first = receipt ? Journal::get(tx, *receipt).peek<Receipt>() : Receipt();
+    const auto ticket = journal_table::require_ticket(tx, id).peek<Ticket>();
+    const Receipt first = receipt ? journal_table::get(tx, *receipt).peek<Receipt>() : Receipt();
     units.push_back({.gen = ticket.unit.gen,
                      .first_step = ticket.unit.first_step,
                      .start_state = start_of(ticket),
                      .donor_name = ticket.name,
                      .team = ticket.team,
-                     .manifest = Journal::get(tx, manifest).peek<Manifest>(),
+                     .manifest = journal_table::get(tx, manifest).peek<Manifest>(),
                      .host = ticket.host,
                      .device = ticket.device,
                      .issued_at = ticket.issued_at,

@@ -3,7 +3,7 @@
 // Trajectories in the database: their heads, who has them, and their chains of units.
 
 #include "common/protocol/staff_messages.hpp"
-#include "common/server/storage/sql.hpp"
+#include "common/server/database/transaction.hpp"
 
 namespace foldpost::trajectories {
 
@@ -49,6 +49,11 @@ bool advance(Transaction& tx, const Ticket& ticket, const Signed<Manifest>& mani
              bool energy_checked);
 /// Whether the ticket's result is a link in a chain.
 bool has_used(Transaction& tx, const TicketId& ticket);
+
+/// The manifest of a ticket's result that is a link in one of the project's chains, and whether it
+/// is the last link.
+std::optional<std::tuple<Hash, bool>> find_used(Transaction& tx, const ProjectId& project,
+                                                const TicketId& ticket);
 
 std::vector<UsedUnit> units_from(Transaction& tx, const ProjectId& project, std::int64_t run,
                                  std::int64_t clone, std::int64_t gen, std::int64_t count);

@@ -1,1 +1,1 @@
-foldpost_library(recovery projects)
+foldpost_library(recovery projects maintenance)

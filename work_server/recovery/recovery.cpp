@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include "common/link/download.hpp"
+#include "common/server/intake/record_signer.hpp"
 #include "common/server/intake/result_queue.hpp"
 #include "work_server/projects/trajectories.hpp"
 
@@ -11,21 +12,32 @@ namespace {
 
 constexpr Duration kPutOffFor = 5s;
 
+/// The ticket is with its host, or its result is with a collector or in our validation queue.
+void keep_waiting(Transaction& tx, const Ticket& ticket, const TicketHistory& history, Time now) {
+  if (is_spent(history)) return;
+  const Time from = history.receipts.empty() ? ticket.issued_at : now;
+  trajectories::reserve(tx, ticket, from + ticket.timeout);
+}
+
+}  // namespace
+
 /// Where one returned ticket stands, in one transaction.
-struct Case {
-  Case(Transaction& tx, const Node& node, const Ticket& ticket)
-      : history(Journal::history(tx, ticket.id)), head(trajectories::head_of(tx, ticket.unit)) {
-    const auto* receipt = history.receipt_by(node.name());
+struct Recovery::TicketState {
+  TicketState(Transaction& tx, const std::string& server, const BlobStore& store,
+              const Ticket& ticket)
+      : history(journal_table::history(tx, ticket.id)),
+        head(trajectories::head_of(tx, ticket.unit)) {
+    const auto* receipt = history.receipt_by(server);
     if (receipt == nullptr) return;
     own = receipt->record;
-    has_files = has_files_of(tx, node, *own);
-    if (has_files || !head || !Journal::contains(tx, own->manifest)) return;
+    has_files = has_files_of(tx, store, *own);
+    if (has_files || !head || !journal_table::contains(tx, own->manifest)) return;
     const auto* verdict = history.verdict();
     const bool is_next =
         head->gen == ticket.unit.gen && head->state == trajectories::start_of(ticket);
     if (verdict != nullptr ? verdict->record.outcome == Outcome::used && is_next
                            : head->gen <= ticket.unit.gen) {
-      to_fetch = Journal::get(tx, own->manifest).peek<Manifest>().files;
+      to_fetch = journal_table::get(tx, own->manifest).peek<Manifest>().files;
     }
   }
 
@@ -38,19 +50,18 @@ struct Case {
   std::vector<FileRef> to_fetch;
 };
 
-enum class Fetched : std::uint8_t { all, gone, not_yet };
-
-Fetched fetch_from(Node& node, const std::string& collector, const TicketId& ticket,
-                   const std::vector<FileRef>& files, const std::stop_token& stop) {
-  if (!node.peers.is_reachable(collector)) return Fetched::not_yet;
-  ServerLink link(node.membership(), collector, stop);
-  const os::ScratchFolder scratch(node.folder.scratch());
+Recovery::Fetched Recovery::fetch_from(const std::string& collector, const TicketId& ticket,
+                                       const std::vector<FileRef>& files,
+                                       const std::stop_token& stop) const {
+  if (!peers.is_reachable(collector)) return Fetched::not_yet;
+  ServerLink link = self.link_to(collector, stop);
+  const os::ScratchFolder scratch(scratch_folder);
   try {
     for (const FileRef& file : files) {
-      if (node.blobs.has(file.sha256)) continue;
+      if (blobs.has(file.sha256)) continue;
       const fs::path path = scratch.path() / file.sha256.hex();
-      download(file, path, node.disk, [&](const net::Call& call) { link.send(call); });
-      node.blobs.commit(path, file.sha256);
+      download(file, path, disk, [&](const net::Call& call) { link.send(call); });
+      blobs.commit(path, file.sha256);
     }
     return Fetched::all;
   } catch (const StoreUnavailable&) {
@@ -62,102 +73,92 @@ Fetched fetch_from(Node& node, const std::string& collector, const TicketId& tic
   }
 }
 
-Fetched fetch(Node& node, const Case& found, const std::stop_token& stop) {
+Recovery::Fetched Recovery::fetch(const TicketState& found, const std::stop_token& stop) const {
   Fetched best = Fetched::gone;
-  for (const ServerEntry& peer : node.active_peers()) {
+  for (const ServerEntry& peer : self.active_peers()) {
     const auto* receipt = found.history.receipt_by(peer.name);
     if (receipt == nullptr) continue;
-    const Fetched outcome =
-        fetch_from(node, peer.name, receipt->record.ticket, found.to_fetch, stop);
+    const Fetched outcome = fetch_from(peer.name, receipt->record.ticket, found.to_fetch, stop);
     if (outcome == Fetched::all) return outcome;
     if (outcome == Fetched::not_yet) best = outcome;
   }
   return best;
 }
 
-/// The ticket is with its host, or its result is with a collector or in our validation queue.
-void keep_waiting(Transaction& tx, const Ticket& ticket, const TicketHistory& history, Time now) {
-  if (is_spent(history)) return;
-  const Time from = history.receipts.empty() ? ticket.issued_at : now;
-  trajectories::reserve(tx, ticket, from + ticket.timeout);
-}
-
 /// Uses the result again if it was used and can be, and makes its verdict say what is so.
-void replay_verdict(Transaction& tx, Node& node, const Ticket& ticket, const Case& found,
-                    const Verdict& verdict) {
-  const Clerk clerk = node.registrar.clerk(node.name());
-  result_queue::settle(tx, ticket.id, clerk.now);
+void Recovery::replay_verdict(Transaction& tx, const Ticket& ticket, const TicketState& found,
+                              const Verdict& verdict) const {
+  const RecordSigner signer = RecordSigner::of(self, peers.time_for(self.name));
+  result_queue::settle(tx, ticket.id, signer.now);
   if (!found.head || verdict.outcome == Outcome::invalid) return;
   const bool was_used = verdict.outcome == Outcome::used;
   const bool is_used =
       trajectories::has_used(tx, ticket.id) ||
       (was_used && found.has_files &&
        trajectories::advance(tx, ticket,
-                             Signed<Manifest>::verify(Journal::get(tx, verdict.manifest)),
+                             Signed<Manifest>::verify(journal_table::get(tx, verdict.manifest)),
                              verdict.judged_at, false));
   if (is_used) spdlog::info("ticket {}: recovered {}", ticket.id, ticket.unit.describe());
   if (is_used == was_used) return;
   const auto replacement =
-      is_used ? clerk.judge(ticket.id, verdict.manifest, found.history, Outcome::used, std::nullopt)
-              : clerk.judge(ticket.id, verdict.manifest, found.history, Outcome::not_needed,
-                            "it, or a unit before it, was lost with the server's disk");
-  node.journal.append(tx, replacement.envelope());
+      is_used
+          ? signer.judge(ticket.id, verdict.manifest, found.history, Outcome::used, std::nullopt)
+          : signer.judge(ticket.id, verdict.manifest, found.history, Outcome::not_needed,
+                         "it, or a unit before it, was lost with the server's disk");
+  journal.append(tx, replacement.envelope());
 }
 
-void conclude(Transaction& tx, Node& node, const Ticket& ticket, const Case& found) {
-  const Clerk clerk = node.registrar.clerk(node.name());
+void Recovery::conclude(Transaction& tx, const Ticket& ticket, const TicketState& found) const {
+  const RecordSigner signer = RecordSigner::of(self, peers.time_for(self.name));
   const TicketHistory& history = found.history;
   returned_tickets::remove(tx, ticket.id);
   if (!found.own) {
-    keep_waiting(tx, ticket, history, clerk.now);
+    keep_waiting(tx, ticket, history, signer.now);
     return;
   }
 
   if (!found.has_files) {
-    if (!history.lost_by(node.name()))
-      node.journal.append(tx, clerk.admit_loss(*found.own).envelope());
+    if (!history.lost_by(self.name)) journal.append(tx, signer.admit_loss(*found.own).envelope());
   } else if (!result_queue::held_manifest(tx, ticket.id)) {
-    result_queue::add_again(tx, history, node.name());
+    result_queue::add_again(tx, history, self.name);
   }
   if (const auto* verdict = history.verdict()) {
-    replay_verdict(tx, node, ticket, found, verdict->record);
+    replay_verdict(tx, ticket, found, verdict->record);
   } else if (found.has_files) {
     result_queue::put_off(tx, ticket.id, Time{});
-    keep_waiting(tx, ticket, history, clerk.now);
+    keep_waiting(tx, ticket, history, signer.now);
   } else {
-    result_queue::settle(tx, ticket.id, clerk.now);
-    node.journal.append(tx, clerk
-                                .judge(ticket.id, found.own->manifest, history, Outcome::not_needed,
-                                       "it was lost with the server's disk")
-                                .envelope());
+    result_queue::settle(tx, ticket.id, signer.now);
+    journal.append(tx, signer
+                           .judge(ticket.id, found.own->manifest, history, Outcome::not_needed,
+                                  "it was lost with the server's disk")
+                           .envelope());
   }
 }
 
-}  // namespace
-
-void recover_ticket(Node& node, const returned_tickets::Returned& returned,
-                    const std::stop_token& stop) {
+void Recovery::recover_ticket(const returned_tickets::Returned& returned,
+                              const std::stop_token& stop) const {
   const Ticket& ticket = returned.ticket;
-  const Case before =
-      node.database.read_here([&](Transaction& tx) { return Case(tx, node, ticket); });
+  const TicketState before = database.read_blocking(
+      [&](Transaction& tx) { return TicketState(tx, self.name, blobs, ticket); });
   Fetched fetched = Fetched::not_yet;
   // With no room for it, a result is not gone, and no time limit makes it so.
-  if (!before.to_fetch.empty() && !node.gate.disk_trouble()) {
-    fetched = fetch(node, before, stop);
+  if (!before.to_fetch.empty() && !admission.disk_trouble()) {
+    fetched = fetch(before, stop);
     if (stop.stop_requested()) return;
-    if (node.clock.now() > returned.returned_at + ticket.timeout) fetched = Fetched::gone;
+    if (clock.now() > returned.returned_at + ticket.timeout) fetched = Fetched::gone;
   }
-  node.database.transact_here([&](Transaction& tx) {
-    const Case found(tx, node, ticket);
+  database.transact_blocking([&](Transaction& tx) {
+    const TicketState found(tx, self.name, blobs, ticket);
     if (!found.to_fetch.empty() && fetched != Fetched::gone) {
-      returned_tickets::put_off(tx, ticket.unit, node.clock.now() + kPutOffFor);
+      returned_tickets::put_off(tx, ticket.unit, clock.now() + kPutOffFor);
       return;
     }
     if (!found.head) {
       spdlog::warn("ticket {}: its project, {}, was added after the backup: add it again",
                    ticket.id, ticket.unit.project_name);
     }
-    conclude(tx, node, ticket, found);
+    conclude(tx, ticket, found);
   });
 }
 

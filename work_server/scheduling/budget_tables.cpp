@@ -90,10 +90,14 @@ std::optional<Correction> charge(Transaction& tx, const Ticket& ticket,
   if (!entry) return std::nullopt;
   Time hour = hour_of(now);
   Charges before;
-  if (const auto row = tx.row<Time, std::string, double, double, double, double>(
-          "SELECT hour, account, step_cost, accepted, useful, wasted FROM charges WHERE ticket = "
-          "$1",
-          ticket.id)) {
+  const bool is_first_record =
+      history.receipts.size() + history.verdicts.size() + history.losses.size() == 1;
+  if (const auto row = is_first_record ? std::nullopt
+                                       : tx.row<Time, std::string, double, double, double, double>(
+                                             "SELECT hour, account, step_cost, accepted, useful, "
+                                             "wasted FROM charges WHERE ticket = "
+                                             "$1",
+                                             ticket.id)) {
     std::tie(hour, account, step_cost, before.accepted, before.useful, before.wasted) = *row;
   } else if (entry->steps == 0 || entry->at < window_start) {
     return std::nullopt;

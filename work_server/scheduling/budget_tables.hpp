@@ -2,9 +2,9 @@
 
 // What the scheduler keeps over a restart, in the database.
 
-#include "common/protocol/ledger.hpp"
-#include "common/server/storage/sql.hpp"
-#include "work_server/budgets/scheduler.hpp"
+#include "common/budgets/scheduler.hpp"
+#include "common/records/ledger.hpp"
+#include "common/server/database/transaction.hpp"
 
 namespace foldpost::budget_tables {
 

@@ -1,6 +1,6 @@
 #include "work_server/scheduling/groups.hpp"
 
-#include "common/protocol/names.hpp"
+#include "common/records/names.hpp"
 
 namespace foldpost::groups {
 

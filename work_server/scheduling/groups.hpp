@@ -2,8 +2,8 @@
 
 // The budget tree, in the database. A change that would spoil it throws BadInput.
 
-#include "common/server/storage/sql.hpp"
-#include "work_server/budgets/tree.hpp"
+#include "common/budgets/tree.hpp"
+#include "common/server/database/transaction.hpp"
 
 namespace foldpost::groups {
 

@@ -43,61 +43,75 @@ void SharedScheduler::load(Transaction& tx, Time now) {
   count_ready(tx, now);
 }
 
-void SharedScheduler::reload(Transaction& tx, std::optional<ProjectId> project, Time now) {
-  auto committed = std::make_shared<std::atomic<bool>>(false);
-  tx.after_commit([committed] { *committed = true; });
-  with([&, tree = groups::load(tx)](Scheduler& scheduler) {
-    reloads_.push_back({.project = project, .committed = committed});
-    scheduler.books.set_tree(tree);
-  });
-  if (!project || !projects::ready_count(tx, *project)) return;
-  with([&, terms = budget_tables::load_terms(tx, *project)](Scheduler& scheduler) {
-    scheduler.books.set_project(terms, now);
-  });
-  set_ready(tx, *project, projects::ready_count(tx, *project).value_or(0), now);
+void SharedScheduler::after_commit(Transaction& tx, std::function<void(Scheduler&)> change) {
+  tx.after_commit([this, change = std::move(change)] { with(change); });
 }
 
-void SharedScheduler::undo_failed_changes(Transaction& tx, Time now) {
-  const auto reloads = with([&](const Scheduler&) { return reloads_; });
-  for (const Reload& each : reloads) {
-    if (!*each.committed) reload(tx, each.project, now);
-  }
-  with([&](const Scheduler&) {
-    reloads_.erase(reloads_.begin(), reloads_.begin() + std::ssize(reloads));
+void SharedScheduler::reload(Transaction& tx, std::optional<ProjectId> project, Time now) {
+  tx.commit_next();
+  unconfirmed_.insert(project);
+  tx.after_commit([this, project] { unconfirmed_.erase(project); });
+  after_commit(tx, [tree = groups::load(tx)](Scheduler& locked) { locked.books.set_tree(tree); });
+  const auto ready = project ? projects::ready_count(tx, *project) : std::nullopt;
+  if (!project || !ready) return;
+  shortlists_.forget(*project);
+  after_commit(tx,
+               [terms = budget_tables::load_terms(tx, *project), ready, now](Scheduler& locked) {
+                 locked.books.set_ready(locked.books.set_project(terms, now), *ready, now);
+               });
+}
+
+void SharedScheduler::repeat_unconfirmed_reloads(Transaction& tx, Time now) {
+  for (const auto& project : unconfirmed_) reload(tx, project, now);
+}
+
+ProjectTerms SharedScheduler::terms_of(Transaction& tx, const ProjectId& id) {
+  auto known = with([&](Scheduler& locked) {
+    const ProjectBook* project = locked.books.find(id);
+    return project != nullptr ? std::optional(project->terms) : std::nullopt;
   });
+  return known ? *std::move(known) : budget_tables::load_terms(tx, id);
 }
 
 void SharedScheduler::set_ready(Transaction& tx, const ProjectId& id, std::int64_t ready,
                                 Time now) {
-  std::unique_lock lock(mutex_);
-  ProjectBook* project = scheduler_.books.find(id);
-  if (project == nullptr) {
-    lock.unlock();
-    const ProjectTerms terms = budget_tables::load_terms(tx, id);
-    lock.lock();
-    project = &scheduler_.books.set_project(terms, now);
-  }
-  scheduler_.books.set_ready(*project, ready, now);
+  after_commit(tx, [terms = terms_of(tx, id), ready, now](Scheduler& locked) {
+    ProjectBook* known = locked.books.find(terms.id);
+    locked.books.set_ready(known != nullptr ? *known : locked.books.set_project(terms, now), ready,
+                           now);
+  });
 }
 
 void SharedScheduler::count_ready(Transaction& tx, Time now) {
   const auto counts = projects::ready_counts(tx);
   for (const auto& [id, ready] : counts) set_ready(tx, id, ready, now);
-  const std::scoped_lock lock(mutex_);
-  for (ProjectBook* project : scheduler_.books.projects()) {
-    if (project->ready > 0 && !counts.contains(project->terms.id))
-      scheduler_.books.set_ready(*project, 0, now);
-  }
+  after_commit(tx, [counts, now](Scheduler& locked) {
+    for (ProjectBook* project : locked.books.projects()) {
+      if (project->ready > 0 && !counts.contains(project->terms.id))
+        locked.books.set_ready(*project, 0, now);
+    }
+  });
+}
+
+bool SharedScheduler::recount(Transaction& tx, const ProjectId& id, Time now) {
+  const auto ready = projects::ready_count(tx, id);
+  if (ready) set_ready(tx, id, *ready, now);
+  return ready.has_value();
+}
+
+void SharedScheduler::note_taken(Transaction& tx, const Unit& unit, Time now) {
+  recount(tx, unit.project, now);
+  shortlists_.note_taken(unit);
 }
 
 void SharedScheduler::take_record(Transaction& tx, const TicketHistory& history, Time now) {
   if (!history.ticket) return;
   const Ticket& ticket = history.ticket->record;
   const ProjectId project = ticket.unit.project;
-  const auto ready = projects::ready_count(tx, project);
+  const bool is_known =
+      with([&](Scheduler& locked) { return locked.books.find(project) != nullptr; });
   // A restored server may have tickets of a project that it has lost.
-  if (!ready) return;
-  set_ready(tx, project, *ready, now);
+  if ((is_spent(history) || !is_known) && !recount(tx, project, now)) return;
   const auto entry = settle(history);
   if (const auto* verdict = history.verdict(); verdict != nullptr || is_spent(history)) {
     const bool moved = entry && verdict != nullptr && verdict->record.outcome == Outcome::used;
@@ -106,20 +120,18 @@ void SharedScheduler::take_record(Transaction& tx, const TicketHistory& history,
   shortlists_.note_taken(ticket.unit);
   if (!entry) return;
 
-  const auto [account, step_cost, window_start] = with([&](Scheduler& scheduler) {
-    const ProjectTerms& terms = scheduler.books.at(project).terms;
-    return std::tuple(terms.account_name(), terms.cost.of_step(ticket.limits.atoms),
-                      scheduler.books.window().start(now));
-  });
+  const ProjectTerms terms = terms_of(tx, project);
+  const Time window_start =
+      with([&](Scheduler& locked) { return locked.books.window().start(now); });
   const auto correction =
-      budget_tables::charge(tx, ticket, history, account, step_cost, window_start, now);
-  tx.after_commit(
-      [this, ticket, correction, entry = *entry, is_judged = history.verdict() != nullptr, now] {
-        const std::scoped_lock lock(mutex_);
-        if (correction) book(scheduler_, ticket, *correction);
-        scheduler_.fleet.end(ticket.id, entry.steps, entry.at, now);
-        if (is_judged) scheduler_.fleet.take_verdict(ticket, !entry.invalid());
-      });
+      budget_tables::charge(tx, ticket, history, terms.account_name(),
+                            terms.cost.of_step(ticket.limits.atoms), window_start, now);
+  after_commit(tx, [ticket, correction, entry = *entry, is_judged = history.verdict() != nullptr,
+                    now](Scheduler& locked) {
+    if (correction) book(locked, ticket, *correction);
+    locked.fleet.end(ticket.id, entry.steps, entry.at, now);
+    if (is_judged) locked.fleet.take_verdict(ticket, !entry.invalid());
+  });
 }
 
 void SharedScheduler::save(Transaction& tx, Time now) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <mutex>
 
 #include "work_server/scheduling/budget_tables.hpp"
@@ -10,8 +9,8 @@ namespace foldpost {
 
 /// A work server's scheduler, kept in step with its database. Any thread may call it.
 ///
-/// Counts of ready trajectories are copied inside writing transactions, which run one at a time, so
-/// a later count is never replaced by an earlier one.
+/// What a transaction reads for it is applied only once that has committed. Writes commit one at a
+/// time, so a later count is never replaced by an earlier one.
 class SharedScheduler {
  public:
   SharedScheduler(Duration window, Duration heartbeat_interval, Time now)
@@ -32,26 +31,29 @@ class SharedScheduler {
   void load(Transaction& tx, Time now);
   /// After a change to the tree, and perhaps to one project's settings.
   void reload(Transaction& tx, std::optional<ProjectId> project, Time now);
-  /// Reloads what was reloaded in a transaction that then failed.
-  void undo_failed_changes(Transaction& tx, Time now);
+  /// Repeats each reload whose commit was not confirmed, as it may have been made all the same.
+  void repeat_unconfirmed_reloads(Transaction& tx, Time now);
   void count_ready(Transaction& tx, Time now);
-  /// Follows a record about one of our tickets, once the trajectory has.
+  void note_taken(Transaction& tx, const Unit& unit, Time now);
+  /// Follows a later record about one of our tickets, once the trajectory has.
   void take_record(Transaction& tx, const TicketHistory& history, Time now);
   void save(Transaction& tx, Time now);
 
  private:
-  struct Reload {
-    std::optional<ProjectId> project;
-    std::shared_ptr<std::atomic<bool>> committed;
-  };
-
+  /// False if there is no such project.
+  bool recount(Transaction& tx, const ProjectId& id, Time now);
+  /// From the books if the project is in them.
+  ProjectTerms terms_of(Transaction& tx, const ProjectId& id);
   /// Brings the project into the books if it is not there.
   void set_ready(Transaction& tx, const ProjectId& id, std::int64_t ready, Time now);
+  /// Runs `change` on the scheduler if the transaction commits.
+  void after_commit(Transaction& tx, std::function<void(Scheduler&)> change);
 
   std::mutex mutex_;
   Scheduler scheduler_;
   Shortlists shortlists_;
-  std::vector<Reload> reloads_;
+  /// Only the writer's thread uses this.
+  std::set<std::optional<ProjectId>> unconfirmed_;
   std::int64_t saved_revision_ = 0;
   Time pruned_to_;
 };

@@ -1,1 +1,1 @@
-foldpost_library(validation scheduling runner)
+foldpost_library(validation issuing runner)

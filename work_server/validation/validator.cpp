@@ -2,15 +2,14 @@
 
 #include <spdlog/spdlog.h>
 
-#include "common/protocol/points.hpp"
+#include "common/records/points.hpp"
+#include "common/server/intake/record_signer.hpp"
 #include "common/server/intake/result_queue.hpp"
 #include "common/server/journal/returned_tickets.hpp"
-#include "work_server/projects/failed_units.hpp"
+#include "work_server/issuing/sampling.hpp"
 #include "work_server/projects/projects.hpp"
 #include "work_server/projects/trajectories.hpp"
-#include "work_server/scheduling/failing_devices.hpp"
 #include "work_server/validation/copies.hpp"
-#include "work_server/validation/sampling.hpp"
 
 namespace foldpost {
 namespace {
@@ -32,62 +31,29 @@ std::string why_released(const Manifest& manifest) {
                           : "it was only released";
 }
 
-/// Sees the verdicts of the intake too.
-void count_failures(const std::string& server, Transaction& tx, const Envelope& record,
-                    const TicketHistory& history) {
-  if (!record.holds<Verdict>() || !history.ticket || history.ticket->record.origin != server)
-    return;
-  const auto verdict = record.peek<Verdict>();
-  const Ticket& ticket = history.ticket->record;
-  const auto manifest = Journal::contains(tx, verdict.manifest)
-                            ? Journal::get(tx, verdict.manifest).peek<Manifest>()
-                            : Manifest();
-  if (manifest.trouble) {
-    tx.after_commit([label = ticket.label(), trouble = printable(*manifest.trouble)] {
-      spdlog::warn("{}: its host had trouble. {}", label, trouble);
-    });
-  }
-  const bool failed_on_host = verdict.outcome == Outcome::not_needed && manifest.failure;
-  if (!failed_on_host && verdict.outcome != Outcome::invalid) return;
-  projects::note_failure(tx, ticket.unit, verdict.reason.value_or("no reason given"));
-  if (verdict.outcome == Outcome::invalid) sampling::forget_record(tx, ticket);
-  // A second manifest is its host's doing, whatever the trajectory is like.
-  if (history.judged_manifest() != verdict.manifest) return;
-  const FileRef* log = failed_on_host ? find_file(manifest.files, file_name::kLog) : nullptr;
-  const auto excused =
-      failed_units::add(tx, ticket, verdict, log != nullptr ? std::optional(*log) : std::nullopt);
-  for (const TicketId& id : excused)
-    failing_devices::excuse(tx, Journal::require_ticket(tx, id).peek<Ticket>());
-  if (excused.empty()) return;
-  tx.after_commit([label = ticket.label()] {
-    spdlog::warn("{} has failed for three donors in good standing, so its trajectory is set aside",
-                 label);
-  });
-}
-
 }  // namespace
 
-Validator::Validator(Node& node) : node_(node), examiner_(node) {
-  node_.journal.observe(std::bind_front(count_failures, node.name()));
-  thread_ = std::jthread(std::bind_front(&Validator::run, this));
-}
+Validator::Validator(const Parts& parts)
+    : parts_(parts),
+      checker_(parts.folder, parts.blobs),
+      thread_(std::bind_front(&Validator::run, this)) {}
 
 void Validator::run(const std::stop_token& stop) {
   // What is read may not all be judged, so a round is at most twice the last.
   for (std::int64_t round = 1; !stop.stop_requested();) {
-    const auto seen = node_.journal.grew().mark();
+    const auto seen = parts_.journal.grew().mark();
     try {
-      std::vector<Background> backgrounds;
-      const auto next = node_.database.read_here([&](Transaction& tx) {
+      std::vector<CheckContext> contexts;
+      const auto next = parts_.database.read_blocking([&](Transaction& tx) {
         auto results =
-            result_queue::oldest(tx, node_.name(), node_.clock.now(), std::exchange(round, 1));
-        backgrounds = read_backgrounds(tx, results);
+            result_queue::oldest(tx, parts_.self.name, parts_.clock.now(), std::exchange(round, 1));
+        contexts = read_check_contexts(tx, results);
         return results;
       });
-      if (!next.empty() && node_.knows_its_past()) {
-        round = std::clamp<std::int64_t>(2 * judge_round(next, backgrounds, stop), 1, kMostInRound);
+      if (!next.empty() && parts_.peers.agree_that_we_lack_nothing()) {
+        round = std::clamp<std::int64_t>(2 * judge_round(next, contexts, stop), 1, kMostInRound);
       } else {
-        node_.journal.grew().wait(seen, kIdleCheck, stop);
+        parts_.journal.grew().wait(seen, kIdleCheck, stop);
       }
     } catch (const std::exception& failure) {
       spdlog::error("cannot validate results: {}", failure.what());
@@ -97,11 +63,11 @@ void Validator::run(const std::stop_token& stop) {
 }
 
 std::int64_t Validator::judge_round(const std::vector<Parcel>& results,
-                                    const std::vector<Background>& backgrounds,
+                                    const std::vector<CheckContext>& contexts,
                                     const std::stop_token& stop) {
   std::vector<Finding> findings;
-  const Instant began = node_.clock.steady();
-  for (const auto& [result, background] : std::views::zip(results, backgrounds)) {
+  const Instant began = parts_.clock.steady();
+  for (const auto& [result, context] : std::views::zip(results, contexts)) {
     const Unit& unit = result.ticket->unit;
     const auto is_of_its_trajectory = [&](const Finding& earlier) {
       const Unit& other = earlier.result.ticket->unit;
@@ -109,10 +75,10 @@ std::int64_t Validator::judge_round(const std::vector<Parcel>& results,
              std::tie(unit.project, unit.run, unit.clone);
     };
     if (std::ranges::any_of(findings, is_of_its_trajectory)) break;
-    Finding finding = judge(result, background, stop);
+    Finding finding = judge(result, context, stop);
     if (stop.stop_requested()) break;
     findings.push_back(std::move(finding));
-    if (!findings.back().can_wait || node_.clock.steady() - began > kLongestRound) break;
+    if (!findings.back().can_wait || parts_.clock.steady() - began > kLongestRound) break;
   }
   commit(findings);
   return std::ssize(findings);
@@ -120,24 +86,24 @@ std::int64_t Validator::judge_round(const std::vector<Parcel>& results,
 
 void Validator::commit(std::span<const Finding> findings) {
   try {
-    node_.database.transact_here([&](Transaction& tx) {
-      Journal::read_ahead(tx, findings | std::views::transform([](const Finding& each) {
-                                return each.result.ticket->id;
-                              }) | std::ranges::to<std::vector>());
+    parts_.database.transact_blocking([&](Transaction& tx) {
+      parts_.journal.read_ahead(tx, findings | std::views::transform([](const Finding& each) {
+                                      return each.result.ticket->id;
+                                    }) | std::ranges::to<std::vector>());
       for (const Finding& finding : findings) finding.record(tx);
     });
   } catch (const DatabaseError&) {
     throw;
   } catch (const std::exception& failure) {
     if (findings.size() == 1) {
-      node_.database.transact_here(check_later(findings.front().result, failure).record);
+      parts_.database.transact_blocking(check_later(findings.front().result, failure).record);
       return;
     }
     for (const Finding& finding : findings) commit({&finding, 1});
   }
 }
 
-Validator::Finding Validator::judge(const Parcel& result, const Background& background,
+Validator::Finding Validator::judge(const Parcel& result, const CheckContext& context,
                                     const std::stop_token& stop) {
   const Ticket& ticket = *result.ticket;
   const auto not_needed = [&](const std::string& reason) {
@@ -149,13 +115,13 @@ Validator::Finding Validator::judge(const Parcel& result, const Background& back
   if (!steps_count(ticket.unit, result.manifest->steps))
     return not_needed(why_released(*result.manifest));
 
-  const auto& [is_held_still, run, next_gen, checks_off, passed] = background;
+  const auto& [is_held_still, run, next_gen, checks_off, passed] = context;
   if (is_held_still) return put_off(result);
-  const bool has_start = node_.blobs.has(trajectories::start_of(ticket));
+  const bool has_start = parts_.blobs.has(trajectories::start_of(ticket));
   if (!run || next_gen < ticket.unit.gen || !has_start) {
     // Only a restored server gets here. The units before this one may be on their way back.
     const bool parent_may_arrive =
-        next_gen < ticket.unit.gen && node_.clock.now() <= ticket.issued_at + ticket.deadline;
+        next_gen < ticket.unit.gen && parts_.clock.now() <= ticket.issued_at + ticket.deadline;
     return parent_may_arrive ? put_off(result)
                              : not_needed("the state that it started from is gone");
   }
@@ -169,7 +135,7 @@ Validator::Finding Validator::judge(const Parcel& result, const Background& back
   std::vector<Check> skip = checks_off;
   if (!sampling::is_due(ticket, passed, sampling_secret_)) skip.push_back(Check::energy);
   try {
-    const auto checked = examiner_.examine(result, run->facts, skip, stop);
+    const auto checked = checker_.examine(result, run->facts, skip, stop);
     return {.result = result,
             .record = [this, result, checked,
                        skip](Transaction& tx) { conclude_checked(tx, result, checked, skip); },
@@ -205,7 +171,7 @@ void Validator::conclude_checked(Transaction& tx, const Parcel& result,
     return;
   }
   if (energy_checked) sampling::note_passed(tx, ticket);
-  if (trajectories::advance(tx, ticket, result.manifest, node_.clock.now(), energy_checked)) {
+  if (trajectories::advance(tx, ticket, result.manifest, parts_.clock.now(), energy_checked)) {
     conclude(tx, result, Outcome::used, std::nullopt);
   } else {
     conclude(tx, result, Outcome::not_needed, "another result had moved the trajectory on");
@@ -214,18 +180,19 @@ void Validator::conclude_checked(Transaction& tx, const Parcel& result,
 
 bool Validator::waits_for_recovery(Transaction& tx, const Parcel& result) const {
   if (!returned_tickets::hold_trajectory(tx, result.ticket->unit)) return false;
-  result_queue::put_off(tx, result.ticket->id, next_try(result, node_.clock.now()));
+  result_queue::put_off(tx, result.ticket->id, next_try(result, parts_.clock.now()));
   return true;
 }
 
 void Validator::conclude(Transaction& tx, const Parcel& result, Outcome outcome,
                          std::optional<std::string> reason) {
   const TicketId& id = result.ticket->id;
-  const Clerk clerk = node_.registrar.clerk(node_.name());
-  if (!result_queue::settle(tx, id, clerk.now)) return;
-  const auto verdict =
-      clerk.judge(id, result.manifest.hash(), Journal::history(tx, id), outcome, std::move(reason));
-  node_.journal.append(tx, verdict.envelope());
+  const RecordSigner signer =
+      RecordSigner::of(parts_.self, parts_.peers.time_for(parts_.self.name));
+  if (!result_queue::settle(tx, id, signer.now)) return;
+  const auto verdict = signer.judge(id, result.manifest.hash(), parts_.journal.history(tx, id),
+                                    outcome, std::move(reason));
+  parts_.journal.append(tx, verdict.envelope());
   tx.after_commit([verdict, unit = result.ticket->unit.describe()] {
     spdlog::info("ticket {}: verdict on {}: {}{}", verdict->ticket, unit, name_of(verdict->outcome),
                  verdict->reason ? ", as " + *verdict->reason : "");
@@ -234,7 +201,7 @@ void Validator::conclude(Transaction& tx, const Parcel& result, Outcome outcome,
 
 Validator::Finding Validator::put_off(const Parcel& result) const {
   return {.result = result,
-          .record = [id = result.ticket->id, until = next_try(result, node_.clock.now())](
+          .record = [id = result.ticket->id, until = next_try(result, parts_.clock.now())](
                         Transaction& tx) { result_queue::put_off(tx, id, until); }};
 }
 

@@ -3,15 +3,28 @@
 #include <thread>
 
 #include "common/crypto/random.hpp"
-#include "work_server/validation/background.hpp"
-#include "work_server/validation/examiner.hpp"
+#include "common/server/database/database.hpp"
+#include "common/server/journal/journal.hpp"
+#include "common/server/peers/peers.hpp"
+#include "work_server/validation/check_context.hpp"
+#include "work_server/validation/result_checker.hpp"
 
 namespace foldpost {
 
 /// Gives each accepted result its verdict, oldest first, and moves trajectories on.
 class Validator {
  public:
-  explicit Validator(Node& node);
+  struct Parts {
+    const Identity& self;
+    const os::Clock& clock;
+    Peers& peers;
+    Database& database;
+    Journal& journal;
+    const BlobStore& blobs;
+    const ServerFolder& folder;
+  };
+
+  explicit Validator(const Parts& parts);
 
  private:
   /// What has been found of a result outside any transaction.
@@ -25,9 +38,9 @@ class Validator {
   void run(const std::stop_token& stop);
   /// Judges the first few, and says how many.
   std::int64_t judge_round(const std::vector<Parcel>& results,
-                           const std::vector<Background>& backgrounds, const std::stop_token& stop);
+                           const std::vector<CheckContext>& contexts, const std::stop_token& stop);
   void commit(std::span<const Finding> findings);
-  Finding judge(const Parcel& result, const Background& background, const std::stop_token& stop);
+  Finding judge(const Parcel& result, const CheckContext& context, const std::stop_token& stop);
   bool needs_energy_check(Transaction& tx, const Ticket& ticket) const;
   void conclude_checked(Transaction& tx, const Parcel& result,
                         const std::expected<Checked, std::string>& checked,
@@ -39,8 +52,8 @@ class Validator {
   [[nodiscard]] Finding put_off(const Parcel& result) const;
   [[nodiscard]] Finding check_later(const Parcel& result, const std::exception& failure) const;
 
-  Node& node_;
-  Examiner examiner_;
+  Parts parts_;
+  ResultChecker checker_;
   std::string sampling_secret_ = random_bytes(Hash::kSize);
   std::jthread thread_;
 };

@@ -1,138 +1,202 @@
 #include "common/server/admission/admission.hpp"
 
-#include <algorithm>
-
-#include "common/protocol/backoff.hpp"
-
 namespace foldpost {
 namespace {
 
-constexpr Duration kQuietTime = 5s;
-/// Retry-After counts whole seconds, so a second's callers may come all at once.
-constexpr Seconds kServerBurst = 2s;
-constexpr Seconds kCallerBurst = 10s;
+using net::Status;
 
-/// At random from `shortest` to twice that.
-Duration about(Seconds shortest, Random& random) {
-  const double factor = std::uniform_real_distribution<double>(1, 2)(random);
-  return std::chrono::ceil<Duration>(factor * shortest);
+constexpr double kHostRequestsPerSecond = 50;
+constexpr Slots::Limits kQueue{.total = 512, .per_address = 384, .per_host = 32};
+constexpr Slots::Limits kBodyBytes{
+    .total = 32 * kMiB, .per_address = 8 * kMiB, .per_host = 4 * kMiB};
+/// Collectors are few, so they need no jitter, and a named wait keeps their queue in order.
+constexpr Duration kForwardWaitOnFullDisk = 10s;
+
+Slots::Limits transfer_limits(std::int64_t total) {
+  return {.total = total, .per_address = (total + 3) / 4, .per_host = 16};
 }
 
 }  // namespace
 
-Duration Appointments::book(Seconds step, Instant now, Random& random) {
-  const Seconds clock = now.time_since_epoch();
-  // After a quiet time, whoever is still in the book has gone to another server.
-  if (!is_busy(now)) booked_until_ = clock;
-  last_booking_ = now;
-  const Seconds wait = std::max<Seconds>(booked_until_ - clock, Backoff::kFirstWait) + step;
-  if (wait > Backoff::kLongestRequest) return about(Backoff::kLongestRequest / 2, random);
-  booked_until_ = clock + wait;
-  return std::chrono::ceil<Duration>(wait);
-}
+Admission::Admission(Parts parts)
+    : parts_(std::move(parts)),
+      pacer_(static_cast<double>(parts_.limits.requests_per_second)),
+      hosts_("host", kHostRequestsPerSecond),
+      addresses_("address", static_cast<double>(parts_.limits.requests_per_second_per_address)),
+      queue_("requests", kQueue),
+      bodies_("bytes of large messages", kBodyBytes),
+      uploads_("uploads", transfer_limits(parts_.limits.transfers)),
+      downloads_("downloads", transfer_limits(parts_.limits.transfers)) {}
 
-bool Appointments::is_busy(Instant now) const {
-  return last_booking_ && now - *last_booking_ <= kQuietTime;
-}
-
-double Allowance::share_left(Instant now) const {
-  return std::min(1 - ((whole_again_at_ - now.time_since_epoch()) / burst_), 1.0);
-}
-
-void Allowance::use(Instant now) {
-  whole_again_at_ = std::max<Seconds>(whole_again_at_, now.time_since_epoch()) + step_;
-}
-
-Pacer::Pacer(double per_second)
-    : all_(per_second, kServerBurst), forwards_(kForwardShare * per_second, kServerBurst) {}
-
-std::optional<RetryAfter> Pacer::admit_host(Instant now, Random& random) {
-  if (all_.is_used_up(now)) {
-    return RetryAfter{.reason = "the server is busy",
-                      .after = appointments_.book(all_.step(), now, random)};
+Slots::Claim Admission::claim_of(const net::Request& request, std::int64_t amount) const {
+  Slots::Claim claim{.address = request.address, .amount = amount};
+  if (const auto& key = request.peer_key) {
+    const auto directory = parts_.directory.current();
+    const StaffEntry* person = directory->find_staff(*key);
+    claim.host = key->bytes();
+    claim.exempt = *key == parts_.own_key || directory->find_active(*key) != nullptr ||
+                   (person != nullptr && person->connects_with(*key));
   }
-  all_.use(now);
-  return std::nullopt;
+  return claim;
 }
 
-std::optional<RetryAfter> Pacer::admit_forward(Instant now) {
-  constexpr double kKeptForHosts = 0.5;
-  if (all_.share_left(now) <= kKeptForHosts) {
-    if (forwards_.is_used_up(now)) {
-      return RetryAfter{.reason = "the server is busy", .after = Backoff::kFirstWait};
-    }
-    forwards_.use(now);
-  }
-  all_.use(now);
-  return std::nullopt;
+void Admission::turn_away_if(const std::optional<RetryAfter>& retry, Status status) {
+  if (!retry) return;
+  ++turned_away_;
+  throw net::HttpError(status, retry->reason, retry->after);
 }
 
-CallerRates::CallerRates(std::string kind, double per_second)
-    : kind_(std::move(kind)), per_second_(per_second) {}
-
-std::optional<RetryAfter> CallerRates::admit(const std::string& caller, Instant now,
-                                             Random& random) {
-  if (now >= next_pruning_) {
-    std::erase_if(callers_, [&](const auto& each) {
-      return each.second.allowance.share_left(now) >= 1 && !each.second.appointments.is_busy(now);
-    });
-    next_pruning_ = now + 1s;
-  }
-  auto& [allowance, appointments] =
-      callers_.try_emplace(caller, Allowance(per_second_, kCallerBurst)).first->second;
-  if (allowance.is_used_up(now)) {
-    return RetryAfter{.reason = fmt::format("this {} is over the limit of {} requests a second",
-                                            kind_, per_second_),
-                      .after = appointments.book(allowance.step(), now, random)};
-  }
-  allowance.use(now);
-  return std::nullopt;
-}
-
-std::optional<RetryAfter> Places::check(const Claim& claim, Instant now, Random& random) {
-  if (claim.exempt) return std::nullopt;
-  const auto is_over = [&](const Counts& counts, const std::string& key, std::int64_t limit) {
-    const auto held = counts.find(key);
-    return held != counts.end() && held->second + claim.amount > limit;
-  };
-  const bool host_is_over = !claim.host.empty() && is_over(by_host_, claim.host, limits_.per_host);
-  if (host_is_over || is_over(by_address_, claim.address, limits_.per_address)) {
-    // No appointment: one caller must not lengthen the waits of the rest.
-    return RetryAfter{.reason = fmt::format("this {} has all the {} that it may have at once",
-                                            host_is_over ? "host" : "address", what_),
-                      .after = about(std::clamp<Seconds>(usual_hold_, Backoff::kFirstWait,
-                                                         Backoff::kLongestWait / 2),
-                                     random)};
-  }
-  if (total_ + claim.amount <= limits_.total) return std::nullopt;
-  if (now >= forget_booked_at_) {
-    booked_lately_.clear();
-    forget_booked_at_ = now + 2 * kQuietTime;
-  }
-  // Asking again and again must not lengthen the waits of the rest.
-  const bool is_new = booked_lately_.insert(claim.address + claim.host).second;
-  const Seconds step = usual_hold_ * static_cast<double>(is_new ? claim.amount : 0) /
-                       static_cast<double>(limits_.total);
-  return RetryAfter{
-      .reason = fmt::format("the server has all the {} that it can take at once", what_),
-      .after = appointments_.book(step, now, random)};
-}
-
-void Places::give_back(const Claim& claim, Duration held_for) {
-  constexpr double kHoldsRemembered = 64;
-  usual_hold_ += (held_for - usual_hold_) / kHoldsRemembered;
-  count(claim, -claim.amount);
-}
-
-void Places::count(const Claim& claim, std::int64_t change) {
-  total_ += change;
+void Admission::limit_caller(const net::Request& request) {
+  const auto claim = claim_of(request);
   if (claim.exempt) return;
-  const auto add = [&](Counts& counts, const std::string& key) {
-    counts[key] += change;
-    if (counts[key] == 0) counts.erase(key);
-  };
-  add(by_address_, claim.address);
-  add(by_host_, claim.host);
+  const std::scoped_lock lock(mutex_);
+  const Instant now = parts_.clock.steady();
+  // The host first, so that one which runs wild does not use its neighbours' allowance up.
+  if (!claim.host.empty()) {
+    turn_away_if(hosts_.admit(claim.host, now, random_), Status::too_many_requests);
+  }
+  turn_away_if(addresses_.admit(claim.address, now, random_), Status::too_many_requests);
+}
+
+void Admission::count_free_record(const net::Request& request) {
+  constexpr std::int64_t kMostInAnHour = 100;
+  if (claim_of(request).exempt) return;
+  const std::scoped_lock lock(mutex_);
+  const Instant now = parts_.clock.steady();
+  if (now >= free_records_until_) {
+    free_records_.clear();
+    free_records_until_ = now + 1h;
+  }
+  if (++free_records_[request.address] <= kMostInAnHour) return;
+  const Duration wait = free_records_until_ - now;
+  turn_away_if(
+      RetryAfter{.reason = fmt::format(
+                     "an address may change teams and names {} times in an hour: try again in {}",
+                     kMostInAnHour, describe(wait)),
+                 .after = wait},
+      Status::too_many_requests);
+}
+
+void Admission::pace(const net::Request& request) {
+  const bool is_forward = parts_.directory.current()->find_active(request.caller()) != nullptr;
+  const std::scoped_lock lock(mutex_);
+  const Instant now = parts_.clock.steady();
+  turn_away_if(is_forward ? pacer_.admit_forward(now) : pacer_.admit_host(now, random_),
+               Status::unavailable);
+}
+
+std::shared_ptr<Admission::Permit> Admission::enter(Slots& slots, const net::Request& request,
+                                                    std::int64_t amount) {
+  auto claim = claim_of(request, amount);
+  const std::scoped_lock lock(mutex_);
+  turn_away_if(slots.check(claim, parts_.clock.steady(), random_), Status::unavailable);
+  return std::make_shared<Permit>(*this, slots, std::move(claim), 0);
+}
+
+Task<Admission::Admitted<std::string>> Admission::read_text(net::Request& request,
+                                                            std::int64_t max_bytes) {
+  request.require_body_within(max_bytes);
+  const auto memory =
+      request.body_size > kSmallBodyBytes ? enter(bodies_, request, request.body_size) : nullptr;
+  std::string body = co_await request.read_body(max_bytes);
+  // Parsed, a list of digits takes many times its size.
+  require_between("the number of commas in the body", std::ranges::count(body, ','), 0, kMaxCommas);
+  auto place = enter(queue_, request);
+  co_return Admitted<std::string>{.message = std::move(body), .place = std::move(place)};
+}
+
+std::shared_ptr<Admission::Permit> Admission::begin_download(const net::Request& request) {
+  return enter(downloads_, request);
+}
+
+std::expected<std::shared_ptr<Admission::Permit>, RetryAfter> Admission::begin_upload(
+    const net::Request& request, std::int64_t bytes) {
+  auto claim = claim_of(request);
+  const std::int64_t room = room_on_disk();
+  const std::scoped_lock lock(mutex_);
+  if (auto retry = find_obstacle(claim, room - bytes)) return std::unexpected(*std::move(retry));
+  return std::make_shared<Permit>(*this, uploads_, std::move(claim), bytes);
+}
+
+std::expected<std::shared_ptr<Admission::Permit>, RetryAfter> Admission::check_upload(
+    const net::Request& request, std::int64_t bytes) {
+  const auto claim = claim_of(request);
+  const std::int64_t room = room_on_disk();
+  const std::scoped_lock lock(mutex_);
+  if (auto retry = find_obstacle(claim, room - bytes)) return std::unexpected(*std::move(retry));
+  return nullptr;
+}
+
+std::optional<RetryAfter> Admission::find_obstacle(const Slots::Claim& claim, std::int64_t room) {
+  std::optional<RetryAfter> retry;
+  if (const bool is_full = room < promised_bytes_; is_full || store_is_down_) {
+    retry = {.reason = is_full ? "the server's disk is full" : kStoreIsDown,
+             .after = claim.exempt ? std::optional(kForwardWaitOnFullDisk) : std::nullopt};
+  } else {
+    retry = uploads_.check(claim, parts_.clock.steady(), random_);
+    // The host may still ask for work meanwhile.
+    if (retry) retry->only_this_result = true;
+  }
+  if (retry) ++turned_away_;
+  return retry;
+}
+
+std::int64_t Admission::room_on_disk() const {
+  return parts_.disk.free_bytes(parts_.folder) - parts_.limits.keep_free_bytes;
+}
+
+std::optional<std::string> Admission::disk_trouble() const {
+  if (store_is_down_) return "it cannot use its store (its log says why)";
+  if (room_on_disk() > 0) return std::nullopt;
+  return fmt::format("its disk is full: under {} MiB is free",
+                     with_commas(parts_.limits.keep_free_bytes / kMiB));
+}
+
+Admission::Traffic Admission::traffic() {
+  const std::scoped_lock lock(mutex_);
+  return {.uploads = uploads_.in_use(),
+          .downloads = downloads_.in_use(),
+          .last_ended_at = transfer_ended_at_};
+}
+
+// The admission's lock is held.
+Admission::Permit::Permit(Admission& admission, Slots& slots, Slots::Claim claim,
+                          std::int64_t disk_bytes)
+    : admission_(admission),
+      slots_(slots),
+      claim_(std::move(claim)),
+      disk_bytes_(disk_bytes),
+      taken_at_(admission.parts_.clock.steady()),
+      counted_since_(taken_at_) {
+  slots_.take(claim_);
+  admission_.promised_bytes_ += disk_bytes_;
+}
+
+Admission::Permit::~Permit() {
+  const std::scoped_lock lock(admission_.mutex_);
+  slots_.give_back(claim_, admission_.parts_.clock.steady() - taken_at_);
+  admission_.promised_bytes_ -= disk_bytes_;
+  if (&slots_ == &admission_.uploads_ || &slots_ == &admission_.downloads_)
+    admission_.transfer_ended_at_ = admission_.parts_.clock.steady();
+}
+
+void Admission::Permit::note_moved(std::int64_t bytes) {
+  const std::scoped_lock lock(admission_.mutex_);
+  const std::int64_t written = std::min(bytes, disk_bytes_);
+  disk_bytes_ -= written;
+  admission_.promised_bytes_ -= written;
+
+  const Instant now = admission_.parts_.clock.steady();
+  counted_bytes_ += bytes;
+  if (now - counted_since_ < admission_.parts_.stall_limit) return;
+  const bool crawls = counted_bytes_ < net::kLeastBytesPerSecond * ((now - counted_since_) / 1s);
+  counted_since_ = now;
+  counted_bytes_ = 0;
+  if (crawls && slots_.is_contended(now)) {
+    throw net::HttpError(Status::unavailable,
+                         fmt::format("the transfer moves under {} bytes a second, and others wait",
+                                     net::kLeastBytesPerSecond));
+  }
 }
 
 }  // namespace foldpost

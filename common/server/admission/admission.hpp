@@ -1,130 +1,128 @@
 #pragma once
 
-// Who is served now, and when the others should come back. No I/O: gate.hpp acts on these.
+#include <expected>
+#include <mutex>
 
-#include <map>
-#include <set>
-#include <string>
-
-#include "common/crypto/random.hpp"
-#include "common/protocol/messages.hpp"
+#include "common/link/directory_file.hpp"
+#include "common/net/router.hpp"
+#include "common/os/clock.hpp"
+#include "common/server/admission/limits.hpp"
+#include "common/server/admission/pacing.hpp"
 
 namespace foldpost {
 
-using Seconds = std::chrono::duration<double>;
+inline constexpr auto kStoreIsDown = "the server cannot use its store";
 
-/// Spreads those who are turned away over the time that it will take to serve them all.
-class Appointments {
+/// Applies a server's limits to its requests, before their bodies are read. Other servers and staff
+/// are exempt, except that forwards are paced. Any thread may call it.
+class Admission {
  public:
-  /// How long the next caller should stay away, if each takes the server `step`.
-  Duration book(Seconds step, Instant now, Random& random);
-  /// Whether someone was turned away in the last few seconds.
-  [[nodiscard]] bool is_busy(Instant now) const;
+  /// A place in use. It is given back when this is destroyed.
+  class Permit {
+   public:
+    Permit(Admission& admission, Slots& slots, Slots::Claim claim, std::int64_t disk_bytes);
+    Permit(const Permit&) = delete;
+    Permit& operator=(const Permit&) = delete;
+    ~Permit();
 
- private:
-  Seconds booked_until_{};
-  std::optional<Instant> last_booking_;
-};
+    /// Answers 503 if the transfer crawls while others wait for its place. It can resume later.
+    void note_moved(std::int64_t bytes);
 
-/// A steady rate, of which some seconds' worth may be used at once after a quiet time.
-class Allowance {
- public:
-  Allowance(double per_second, Seconds burst) : step_(1 / per_second), burst_(burst) {}
-
-  /// From 0, when it is used up, to 1.
-  [[nodiscard]] double share_left(Instant now) const;
-  [[nodiscard]] bool is_used_up(Instant now) const { return share_left(now) <= 0; }
-  void use(Instant now);
-  [[nodiscard]] Seconds step() const { return step_; }
-
- private:
-  Seconds step_;
-  Seconds burst_;
-  Seconds whole_again_at_{};
-};
-
-/// Paces the requests that cost a server a commit: those for tickets, and offers.
-class Pacer {
- public:
-  /// What forwards are sure of when hosts want it all.
-  static constexpr double kForwardShare = 0.1;
-
-  explicit Pacer(double per_second);
-
-  /// Each is empty if the request is to be served.
-  std::optional<RetryAfter> admit_host(Instant now, Random& random);
-  /// Beyond their share, forwards get only what hosts leave.
-  std::optional<RetryAfter> admit_forward(Instant now);
-
- private:
-  Allowance all_;
-  Allowance forwards_;
-  Appointments appointments_;
-};
-
-/// A rate for each caller, so that no one of them can use the server up.
-class CallerRates {
- public:
-  /// `kind` is what the callers are, for the reason given: "host" or "address".
-  CallerRates(std::string kind, double per_second);
-
-  std::optional<RetryAfter> admit(const std::string& caller, Instant now, Random& random);
-  /// A caller is forgotten soon after its last request.
-  [[nodiscard]] std::size_t remembered() const { return callers_.size(); }
-
- private:
-  struct Caller {
-    Allowance allowance;
-    Appointments appointments;
+   private:
+    Admission& admission_;
+    Slots& slots_;
+    Slots::Claim claim_;
+    std::int64_t disk_bytes_;
+    Instant taken_at_;
+    Instant counted_since_;
+    std::int64_t counted_bytes_ = 0;
   };
 
-  std::string kind_;
-  double per_second_;
-  std::map<std::string, Caller> callers_;
-  Instant next_pruning_;
-};
-
-/// Something of which only so much can be in use at once, such as uploads.
-class Places {
- public:
-  struct Limits {
-    std::int64_t total = 0;
-    std::int64_t per_address = 0;
-    std::int64_t per_host = 0;
-  };
-  struct Claim {
-    std::string address;
-    /// Empty for a caller with no key.
-    std::string host;
-    std::int64_t amount = 1;
-    /// A server or staff: few and trusted, so never kept out.
-    bool exempt = false;
+  /// A message, with its place in the server's queue.
+  template <class T>
+  struct Admitted {
+    T message;
+    std::shared_ptr<Permit> place;
   };
 
-  /// `what` is for the reason given: "uploads".
-  Places(std::string what, Limits limits) : what_(std::move(what)), limits_(limits) {}
+  struct Parts {
+    AdmissionLimits limits;
+    Duration stall_limit;
+    PublicKey own_key;
+    const DirectoryFile& directory;
+    const os::Clock& clock;
+    os::Disk& disk;
+    fs::path folder;
+  };
 
-  /// Empty if there is room.
-  std::optional<RetryAfter> check(const Claim& claim, Instant now, Random& random);
-  void take(const Claim& claim) { count(claim, claim.amount); }
-  void give_back(const Claim& claim, Duration held_for);
-  [[nodiscard]] std::int64_t in_use() const { return total_; }
-  [[nodiscard]] bool is_contended(Instant now) const { return appointments_.is_busy(now); }
+  explicit Admission(Parts parts);
+
+  // These answer 429 or 503, with Retry-After, if the caller must wait.
+
+  /// For every request.
+  void limit_caller(const net::Request& request);
+  /// For a request that costs a commit.
+  void pace(const net::Request& request);
+  /// For a record that anyone may make, and that every server then keeps for ever.
+  void count_free_record(const net::Request& request);
+  Task<Admitted<std::string>> read_text(net::Request& request, std::int64_t max_bytes);
+  template <class T>
+  Task<Admitted<T>> read(net::Request& request, std::int64_t max_bytes = kMaxMessageBytes) {
+    auto body = co_await read_text(request, max_bytes);
+    co_return Admitted<T>{.message = decode<T>(body.message), .place = std::move(body.place)};
+  }
+  std::shared_ptr<Permit> begin_download(const net::Request& request);
+
+  /// Sets `bytes` of the disk aside. Blocks.
+  std::expected<std::shared_ptr<Permit>, RetryAfter> begin_upload(const net::Request& request,
+                                                                  std::int64_t bytes);
+
+  /// Whether an upload of `bytes` could begin now. The permit is null. Blocks.
+  std::expected<std::shared_ptr<Permit>, RetryAfter> check_upload(const net::Request& request,
+                                                                  std::int64_t bytes);
+  void note_store(bool is_down) { store_is_down_ = is_down; }
+  [[nodiscard]] bool is_store_down() const { return store_is_down_; }
+  /// Says so if the store is down, or the disk has no more than what is to be kept free. Blocks.
+  [[nodiscard]] std::optional<std::string> disk_trouble() const;
+  [[nodiscard]] std::int64_t turned_away() const { return turned_away_; }
+
+  struct Traffic {
+    std::int64_t uploads;
+    std::int64_t downloads;
+    Instant last_ended_at;
+  };
+  [[nodiscard]] Traffic traffic();
 
  private:
-  using Counts = std::map<std::string, std::int64_t>;
+  static constexpr std::int64_t kMaxCommas = 65'536;
+  /// Every usual message is within this, so none can be shut out by large ones.
+  static constexpr std::int64_t kSmallBodyBytes = 16 * kKiB;
 
-  void count(const Claim& claim, std::int64_t change);
+  [[nodiscard]] Slots::Claim claim_of(const net::Request& request, std::int64_t amount = 1) const;
+  std::shared_ptr<Permit> enter(Slots& slots, const net::Request& request, std::int64_t amount = 1);
+  /// The caller holds the lock.
+  std::optional<RetryAfter> find_obstacle(const Slots::Claim& claim, std::int64_t room);
+  [[nodiscard]] std::int64_t room_on_disk() const;
+  void turn_away_if(const std::optional<RetryAfter>& retry, net::Status status);
 
-  std::string what_;
-  Limits limits_;
-  std::int64_t total_ = 0;
-  Counts by_address_;
-  Counts by_host_;
-  Seconds usual_hold_ = 1s;
-  std::set<std::string> booked_lately_;
-  Instant forget_booked_at_;
-  Appointments appointments_;
+  Parts parts_;
+  std::atomic<std::int64_t> turned_away_ = 0;
+  std::atomic<bool> store_is_down_ = false;
+  std::mutex mutex_;
+  Random random_ = fresh_random();
+  Pacer pacer_;
+  CallerRates hosts_;
+  CallerRates addresses_;
+  Slots queue_;
+  Slots bodies_;
+  Slots uploads_;
+  Slots downloads_;
+  Instant transfer_ended_at_;
+  /// By address, in the hour that ends then.
+  std::map<std::string, std::int64_t> free_records_;
+  Instant free_records_until_;
+  /// What the uploads in flight have still to write.
+  std::int64_t promised_bytes_ = 0;
 };
 
 }  // namespace foldpost

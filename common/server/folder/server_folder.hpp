@@ -7,10 +7,10 @@
 #include "common/link/directory_file.hpp"
 #include "common/net/http_client.hpp"
 #include "common/os/disk.hpp"
-#include "common/protocol/directory.hpp"
-#include "common/protocol/names.hpp"
+#include "common/records/directory.hpp"
+#include "common/records/names.hpp"
 #include "common/server/admission/limits.hpp"
-#include "common/server/storage/s3_settings.hpp"
+#include "common/server/folder/s3_settings.hpp"
 
 namespace foldpost {
 

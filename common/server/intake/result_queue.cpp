@@ -2,8 +2,8 @@
 
 #include <ranges>
 
-#include "common/server/journal/journal.hpp"
-#include "common/server/storage/file_owners.hpp"
+#include "common/server/journal/journal_table.hpp"
+#include "common/server/store/file_owners.hpp"
 
 namespace foldpost::result_queue {
 namespace {
@@ -21,11 +21,16 @@ Signed<T> recall(const auto& row) {
 
 void add(Transaction& tx, const Parcel& result, const Signed<Receipt>& receipt, Time now) {
   const Ticket& ticket = *result.ticket;
-  tx.execute("DELETE FROM results WHERE ticket = $1 AND removed_at IS NOT NULL", ticket.id);
-  tx.execute(
-      "INSERT INTO results (ticket, origin, manifest, receipt, accepted_at, forwarded)"
-      " VALUES ($1, $2, $3, $4, $5, $6)",
-      ticket.id, ticket.origin, receipt->manifest, receipt.hash(), now, result.receipt.has_value());
+  // A result whose retention has ended may come again.
+  const auto added = tx.change(R"sql(
+      INSERT INTO results (ticket, origin, manifest, receipt, accepted_at, forwarded)
+      VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (ticket) DO UPDATE
+      SET (manifest, receipt, accepted_at, forwarded, not_before, settled_at, removed_at)
+        = ($3, $4, $5, $6, 0, NULL, NULL)
+      WHERE results.removed_at IS NOT NULL)sql",
+                               ticket.id, ticket.origin, receipt->manifest, receipt.hash(), now,
+                               result.receipt.has_value());
+  if (added == 0) throw Error("ticket {} has a result here already", ticket.id);
   file_owners::claim(tx, ticket.id, result.manifest->files);
 }
 
@@ -34,7 +39,7 @@ void add_again(Transaction& tx, const TicketHistory& history, const std::string&
   if (own == nullptr || !history.ticket) throw Error("the journal has lost a receipt of ours");
   add(tx,
       {.ticket = Signed<Ticket>::verify(history.ticket->envelope),
-       .manifest = Signed<Manifest>::verify(Journal::get(tx, own->record.manifest))},
+       .manifest = Signed<Manifest>::verify(journal_table::get(tx, own->record.manifest))},
       Signed<Receipt>::verify(own->envelope), own->record.accepted_at);
 }
 
@@ -44,9 +49,8 @@ std::optional<Hash> held_manifest(Transaction& tx, const TicketId& ticket) {
 }
 
 std::vector<std::string> archived_files(Transaction& tx, const TicketId& ticket) {
-  return tx.rows<std::string>("SELECT name FROM archived_files WHERE ticket = $1 ORDER BY name",
-                              ticket) |
-         std::views::keys | std::ranges::to<std::vector>();
+  return tx.column<std::string>("SELECT name FROM archived_files WHERE ticket = $1 ORDER BY name",
+                                ticket);
 }
 
 std::vector<Parcel> oldest(Transaction& tx, const std::string& origin, Time now,
@@ -90,6 +94,28 @@ void drop(Transaction& tx, const Parcel& result) {
   file_owners::release(tx, result.ticket->id, result.manifest->files);
 }
 
+std::vector<std::tuple<TicketId, Hash>> settled_before(Transaction& tx, const std::string& origin,
+                                                       Time moment) {
+  return tx.rows<TicketId, Hash>(
+      "SELECT ticket, manifest FROM results"
+      " WHERE origin = $1 AND settled_at < $2 AND removed_at IS NULL LIMIT 100",
+      origin, moment);
+}
+
+void queue_again(Transaction& tx, const TicketId& ticket) {
+  tx.execute("UPDATE results SET settled_at = NULL WHERE ticket = $1", ticket);
+}
+
+void release(Transaction& tx, const TicketId& ticket, const std::vector<FileRef>& files, Time now) {
+  tx.execute("UPDATE results SET removed_at = $2 WHERE ticket = $1", ticket, now);
+  file_owners::release(tx, ticket, files);
+}
+
+bool archive_file(Transaction& tx, const TicketId& ticket, const std::string& name) {
+  return tx.change("INSERT INTO archived_files VALUES ($1, $2) ON CONFLICT DO NOTHING", ticket,
+                   name) > 0;
+}
+
 std::int64_t count_all(Transaction& tx) {
   return tx.value<std::int64_t>("SELECT count(*) FROM results");
 }
@@ -124,7 +150,7 @@ void claim_all_files(Transaction& tx) {
         "SELECT ticket, manifest FROM results WHERE ticket > $1 ORDER BY ticket LIMIT 1000", after);
     if (rows.empty()) return;
     for (const auto& [id, manifest] : rows) {
-      file_owners::claim(tx, id, Journal::get(tx, manifest).peek<Manifest>().files);
+      file_owners::claim(tx, id, journal_table::get(tx, manifest).peek<Manifest>().files);
       after.bytes = id.bytes();
     }
   }

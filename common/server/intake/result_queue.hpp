@@ -4,8 +4,8 @@
 // collector's for forwarding, or the origin's for its verdict. Times are by the origin's clock.
 
 #include "common/delivery/handover.hpp"
-#include "common/protocol/ledger.hpp"
-#include "common/server/storage/sql.hpp"
+#include "common/records/ledger.hpp"
+#include "common/server/database/transaction.hpp"
 
 namespace foldpost::result_queue {
 
@@ -25,6 +25,15 @@ void put_off(Transaction& tx, const TicketId& ticket, Time until);
 bool settle(Transaction& tx, const TicketId& ticket, Time now);
 /// Forgets a result whose files are gone.
 void drop(Transaction& tx, const Parcel& result);
+
+/// A batch of those that still have their files, with their manifests.
+std::vector<std::tuple<TicketId, Hash>> settled_before(Transaction& tx, const std::string& origin,
+                                                       Time moment);
+void queue_again(Transaction& tx, const TicketId& ticket);
+/// Gives up a settled result's files.
+void release(Transaction& tx, const TicketId& ticket, const std::vector<FileRef>& files, Time now);
+/// False if it was archived already.
+bool archive_file(Transaction& tx, const TicketId& ticket, const std::string& name);
 
 std::int64_t count_all(Transaction& tx);
 std::int64_t count_waiting(Transaction& tx);

@@ -5,7 +5,7 @@
 #include <mutex>
 
 #include "common/delivery/handover.hpp"
-#include "common/server/storage/blob_store.hpp"
+#include "common/server/store/blob_store.hpp"
 
 namespace foldpost {
 

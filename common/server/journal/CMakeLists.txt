@@ -1,1 +1,1 @@
-foldpost_library(journal storage delivery ICU::uc)
+foldpost_library(journal database delivery ICU::uc)

@@ -1,66 +1,71 @@
 #pragma once
 
-#include <functional>
-
 #include "common/os/event.hpp"
-#include "common/protocol/ledger.hpp"
-#include "common/protocol/messages.hpp"
-#include "common/server/storage/sql.hpp"
+#include "common/server/journal/journal_table.hpp"
 
 namespace foldpost {
 
-/// Every record that this server has verified, once, in commit order. The ledger and a role's own
-/// tables follow from it, in the transaction that adds the record.
+/// What a work server does when its journal gains a record about a ticket of its own, whether the
+/// record was made here or came from a peer. `history` includes the record.
+class OwnTickets {
+ public:
+  virtual ~OwnTickets() = default;
+
+  virtual void take_issued_ticket(Transaction& tx, const Ticket& ticket) = 0;
+  /// One that the server had forgotten, and has got back from a peer or a host.
+  virtual void take_returned_ticket(Transaction& tx, const Ticket& ticket) = 0;
+  virtual void take_receipt(Transaction& tx, const Ticket& ticket, const Receipt& receipt,
+                            const TicketHistory& history) = 0;
+  /// `manifest` is blank if the journal lacks it.
+  virtual void take_verdict(Transaction& tx, const Ticket& ticket, const Verdict& verdict,
+                            const Manifest& manifest, const TicketHistory& history) = 0;
+  virtual void take_loss(Transaction& tx, const Ticket& ticket, const TicketHistory& history) = 0;
+};
+
+/// Adds records to the journal, and changes in the same transaction all that follows from them.
+/// Every call but `grew` needs a transaction of the writer.
 class Journal {
  public:
-  /// `history` is that of the record's ticket, the record included.
-  using Observer =
-      std::function<void(Transaction&, const Envelope& record, const TicketHistory& history)>;
-
-  /// Call before any thread appends.
-  void observe(Observer observer) { observers_.push_back(std::move(observer)); }
+  /// A collector has no `own_tickets`.
+  explicit Journal(std::string server = {}, OwnTickets* own_tickets = nullptr)
+      : server_(std::move(server)), own_tickets_(own_tickets) {}
 
   /// The caller has verified `record`, and its ticket is here. False if it is here already.
   bool append(Transaction& tx, const Envelope& record);
+  /// For a ticket that this server has just made, and whose trajectory it has claimed.
+  void append_issued(Transaction& tx, const Signed<Ticket>& ticket);
   /// Raised after each commit that appended.
   os::Event& grew() { return grew_; }
 
-  /// For the writer: reads in one query what later calls about these tickets will need.
-  static void read_ahead(Transaction& tx, const std::vector<TicketId>& ids);
-  static bool contains(Transaction& tx, const Hash& record);
-  static bool contains(Transaction& tx, const TicketId& ticket, const Hash& record);
-  /// Throws if it is missing.
-  static Envelope get(Transaction& tx, const Hash& record);
-  static std::optional<Envelope> ticket(Transaction& tx, const TicketId& id);
-  /// For one that another table names.
-  static Envelope require_ticket(Transaction& tx, const TicketId& id);
-  static std::int64_t count_losses(Transaction& tx, const PublicKey& signer);
-  static TicketHistory history(Transaction& tx, const TicketId& id);
-  static std::map<TicketId, TicketHistory> histories(Transaction& tx,
-                                                     const std::vector<TicketId>& ids);
-  static std::vector<Envelope> about_no_ticket(Transaction& tx);
-  static std::int64_t size(Transaction& tx);
-  /// Empty while it has no entry.
-  static std::optional<Cursor> end(Transaction& tx);
-  /// Whether this journal is the one that `cursor` was taken from, or has grown out of it.
-  static bool passes_through(Transaction& tx, const Cursor& cursor);
-  static bool has_any_after(Transaction& tx, std::int64_t position, const PublicKey& signer);
-
-  /// What a follower gets. It starts from zero if its cursor is not a place in this journal.
-  static JournalPage page(Transaction& tx, const JournalQuery& query);
-
-  struct Entry {
-    Cursor cursor;
-    Hash hash;
-    std::optional<TicketId> ticket;
-    Envelope record;
-  };
-  /// The next few hundred.
-  static std::vector<Entry> entries_after(Transaction& tx, std::int64_t position);
-  static Cursor next_cursor(const Cursor& last, const Hash& record);
+  // As in journal_table, but a ticket's records are read only once for each commit.
+  TicketHistory history(Transaction& tx, const TicketId& id) { return about(tx, id).history; }
+  bool contains(Transaction& tx, const TicketId& ticket, const Hash& record) {
+    return about(tx, ticket).by_hash.contains(record);
+  }
+  /// Reads in one query what later calls about these tickets will need.
+  void read_ahead(Transaction& tx, const std::vector<TicketId>& ids);
 
  private:
-  std::vector<Observer> observers_;
+  struct TicketRecords {
+    void add(const Envelope& record);
+
+    std::map<Hash, Envelope> by_hash;
+    TicketHistory history;
+  };
+  struct Cache {
+    std::int64_t write_number = 0;
+    std::optional<Cursor> end;
+    std::map<TicketId, TicketRecords> tickets;
+  };
+
+  Cache& cache_for(Transaction& tx);
+  TicketRecords& about(Transaction& tx, const TicketId& id);
+  void insert(Transaction& tx, const Envelope& record, const std::optional<TicketId>& ticket);
+  void tell_origin(Transaction& tx, const Envelope& record, const TicketRecords& known);
+
+  std::string server_;
+  OwnTickets* own_tickets_;
+  Cache cache_;
   os::Event grew_;
 };
 

@@ -3,37 +3,30 @@
 #include "common/server/journal/registers.hpp"
 
 namespace foldpost {
-namespace {
 
-void add_to_totals(Transaction& tx, const Ticket& ticket, const LedgerEntry& entry,
-                   std::int64_t sign) {
-  tx.execute(
-      "INSERT INTO donor_totals AS total VALUES ($1, $2, $3) ON CONFLICT (donor)"
-      " DO UPDATE SET good_share = total.good_share + $2, invalid = total.invalid + $3",
-      ticket.donor, sign * unit_share(entry.steps, ticket.credit.full_steps),
-      entry.invalid() ? sign : 0);
-}
-
-}  // namespace
-
-void update_ledger(Transaction& tx, const TicketHistory& history) {
-  if (!history.ticket) return;
-  const Ticket& ticket = history.ticket->record;
-  const auto before = ledger_entry(tx, ticket.id);
+void update_ledger(Transaction& tx, const std::optional<LedgerEntry>& before,
+                   const TicketHistory& history) {
   const auto after = settle(history);
-  if (before == after) return;
+  if (!history.ticket || before == after) return;
+  const Ticket& ticket = history.ticket->record;
   if (before) {
-    tx.execute("DELETE FROM ledger WHERE ticket = $1", ticket.id);
-    add_to_totals(tx, ticket, *before, -1);
+    tx.execute(R"sql(
+        WITH entry AS (DELETE FROM ledger WHERE ticket = $1 RETURNING *)
+        UPDATE donor_totals
+        SET good_share = good_share - share, invalid = invalid - (receipt IS NULL)::int
+        FROM entry WHERE donor_totals.donor = entry.donor)sql",
+               ticket.id);
   }
-  if (after) {
-    tx.execute(
-        "INSERT INTO ledger (ticket, receipt, at, steps, points, name, team, donor, share)"
-        " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
-        ticket.id, after->receipt, after->at, after->steps, after->points, ticket.name, ticket.team,
-        ticket.donor, unit_share(after->steps, ticket.credit.full_steps));
-    add_to_totals(tx, ticket, *after, 1);
-  }
+  if (!after) return;
+  tx.execute(R"sql(
+      WITH entry AS (
+        INSERT INTO ledger (ticket, receipt, at, steps, points, name, team, donor, share)
+        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9))
+      INSERT INTO donor_totals AS total VALUES ($8, $9, $10) ON CONFLICT (donor)
+      DO UPDATE SET good_share = total.good_share + $9, invalid = total.invalid + $10)sql",
+             ticket.id, after->receipt, after->at, after->steps, after->points, ticket.name,
+             ticket.team, ticket.donor, unit_share(after->steps, ticket.credit.full_steps),
+             after->invalid() ? 1 : 0);
 }
 
 std::optional<LedgerEntry> ledger_entry(Transaction& tx, const TicketId& ticket) {

@@ -2,15 +2,16 @@
 
 // The ledger and its totals, kept in step with the journal. protocol/ledger.hpp has the rule.
 
-#include "common/protocol/donor_flags.hpp"
-#include "common/protocol/ledger.hpp"
-#include "common/protocol/points.hpp"
-#include "common/server/storage/sql.hpp"
+#include "common/records/donor_flags.hpp"
+#include "common/records/ledger.hpp"
+#include "common/records/points.hpp"
+#include "common/server/database/transaction.hpp"
 
 namespace foldpost {
 
-/// Makes the ticket's entry what its records now say, and moves the totals by the difference.
-void update_ledger(Transaction& tx, const TicketHistory& history);
+/// Replaces the ticket's entry, `before`, by what its records now say, and moves the totals too.
+void update_ledger(Transaction& tx, const std::optional<LedgerEntry>& before,
+                   const TicketHistory& history);
 
 std::optional<LedgerEntry> ledger_entry(Transaction& tx, const TicketId& ticket);
 

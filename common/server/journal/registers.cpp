@@ -1,7 +1,7 @@
 #include "common/server/journal/registers.hpp"
 
 #include "common/server/journal/fold_case.hpp"
-#include "common/server/journal/journal.hpp"
+#include "common/server/journal/journal_table.hpp"
 
 namespace foldpost::registers {
 namespace {
@@ -12,7 +12,7 @@ bool is_later(const Envelope& note, const Envelope& other) {
 }
 
 std::optional<Envelope> record_of(Transaction& tx, const std::optional<Hash>& hash) {
-  return hash.transform([&](const Hash& found) { return Journal::get(tx, found); });
+  return hash.transform([&](const Hash& found) { return journal_table::get(tx, found); });
 }
 
 std::optional<Envelope> team_record(Transaction& tx, std::int64_t number) {
@@ -75,9 +75,8 @@ void for_each_team(Transaction& tx, const std::function<void(Team)>& visit) {
 }
 
 std::vector<std::int64_t> teams_led_by(Transaction& tx, const PublicKey& donor) {
-  return tx.rows<std::int64_t>("SELECT number FROM teams WHERE leader = $1 ORDER BY number",
-                               donor) |
-         std::views::keys | std::ranges::to<std::vector>();
+  return tx.column<std::int64_t>("SELECT number FROM teams WHERE leader = $1 ORDER BY number",
+                                 donor);
 }
 
 std::int64_t count_founded_by(Transaction& tx, const PublicKey& donor) {
@@ -106,7 +105,7 @@ std::optional<ProjectNote> note(Transaction& tx, const ProjectId& project) {
 std::vector<std::string> find_wrong(Transaction& tx) {
   std::vector<std::string> wrong;
   std::map<PublicKey, DonorFlags> rebuilt;
-  for (const Envelope& record : Journal::about_no_ticket(tx)) {
+  for (const Envelope& record : journal_table::about_no_ticket(tx)) {
     try {
       if (const auto change = FlagChange::of(record)) change->apply_to(rebuilt[change->donor]);
       if (!is_news(tx, record)) continue;

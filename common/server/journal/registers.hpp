@@ -2,10 +2,10 @@
 
 // What the records about no ticket come to, in any order: teams, donors' flags and projects' notes.
 
-#include "common/protocol/donor_flags.hpp"
-#include "common/protocol/records.hpp"
-#include "common/protocol/teams.hpp"
-#include "common/server/storage/sql.hpp"
+#include "common/records/donor_flags.hpp"
+#include "common/records/records.hpp"
+#include "common/records/teams.hpp"
+#include "common/server/database/transaction.hpp"
 
 namespace foldpost::registers {
 

@@ -1,6 +1,6 @@
 #include "common/server/journal/returned_tickets.hpp"
 
-#include "common/server/journal/journal.hpp"
+#include "common/server/journal/journal_table.hpp"
 
 namespace foldpost::returned_tickets {
 
@@ -20,7 +20,7 @@ std::optional<Returned> next(Transaction& tx, Time now) {
                                           now);
   if (!row) return std::nullopt;
   const auto& [id, returned_at] = *row;
-  return Returned{.ticket = Journal::require_ticket(tx, id).peek<Ticket>(),
+  return Returned{.ticket = journal_table::require_ticket(tx, id).peek<Ticket>(),
                   .returned_at = returned_at};
 }
 

@@ -3,8 +3,8 @@
 // A record that we signed, and yet first meet from outside, proves that our database has gone back
 // in time. Its ticket waits here for the role's recovery.
 
-#include "common/protocol/records.hpp"
-#include "common/server/storage/sql.hpp"
+#include "common/records/records.hpp"
+#include "common/server/database/transaction.hpp"
 
 namespace foldpost::returned_tickets {
 

@@ -1,1 +1,1 @@
-foldpost_library(staff_access link storage)
+foldpost_library(staff_access link database)

@@ -2,10 +2,10 @@
 
 // What the pages read from the tallies.
 
-#include "common/protocol/records.hpp"
+#include "common/records/records.hpp"
+#include "common/server/database/transaction.hpp"
 #include "common/server/stats/periods.hpp"
 #include "common/server/stats/ranking.hpp"
-#include "common/server/storage/sql.hpp"
 
 namespace foldpost::stats {
 

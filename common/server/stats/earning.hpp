@@ -1,7 +1,7 @@
 #pragma once
 
-#include "common/protocol/donor_flags.hpp"
-#include "common/protocol/ledger.hpp"
+#include "common/records/donor_flags.hpp"
+#include "common/records/ledger.hpp"
 
 namespace foldpost::stats {
 

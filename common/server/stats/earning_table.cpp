@@ -1,6 +1,6 @@
 #include "common/server/stats/earning_table.hpp"
 
-#include "common/server/journal/journal.hpp"
+#include "common/server/journal/journal_table.hpp"
 #include "common/server/journal/registers.hpp"
 
 namespace foldpost::stats {
@@ -20,7 +20,7 @@ std::vector<Earning> read(Transaction& tx, Sql sql, const Parameters&... paramet
 }  // namespace
 
 Earnings work_out_earnings(Transaction& tx, const std::vector<TicketId>& tickets) {
-  auto histories = Journal::histories(tx, tickets);
+  auto histories = journal_table::histories(tx, tickets);
   std::vector<PublicKey> donors;
   for (const TicketHistory& history : std::views::values(histories)) {
     if (history.ticket) donors.push_back(history.ticket->record.donor);

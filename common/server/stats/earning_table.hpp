@@ -1,7 +1,7 @@
 #pragma once
 
+#include "common/server/database/transaction.hpp"
 #include "common/server/stats/earning.hpp"
-#include "common/server/storage/sql.hpp"
 
 namespace foldpost::stats {
 

@@ -31,12 +31,12 @@ void Keeper::follow(const std::stop_token& stop, os::Event& journal_grew) {
 bool Keeper::step() {
   const std::scoped_lock stepping(stepping_);
   const Time began = clock_.now();
-  auto [is_all, latest] = database_.read_here(
+  auto [is_all, latest] = database_.read_blocking(
       [](Transaction& tx) { return std::pair(is_up_to_date(tx), read_progress(tx).batch); });
   // A crash of the database can undo batches, whose numbers are then used again.
   if (copied_batch_ != latest) copied_batch_.reset();
   if (!is_all) {
-    const Batch batch = database_.derive_here(advance);
+    const Batch batch = database_.write_derived(advance);
     is_all = batch.is_last;
     if (std::exchange(copied_batch_, std::nullopt) == batch.number - 1) {
       const std::scoped_lock lock(mutex_);
@@ -56,7 +56,7 @@ bool Keeper::step() {
 void Keeper::keep_standings(Day today) {
   if (copied_batch_ && standings_->today() == today) return;
   const auto copied = std::exchange(copied_batch_, std::nullopt);
-  copied_batch_ = database_.read_here([&](Transaction& tx) {
+  copied_batch_ = database_.read_blocking([&](Transaction& tx) {
     const std::int64_t latest = read_progress(tx).batch;
     if (copied == latest && standings_->today() + 1 == today) {
       const std::scoped_lock lock(mutex_);
@@ -78,7 +78,7 @@ std::optional<Time> Keeper::as_of() const {
 void Keeper::audit(AuditReport& report) {
   step();
   std::unique_lock stepping(stepping_);
-  database_.read_here([&](Transaction& tx) {
+  database_.read_blocking([&](Transaction& tx) {
     if (copied_batch_ != read_progress(tx).batch) return;
     const std::size_t kept = standings_->fingerprint();
     const Day today = standings_->today();

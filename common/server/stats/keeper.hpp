@@ -3,8 +3,8 @@
 #include <mutex>
 #include "common/os/clock.hpp"
 #include "common/protocol/staff_messages.hpp"
+#include "common/server/database/database.hpp"
 #include "common/server/stats/standings.hpp"
-#include "common/server/storage/database.hpp"
 
 namespace foldpost::stats {
 

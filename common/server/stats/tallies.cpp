@@ -1,6 +1,6 @@
 #include "common/server/stats/tallies.hpp"
 
-#include "common/server/journal/journal.hpp"
+#include "common/server/journal/journal_table.hpp"
 #include "common/server/journal/registers.hpp"
 
 namespace foldpost::stats {
@@ -145,7 +145,7 @@ Batch advance(Transaction& tx) {
   for (const auto& [at, hash, type, ticket] : records) {
     position = at;
     if (!ticket) {
-      take_register_record(tx, Journal::get(tx, hash), batch);
+      take_register_record(tx, journal_table::get(tx, hash), batch);
     } else if (bears_on_earning(type)) {
       tickets.push_back(*ticket);
     }

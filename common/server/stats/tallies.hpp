@@ -2,7 +2,7 @@
 
 // The earnings and their sums in the database, kept a moment behind the journal.
 
-#include "common/protocol/teams.hpp"
+#include "common/records/teams.hpp"
 #include "common/server/stats/earning_table.hpp"
 #include "common/server/stats/periods.hpp"
 
@@ -42,7 +42,7 @@ struct Batch {
 Progress read_progress(Transaction& tx);
 bool is_up_to_date(Transaction& tx);
 
-/// Takes the next few thousand records in. For Database::derive_here().
+/// Takes the next few thousand records in. For Database::write_derived().
 Batch advance(Transaction& tx);
 
 /// Saves these, and moves every sum by the difference.

@@ -1,7 +1,7 @@
 #include "common/server/stats/tally_audit.hpp"
 
 #include <set>
-#include "common/server/journal/journal.hpp"
+#include "common/server/journal/journal_table.hpp"
 #include "common/server/journal/registers.hpp"
 #include "common/server/stats/tallies.hpp"
 
@@ -14,7 +14,8 @@ std::set<TicketId> waiting_tickets(Transaction& tx) {
   std::vector<PublicKey> donors;
   for (const auto& [hash] :
        tx.rows<Hash>("SELECT hash FROM journal WHERE position > $1 AND ticket IS NULL", position)) {
-    if (const auto change = FlagChange::of(Journal::get(tx, hash))) donors.push_back(change->donor);
+    if (const auto change = FlagChange::of(journal_table::get(tx, hash)))
+      donors.push_back(change->donor);
   }
   return tx.rows<TicketId>(R"sql(
       SELECT ticket FROM journal WHERE position > $1 AND ticket IS NOT NULL

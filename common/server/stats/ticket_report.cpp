@@ -3,7 +3,7 @@
 #include <ranges>
 
 #include "common/net/http_error.hpp"
-#include "common/server/journal/journal.hpp"
+#include "common/server/journal/journal_table.hpp"
 #include "common/server/journal/ledger_tables.hpp"
 
 namespace foldpost {
@@ -30,7 +30,7 @@ Whereabouts whereabouts_of(const Ticket& ticket, const TicketHistory& history) {
 }  // namespace
 
 TicketReport read_ticket_report(Transaction& tx, std::string_view id) {
-  const TicketHistory history = Journal::history(tx, TicketId::parse(id));
+  const TicketHistory history = journal_table::history(tx, TicketId::parse(id));
   if (!history.ticket) {
     throw net::HttpError(net::Status::not_found,
                          fmt::format("this server knows no ticket {}; one that has no receipt yet "
@@ -58,7 +58,7 @@ WhereaboutsReply read_whereabouts(Transaction& tx, const PublicKey& host,
   require_between("the number of tickets", query.tickets.size(), 0, WhereaboutsQuery::kMaxTickets);
   WhereaboutsReply reply;
   for (const TicketId& id : query.tickets) {
-    const TicketHistory history = Journal::history(tx, id);
+    const TicketHistory history = journal_table::history(tx, id);
     if (history.ticket && history.ticket->record.host == host && !history.receipts.empty()) {
       reply.results.push_back(whereabouts_of(history.ticket->record, history));
     }

@@ -2,7 +2,7 @@
 
 #include "common/protocol/messages.hpp"
 #include "common/protocol/staff_messages.hpp"
-#include "common/server/storage/sql.hpp"
+#include "common/server/database/transaction.hpp"
 
 namespace foldpost {
 

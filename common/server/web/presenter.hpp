@@ -1,6 +1,6 @@
 #pragma once
 
-#include "common/server/web/page.hpp"
+#include "common/server/pages/page.hpp"
 #include "common/server/web/templates.hpp"
 
 namespace foldpost::web {

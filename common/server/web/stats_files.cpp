@@ -4,7 +4,7 @@
 #include <boost/iostreams/device/back_inserter.hpp>
 #include <boost/iostreams/filter/bzip2.hpp>
 #include <boost/iostreams/filtering_stream.hpp>
-#include "common/server/web/lane.hpp"
+#include "common/server/web/reader_queue.hpp"
 
 namespace foldpost::web {
 namespace {
@@ -67,7 +67,7 @@ net::Response stats_file(const Site& site, const Asked& asked, StatsFile which, 
   }));
   net::Response response{.content_type =
                              as_bzip2 ? "application/x-bzip2" : "text/plain; charset=utf-8"};
-  if (!asked.in_slow_lane) {
+  if (!asked.in_slow_queue) {
     // A short file has every receipt that was given before it was asked for.
     site.keeper.step();
     response.headers["Cache-Control"] = "no-store";
@@ -79,7 +79,7 @@ net::Response stats_file(const Site& site, const Asked& asked, StatsFile which, 
     response.body = text_of(std::move(rows), which, as_of);
     if (as_bzip2) response.body = bzip2(response.body);
   };
-  asked.in_slow_lane ? run_gently(write) : write();
+  asked.in_slow_queue ? run_gently(write) : write();
   return response;
 }
 

@@ -3,7 +3,7 @@
 // The two stats files, in the form that Folding@home's third-party tools read. Ties are ordered
 // too, so that every server gives the same rows.
 
-#include "common/server/web/site.hpp"
+#include "common/server/pages/site.hpp"
 
 namespace foldpost::web {
 

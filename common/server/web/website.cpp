@@ -2,8 +2,8 @@
 
 #include <spdlog/spdlog.h>
 
-#include "common/server/web/api.hpp"
-#include "common/server/web/pages.hpp"
+#include "common/server/pages/api.hpp"
+#include "common/server/pages/pages.hpp"
 #include "common/server/web/stats_files.hpp"
 
 namespace foldpost::web {
@@ -24,10 +24,10 @@ Website::Website(Site site, RolePages of_role, const Throttle::Load& load)
     : site_(std::move(site)),
       of_role_(std::move(of_role)),
       presenter_(site_, of_role_),
-      quick_(2, 0.025, load, shelf_),
-      overview_(1, 0.005, load, shelf_),
-      bulk_(1, 0.01, load, shelf_),
-      health_(1, 0.005, load, shelf_) {
+      quick_(2, 0.025, load, cache_),
+      overview_(1, 0.005, load, cache_),
+      bulk_(1, 0.01, load, cache_),
+      health_(1, 0.005, load, cache_) {
   add_pages();
   add_api();
   for (const auto& [name, which] :
@@ -40,7 +40,7 @@ Website::Website(Site site, RolePages of_role, const Throttle::Load& load)
     }
   }
   const Make check_health = [this](const Asked& /*asked*/) {
-    site_.database.read_here([](Transaction& tx) { tx.execute("SELECT 1"); });
+    site_.database.require_up();
     return Response{.content_type = "text/plain; charset=utf-8",
                     .body = "ok\n",
                     .headers = {{"Cache-Control", "no-store"}}};
@@ -64,8 +64,9 @@ Website::Website(Site site, RolePages of_role, const Throttle::Load& load)
 }
 
 void Website::add_pages() {
-  const auto add = [&](const char* path, Lane& lane, Page (*build)(const Site&, const Asked&)) {
-    add_stats(path, lane, [this, build](const Asked& asked) {
+  const auto add = [&](const char* path, ReaderQueue& queue,
+                       Page (*build)(const Site&, const Asked&)) {
+    add_stats(path, queue, [this, build](const Asked& asked) {
       return presenter_.present(build(site_, asked), asked);
     });
   };
@@ -101,7 +102,7 @@ void Website::add_api() {
             });
 }
 
-void Website::add_stats(const std::string& path, Lane& slow, Make make) {
+void Website::add_stats(const std::string& path, ReaderQueue& slow, Make make) {
   router_.add("GET", path,
               std::bind_front(&Website::answer_stats, this, Way{.first = quick_, .slow = slow},
                               std::move(make)));
@@ -129,7 +130,7 @@ Task<Response> Website::answer(Way way, const Make& make, Request& request) {
               .query = request.query,
               .only_reads = request.method == "GET" || request.method == "HEAD",
               .wants_page = !is_api && request.header("Accept").contains("text/html")};
-  // Tools add a parameter of their own to get past caches, and would get past the shelf.
+  // Tools add a parameter of their own to get past caches, and would get past the cache.
   std::erase_if(asked.query,
                 [](const auto& each) { return !std::ranges::contains(kParameters, each.first); });
   const std::string key = asked.only_reads ? asked.link_with({}) : "";
@@ -138,16 +139,16 @@ Task<Response> Website::answer(Way way, const Make& make, Request& request) {
   try {
     response = co_await way.first.answer(key, work, false);
   } catch (const NeedsSlowLane&) {
-    asked.in_slow_lane = true;
+    asked.in_slow_queue = true;
   }
-  if (asked.in_slow_lane) response = co_await way.slow.answer(key, work, true);
+  if (asked.in_slow_queue) response = co_await way.slow.answer(key, work, true);
   if (is_api) response.headers["Access-Control-Allow-Origin"] = "*";
   co_return response;
 }
 
 Response Website::make_or_explain(const Make& make, const Asked& asked) const {
   try {
-    if (asked.in_slow_lane && shelf_.is_full()) {
+    if (asked.in_slow_queue && cache_.is_full()) {
       throw HttpError(Status::unavailable,
                       "too many long answers are being sent just now: try again in a minute", 1min);
     }
@@ -166,7 +167,7 @@ Response Website::make_or_explain(const Make& make, const Asked& asked) const {
 }
 
 void Website::stop() {
-  for (Lane* lane : {&quick_, &overview_, &bulk_, &health_}) lane->stop();
+  for (ReaderQueue* queue : {&quick_, &overview_, &bulk_, &health_}) queue->stop();
 }
 
 }  // namespace foldpost::web

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "common/server/web/lane.hpp"
 #include "common/server/web/presenter.hpp"
+#include "common/server/web/reader_queue.hpp"
 
 namespace foldpost::web {
 
@@ -19,12 +19,12 @@ class Website {
 
   /// Every request queues in `first`, and goes on to `slow` if its answer needs that.
   struct Way {
-    Lane& first;
-    Lane& slow;
+    ReaderQueue& first;
+    ReaderQueue& slow;
   };
 
   /// Its answer waits until the stats have been read in.
-  void add_stats(const std::string& path, Lane& slow, Make make);
+  void add_stats(const std::string& path, ReaderQueue& slow, Make make);
   void add_pages();
   void add_api();
   Task<net::Response> answer_stats(Way way, const Make& make, net::Request& request);
@@ -35,12 +35,12 @@ class Website {
   RolePages of_role_;
   Presenter presenter_;
   net::Router router_;
-  Shelf shelf_;
+  ResponseCache cache_;
   /// Apart, so that neither a long export nor a crowd holds up a monitor or the front page.
-  Lane quick_;
-  Lane overview_;
-  Lane bulk_;
-  Lane health_;
+  ReaderQueue quick_;
+  ReaderQueue overview_;
+  ReaderQueue bulk_;
+  ReaderQueue health_;
 };
 
 }  // namespace foldpost::web

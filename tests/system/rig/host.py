@@ -62,6 +62,7 @@ class Host:
             "name": self.name,
             "team": self.team,
             "device": "cpu",
+            "traits": {"platform": "cpu"},
             "records_globals": True,
         }
 

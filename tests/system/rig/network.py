@@ -88,7 +88,7 @@ class Server(Daemon):
             return self.web("/healthz")[0] == 200
 
     def is_serving(self):
-        """As the leader, or as an aide that reaches it."""
+        """As the leader, or as a replica that reaches it."""
         if len(self.processes) == 1:
             return self.is_healthy()
         assert self.process.poll() is None, self.log

@@ -1,15 +1,11 @@
-"""Programs that the toolchain lacks, and the system provides."""
+"""Programs that the toolchain lacks, and ./dev test installs."""
 
 import os
 import shutil
 
-import pytest
-
 
 def require_tool(name):
-    """Gives its path. Without it the test is skipped or, in CI, fails."""
+    """Gives its path."""
     path = shutil.which(name, path=f"{os.environ['PATH']}:/usr/sbin:/sbin")
-    if path is None:
-        assert "FOLDPOST_NEEDS_TOOLS" not in os.environ, f"{name} is missing"
-        pytest.skip(f"NOT tested, as {name} is not installed")
+    assert path, f"{name} is missing: install it, or run ./dev test, which does"
     return path

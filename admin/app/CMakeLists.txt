@@ -1,0 +1,1 @@
+foldpost_program(foldpost demo admin_commands)

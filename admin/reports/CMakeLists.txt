@@ -1,0 +1,1 @@
+foldpost_library(admin_reports backup budgets runner)

@@ -1,0 +1,163 @@
+#include <fmt/ranges.h>
+#include <ranges>
+#include "admin/reports/columns.hpp"
+#include "admin/reports/reports.hpp"
+#include "common/base/quantities.hpp"
+#include "common/budgets/wording.hpp"
+
+namespace foldpost {
+namespace {
+
+constexpr std::ptrdiff_t kRunsShown = 10;
+constexpr std::ptrdiff_t kParametersShown = 4;
+
+void print_placement(const ProjectStatus& project) {
+  const ProjectSettings& settings = project.settings;
+  std::vector<std::string> terms;
+  if (settings.debug.value_or(false)) terms.emplace_back("debug");
+  if (settings.beta.value_or(false)) terms.emplace_back("in beta");
+  if (!settings.platforms.empty())
+    terms.push_back(fmt::format("on {} only", fmt::join(settings.platforms, " or ")));
+  if (const auto memory = settings.min_memory_bytes.value_or(0); memory > 0) {
+    terms.push_back(fmt::format("needs {} of memory", describe_bytes(memory)));
+  }
+  if (settings.min_runtime && !settings.unbudgeted.value_or(false)) {
+    terms.push_back("minimum runtime " + describe(*settings.min_runtime));
+  }
+  if (!settings.skip_checks.empty()) {
+    terms.push_back(
+        fmt::format("results are not checked for {}",
+                    fmt::join(settings.skip_checks | std::views::transform(name_of<Check>), ", ")));
+  }
+  if (!terms.empty()) fmt::println("  {}", fmt::join(terms, "; "));
+  if (!project.step_cost_s) return;
+  const Duration evidence = project.step_cost_evidence.value_or(0s);
+  fmt::println("  a unit costs {} of the reference GPU, {}",
+               describe_work(*project.step_cost_s * static_cast<double>(settings.steps)),
+               evidence > 0s ? fmt::format("measured over {} of devices' time", describe(evidence))
+                             : "estimated from its atoms");
+}
+
+std::string nanoseconds(std::optional<double> amount) {
+  if (!amount) return "-";
+  return *amount < 1000 ? fmt::format("{:.4g}", *amount) : with_commas(std::llround(*amount));
+}
+
+std::string state_of(const ProjectStatus& project) {
+  return project.complete
+             ? "complete"
+             : std::string(name_of(project.settings.state.value_or(ProjectState::running)));
+}
+
+std::string state_of(const TrajectoryStatus& trajectory) {
+  if (trajectory.halted) return trajectory.halted == Halt::stopped ? "stopped" : "set aside";
+  if (trajectory.step == trajectory.last_step) return "complete";
+  return trajectory.is_out ? "with a host" : "ready";
+}
+
+void print_pace(const ProjectStatus& project) {
+  const std::string left =
+      project.time_left ? fmt::format("; about {} left", describe(*project.time_left)) : "";
+  if (project.ns_done) {
+    fmt::println("  {} of {} ns, at {} ns/day{}", nanoseconds(project.ns_done),
+                 nanoseconds(project.ns_total), nanoseconds(project.ns_per_day), left);
+  } else if (project.time_left) {
+    fmt::println("  its step varies{}", left);
+  }
+}
+
+void print_halted(const ProjectStatus& project) {
+  if (project.trajectories_stopped > 0)
+    fmt::println("  {} stopped", count_trajectories(project.trajectories_stopped.value_or(0)));
+  if (project.trajectories_set_aside > 0) {
+    fmt::println("  {} set aside, after failing for three donors: an export has the logs",
+                 count_trajectories(project.trajectories_set_aside.value_or(0)));
+  }
+}
+
+void print_run(std::int64_t number, const RunFacts& run) {
+  std::string more;
+  for (const auto& [name, value] : run.parameters | std::views::take(kParametersShown))
+    more += fmt::format(", {} = {:.6g}", printable(name, 60), value);
+  if (run.parent)
+    more += fmt::format(", from {}/{}/{}", run.parent->run, run.parent->clone, run.parent->gen);
+  fmt::println("  run {}: {} ({} in frames), {:.4g} K, starting energy {:.1f} kJ/mol{}", number,
+               count_of(run.atoms, "atom"), with_commas(run.frame_atoms), run.temperature,
+               run.start_energy, more);
+}
+
+}  // namespace
+
+std::string count_trajectories(std::int64_t count) {
+  return fmt::format("{} {}", with_commas(count), count == 1 ? "trajectory" : "trajectories");
+}
+
+void print(const ProjectStatus& project) {
+  const ProjectSettings& settings = project.settings;
+  fmt::println("{}: {} of {} done{}", project.name, with_commas(project.steps_done),
+               count_of(project.steps_total, "step"), project.complete ? "; complete" : "");
+  print_pace(project);
+  const std::int64_t runs = std::ssize(project.runs);
+  const bool is_uniform = project.trajectories == runs * settings.clones &&
+                          project.steps_total == project.trajectories * settings.trajectory_steps();
+  fmt::println("  {} of {}, a frame every {}",
+               is_uniform
+                   ? fmt::format("{} x {} x {}", count_of(runs, "run"),
+                                 count_of(settings.clones, "clone"), count_of(settings.gens, "gen"))
+                   : count_of(runs, "run") + ", in gens",
+               count_of(settings.steps, "step"), with_commas(settings.frame_steps));
+  fmt::println(
+      "  {} a unit; timeout {}, deadline {}; {}", count_of(settings.credit, "point"),
+      describe(settings.timeout), describe(settings.deadline),
+      settings.unbudgeted.value_or(false) ? "unbudgeted" : "budget group " + settings.budget);
+  print_placement(project);
+  fmt::println("  {} of {} complete; {} used, {} out", with_commas(project.trajectories_complete),
+               count_trajectories(project.trajectories), count_of(project.units_used, "unit"),
+               with_commas(project.units_out));
+  print_halted(project);
+  if (project.waiting) fmt::println("  waiting: {}", *project.waiting);
+  if (project.last_failure) {
+    fmt::println("  {} failed or invalid; the latest was {}",
+                 count_of(project.units_failed, "unit"), *project.last_failure);
+  }
+  // The last ones, which are those that add-runs has just made.
+  const std::int64_t first = std::max<std::int64_t>(0, std::ssize(project.runs) - kRunsShown);
+  if (first > 0) fmt::println("  (--json lists every run)");
+  for (std::int64_t number = first; number < std::ssize(project.runs); ++number)
+    print_run(number, project.runs[number]);
+}
+
+void print(const ProjectList& list) {
+  if (list.projects.empty()) {
+    fmt::println("There is no project yet: 'foldpost project add' adds one.");
+    return;
+  }
+  std::vector<Row> rows{
+      {"Project", "Group", "State", "Done", "ns", "ns/day", "Time left", "Out", "Set aside"}};
+  for (const ProjectStatus& project : list.projects) {
+    rows.push_back(
+        {project.name, project.settings.unbudgeted.value_or(false) ? "-" : project.settings.budget,
+         state_of(project),
+         fmt::format(
+             "{:.0f}%",
+             std::floor(100 * (project.complete ? 1
+                                                : static_cast<double>(project.steps_done) /
+                                                      static_cast<double>(project.steps_total)))),
+         nanoseconds(project.ns_done), nanoseconds(project.ns_per_day),
+         project.time_left ? describe(*project.time_left) : "-", with_commas(project.units_out),
+         with_commas(project.trajectories_set_aside.value_or(0))});
+  }
+  print_columns(rows, 3);
+}
+
+void print(const TrajectoryList& list) {
+  std::vector<Row> rows{{"Run/clone", "State", "Gens back", "Step", "Of", "Failures"}};
+  for (const TrajectoryStatus& each : list.trajectories) {
+    rows.push_back({fmt::format("{}/{}", each.run, each.clone), state_of(each),
+                    with_commas(each.gens), with_commas(each.step), with_commas(each.last_step),
+                    with_commas(each.failures)});
+  }
+  print_columns(rows, 2);
+}
+
+}  // namespace foldpost

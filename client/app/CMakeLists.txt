@@ -1,0 +1,2 @@
+foldpost_library(client compute client_status page)
+foldpost_program(foldpost-client client commands)

@@ -1,0 +1,219 @@
+#include "client/app/run.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include <ranges>
+
+#include "client/app/supervisor.hpp"
+#include "client/compute/device_worker.hpp"
+#include "client/delivery/verdict_tracker.hpp"
+#include "client/devices/gpu_watch.hpp"
+#include "client/page/local_page.hpp"
+#include "client/status/progress_bars.hpp"
+#include "client/status/status.hpp"
+#include "common/os/shutdown.hpp"
+
+namespace foldpost {
+namespace {
+
+constexpr std::int64_t kMaxUnits = 1'000'000'000;
+constexpr std::size_t kReceiptsInMemory = 100;
+
+using Tickets = std::vector<Signed<Ticket>>;
+
+/// Each unit goes to the device that took it or, if that is gone, to the one with the fewest.
+std::vector<Tickets> share_out(const Tickets& unfinished, const std::list<ManagedDevice>& devices) {
+  std::vector<Tickets> shares(devices.size());
+  for (const auto& ticket : unfinished) {
+    const auto unsuitability = [&](const auto& each) {
+      const auto& [device, share] = each;
+      return std::tuple(!device.in_use(), device.info().stable_id != ticket->device, share.size());
+    };
+    auto pairs = std::views::zip(devices, shares);
+    std::get<1>(*std::ranges::min_element(pairs, {}, unsuitability)).push_back(ticket);
+  }
+  return shares;
+}
+
+/// Wires a client and runs it, from its start to its last checkpoint.
+class Client {
+ public:
+  Client(const RunRequest& request, ClientFolder folder, os::Disk& disk, std::stop_token stop)
+      : request_(request), stop_(std::move(stop)), folder_(std::move(folder)), disk_(disk) {}
+  Client(const Client&) = delete;
+  Client& operator=(const Client&) = delete;
+  ~Client() {
+    for (Pipeline& each : pipelines_) each.worker.request_stop();
+  }
+
+  [[nodiscard]] bool has_a_new_gpu() const { return gpu_watch_ && gpu_watch_->has_found_one(); }
+
+  /// Until it is done or stopped, or has a new GPU.
+  void run() {
+    units_.tidy();
+    // Results go first: they need no device.
+    const auto held = units_.held();
+    Tickets unfinished;
+    for (const HeldUnit& unit : held) {
+      unit.manifest ? outbox_.add({.ticket = unit.ticket, .manifest = *unit.manifest})
+                    : unfinished.push_back(unit.ticket);
+    }
+    Quota& quota = quota_.emplace(request_.units.transform(
+        [&](std::int64_t wanted) { return std::max<std::int64_t>(wanted - std::ssize(held), 0); }));
+    try {
+      find_devices();
+      supervisor_.tick();
+      const auto shares = share_out(unfinished, devices_);
+      for (const auto& [device, share] : std::views::zip(devices_, shares)) {
+        pipelines_.emplace_back(*this, device, quota, share);
+      }
+      supervise_until([&] {
+        if (request_.units) require_a_fit_device();
+        return quota.is_spent() &&
+               std::ranges::none_of(pipelines_, &DeviceWorker::has_units, &Pipeline::worker);
+      });
+    } catch (const Error& failure) {
+      if (stop_.stop_requested()) return;
+      if (outbox_.tally().waiting > 0) {
+        spdlog::error("{}; exiting once the finished units are returned", failure.what());
+      }
+      wait_for_deliveries();
+      throw;
+    }
+    wait_for_deliveries();
+    if (request_.units && !stop_.stop_requested()) require_no_failures();
+  }
+
+ private:
+  /// What keeps one device busy.
+  struct Pipeline {
+    Pipeline(Client& in, ManagedDevice& device, Quota& quota, const Tickets& unfinished)
+        : requester(TicketRequester::Parts(in.folder_, in.disk_, in.clock_, in.settings_,
+                                           in.servers_, in.units_),
+                    device.info()),
+          fetcher(UnitFetcher::Parts(in.clock_, in.changed_, in.settings_, in.servers_, in.space_,
+                                     in.cache_, in.history_, in.transfers_),
+                  device, requester, quota, unfinished),
+          worker(DeviceWorker::Parts(in.clock_, in.changed_, in.settings_, in.servers_, in.space_,
+                                     in.units_, in.cache_),
+                 in.outbox_, device, fetcher, quota) {}
+
+    TicketRequester requester;
+    UnitFetcher fetcher;
+    DeviceWorker worker;
+  };
+
+  void find_devices() {
+    const auto names = split(request_.device.value_or(""), ",");
+    const Survey found = survey(settings_, names, stop_);
+    for (const DeviceChoice& choice : found.devices) {
+      devices_.emplace_back(ManagedDevice::Parts(folder_, clock_, changed_, settings_), choice,
+                            !names.empty(), usable_gpus(found));
+    }
+    if (names.empty() && !request_.units && usable_gpus(found) == 0)
+      gpu_watch_.emplace(GpuWatch::Parts(clock_, changed_, settings_));
+  }
+
+  [[nodiscard]] ClientStatus status() const {
+    const auto held = units_.held();
+    return build_status({.folder = folder_.path,
+                         .settings = *settings_.current(),
+                         .units = units_,
+                         .held = held,
+                         .history = history_.summary(),
+                         .active = true,
+                         .activity = supervisor_.activity()});
+  }
+
+  void supervise_until(const std::function<bool()>& is_done) {
+    while (!stop_.stop_requested() && !has_a_new_gpu()) {
+      const auto seen = changed_.mark();
+      supervisor_.tick();
+      page_.serve_on(settings_.current()->page_port);
+      if (bars_.is_due()) bars_.draw(status());
+      if (is_done()) return;
+      changed_.wait(seen, Supervisor::kTick, stop_);
+    }
+  }
+
+  void wait_for_deliveries() {
+    supervise_until([&] { return outbox_.tally().waiting == 0; });
+  }
+
+  /// A script that has asked for some units must not wait for ever.
+  void require_a_fit_device() const {
+    std::optional<DeviceStatus> failed;
+    for (const auto& [managed, pipeline] : std::views::zip(devices_, pipelines_)) {
+      const DeviceStatus device = managed.activity().status;
+      const bool is_needed = pipeline.worker.has_units() || (quota_ && !quota_->is_spent());
+      if (!is_needed || device.state == DeviceState::unused) continue;
+      if (device.state != DeviceState::failed) return;
+      failed = device;
+    }
+    if (failed) throw Error("no device is fit: {}", failed->reason.value_or(""));
+  }
+
+  void require_no_failures() const {
+    std::int64_t failed = 0;
+    for (const Pipeline& each : pipelines_) failed += each.worker.failed_units();
+    if (failed > 0 || outbox_.tally().refusals > 0) {
+      throw Error("{} failed, and {} refused: 'foldpost-client status' says why",
+                  count_of(failed, "unit"), with_commas(outbox_.tally().refusals));
+    }
+  }
+
+  const RunRequest& request_;
+  std::stop_token stop_;
+  /// First, since it takes the log over, which no other thread may be using.
+  ProgressBars bars_;
+  ClientFolder folder_;
+  os::Disk& disk_;
+  const os::Clock& clock_ = os::real_clock();
+  /// Raised whenever a queue, a wait, an order or a setting has changed.
+  os::Event changed_;
+  LiveSettings settings_{folder_.path};
+  Servers servers_{.host_key = folder_.host_key,
+                   .settings = settings_,
+                   .directory = {disk_, folder_.path},
+                   .network = {disk_, clock_, folder_.path, settings_.current()->line},
+                   .health = {disk_, clock_, folder_.path, changed_}};
+  UnitStore units_{disk_, folder_.path};
+  History history_{units_, kReceiptsInMemory};
+  InputCache cache_{disk_, folder_.path, units_};
+  SpaceBudget space_ =
+      SpaceBudget(folder_.path, disk_, settings_, servers_.network, units_, cache_);
+  Transfers transfers_;
+  Outbox outbox_{Outbox::Parts(clock_, changed_, servers_, units_, history_, transfers_)};
+  std::optional<Quota> quota_;
+  std::list<ManagedDevice> devices_;
+  Supervisor supervisor_{Supervisor::Parts(folder_, disk_, clock_, changed_, settings_, servers_,
+                                           space_, cache_, transfers_),
+                         devices_};
+  std::list<Pipeline> pipelines_;
+  std::optional<GpuWatch> gpu_watch_;
+  std::jthread tracker_{std::bind_front(
+      &VerdictTracker::run, VerdictTracker(clock_, changed_, servers_, space_, units_, history_))};
+  LocalPage page_{folder_.path, [this] { return status(); }};
+};
+
+}  // namespace
+
+void run_client(const RunRequest& request, const fs::path& folder, os::Disk& disk) {
+  const os::Shutdown shutdown;
+  require_between("--units", request.units.value_or(0), 0, kMaxUnits);
+  const ClientFolder opened = ClientFolder::open(folder);
+  const auto lock = os::try_lock(ClientFolder::lock_file(opened.path));
+  if (!lock) {
+    throw Error("another client is running in {}: stop it, or give this one its own --dir",
+                opened.path);
+  }
+  for (bool starts_over = true; starts_over;) {
+    Activity::withdraw(opened.path);
+    Client client(request, opened, disk, shutdown.token());
+    client.run();
+    starts_over = client.has_a_new_gpu() && !shutdown.token().stop_requested();
+  }
+  if (shutdown.token().stop_requested()) spdlog::info("stopped; the next run goes on from here");
+}
+
+}  // namespace foldpost

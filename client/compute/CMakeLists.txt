@@ -1,0 +1,1 @@
+foldpost_library(compute fetch client_delivery)

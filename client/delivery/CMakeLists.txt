@@ -1,0 +1,1 @@
+foldpost_library(client_delivery client_units)

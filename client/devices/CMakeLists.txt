@@ -1,0 +1,1 @@
+foldpost_library(client_devices client_units)

@@ -1,0 +1,97 @@
+#include "client/devices/device_health.hpp"
+
+#include <fmt/ranges.h>
+#include <spdlog/spdlog.h>
+
+#include <ranges>
+
+#include "common/runner/self_test.hpp"
+
+namespace foldpost {
+namespace {
+
+constexpr int kMaxUnitsGivenUp = 3;
+constexpr Duration kFirstRest = 1min;
+constexpr Duration kLongestRest = 1h;
+
+std::string remedy(const SandboxProblem& problem, const DeviceInfo& device) {
+  return fmt::format(
+      "{}. To loosen it, {}run: foldpost-client config sandbox {} --device {}", problem.what(),
+      problem.works_at == Confinement::no_network ? "add its driver's folder to sandbox_read, or "
+                                                  : "",
+      describe(problem.works_at), device.stable_id);
+}
+
+std::optional<std::string> find_failure(const DeviceInfo& way, const CoreHooks& hooks) {
+  try {
+    const Comparison found = self_test(way.address, hooks);
+    spdlog::info("{} passes its self-test, with forces within {:.2g} kJ/mol/nm", way.id,
+                 found.force_rmse);
+    return std::nullopt;
+  } catch (const os::DiskFull&) {
+    throw;
+  } catch (const SandboxProblem& problem) {
+    return fmt::format("{} cannot start: {}", way.id, remedy(problem, way));
+  } catch (const Error& failure) {
+    return fmt::format("{} fails its self-test: {}", way.id, failure.what());
+  }
+}
+
+}  // namespace
+
+bool DeviceHealth::is_fit() const {
+  return passed_in_ == device_.rules().sandbox;
+}
+
+bool DeviceHealth::is_test_due() const {
+  return !is_fit() &&
+         (clock_.steady() >= next_test_ || settings_.generation() != settings_generation_);
+}
+
+void DeviceHealth::test(const std::stop_token& stop) {
+  device_.show(DeviceState::waiting, "testing the device");
+  settings_generation_ = settings_.generation();
+  // A damaged kernel in the cache would fail for ever.
+  device_.prepare_kernel_cache(std::exchange(in_doubt_, false));
+  const CoreHooks hooks = device_.core_hooks(stop);
+  std::vector<std::string> failures;
+  for (const auto& [index, way] : std::views::enumerate(device_.platforms())) {
+    const auto failure = find_failure(way, hooks);
+    if (stop.stop_requested()) return;
+    if (!failure) {
+      device_.use_platform(index, fmt::to_string(fmt::join(failures, "; ")));
+      passed_in_ = hooks.setup.sandbox;
+      problem_.clear();
+      next_test_ = {};
+      next_wait_ = {};
+      return;
+    }
+    failures.push_back(printable(*failure, 2000));
+    if (&way != &device_.platforms().back())
+      spdlog::warn("{}; trying another platform", failures.back());
+  }
+  set_aside(fmt::to_string(fmt::join(failures, "; ")));
+}
+
+void DeviceHealth::doubt() {
+  passed_in_.reset();
+  in_doubt_ = true;
+}
+
+void DeviceHealth::note_given_up(const std::string& failure) {
+  if (++given_up_ < kMaxUnitsGivenUp) return;
+  set_aside(fmt::format("its last {} units failed, the latest as {}", given_up_, failure),
+            kLongestRest);
+}
+
+void DeviceHealth::set_aside(std::string problem, std::optional<Duration> wait) {
+  doubt();
+  problem_ = std::move(problem);
+  settings_generation_ = settings_.generation();
+  next_wait_ = wait.value_or(std::clamp(2 * next_wait_, kFirstRest, kLongestRest));
+  next_test_ = clock_.steady() + next_wait_;
+  spdlog::error("{} is set aside for {}, or until you resume: {}", device_.info().id,
+                describe(next_wait_), problem_);
+}
+
+}  // namespace foldpost

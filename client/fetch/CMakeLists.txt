@@ -1,0 +1,1 @@
+foldpost_library(fetch client_devices)

@@ -1,1 +1,0 @@
-foldpost_library(line rules)

@@ -1,0 +1,1 @@
+foldpost_library(client_network rules delivery)

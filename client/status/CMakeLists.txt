@@ -1,0 +1,1 @@
+foldpost_library(client_status client_devices)

@@ -1,0 +1,1 @@
+foldpost_library(client_units client_network)

@@ -1,0 +1,62 @@
+#include "client/units/client_folder.hpp"
+
+#include "client/rules/settings_changes.hpp"
+#include "common/os/process.hpp"
+
+namespace foldpost {
+namespace {
+
+constexpr auto kKeyFile = "host.key";
+
+}  // namespace
+
+Passkey parse_passkey(std::string_view text) {
+  try {
+    return Passkey::parse(trimmed(text));
+  } catch (const BadInput&) {
+    throw BadInput("a passkey is 32 hexadecimal digits (0-9, a-f): copy it again, whole");
+  }
+}
+
+fs::path ClientFolder::default_path() {
+  return os::user_folder("XDG_STATE_HOME", ".local/state") / "foldpost";
+}
+
+bool ClientFolder::exists(const fs::path& path) {
+  return fs::exists(path / kSettingsFile);
+}
+
+void ClientFolder::require_joined(const fs::path& path) {
+  if (!exists(path)) {
+    throw BadInput("{} has not joined a network: run 'foldpost-client join LINK --name NAME' first",
+                   path);
+  }
+}
+
+ClientFolder ClientFolder::open(const fs::path& path) {
+  require_joined(path);
+  return open_keys(path, read_settings(path));
+}
+
+bool ClientFolder::has_keys(const fs::path& path) {
+  return fs::exists(path / kKeyFile) && fs::exists(path / "passkey");
+}
+
+ClientFolder ClientFolder::open_keys(const fs::path& path, ClientSettings settings) {
+  ClientFolder folder{.path = fs::canonical(path),
+                      .settings = std::move(settings),
+                      .host_key = PrivateKey::load(path / kKeyFile)};
+  try {
+    folder.passkey = parse_passkey(os::read_file(folder.passkey_file(), kKiB));
+  } catch (const BadInput& cause) {
+    throw BadInput("{}: {}", folder.passkey_file(), cause.what());
+  }
+  return folder;
+}
+
+void ClientFolder::save(os::Disk& disk) const {
+  host_key.save(disk, path / kKeyFile);
+  disk.replace(passkey_file(), passkey.hex() + '\n', os::Readers::owner);
+}
+
+}  // namespace foldpost

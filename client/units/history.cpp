@@ -1,0 +1,88 @@
+#include "client/units/history.hpp"
+
+#include <ranges>
+
+namespace foldpost {
+namespace {
+
+std::string describe(const Whereabouts& now, const std::string& origin) {
+  const std::string reason = printable(now.reason.value_or("it gave no reason"));
+  if (now.outcome == Outcome::used) return fmt::format("part of its trajectory, on {}", origin);
+  if (now.outcome == Outcome::not_needed) return fmt::format("not needed, as {}", reason);
+  if (now.outcome == Outcome::invalid) {
+    return fmt::format("judged invalid, so the stats drop its points: {}", reason);
+  }
+  if (now.outcome) return fmt::format("judged by {}", origin);
+  if (!now.held_by) return "lost with a server's disk; the points stand";
+  if (now.held_by == origin) return fmt::format("on {}, with no verdict heard yet", origin);
+  return fmt::format("held by {} until {} takes it", printable(*now.held_by), origin);
+}
+
+UnitStatus settled_status(const SettledUnit& settled) {
+  UnitStatus status = status_of(settled.ticket.peek<Ticket>());
+  const auto manifest = settled.manifest.peek<Manifest>();
+  status.steps_done = manifest.steps;
+  if (settled.receipt) {
+    const auto receipt = settled.receipt->peek<Receipt>();
+    status.stage = Stage::credited;
+    status.answered_by = receipt.server;
+    status.points = receipt.points;
+    if (receipt.no_bonus) status.note = "no bonus: " + *receipt.no_bonus;
+    if (manifest.failure) status.note = "failed: " + *manifest.failure;
+    // One with no steps has no result to follow.
+    if (receipt.steps == 0) return status;
+    const Whereabouts now = settled.whereabouts.value_or(Whereabouts{.held_by = receipt.server});
+    status.whereabouts = describe(now, status.origin);
+    status.outcome = now.outcome;
+  } else if (settled.refusal) {
+    const auto refusal = settled.refusal->peek<Refusal>();
+    status.stage = Stage::refused;
+    status.answered_by = refusal.server;
+    status.note = refusal.reason;
+  }
+  return status;
+}
+
+}  // namespace
+
+UnitStatus status_of(const Ticket& ticket) {
+  return {.ticket = ticket.id,
+          .origin = ticket.origin,
+          .unit = ticket.unit,
+          .issued_at = ticket.issued_at,
+          .device = ticket.device};
+}
+
+History::History(const UnitStore& store, std::size_t keep) : keep_(keep) {
+  store.for_each_settled(std::bind_front(&History::add, this));
+}
+
+void History::add(const SettledUnit& unit) {
+  const UnitStatus status = settled_status(unit);
+  const std::scoped_lock lock(mutex_);
+  totals_.points += status.points.value_or(0);
+  ++(status.stage == Stage::credited ? totals_.receipts : totals_.refused);
+  latest_[{status.issued_at, status.ticket}] = status;
+  if (latest_.size() > keep_) latest_.erase(latest_.begin());
+}
+
+void History::update(const SettledUnit& unit) {
+  const UnitStatus status = settled_status(unit);
+  const std::scoped_lock lock(mutex_);
+  const auto kept = latest_.find({status.issued_at, status.ticket});
+  if (kept != latest_.end()) kept->second = status;
+}
+
+std::int64_t History::receipts() const {
+  const std::scoped_lock lock(mutex_);
+  return totals_.receipts;
+}
+
+History::Summary History::summary() const {
+  const std::scoped_lock lock(mutex_);
+  Summary summary = totals_;
+  summary.latest.assign_range(std::views::values(latest_));
+  return summary;
+}
+
+}  // namespace foldpost

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "common/server/app/leader.hpp"
+
+namespace foldpost {
+
+/// Wires a collector, which holds results for their origins, forwards them, and keeps them for a
+/// time afterwards.
+void lead_collection_server(const LeaderStart& start);
+
+}  // namespace foldpost

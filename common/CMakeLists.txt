@@ -1,0 +1,1 @@
+foldpost_add_folders()

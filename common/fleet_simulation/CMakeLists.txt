@@ -1,0 +1,1 @@
+foldpost_library(fleet_simulation budgets)

@@ -1,0 +1,1 @@
+foldpost_library(records crypto Boost::url)

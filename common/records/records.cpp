@@ -1,0 +1,50 @@
+#include "common/records/records.hpp"
+
+#include <algorithm>
+
+namespace foldpost {
+
+const FileRef* find_file(const std::vector<FileRef>& files, std::string_view name) {
+  const auto found = std::ranges::find(files, name, &FileRef::name);
+  return found == files.end() ? nullptr : &*found;
+}
+
+const FileRef& require_file(const std::vector<FileRef>& files, std::string_view name) {
+  const FileRef* file = find_file(files, name);
+  if (file == nullptr) throw BadInput("the file '{}' is not listed", name);
+  return *file;
+}
+
+std::int64_t total_size(const std::vector<FileRef>& files) {
+  std::int64_t total = 0;
+  for (const auto& file : files) total += file.size;
+  return total;
+}
+
+std::string Unit::describe() const {
+  return fmt::format("{} run {} clone {} gen {}", project_name, run, clone, gen);
+}
+
+std::string Ticket::label() const {
+  return fmt::format("ticket {}: {}", id, unit.describe());
+}
+
+std::int64_t Unit::frames_in(std::int64_t steps_done) const {
+  return ((first_step + steps_done) / frame_steps) - (first_step / frame_steps);
+}
+
+std::int64_t Unit::globals_in(std::int64_t steps_done) const {
+  if (!globals_steps) return 0;
+  return ((first_step + steps_done) / *globals_steps) - (first_step / *globals_steps);
+}
+
+std::optional<TicketId> ticket_of(const Envelope& record) {
+  try {
+    return json_field<std::optional<TicketId>>(parse_json(record.payload),
+                                               record.holds<Ticket>() ? "id" : "ticket");
+  } catch (const BadInput&) {
+    return std::nullopt;  // A type from a later release need not look like ours.
+  }
+}
+
+}  // namespace foldpost

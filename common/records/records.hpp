@@ -1,0 +1,227 @@
+#pragma once
+
+// The records of a unit's life. docs/developers/formats.md is their specification; they are
+// permanent.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/records/envelope.hpp"
+
+namespace foldpost {
+
+using TicketId = Id<struct TicketTag, 16>;
+using RequestId = Id<struct RequestTag, 16>;
+using ProjectId = Id<struct ProjectTag, 16>;
+
+/// A file by its part in the unit and by its content.
+struct FileRef {
+  std::string name;
+  Hash sha256;
+  std::int64_t size = 0;
+};
+FOLDPOST_FIELDS(FileRef, name, sha256, size)
+
+namespace file_name {
+inline constexpr auto kSystem = "system";
+inline constexpr auto kIntegrator = "integrator";
+inline constexpr auto kState = "state";
+/// An input only when frames hold some of the atoms.
+inline constexpr auto kFrameAtoms = "frame-atoms";
+inline constexpr auto kFrames = "frames";
+/// Only for a unit with `globals_steps`.
+inline constexpr auto kGlobals = "globals";
+inline constexpr auto kLog = "log";
+}  // namespace file_name
+
+/// Null if there is none.
+const FileRef* find_file(const std::vector<FileRef>& files, std::string_view name);
+/// Throws BadInput if there is none.
+const FileRef& require_file(const std::vector<FileRef>& files, std::string_view name);
+std::int64_t total_size(const std::vector<FileRef>& files);
+
+struct Unit {
+  ProjectId project;
+  std::string project_name;
+  std::int64_t run = 0;
+  std::int64_t clone = 0;
+  std::int64_t gen = 0;
+  /// The step of the starting state, counted from the start of the trajectory.
+  std::int64_t first_step = 0;
+  std::int64_t steps = 0;
+  /// Frames fall on absolute multiples of this, in (first step, last step].
+  std::int64_t frame_steps = 0;
+  /// Without it the core checkpoints by the clock.
+  std::optional<std::int64_t> checkpoint_steps;
+  /// "mixed", "single" or "double"; it applies to GPUs.
+  std::string precision;
+  /// In kelvin. Set on a clone's first unit, which draws velocities of its own.
+  std::optional<double> draw_velocities_at;
+  bool divisible = true;
+  /// A custom integrator's global variables are recorded at absolute multiples of this.
+  std::optional<std::int64_t> globals_steps;
+  /// A GPU may not compute PME beside the other forces, even where that is faster.
+  std::optional<bool> disable_pme_stream;
+
+  /// "villin run 0 clone 2 gen 5".
+  [[nodiscard]] std::string describe() const;
+  [[nodiscard]] std::int64_t frames_in(std::int64_t steps_done) const;
+  [[nodiscard]] std::int64_t globals_in(std::int64_t steps_done) const;
+};
+FOLDPOST_FIELDS(Unit, project, project_name, run, clone, gen, first_step, steps, frame_steps,
+                checkpoint_steps, precision, draw_velocities_at, divisible, globals_steps,
+                disable_pme_stream)
+
+/// What a server that has never seen the project needs in order to check a result.
+struct ResultLimits {
+  std::int64_t atoms = 0;
+  /// Those with mass.
+  std::int64_t moving_atoms = 0;
+  /// In nm/ps, for each component.
+  double max_velocity = 0;
+  std::int64_t max_state_bytes = 0;
+  /// For all the files together.
+  std::int64_t max_bytes = 0;
+};
+FOLDPOST_FIELDS(ResultLimits, atoms, moving_atoms, max_velocity, max_state_bytes, max_bytes)
+
+struct CreditTerms {
+  /// For a unit of `full_steps` steps.
+  std::int64_t base = 0;
+  std::int64_t full_steps = 0;
+  double bonus_k = 0;
+  double bonus_cap = 0;
+  bool good_standing = false;
+};
+FOLDPOST_FIELDS(CreditTerms, base, full_steps, bonus_k, bonus_cap, good_standing)
+
+/// The issued-unit record. Signed by the origin.
+struct Ticket {
+  static constexpr std::string_view kRecord = "ticket";
+
+  TicketId id;
+  RequestId request;
+  std::string origin;
+  Unit unit;
+  PublicKey host;
+  /// The host's own stable name for the device that asked.
+  std::string device;
+  PublicKey donor;
+  std::string name;
+  std::int64_t team = 0;
+  Time issued_at;
+  /// Both are counted from `issued_at`.
+  Duration timeout{};
+  Duration deadline{};
+  std::vector<FileRef> inputs;
+  ResultLimits limits;
+  CreditTerms credit;
+
+  /// How a line of the log about it begins: "ticket 5f0c...: villin run 0 clone 2 gen 5".
+  [[nodiscard]] std::string label() const;
+};
+FOLDPOST_FIELDS(Ticket, id, request, origin, unit, host, device, donor, name, team, issued_at,
+                timeout, deadline, inputs, limits, credit)
+
+/// In kJ/mol.
+struct Energies {
+  double start_potential = 0;
+  double potential = 0;
+  double kinetic = 0;
+};
+FOLDPOST_FIELDS(Energies, start_potential, potential, kinetic)
+
+/// What became of a ticket. Signed by its host, once.
+struct Manifest {
+  static constexpr std::string_view kRecord = "manifest";
+
+  TicketId ticket;
+  std::int64_t steps = 0;
+  std::optional<Energies> energies;
+  /// One for each time that the core started or resumed; the latest kMaxSeeds of them.
+  std::vector<std::int64_t> seeds;
+  /// What computed it, such as "OpenMM 8.6.1, CUDA, mixed".
+  std::optional<std::string> engine;
+  std::vector<FileRef> files;
+  std::optional<std::string> failure;
+  /// The latest failure of its core, for a unit that was not given up as failed.
+  std::optional<std::string> trouble;
+};
+FOLDPOST_FIELDS(Manifest, ticket, steps, energies, seeds, engine, files, failure, trouble)
+
+inline constexpr std::size_t kMaxSeeds = 100;
+
+/// A server's word that it holds a result durably. Signed by that server.
+struct Receipt {
+  static constexpr std::string_view kRecord = "receipt";
+
+  TicketId ticket;
+  Hash manifest;
+  std::string server;
+  Time accepted_at;
+  /// The steps that count: 0 for a unit that failed or was only released.
+  std::int64_t steps = 0;
+  std::int64_t points = 0;
+  /// Why no bonus applied.
+  std::optional<std::string> no_bonus;
+};
+FOLDPOST_FIELDS(Receipt, ticket, manifest, server, accepted_at, steps, points, no_bonus)
+
+/// The origin's word that it will not take a result.
+struct Refusal {
+  static constexpr std::string_view kRecord = "refusal";
+
+  TicketId ticket;
+  Hash manifest;
+  std::string server;
+  Time refused_at;
+  /// For programs; docs/developers/protocol.md lists them.
+  std::string code;
+  std::string reason;
+};
+FOLDPOST_FIELDS(Refusal, ticket, manifest, server, refused_at, code, reason)
+
+enum class Outcome : std::uint8_t { used, not_needed, invalid, unknown };
+BOOST_DESCRIBE_ENUM(Outcome, used, not_needed, invalid)
+
+/// What the origin made of a result.
+struct Verdict {
+  static constexpr std::string_view kRecord = "verdict";
+
+  TicketId ticket;
+  Hash manifest;
+  Time judged_at;
+  Outcome outcome = Outcome::used;
+  std::optional<std::string> reason;
+};
+FOLDPOST_FIELDS(Verdict, ticket, manifest, judged_at, outcome, reason)
+
+/// A server's word that it no longer has the files that it gave a receipt for. The credit stands.
+struct Loss {
+  static constexpr std::string_view kRecord = "loss";
+
+  TicketId ticket;
+  Hash manifest;
+  std::string server;
+  Time noticed_at;
+};
+FOLDPOST_FIELDS(Loss, ticket, manifest, server, noticed_at)
+
+/// What a project is for, so that every server can say. Signed by its origin.
+struct ProjectNote {
+  static constexpr std::string_view kRecord = "project-note";
+
+  ProjectId project;
+  std::string origin;
+  std::optional<std::string> description;
+  std::optional<std::string> cause;
+  /// Of several, the latest stands.
+  Time noted_at;
+};
+FOLDPOST_FIELDS(ProjectNote, project, origin, description, cause, noted_at)
+
+/// The ticket that a record of any type is about, if any.
+std::optional<TicketId> ticket_of(const Envelope& record);
+
+}  // namespace foldpost

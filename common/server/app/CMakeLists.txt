@@ -1,0 +1,1 @@
+foldpost_library(server maintenance replicas routes web)

@@ -1,0 +1,121 @@
+#include "common/server/app/leader.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include "common/server/database/migrate.hpp"
+#include "common/server/intake/result_queue.hpp"
+#include "common/server/journal/registers.hpp"
+#include "common/server/maintenance/backup_routes.hpp"
+#include "common/server/maintenance/cleanup.hpp"
+#include "common/server/maintenance/drain_routes.hpp"
+#include "common/server/monitoring/metrics.hpp"
+#include "common/server/monitoring/monitor.hpp"
+#include "common/server/peers/follower.hpp"
+#include "common/server/replicas/referral.hpp"
+#include "common/server/routes/donor_routes.hpp"
+#include "common/server/routes/network_routes.hpp"
+#include "common/server/routes/staff_routes.hpp"
+#include "common/server/routes/team_routes.hpp"
+#include "common/server/store/store_change.hpp"
+#include "common/server/web/website.hpp"
+
+namespace foldpost {
+namespace {
+
+/// Runs the SQL in schema/, and then the parts of a migration that SQL cannot do.
+void migrate(Transaction& tx, const Identity& self) {
+  constexpr std::int64_t kFirstSchemaWithFileOwners = 3;
+  constexpr std::int64_t kFirstSchemaWithTeams = 6;
+  const std::int64_t found = prepare_database(tx, self.name, self.directory.current().signer());
+  if (found < kFirstSchemaWithFileOwners) result_queue::claim_all_files(tx);
+  // Such a database has the teams' records that newer peers sent it, but no tables made of them.
+  if (found < kFirstSchemaWithTeams) {
+    for (const Envelope& record : journal_table::about_no_ticket(tx)) registers::take(tx, record);
+  }
+}
+
+}  // namespace
+
+Leader::Leader(const LeaderStart& start, OwnTickets* own_tickets)
+    : ServerProcess(start.folder, start.disk), start_(start), journal(self.name, own_tickets) {
+  const std::optional<Term>& term = start_.term;
+  database.transact_blocking([&](Transaction& tx) {
+    migrate(tx, self);
+    if (term) term->begin(tx);
+  });
+  if (term) database.guard_writes(std::bind_front(&Term::require_current, *term));
+  adopt_store(folder, blobs, database, start_.stop);
+  if (term) start_.election->note_begun(*term);
+  peers.begin_waiting();
+}
+
+std::string Leader::start_database() {
+  if (folder.settings.database) return *folder.settings.database;
+  postgres_ = std::make_unique<PrivatePostgres>(disk, folder.postgres(), start_.stop);
+  return postgres_->connection_string();
+}
+
+net::Router Leader::protocol_routes(const RoleParts& parts) {
+  net::Router router = file_routes(offers_);
+  ReferralRoute(self.key.public_key(), blobs, disk_workers, receipts_).add_to(router);
+  NetworkRoutes(directory, admission, peers, database, journal, disk_workers, health_)
+      .add_to(router);
+  const Auditor auditor(self, database, blobs);
+  StaffRoutes(staff, database, disk_workers, health_, auditor, stats_keeper_, parts.role)
+      .add_to(router);
+  DrainRoutes(self, clock, staff, admission, peers, drain, database, journal).add_to(router);
+  BackupRoutes(folder, directory, staff, admission, database, connection_string_, blobs,
+               disk_workers)
+      .add_to(router);
+  TeamRoutes(self, clock, staff, admission, peers, database, journal, stats_keeper_).add_to(router);
+  DonorRoutes(self, staff, admission, peers, database, journal).add_to(router);
+  parts.add_routes(router);
+  router.start_with([this](net::Request& request) {
+    take_as_relayed(request, self.key.public_key());
+    admission.limit_caller(request);
+  });
+  return router;
+}
+
+void Leader::serve(const RoleParts& parts) {
+  const ServerSettings& settings = folder.settings;
+  const net::Router routes = protocol_routes(parts);
+  web::Website website(
+      {.server = self.name,
+       .database = database,
+       .keeper = stats_keeper_,
+       .clock = clock,
+       .servers = [this] { return health_.status_of_servers(); }},
+      parts.pages, [this] { return database.seconds_worked() + disk_workers.seconds_worked(); });
+  const net::Router metrics = metrics_routes(database, health_, parts.role);
+  net::HttpServer http(settings.stall_limit, disk_workers);
+  listen(http, {.protocol = routes, .web = website.router(), .metrics = metrics});
+  if (start_.term) database.transact_blocking(std::bind_front(&Term::announce, *start_.term));
+
+  const Follower follower(self, clock, database, journal, peers);
+  const ThreadPerServer followers(
+      directory, [&](const ServerEntry& server) { return server.name != self.name; },
+      std::bind_front(&Follower::follow, &follower));
+  const RecoveryLoop recovery(clock, peers, database, blobs);
+  const Cleanup cleanup(clock, peers, database, blobs, uploads, parts.role, settings.retention);
+  const std::array threads{
+      std::jthread(std::bind_front(&RecoveryLoop::run, &recovery), parts.recover),
+      std::jthread(std::bind_front(&Cleanup::run, &cleanup)),
+      std::jthread(std::bind_front(&Leader::watch_store, this)),
+      std::jthread(log_warnings, std::cref(health_)),
+      std::jthread(keep_vitals, std::ref(health_), std::ref(database), std::ref(journal.grew())),
+      std::jthread(std::bind_front(&stats::Keeper::follow, &stats_keeper_),
+                   std::ref(journal.grew()))};
+  http.start();
+  spdlog::info("{} is serving {} on {}{}", self.name, settings.url, settings.listen.text(),
+               settings.web ? fmt::format(", and stats on http://{}", settings.web->text()) : "");
+
+  while (!start_.stop.stop_requested()) os::pause_for(24h, start_.stop);
+  http.stop();
+  website.stop();
+  blobs.hang_up();
+  disk_workers.join();
+  database.join();
+}
+
+}  // namespace foldpost

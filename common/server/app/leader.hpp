@@ -1,0 +1,71 @@
+#pragma once
+
+#include "common/server/app/server_process.hpp"
+#include "common/server/database/private_postgres.hpp"
+#include "common/server/intake/receipt_writer.hpp"
+#include "common/server/maintenance/recovery_loop.hpp"
+#include "common/server/monitoring/health.hpp"
+#include "common/server/monitoring/server_role.hpp"
+#include "common/server/replicas/election.hpp"
+#include "common/server/stats/keeper.hpp"
+#include "common/server/web/role_pages.hpp"
+
+namespace foldpost {
+
+/// What a process knows as it takes the lead.
+struct LeaderStart {
+  const ServerFolder& folder;
+  os::Disk& disk;
+  std::stop_token stop;
+  /// A private database needs neither, as no other process can reach it.
+  std::optional<Term> term;
+  Election* election = nullptr;
+};
+
+/// Wires what both kinds of server have in the process that leads. This is all of a server that has
+/// one process. Only a program's own wiring takes this; every other class takes its parts.
+class Leader : public ServerProcess {
+ public:
+  /// What makes it a work server or a collector.
+  struct RoleParts {
+    ServerRole& role;
+    RecoveryLoop::Recover recover;
+    std::function<void(net::Router&)> add_routes = [](net::Router& /*router*/) {};
+    web::RolePages pages;
+  };
+
+  /// Opens and migrates the database.
+  explicit Leader(const LeaderStart& start, OwnTickets* own_tickets = nullptr);
+
+  /// Until the start's stop request.
+  void serve(const RoleParts& parts);
+
+ private:
+  /// Gives the connection string.
+  std::string start_database();
+  net::Router protocol_routes(const RoleParts& parts);
+
+  LeaderStart start_;
+  std::unique_ptr<PrivatePostgres> postgres_;
+  std::string connection_string_ = start_database();
+
+ public:
+  Database database{connection_string_};
+  Journal journal;
+  Peers peers{self, clock};
+  Drain drain{self, peers};
+  StaffAuth staff{.own_key = self.key.public_key(), .directory = directory, .clock = clock};
+
+ private:
+  ReceiptWriter receipts_{{.self = self,
+                           .peers = peers,
+                           .drain = drain,
+                           .database = database,
+                           .journal = journal,
+                           .blobs = blobs}};
+  OfferHandler offers_{offer_handler_parts(receipts_)};
+  stats::Keeper stats_keeper_{database, clock, folder.settings.web.has_value()};
+  Health health_ = Health(self, folder, disk, clock, admission, peers, drain);
+};
+
+}  // namespace foldpost

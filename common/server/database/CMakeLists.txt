@@ -1,0 +1,1 @@
+foldpost_library(database net schema libpqxx::pqxx)

@@ -1,1 +1,0 @@
-foldpost_library(depot server_folder intake staff_access)

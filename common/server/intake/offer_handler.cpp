@@ -1,0 +1,118 @@
+#include "common/server/intake/offer_handler.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include "common/records/points.hpp"
+#include "common/server/intake/record_signer.hpp"
+
+namespace foldpost {
+namespace {
+
+void require_fit(const net::Request& request, std::int64_t bytes_due) {
+  if (request.body_size > bytes_due)
+    throw net::HttpError(net::Status::too_large, "the body is longer than the manifest says");
+}
+
+}  // namespace
+
+Task<OfferReply> OfferHandler::receive(Offer offer, std::optional<std::int64_t> offset,
+                                       net::Request& request) {
+  const auto& [self, clock, admission, blobs, uploads, workers, scratch, judge] = parts_;
+  const PublicKey sender = request.caller();
+  const auto directory = self.directory.current();
+  if (self.is_retired()) co_return RetryAfter{.reason = "this server's key is retired"};
+
+  // Check the signatures, and ask whether the files are wanted.
+  auto examined = offset ? examined_.take(offer, sender, *directory, clock.steady()) : std::nullopt;
+  const auto parcel = examined ? std::expected<Parcel, Fault>(*examined)
+                               : authenticate(offer, sender, self.name, *directory);
+  if (!parcel) co_return RecordSigner::of(self, clock.now()).turn_away(offer, parcel.error());
+  request.about = fmt::format("ticket {}: ", parcel->ticket->id);
+  if (!examined) {
+    if (auto answer = co_await judge.consider(*parcel)) co_return *std::move(answer);
+  }
+
+  // Find room for them, and take what this request brings.
+  const std::int64_t size = total_size(parcel->manifest->files);
+  std::shared_ptr<Upload> upload;
+  const auto permit = co_await workers.run([&] {
+    auto granted = offset ? admission.begin_upload(request, std::min(request.body_size, size))
+                          : admission.check_upload(request, size);
+    if (granted) upload = uploads.hold(*parcel, sender, offset.has_value());
+    return granted;
+  });
+  if (!permit) co_return permit.error();
+  if (!upload) co_return RetryAfter{.reason = "this result is being stored", .after = 1s};
+  if (offset == upload->offset()) {
+    require_fit(request, size - upload->offset());
+    co_await request.stream_body(workers, [&](std::string_view bytes) {
+      upload->append(bytes);
+      (*permit)->note_moved(std::ssize(bytes));
+    });
+  }
+  if (upload->offset() < size) {
+    if (!offset) examined_.remember(*parcel, sender, *directory, clock.steady());
+    co_return SendFrom{.offset = upload->offset()};
+  }
+
+  // Files before rows: a crash in between leaves an orphan file, never a receipt without data.
+  const BlobStore::Mark mark = blobs.mark();
+  std::optional<Fault> fault;
+  const auto setback = co_await workers.run([&]() -> std::optional<OfferReply> {
+    if (const auto damaged = upload->seal()) {
+      upload->restart();
+      return SendFrom{
+          .reason = fmt::format("the {} file does not match its hash in the manifest", *damaged)};
+    }
+    fault = inspect(*parcel, *upload);
+    if (!fault && !store(*parcel, *upload)) return RetryAfter{.reason = kStoreIsDown};
+    return std::nullopt;
+  });
+  if (setback) co_return *setback;
+
+  // Sign the receipt or the refusal. After "retry" the bytes stay, to spare a second upload.
+  const OfferReply reply = co_await judge.conclude(*parcel, fault, mark);
+  if (!std::holds_alternative<RetryAfter>(reply)) co_await workers.run([&] { upload->discard(); });
+  co_return reply;
+}
+
+std::optional<Fault> OfferHandler::inspect(const Parcel& parcel, const Upload& upload) {
+  if (!steps_count(parcel.ticket->unit, parcel.manifest->steps)) return std::nullopt;
+  const std::scoped_lock turn(inspectors_.at(next_inspector_++ % inspectors_.size()));
+  return inspect_state(parcel, upload.open(file_name::kState), parts_.scratch);
+}
+
+bool OfferHandler::store(const Parcel& parcel, Upload& upload) try {
+  upload.commit_to(parts_.blobs);
+  return true;
+} catch (const StoreUnavailable& failure) {
+  spdlog::error("ticket {}: {}", parcel.ticket->id, failure.what());
+  return false;
+}
+
+Task<net::Response> OfferHandler::post_offer(net::Request& request) {
+  parts_.admission.pace(request);
+  const auto offer = co_await parts_.admission.read<Offer>(request);
+  const OfferReply reply = co_await receive(offer.message, std::nullopt, request);
+  co_return net::Response{.body = encode_reply(reply)};
+}
+
+Task<net::Response> OfferHandler::put_result(net::Request& request) {
+  const Hash manifest = Hash::parse(request.captures[0]);
+  const std::int64_t offset = request.integer("offset");
+  auto offer = examined_.find(manifest, request.caller());
+  if (!offer) {
+    offer = co_await parts_.disk_workers.run(
+        [&] { return parts_.uploads.offer_of(manifest, request.caller()); });
+  }
+  if (!offer) throw net::HttpError(net::Status::not_found, "offer the result before uploading it");
+  const OfferReply reply = co_await receive(*std::move(offer), offset, request);
+  co_return net::Response{.body = encode_reply(reply)};
+}
+
+void OfferHandler::add_routes(net::Router& router) {
+  router.add("POST", route::kOffers, &OfferHandler::post_offer, this);
+  router.add("PUT", route::kResult, &OfferHandler::put_result, this);
+}
+
+}  // namespace foldpost

@@ -1,0 +1,62 @@
+#include "common/server/intake/record_signer.hpp"
+
+#include <spdlog/spdlog.h>
+
+namespace foldpost {
+namespace {
+
+RetryAfter retry_because(const std::string& server, const Fault& fault) {
+  return {.reason = fmt::format("{} cannot accept it: {}", server, fault.reason),
+          .only_this_result = true};
+}
+
+}  // namespace
+
+OfferReply RecordSigner::refuse(const Ticket& ticket, const Hash& manifest,
+                                const Fault& fault) const {
+  if (fault.code == FaultCode::cannot_judge || !directory->may_refuse(server, ticket.origin))
+    return retry_because(server, fault);
+  return Signed<Refusal>::sign({.ticket = ticket.id,
+                                .manifest = manifest,
+                                .server = server,
+                                .refused_at = now,
+                                .code = std::string(name_of(fault.code)),
+                                .reason = fault.reason},
+                               key);
+}
+
+OfferReply RecordSigner::turn_away(const Offer& offer, const Fault& fault) const {
+  const auto claimed = offer.ticket.peek<Ticket>();
+  spdlog::warn("ticket {}: turned an offer away: {}", claimed.id, fault.reason);
+  if (offer.receipt) return retry_because(server, fault);
+  return refuse(claimed, offer.manifest.hash(), fault);
+}
+
+Signed<Receipt> RecordSigner::accept(const Parcel& parcel, const TicketHistory& history) const {
+  // A server that has lost a result's files may have got its own receipt back from its peers.
+  const auto* own = history.receipt_by(server);
+  return own != nullptr && own->record.manifest == parcel.manifest.hash()
+             ? Signed<Receipt>::verify(own->envelope)
+             : Signed<Receipt>::sign(receipt_for(parcel, history, server, now), key);
+}
+
+Signed<Verdict> RecordSigner::judge(const TicketId& ticket, const Hash& manifest,
+                                    const TicketHistory& history, Outcome outcome,
+                                    std::optional<std::string> reason) const {
+  const auto* earlier = history.verdict_for(manifest);
+  return Signed<Verdict>::sign(
+      {.ticket = ticket,
+       .manifest = manifest,
+       .judged_at = earlier != nullptr ? std::max(now, earlier->record.judged_at + 1ms) : now,
+       .outcome = outcome,
+       .reason = std::move(reason)},
+      key);
+}
+
+Signed<Loss> RecordSigner::admit_loss(const Receipt& own) const {
+  spdlog::warn("ticket {}: its result's files are lost here; its credit stands", own.ticket);
+  return Signed<Loss>::sign(
+      {.ticket = own.ticket, .manifest = own.manifest, .server = server, .noticed_at = now}, key);
+}
+
+}  // namespace foldpost

@@ -1,0 +1,189 @@
+#include "common/server/journal/journal_table.hpp"
+
+#include <set>
+
+namespace foldpost::journal_table {
+namespace {
+
+constexpr std::int64_t kEntriesInPage = 500;
+constexpr std::size_t kPayloadBytesInPage = kMiB;
+
+template <class... Parameters>
+std::vector<Envelope> records(Transaction& tx, Sql sql, const Parameters&... parameters) {
+  std::vector<Envelope> found;
+  for (auto& [type, payload, signer, signature] :
+       tx.rows<std::string, Binary, PublicKey, Signature>(sql, parameters...)) {
+    found.emplace_back(std::move(type), std::move(payload.bytes), signer, signature);
+  }
+  return found;
+}
+
+bool is_wanted(const Envelope& record, const JournalQuery& query) {
+  const auto signers = query.only.find(record.type);
+  return signers == query.only.end() || std::ranges::contains(signers->second, record.signer);
+}
+
+}  // namespace
+
+Cursor next_cursor(const Cursor& last, const Hash& record) {
+  return {.position = last.position + 1,
+          .hash = sha256(std::string(last.hash.bytes()).append(record.bytes()))};
+}
+
+void insert(Transaction& tx, const Entry& entry) {
+  const Envelope& record = entry.record;
+  tx.execute(
+      "INSERT INTO journal (position, chain, hash, type, signer, ticket, payload, signature)"
+      " VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
+      entry.cursor.position, entry.cursor.hash, entry.hash, record.type, record.signer,
+      entry.ticket, Binary{record.payload}, record.signature);
+}
+
+std::vector<Envelope> about(Transaction& tx, const TicketId& id) {
+  return records(tx, "SELECT type, payload, signer, signature FROM journal WHERE ticket = $1", id);
+}
+
+std::map<TicketId, std::vector<Envelope>> about_each(Transaction& tx,
+                                                     const std::vector<TicketId>& ids) {
+  std::map<TicketId, std::vector<Envelope>> found;
+  for (const TicketId& id : ids) found[id];
+  tx.for_each<TicketId, std::string, Binary, PublicKey, Signature>(
+      [&](const TicketId& id, std::string type, Binary payload, const PublicKey& signer,
+          const Signature& signature) {
+        found.at(id).emplace_back(std::move(type), std::move(payload.bytes), signer, signature);
+      },
+      "SELECT ticket, type, payload, signer, signature FROM journal"
+      " WHERE ticket = ANY (ARRAY(SELECT decode(json_array_elements_text($1), 'hex')))",
+      ids);
+  return found;
+}
+
+bool contains(Transaction& tx, const Hash& record) {
+  return tx.value<bool>("SELECT EXISTS (SELECT FROM journal WHERE hash = $1)", record);
+}
+
+Envelope get(Transaction& tx, const Hash& record) {
+  auto found =
+      records(tx, "SELECT type, payload, signer, signature FROM journal WHERE hash = $1", record);
+  if (found.empty()) throw Error("the journal has no record {}", record);
+  return std::move(found.front());
+}
+
+std::optional<Envelope> ticket(Transaction& tx, const TicketId& id) {
+  auto found = records(tx,
+                       "SELECT type, payload, signer, signature FROM journal"
+                       " WHERE ticket = $1 AND type = 'application/vnd.foldpost.ticket+json'",
+                       id);
+  if (found.empty()) return std::nullopt;
+  return std::move(found.front());
+}
+
+Envelope require_ticket(Transaction& tx, const TicketId& id) {
+  auto found = ticket(tx, id);
+  if (!found) throw Error("the journal has lost ticket {}", id);
+  return *std::move(found);
+}
+
+std::int64_t count_losses(Transaction& tx, const PublicKey& signer) {
+  return tx.value<std::int64_t>(
+      "SELECT count(*) FROM journal"
+      " WHERE type = 'application/vnd.foldpost.loss+json' AND signer = $1",
+      signer);
+}
+
+TicketHistory history(Transaction& tx, const TicketId& id) {
+  TicketHistory found;
+  for (const Envelope& record : about(tx, id)) found.add(record);
+  return found;
+}
+
+std::map<TicketId, TicketHistory> histories(Transaction& tx, const std::vector<TicketId>& ids) {
+  std::map<TicketId, TicketHistory> found;
+  tx.for_each<TicketId, std::string, Binary, PublicKey, Signature>(
+      [&](const TicketId& id, std::string type, Binary payload, const PublicKey& signer,
+          const Signature& signature) {
+        found[id].add({.type = std::move(type),
+                       .payload = std::move(payload.bytes),
+                       .signer = signer,
+                       .signature = signature});
+      },
+      "SELECT ticket, type, payload, signer, signature FROM journal"
+      " WHERE ticket = ANY (ARRAY(SELECT decode(json_array_elements_text($1), 'hex')))"
+      " AND type <> $2",
+      ids, Envelope::payload_type(Manifest::kRecord));
+  return found;
+}
+
+std::vector<Envelope> about_no_ticket(Transaction& tx) {
+  return records(tx, "SELECT type, payload, signer, signature FROM journal WHERE ticket IS NULL");
+}
+
+std::int64_t size(Transaction& tx) {
+  return tx.value<std::int64_t>("SELECT coalesce(max(position), 0) FROM journal");
+}
+
+std::optional<Cursor> end(Transaction& tx) {
+  return tx
+      .row<std::int64_t, Hash>("SELECT position, chain FROM journal ORDER BY position DESC LIMIT 1")
+      .transform([](const auto& row) { return std::make_from_tuple<Cursor>(row); });
+}
+
+bool passes_through(Transaction& tx, const Cursor& cursor) {
+  return cursor.hash ==
+         tx.find<Hash>("SELECT chain FROM journal WHERE position = $1", cursor.position);
+}
+
+bool has_any_after(Transaction& tx, std::int64_t position, const PublicKey& signer) {
+  return tx.value<bool>("SELECT EXISTS (SELECT FROM journal WHERE position > $1 AND signer = $2)",
+                        position, signer);
+}
+
+std::vector<Entry> entries_after(Transaction& tx, std::int64_t position) {
+  std::vector<Entry> entries;
+  for (auto& [at, chain, hash, id, type, payload, signer, signature] :
+       tx.rows<std::int64_t, Hash, Hash, std::optional<TicketId>, std::string, Binary, PublicKey,
+               Signature>(
+           "SELECT position, chain, hash, ticket, type, payload, signer, signature FROM journal"
+           " WHERE position > $1 ORDER BY position LIMIT $2",
+           position, kEntriesInPage)) {
+    entries.emplace_back(Cursor{.position = at, .hash = chain}, hash, id,
+                         Envelope{.type = std::move(type),
+                                  .payload = std::move(payload.bytes),
+                                  .signer = signer,
+                                  .signature = signature});
+  }
+  return entries;
+}
+
+JournalPage page(Transaction& tx, const JournalQuery& query) {
+  JournalPage page;
+  if (query.after && passes_through(tx, *query.after)) page.next = query.after;
+  std::set<TicketId> tickets_sent;
+  std::vector<TicketId> tickets_due;
+  std::vector<Envelope> entries;
+  std::size_t bytes = 0;
+  for (Entry& entry : entries_after(tx, page.next.value_or(Cursor{}).position)) {
+    if (bytes > kPayloadBytesInPage) break;
+    page.next = entry.cursor;
+    if (!is_wanted(entry.record, query)) continue;
+    if (entry.ticket && tickets_sent.insert(*entry.ticket).second &&
+        !entry.record.holds<Ticket>()) {
+      tickets_due.push_back(*entry.ticket);
+    }
+    bytes += entry.record.payload.size();
+    entries.push_back(std::move(entry.record));
+  }
+  if (!tickets_due.empty()) {
+    page.records =
+        records(tx,
+                "SELECT type, payload, signer, signature FROM journal"
+                " WHERE type = 'application/vnd.foldpost.ticket+json'"
+                " AND ticket = ANY (ARRAY(SELECT decode(json_array_elements_text($1), 'hex')))",
+                tickets_due);
+  }
+  page.records.append_range(entries | std::views::as_rvalue);
+  page.at_end = page.next.value_or(Cursor{}).position == size(tx);
+  return page;
+}
+
+}  // namespace foldpost::journal_table

@@ -1,0 +1,33 @@
+#include "common/server/maintenance/recovery_loop.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include "common/server/journal/journal_table.hpp"
+
+namespace foldpost {
+
+void RecoveryLoop::run(const std::stop_token& stop, const Recover& recover) const {
+  constexpr Duration kIdleCheck = 1s;
+  const auto next = [&](Transaction& tx) { return returned_tickets::next(tx, clock.now()); };
+  while (!stop.stop_requested()) {
+    const auto seen = peers.heard().mark();
+    try {
+      if (const auto returned =
+              peers.agree_that_we_lack_nothing() ? database.read_blocking(next) : std::nullopt) {
+        blobs.require_usable();
+        recover(*returned, stop);
+        continue;
+      }
+    } catch (const std::exception& failure) {
+      spdlog::error("cannot go on with recovery: {}", failure.what());
+    }
+    peers.heard().wait(seen, kIdleCheck, stop);
+  }
+}
+
+bool has_files_of(Transaction& tx, const BlobStore& blobs, const Receipt& own) {
+  return journal_table::contains(tx, own.manifest) &&
+         blobs.has_all(journal_table::get(tx, own.manifest).peek<Manifest>().files);
+}
+
+}  // namespace foldpost

@@ -1,0 +1,1 @@
+foldpost_library(monitoring intake staff_access stats prometheus-cpp::core)

@@ -1,0 +1,89 @@
+#include "common/server/monitoring/audit.hpp"
+
+#include "common/records/trust.hpp"
+#include "common/server/intake/result_queue.hpp"
+#include "common/server/journal/journal_table.hpp"
+#include "common/server/journal/ledger_tables.hpp"
+#include "common/server/stats/tally_audit.hpp"
+#include "common/server/store/file_owners.hpp"
+
+namespace foldpost {
+
+void Auditor::audit_own_receipt(Transaction& tx, const TicketHistory& history,
+                                const Receipt& receipt, AuditReport& report) const {
+  const auto is_held = [&](Transaction& at) {
+    return result_queue::held_manifest(at, receipt.ticket) == receipt.manifest;
+  };
+  if (!is_held(tx)) {
+    const bool handed_on = self.role == Role::collect && history.judged_manifest().has_value();
+    if (handed_on || history.lost_by(self.name)) return;
+    throw BadInput("this server signed a receipt for ticket {}, but does not hold its result",
+                   receipt.ticket);
+  }
+  auto files = journal_table::get(tx, receipt.manifest).peek<Manifest>().files;
+  const auto leave_out_archived = [&](Transaction& at) {
+    const auto archived = result_queue::archived_files(at, receipt.ticket);
+    std::erase_if(files,
+                  [&](const FileRef& file) { return std::ranges::contains(archived, file.name); });
+  };
+  leave_out_archived(tx);
+  // It may have been archived, or its retention ended, since this audit's snapshot.
+  if (!blobs.has_all(files)) {
+    if (!database.read_blocking(is_held)) return;
+    database.read_blocking(leave_out_archived);
+  }
+  for (const FileRef& file : files) {
+    audit_file(tx, blobs, file, fmt::format("ticket {}", receipt.ticket), report);
+  }
+}
+
+void Auditor::audit_record(Transaction& tx, const Envelope& record, AuditReport& report) const {
+  const auto id = ticket_of(record);
+  const TicketHistory history = id ? journal_table::history(tx, *id) : TicketHistory{};
+  check_record(record, history.ticket ? &history.ticket->record : nullptr,
+               *self.directory.current());
+  if (id && record.holds<Ticket>() && ledger_entry(tx, *id) != settle(history)) {
+    report.add_problem(fmt::format("ticket {}: its ledger entry is not what its records say", *id));
+  }
+  if (!record.holds<Receipt>()) return;
+  const auto receipt = record.peek<Receipt>();
+  if (receipt.server == self.name) audit_own_receipt(tx, history, receipt, report);
+}
+
+void audit_file(Transaction& tx, const BlobStore& blobs, const FileRef& file,
+                const std::string& owner, AuditReport& report) {
+  ++report.files;
+  if (const auto damage = blobs.find_damage(file)) {
+    report.add_problem(fmt::format("{}: {}", owner, *damage));
+  } else if (!file_owners::is_owned(tx, file.sha256)) {
+    report.add_problem(
+        fmt::format("{}: clean-up would take its {} file for an orphan", owner, file.name));
+  }
+}
+
+void Auditor::audit_records(Transaction& tx, AuditReport& report) const {
+  Cursor last;
+  for (auto entries = journal_table::entries_after(tx, 0); !entries.empty();
+       entries = journal_table::entries_after(tx, last.position)) {
+    for (const journal_table::Entry& entry : entries) {
+      ++report.records;
+      try {
+        if (entry.cursor != journal_table::next_cursor(last, entry.record.hash()) ||
+            entry.hash != entry.record.hash()) {
+          throw BadInput("it was changed, or the entry before it is missing");
+        }
+        audit_record(tx, entry.record, report);
+      } catch (const BadInput& fault) {
+        report.add_problem(
+            fmt::format("journal entry {}: {}", entry.cursor.position, fault.what()));
+      }
+      last = entry.cursor;
+    }
+  }
+  for (const std::string& who : find_wrong_totals(tx)) {
+    report.add_problem(fmt::format("the totals of {} are not the sum of the ledger", who));
+  }
+  stats::audit_tallies(tx, report);
+}
+
+}  // namespace foldpost

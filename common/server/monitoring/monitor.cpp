@@ -1,0 +1,72 @@
+#include "common/server/monitoring/monitor.hpp"
+
+#include <spdlog/spdlog.h>
+
+namespace foldpost {
+namespace {
+
+constexpr Duration kLookEvery = 1s;
+
+DiskForecast saved_forecast(const fs::path& file) {
+  try {
+    if (fs::exists(file)) return os::read_json<DiskForecast>(file);
+  } catch (const Error& damage) {
+    spdlog::warn("{}", damage.what());
+  }
+  return {};
+}
+
+void read_disk(Health& health) {
+  DiskForecast forecast = health.disk_forecast.get();
+  if (!forecast.note({.at = health.clock.now(),
+                      .free_bytes = health.disk.free_bytes(health.folder.uploads())}))
+    return;
+  health.disk_forecast.set(forecast);
+  health.disk.replace(health.folder.disk_history(), encode(forecast));
+}
+
+/// The disk's figures change all the time, and can wait for the peer's next call.
+bool is_news(const Vitals& now, std::optional<Vitals> before) {
+  if (!before) return true;
+  before->free_bytes = now.free_bytes;
+  if (before->days_until_full && now.days_until_full) before->days_until_full = now.days_until_full;
+  return now != before;
+}
+
+}  // namespace
+
+void log_warnings(const std::stop_token& stop, const Health& health) {
+  for (std::vector<std::string> before; !stop.stop_requested(); os::pause_for(kLookEvery, stop)) {
+    std::vector<std::string> now;
+    try {
+      now = health.find_warnings();
+    } catch (const std::exception& failure) {
+      now = {failure.what()};
+    }
+    for (const std::string& warning : now) {
+      if (!std::ranges::contains(before, warning))
+        spdlog::warn("{}: {}", health.self.name, warning);
+    }
+    if (now.empty() && !before.empty())
+      spdlog::info("{} has no warnings any more", health.self.name);
+    before = std::move(now);
+  }
+}
+
+void keep_vitals(const std::stop_token& stop, Health& health, Database& database,
+                 os::Event& tell_peers) {
+  health.disk_forecast.set(saved_forecast(health.folder.disk_history()));
+  for (; !stop.stop_requested(); os::pause_for(kLookEvery, stop)) {
+    try {
+      read_disk(health);
+      const Vitals vitals =
+          database.read_blocking([&](Transaction& tx) { return health.read_vitals(tx); });
+      if (is_news(vitals, health.latest_vitals.set(vitals))) tell_peers.raise();
+    } catch (const std::exception& failure) {
+      // A full disk and a dead database are each logged by what they stop.
+      spdlog::debug("cannot read the vitals: {}", failure.what());
+    }
+  }
+}
+
+}  // namespace foldpost

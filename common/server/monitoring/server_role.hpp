@@ -1,0 +1,24 @@
+#pragma once
+
+#include <stop_token>
+
+#include "common/protocol/staff_messages.hpp"
+#include "common/server/staff/staff_member.hpp"
+
+namespace foldpost {
+
+/// What a work server or a collector adds to the status, the audit and the clean-up.
+class ServerRole {
+ public:
+  virtual ~ServerRole() = default;
+
+  virtual void add_status(Transaction& tx, ServerStatus& status) = 0;
+  /// Leaves in `status` only what a key that is limited to a group may work on.
+  virtual void limit_status(Transaction& /*tx*/, const StaffMember& /*member*/,
+                            ServerStatus& /*status*/) {}
+  virtual void audit(Transaction& /*tx*/, AuditReport& /*report*/) {}
+  /// Called every few seconds, on a thread that may block.
+  virtual void clean_up(const std::stop_token& /*stop*/) {}
+};
+
+}  // namespace foldpost

@@ -1,0 +1,112 @@
+#include "common/server/pages/page.hpp"
+
+#include <fmt/chrono.h>
+
+namespace foldpost::web {
+namespace {
+
+constexpr std::int64_t kRowsInPage = 50;
+constexpr stats::Day kDaysInChart = 60;
+constexpr stats::Day kLeastDaysInChart = 14;
+
+struct Bar {
+  /// In percent.
+  std::int64_t height = 0;
+  std::string hint;
+};
+FOLDPOST_FIELDS(Bar, height, hint)
+
+struct Chart {
+  std::vector<Bar> bars;
+  std::string peak;
+  std::string from;
+};
+FOLDPOST_FIELDS(Chart, bars, peak, from)
+
+/// "950", "12.3k", "4.56M".
+std::string rounded(std::int64_t number) {
+  auto value = static_cast<double>(number);
+  for (const auto* prefix : {"", "k", "M", "G", "T"}) {
+    if (value < 999.5) return fmt::format("{:.3g}{}", value, prefix);
+    value /= 1000;
+  }
+  return with_commas(number);
+}
+
+Chart chart_of(const stats::Series& series, stats::Day today) {
+  const stats::Day first = std::clamp(series.empty() ? today : series.begin()->first,
+                                      today - kDaysInChart + 1, today - kLeastDaysInChart + 1);
+  std::int64_t peak = 0;
+  for (const stats::Score& score : std::views::values(series)) peak = std::max(peak, score.points);
+  Chart chart{.peak = rounded(peak), .from = date_text(first)};
+  for (stats::Day day = first; day <= today && peak > 0; ++day) {
+    const stats::Score score = stats::sum_of(series, {.first = day, .last = day});
+    chart.bars.push_back(
+        {.height = std::llround(
+             std::ceil(100 * static_cast<double>(score.points) / static_cast<double>(peak))),
+         .hint = fmt::format("{}: {}, {}", date_text(day), count_of(score.points, "point"),
+                             count_of(score.units, "unit"))});
+  }
+  return chart;
+}
+
+}  // namespace
+
+Headline points_headline(const stats::Score& score) {
+  return {.label = "Points",
+          .value = with_commas(score.points),
+          .note = "from " + count_of(score.units, "unit")};
+}
+
+Headline pace_headline(double pace) {
+  return {.label = "Points a day",
+          .value = with_commas(std::llround(pace)),
+          .note = "over the last 7 days and today"};
+}
+
+Paging::Paging(const Asked& asked, std::string_view table, std::int64_t rows) : count(rows) {
+  if (asked.text("csv") == table) {
+    asked.expect_rows(rows);
+    return;
+  }
+  const std::int64_t pages = std::max<std::int64_t>(1, (rows + kRowsInPage - 1) / kRowsInPage);
+  const std::int64_t page = std::min(pages, asked.integer("page", 1, 1'000'000'000).value_or(1));
+  first = (page - 1) * kRowsInPage;
+  count = kRowsInPage;
+  if (pages > 1) place = fmt::format("Page {} of {}", with_commas(page), with_commas(pages));
+  const auto link = [&](std::int64_t to) {
+    return fmt::format("{}#{}", asked.link_with({{"page", std::to_string(to)}}), table);
+  };
+  if (page > 1) previous = link(page - 1);
+  if (page < pages) next = link(page + 1);
+}
+
+stats::Days chart_days(const Asked& asked, stats::Day today) {
+  if (asked.text("csv") == "days") return {};
+  return {.first = today - kDaysInChart + 1, .last = today};
+}
+
+void add_chart(Page& page, stats::Series series, stats::Day today) {
+  page.set("chart", chart_of(series, today));
+  page.tables.push_back(
+      {.id = "days",
+       .columns = {"Day", "Points", "Units"},
+       .rows = rows_for(std::move(series),
+                        [](const auto& day) {
+                          return Row{{.datum = fmt::format("{:%F}", stats::date_of(day.first))},
+                                     figure(day.second.points),
+                                     figure(day.second.units)};
+                        }),
+       .csv_only = true});
+}
+
+std::string date_text(stats::Day day) {
+  return std::string(trimmed(fmt::format("{:%e %b %Y}", stats::date_of(day))));
+}
+
+std::string period_title(stats::Period period) {
+  constexpr std::array kTitles{"Today", "This week", "This month", "All time"};
+  return kTitles.at(std::to_underlying(period));
+}
+
+}  // namespace foldpost::web

@@ -1,0 +1,83 @@
+#include "common/server/pages/site.hpp"
+
+#include <boost/url/encode.hpp>
+#include <boost/url/rfc/unreserved_chars.hpp>
+#include "common/records/names.hpp"
+
+namespace foldpost::web {
+namespace {
+
+constexpr std::int64_t kMostRowsInQuickLane = 5000;
+
+std::string escaped(std::string_view text) {
+  return boost::urls::encode(text, boost::urls::unreserved_chars);
+}
+
+}  // namespace
+
+void Asked::expect_slowness() const {
+  if (!in_slow_queue) throw NeedsSlowLane();
+}
+
+void Asked::expect_rows(std::int64_t rows) const {
+  if (rows > kMostRowsInQuickLane) expect_slowness();
+}
+
+std::optional<std::string> Asked::text(const std::string& key) const {
+  const auto found = query.find(key);
+  if (found == query.end() || trimmed(found->second).empty()) return std::nullopt;
+  std::string value(trimmed(found->second));
+  check_label(key, value);
+  return value;
+}
+
+std::optional<std::int64_t> Asked::integer(const std::string& key, std::int64_t low,
+                                           std::int64_t high) const {
+  return text(key).transform([&](const std::string& digits) {
+    const std::int64_t number = parse_integer(key, digits);
+    require_between(key, number, low, high);
+    return number;
+  });
+}
+
+std::string Asked::name() const {
+  std::string given = captures.empty() ? text("name").value_or("") : captures.front();
+  check_label("the name", given);
+  return given;
+}
+
+std::int64_t Asked::team() const {
+  return parse_integer("the team's number",
+                       captures.empty() ? text("team").value_or("") : captures.front());
+}
+
+std::string Asked::link_with(const Query& changes) const {
+  Query changed = changes;
+  changed.insert(query.begin(), query.end());
+  return link_to(fmt::format("/{}", fmt::join(path | std::views::transform(escaped), "/")),
+                 changed);
+}
+
+std::string link_to(std::string_view path, const Query& query) {
+  std::string link(path);
+  for (const auto& [key, value] : query) {
+    if (value.empty()) continue;
+    link += fmt::format("{}{}={}", link.size() == path.size() ? '?' : '&', escaped(key),
+                        escaped(value));
+  }
+  return link;
+}
+
+void fail_no_donor(const std::string& name) {
+  throw net::HttpError(net::Status::not_found,
+                       fmt::format("no points are listed under the name {}: names are "
+                                   "case-sensitive, and one appears with its first returned unit",
+                                   name));
+}
+
+void require_team(const stats::Standings& standings, std::int64_t team) {
+  if (!standings.has_team(team))
+    throw net::HttpError(net::Status::not_found, fmt::format("there is no team {}", team));
+}
+
+}  // namespace foldpost::web

@@ -1,0 +1,63 @@
+#pragma once
+
+#include "common/net/router.hpp"
+#include "common/server/stats/keeper.hpp"
+
+namespace foldpost::web {
+
+/// Where the pages get their figures.
+struct Site {
+  std::string server;
+  Database& database;
+  stats::Keeper& keeper;
+  const os::Clock& clock;
+  /// This one first.
+  std::function<std::vector<PeerStatus>()> servers;
+};
+
+/// An answer is too long to be made among the short ones, and is to be asked for again in a slow
+/// queue.
+class NeedsSlowLane : public std::exception {};
+
+using Query = std::map<std::string, std::string>;
+
+/// What a reader has asked for. A bad value throws BadInput.
+struct Asked {
+  std::vector<std::string> path;
+  std::vector<std::string> captures;
+  Query query;
+  bool only_reads = true;
+  /// It is a browser.
+  bool wants_page = false;
+  bool in_slow_queue = false;
+
+  /// Both throw NeedsSlowLane if that is where the answer belongs.
+  void expect_slowness() const;
+  void expect_rows(std::int64_t rows) const;
+
+  /// Trimmed. Empty if it was not given, or is blank.
+  [[nodiscard]] std::optional<std::string> text(const std::string& key) const;
+  [[nodiscard]] std::optional<std::int64_t> integer(const std::string& key, std::int64_t low,
+                                                    std::int64_t high) const;
+  /// Both are from the path or, if that has none, from `name=` or `team=`.
+  [[nodiscard]] std::string name() const;
+  [[nodiscard]] std::int64_t team() const;
+
+  /// The same page with these changes to its query. Empty text removes a key.
+  [[nodiscard]] std::string link_with(const Query& changes) const;
+};
+
+std::string link_to(std::string_view path, const Query& query);
+// A name goes in the query, where no proxy or browser takes "/" or ".." for part of a path.
+inline std::string donor_link(const std::string& name) {
+  return link_to("/donor", {{"name", name}});
+}
+inline std::string team_link(std::int64_t team) {
+  return fmt::format("/team/{}", team);
+}
+
+[[noreturn]] void fail_no_donor(const std::string& name);
+/// Answers 404 unless the number has a team or points.
+void require_team(const stats::Standings& standings, std::int64_t team);
+
+}  // namespace foldpost::web

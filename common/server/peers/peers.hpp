@@ -1,0 +1,103 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <thread>
+
+#include "common/os/clock.hpp"
+#include "common/protocol/messages.hpp"
+#include "common/protocol/peer_clock.hpp"
+#include "common/protocol/staff_messages.hpp"
+#include "common/server/peers/identity.hpp"
+
+namespace foldpost {
+
+/// What we know of the other servers just now. Any thread may call it.
+class Peers {
+ public:
+  Peers(const Identity& self, const os::Clock& clock) : self_(self), clock_(clock) {}
+
+  /// Call once the database is open, before other threads use this.
+  void begin_waiting() { started_at_ = clock_.steady(); }
+  /// False while peers may yet show that our database is older than they know it: for a moment
+  /// after a start, and for as long as one is giving us our records back.
+  [[nodiscard]] bool agree_that_we_lack_nothing();
+
+  /// Call as soon as a page has come, while its time is fresh.
+  void note_health(const std::string& peer, const PeerHealth& health);
+  /// Each says whether this is news.
+  bool note_page_taken(const std::string& peer, const JournalPage& page);
+  bool note_failure(const std::string& peer, const std::string& problem, bool its_fault);
+  /// The peer is giving us back records of our own, and more may follow until its journal's end.
+  bool note_returning(const std::string& peer);
+  /// We have yet to take all of its journal, but it has no record of ours that we lack.
+  void note_nothing_to_return(const std::string& peer);
+  /// The peer has called us, so if we took it for down it is worth trying now. It has our
+  /// journal up to `position`.
+  void note_call_from(const std::string& peer, std::int64_t position);
+
+  /// Whether, since we started, we have read its journal to the end or failed to reach it.
+  [[nodiscard]] bool is_accounted_for(const std::string& peer);
+  [[nodiscard]] bool is_followed_to_end(const std::string& peer);
+  /// Whether it is up, and says that it needs nothing back from us.
+  [[nodiscard]] bool has_caught_up_with_us(const std::string& peer);
+  [[nodiscard]] bool is_reachable(const std::string& peer);
+  /// Empty unless we have a measure of that server's clock.
+  [[nodiscard]] std::optional<Time> time_at(const std::string& server);
+  /// By the origin's clock if we can, and otherwise by ours.
+  [[nodiscard]] Time time_for(const std::string& origin) {
+    return time_at(origin).value_or(clock_.now());
+  }
+  [[nodiscard]] PeerStatus status(const ServerEntry& peer);
+  [[nodiscard]] NetworkMember as_member(const ServerEntry& peer);
+  /// How much of our journal it has.
+  [[nodiscard]] std::int64_t position_of(const std::string& peer);
+  /// How long, in whole seconds, it has had records that we have not yet stored.
+  [[nodiscard]] Duration lag_behind(const std::string& peer);
+
+  /// Raised when a peer that was down shows a sign of life.
+  os::Event& came_back(const std::string& peer);
+  /// Raised when any peer becomes accounted for, or turns out to have nothing to return.
+  os::Event& heard() { return heard_; }
+
+ private:
+  struct Peer {
+    bool reachable = false;
+    bool accounted_for = false;
+    bool returning = false;
+    bool nothing_to_return = false;
+    bool followed_to_end = false;
+    bool caught_up_with_us = false;
+    std::optional<std::string> problem;
+    std::optional<Time> followed_at;
+    std::optional<Instant> behind_since;
+    std::int64_t position = 0;
+    std::optional<PeerHealth> health;
+    Time heard_at;
+    PeerClock clock;
+    os::Event came_back;
+  };
+
+  void account_for(Peer& peer);
+
+  const Identity& self_;
+  const os::Clock& clock_;
+  Instant started_at_;
+  std::mutex mutex_;
+  std::map<std::string, Peer> peers_;
+  os::Event heard_;
+};
+
+/// Keeps one thread running `work` for each active server that `wanted` picks from the directory.
+class ThreadPerServer {
+ public:
+  using Work = std::function<void(const std::stop_token&, const std::string& server)>;
+
+  ThreadPerServer(DirectoryFile& directory, std::function<bool(const ServerEntry&)> wanted,
+                  Work work);
+
+ private:
+  std::jthread manager_;
+};
+
+}  // namespace foldpost

@@ -1,0 +1,68 @@
+#include "common/server/routes/network_routes.hpp"
+
+#include "common/server/stats/ticket_report.hpp"
+
+namespace foldpost {
+namespace {
+
+using net::HttpError;
+using net::json_response;
+using net::Request;
+using net::Response;
+using net::Status;
+
+/// Well under a follower's stall limit.
+constexpr Duration kLongestJournalWait = 20s;
+
+}  // namespace
+
+Task<Response> NetworkRoutes::get_directory(Request& /*request*/) const {
+  co_return json_response(directory.current().envelope());
+}
+
+Task<Response> NetworkRoutes::put_directory(Request& request) const {
+  const auto candidate = co_await admission.read<Envelope>(request, kMaxDirectoryBytes);
+  co_await disk_workers.run([&] { directory.take(candidate.message); });
+  co_return Response{.body = "{}"};
+}
+
+Task<Response> NetworkRoutes::post_whereabouts(Request& request) const {
+  const PublicKey host = request.caller();
+  const auto query = co_await admission.read<WhereaboutsQuery>(request);
+  co_return json_response(co_await database.read(
+      [&](Transaction& tx) { return read_whereabouts(tx, host, query.message); }));
+}
+
+Task<Response> NetworkRoutes::post_journal(Request& request) const {
+  const auto listed = directory.current();
+  const ServerEntry* peer = listed->find_active(request.caller());
+  if (peer == nullptr) {
+    throw HttpError(Status::forbidden, "only servers in the directory may follow the journal");
+  }
+  const auto query = decode<JournalQuery>(co_await request.read_body(kMaxMessageBytes));
+  peers.note_call_from(peer->name, query.after.value_or(Cursor()).position);
+  const auto read_page = [&](Transaction& tx) {
+    // First, so that the snapshot is no older than what we know of following that peer.
+    PeerHealth ours = health.health_for_peer(tx, peer->name);
+    JournalPage page = journal_table::page(tx, query);
+    page.health = std::move(ours);
+    return page;
+  };
+  const auto seen = journal.grew().mark();
+  JournalPage page = co_await database.read(read_page);
+  if (query.wait.value_or(false) && page.next == query.after) {
+    const bool news_is_near = page.health && !page.health->caught_up;
+    co_await net::wait_for(journal.grew(), seen, news_is_near ? 1s : kLongestJournalWait);
+    page = co_await database.read(read_page);
+  }
+  co_return json_response(page);
+}
+
+void NetworkRoutes::add_to(net::Router& router) const {
+  router.add("GET", route::kDirectory, &NetworkRoutes::get_directory, *this);
+  router.add("PUT", route::kDirectory, &NetworkRoutes::put_directory, *this);
+  router.add("POST", route::kWhereabouts, &NetworkRoutes::post_whereabouts, *this);
+  router.add("POST", route::kJournal, &NetworkRoutes::post_journal, *this);
+}
+
+}  // namespace foldpost

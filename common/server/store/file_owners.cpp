@@ -1,0 +1,80 @@
+#include "common/server/store/file_owners.hpp"
+
+#include <set>
+
+namespace foldpost::file_owners {
+namespace {
+
+Hash bound_of(int part, char filler) {
+  std::string bytes(Hash::kSize, filler);
+  bytes.front() = static_cast<char>(part);
+  return Hash::from_bytes(bytes);
+}
+
+/// The files with no owner, and the notes on any that have since gone or found one.
+std::set<Hash> find_suspects(Transaction& tx, const BlobStore& blobs, int part) {
+  const Hash low = bound_of(part, '\0');
+  const Hash high = bound_of(part, '\xff');
+  std::set<Hash> suspects(std::from_range, blobs.list(part));
+  for (const auto& [hash] :
+       tx.rows<Hash>("SELECT hash FROM file_owners WHERE hash BETWEEN $1 AND $2", low, high)) {
+    suspects.erase(hash);
+  }
+  for (const auto& [hash] :
+       tx.rows<Hash>("SELECT hash FROM orphans WHERE hash BETWEEN $1 AND $2", low, high)) {
+    suspects.insert(hash);
+  }
+  return suspects;
+}
+
+}  // namespace
+
+bool is_owned(Transaction& tx, const Hash& hash) {
+  return tx.value<bool>("SELECT EXISTS (SELECT FROM file_owners WHERE hash = $1)", hash);
+}
+
+std::array<std::vector<Hash>, 2> first_and_last(Transaction& tx) {
+  return {tx.column<Hash>("SELECT DISTINCT hash FROM file_owners ORDER BY hash LIMIT 10"),
+          tx.column<Hash>("SELECT DISTINCT hash FROM file_owners ORDER BY hash DESC LIMIT 10")};
+}
+
+void release(Transaction& tx, const TicketId& owner, const std::vector<FileRef>& files) {
+  for (const FileRef& file : files) {
+    tx.execute("DELETE FROM file_owners WHERE (hash, owner) = ($1, $2)", file.sha256, owner);
+  }
+}
+
+void remove_unowned(Database& database, BlobStore& blobs, const std::vector<FileRef>& files) {
+  // Or every other write would wait while the store is found to be down.
+  blobs.require_usable();
+  database.transact_first_blocking([&](Transaction& tx) {
+    std::vector<Hash> unowned;
+    for (const FileRef& file : files) {
+      if (!is_owned(tx, file.sha256)) unowned.push_back(file.sha256);
+    }
+    blobs.remove(unowned);
+  });
+}
+
+Sweep sweep_orphans(Database& database, BlobStore& blobs, int part, Time now, Duration grace) {
+  Sweep sweep;
+  const auto suspects =
+      database.read_blocking([&](Transaction& tx) { return find_suspects(tx, blobs, part); });
+  for (const Hash& hash : suspects) {
+    blobs.require_usable();
+    const bool is_there = blobs.has(hash);
+    database.transact_first_blocking([&](Transaction& tx) {
+      if (is_there && !is_owned(tx, hash)) {
+        sweep.found +=
+            tx.change("INSERT INTO orphans VALUES ($1, $2) ON CONFLICT DO NOTHING", hash, now);
+        if (now - tx.value<Time>("SELECT since FROM orphans WHERE hash = $1", hash) < grace) return;
+        blobs.remove({hash});
+        ++sweep.removed;
+      }
+      tx.execute("DELETE FROM orphans WHERE hash = $1", hash);
+    });
+  }
+  return sweep;
+}
+
+}  // namespace foldpost::file_owners

@@ -1,0 +1,35 @@
+#pragma once
+
+// Who needs each file in the blob store. Files are claimed and removed only inside writing
+// transactions, which run one at a time: a file that is there when it is claimed stays. Only the
+// process that leads removes any, so BlobStore::may_have_removed can tell whether it is there.
+
+#include "common/server/database/database.hpp"
+#include "common/server/store/blob_store.hpp"
+
+namespace foldpost::file_owners {
+
+/// `owner` is a ticket's or a project's id.
+void claim(Transaction& tx, const AnyId auto& owner, const std::vector<FileRef>& files) {
+  tx.execute(
+      "INSERT INTO file_owners SELECT decode(file ->> 'sha256', 'hex'), $2"
+      " FROM json_array_elements($1) AS listed (file) ON CONFLICT DO NOTHING",
+      files, owner);
+}
+
+bool is_owned(Transaction& tx, const Hash& hash);
+/// A few of the owned files: those with the lowest hashes, and those with the highest.
+std::array<std::vector<Hash>, 2> first_and_last(Transaction& tx);
+void release(Transaction& tx, const TicketId& owner, const std::vector<FileRef>& files);
+/// After the release is committed, so that a rollback cannot leave a claim with no file. Blocks.
+void remove_unowned(Database& database, BlobStore& blobs, const std::vector<FileRef>& files);
+
+struct Sweep {
+  std::int64_t found = 0;
+  std::int64_t removed = 0;
+};
+/// Notes the files in one part of the store that have no owner, and removes those that have had
+/// none for `grace`.
+Sweep sweep_orphans(Database& database, BlobStore& blobs, int part, Time now, Duration grace);
+
+}  // namespace foldpost::file_owners

@@ -1,0 +1,46 @@
+#pragma once
+
+// Judging the forces that a device computes. Only particles with mass count.
+
+#include <openmm/Context.h>
+#include <openmm/VerletIntegrator.h>
+
+#include <memory>
+
+#include "core/engine/devices.hpp"
+
+namespace foldpost::core {
+
+/// In kJ/mol/nm: the largest component. Throws BadInput if one is not finite.
+double largest_force(const OpenMM::System& system, const OpenMM::State& state);
+
+/// A project that allows faster atoms has stronger forces, and a start may not be minimized.
+double force_limit(double max_velocity, double largest_at_start);
+
+/// Both states have forces and energy.
+Comparison compare_forces(const OpenMM::System& system, const OpenMM::State& state,
+                          const OpenMM::State& baseline);
+
+/// A second platform's opinion of a system's states.
+class Witness {
+ public:
+  Witness(const OpenMM::System& system, const Device& device);
+
+  /// The forces and the energy at the positions, box and parameters of `state`.
+  OpenMM::State evaluate(const OpenMM::State& state);
+  /// `state` has positions, parameters, forces and energy.
+  Comparison compare(const OpenMM::State& state);
+  /// Throws Error unless the two agree.
+  Comparison confirm(const OpenMM::State& state);
+
+ private:
+  std::unique_ptr<OpenMM::System> system_;
+  OpenMM::VerletIntegrator integrator_{0.001};
+  OpenMM::Context context_;
+};
+
+/// What a Witness needs of a state.
+inline constexpr int kEvidence = OpenMM::State::Positions | OpenMM::State::Parameters |
+                                 OpenMM::State::Forces | OpenMM::State::Energy;
+
+}  // namespace foldpost::core

@@ -1,0 +1,1 @@
+foldpost_library(core_import engine xml)

@@ -1,0 +1,49 @@
+#include "core/run/checkpoint.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include "common/protocol/project.hpp"
+
+namespace foldpost::core {
+namespace {
+
+constexpr auto kLatest = "checkpoint";
+constexpr auto kPrevious = "checkpoint.previous";
+
+// The SHA-256 of the rest, a line of JSON, and the state.
+Checkpoint parse(std::string_view bytes) {
+  const std::string_view rest = bytes.substr(std::min(bytes.size(), Hash::kSize));
+  if (!bytes.starts_with(sha256(rest).bytes())) throw BadInput("it does not match its hash");
+  const auto line_end = rest.find('\n');
+  return {.bookmark = decode<Bookmark>(rest.substr(0, line_end)),
+          .state = decode_state(rest.substr(line_end + 1), kMaxAtoms)};
+}
+
+}  // namespace
+
+void save_checkpoint(os::Disk& disk, const fs::path& folder, const Checkpoint& checkpoint) {
+  const std::string rest = encode(checkpoint.bookmark) + '\n' + encode_state(checkpoint.state);
+  if (fs::exists(folder / kLatest)) disk.rename(folder / kLatest, folder / kPrevious);
+  disk.replace(folder / kLatest, std::string(sha256(rest).bytes()) + rest);
+}
+
+std::optional<Checkpoint> load_checkpoint(os::Disk& disk, const fs::path& folder) {
+  for (const fs::path& path : {folder / kLatest, folder / kPrevious}) {
+    if (!fs::exists(path)) continue;
+    try {
+      Checkpoint checkpoint = parse(os::read_file(path, kMaxInputBytes));
+      const Bookmark& counted = checkpoint.bookmark;
+      if (counted.frame_bytes > os::size_or_zero(folder / file_name::kFrames) ||
+          counted.globals_bytes > os::size_or_zero(folder / file_name::kGlobals)) {
+        throw BadInput("its frames are missing");
+      }
+      return checkpoint;
+    } catch (const BadInput& damage) {
+      spdlog::warn("passing over {}: {}", path, damage.what());
+      disk.remove(path);
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace foldpost::core

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "core/run/caller.hpp"
+#include "core/run/checkpoint.hpp"
+#include "core/tuning/tuned_simulation.hpp"
+
+namespace foldpost::core {
+
+/// A unit on its device, at its start or at its last checkpoint.
+struct PreparedUnit {
+  std::unique_ptr<TunedSimulation> simulation;
+  Bookmark bookmark;
+};
+
+/// Makes no file in the unit's folder. If the job waits for its turn, this does all that the
+/// device has room for, and then waits. Throws Error if it is stopped first.
+PreparedUnit prepare_unit(const RunJob& job, const Device& device, const Caller& caller,
+                          os::Disk& disk);
+
+/// Throws BadInput unless they are finite.
+Energies energies_of(const OpenMM::State& state, double start_potential);
+
+}  // namespace foldpost::core

@@ -1,0 +1,1 @@
+foldpost_library(tuning core_devices)

@@ -1,0 +1,76 @@
+#include <doctest/doctest.h>
+
+#include "common/server/database/database.hpp"
+#include "common/server/database/migrate.hpp"
+#include "common/server/database/private_postgres.hpp"
+#include "work_server/scheduling/groups.hpp"
+#include "work_server/scheduling/shared_scheduler.hpp"
+
+namespace foldpost {
+namespace {
+
+void add_row(Transaction& tx, std::int64_t number, std::vector<std::int64_t>& told) {
+  tx.after_commit([&told, number] { told.push_back(number); });
+  tx.execute("INSERT INTO numbers VALUES ($1)", number);
+}
+
+void check_savepoints(Database& database) {
+  database.transact_blocking(
+      [](Transaction& tx) { tx.run_script("CREATE TABLE numbers (number bigint PRIMARY KEY)"); });
+  std::vector<std::int64_t> told;
+  const auto add_two_with_one_twice = [&](Transaction& tx) {
+    add_row(tx, 2, told);
+    add_row(tx, 1, told);
+  };
+  const auto ignore_a_failure = [&](Transaction& tx) {
+    CHECK_THROWS_AS(add_two_with_one_twice(tx), DatabaseError);
+  };
+  database.transact_blocking([&](Transaction& tx) {
+    add_row(tx, 1, told);
+    const std::int64_t before = tx.write_number();
+    CHECK_THROWS_AS(tx.in_savepoint(add_two_with_one_twice), DatabaseError);
+    CHECK_THROWS_AS(tx.in_savepoint(ignore_a_failure), DatabaseError);
+    CHECK(tx.write_number() != before);
+    tx.in_savepoint([&](Transaction& part) { add_row(part, 3, told); });
+  });
+  CHECK_THROWS_AS(database.transact_blocking(ignore_a_failure), DatabaseError);
+
+  CHECK(told == std::vector<std::int64_t>{1, 3});
+  CHECK(told == database.read_blocking([](Transaction& tx) {
+    return tx.column<std::int64_t>("SELECT number FROM numbers ORDER BY number");
+  }));
+}
+
+void check_scheduler(Database& database) {
+  database.transact_blocking([](Transaction& tx) { prepare_database(tx, "origin", {}); });
+  SharedScheduler scheduler(24h, 5min, {});
+  const auto knows_the_group = [&] {
+    return scheduler.with(
+        [](const Scheduler& locked) { return locked.books.tree().find("physics").has_value(); });
+  };
+  const auto add_and_fail = [&](Transaction& tx) {
+    groups::change(tx, "physics", {});
+    scheduler.reload(tx, std::nullopt, {});
+    throw Error("no commit");
+  };
+  CHECK_THROWS(database.transact_blocking(add_and_fail));
+  CHECK(!knows_the_group());
+
+  // As if that commit had been made, and only its answer lost.
+  database.transact_blocking([](Transaction& tx) { groups::change(tx, "physics", {}); });
+  database.transact_blocking(
+      [&](Transaction& tx) { scheduler.repeat_unconfirmed_reloads(tx, {}); });
+  CHECK(knows_the_group());
+}
+
+}  // namespace
+
+TEST_CASE("failed work is undone alone, and nothing in memory follows it") {
+  const os::ScratchFolder folder(fs::temp_directory_path());
+  const PrivatePostgres postgres(os::real_disk(), folder.path() / "postgres", {});
+  Database database(postgres.connection_string());
+  check_savepoints(database);
+  check_scheduler(database);
+}
+
+}  // namespace foldpost

@@ -1,0 +1,1 @@
+foldpost_library(work_api issuing staff_access)

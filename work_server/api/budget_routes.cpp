@@ -1,0 +1,51 @@
+#include "work_server/api/budget_routes.hpp"
+
+#include "common/budgets/report.hpp"
+#include "work_server/api/group_access.hpp"
+#include "work_server/scheduling/groups.hpp"
+
+namespace foldpost {
+
+using net::Request;
+using net::Response;
+
+Task<Response> BudgetRoutes::get_budgets(Request& request) const {
+  std::ignore = staff.identify(request.caller());
+  co_return co_await disk_workers.run([&] {
+    return net::json_response(scheduler.with([&](Scheduler& locked) {
+      locked.tick(clock.now());
+      return report_budgets(locked);
+    }));
+  });
+}
+
+Task<Response> BudgetRoutes::patch_budget(Request& request) const {
+  const StaffMember member = staff.identify(request.caller());
+  const auto change = decode<GroupChange>(co_await request.read_body(kMaxMessageBytes));
+  co_await database.transact([&](Transaction& tx) {
+    require_subgroup(tx, member, *staff.directory.current(), request.captures[0], change);
+    groups::change(tx, request.captures[0], change);
+    member.record(tx, fmt::format("set the budget of {}: {}", request.captures[0], encode(change)));
+    scheduler.reload(tx, std::nullopt, clock.now());
+  });
+  co_return co_await get_budgets(request);
+}
+
+Task<Response> BudgetRoutes::delete_budget(Request& request) const {
+  const StaffMember member = staff.identify(request.caller());
+  co_await database.transact([&](Transaction& tx) {
+    require_removable(tx, member, *staff.directory.current(), request.captures[0]);
+    groups::remove(tx, request.captures[0]);
+    member.record(tx, "removed the budget of " + request.captures[0]);
+    scheduler.reload(tx, std::nullopt, clock.now());
+  });
+  co_return co_await get_budgets(request);
+}
+
+void BudgetRoutes::add_to(net::Router& router) const {
+  router.add("GET", route::kBudgets, &BudgetRoutes::get_budgets, *this);
+  router.add("PATCH", route::kBudget, &BudgetRoutes::patch_budget, *this);
+  router.add("DELETE", route::kBudget, &BudgetRoutes::delete_budget, *this);
+}
+
+}  // namespace foldpost

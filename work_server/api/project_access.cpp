@@ -1,0 +1,81 @@
+#include "work_server/api/project_access.hpp"
+
+#include "common/budgets/report.hpp"
+#include "work_server/api/group_access.hpp"
+#include "work_server/projects/progress.hpp"
+#include "work_server/projects/projects.hpp"
+#include "work_server/scheduling/groups.hpp"
+
+namespace foldpost {
+
+ProjectId ProjectAccess::require(Transaction& tx, const StaffMember& member,
+                                 const std::string& name) const {
+  check_identifier("the project's name", name);
+  const auto id = projects::find(tx, name);
+  if (!id) {
+    throw net::HttpError(
+        net::Status::not_found,
+        fmt::format("{} has no project named {}: 'foldpost status' lists its projects", server,
+                    name));
+  }
+  if (member.group)
+    require_reach(tx, member, projects::settings(tx, *id).budget, "the project " + name);
+  return *id;
+}
+
+UploadedFiles::UploadedFiles(const BlobStore& blobs, const std::vector<RunSpec>& runs)
+    : blobs_(blobs), mark_(blobs.mark()) {
+  for (const RunSpec& run : runs) {
+    for (const FileRef& file : run.files()) {
+      if (!sizes_.contains(file.sha256)) sizes_[file.sha256] = blobs.size_of(file.sha256);
+    }
+  }
+}
+
+void UploadedFiles::require(const RunSpec& run) const {
+  for (const FileRef& file : run.files()) {
+    const auto size = blobs_.may_have_removed({file}, mark_) ? blobs_.size_of(file.sha256)
+                                                             : sizes_.at(file.sha256);
+    if (size != file.size)
+      throw BadInput("the {} file {} has not been uploaded", printable(file.name), file.sha256);
+  }
+}
+
+ProjectStatus ProjectAccess::read_status(Transaction& tx, const ProjectId& id) const {
+  return with_schedule(projects::status(tx, id, clock.now()), budget_tables::saved_cost(tx, id));
+}
+
+ProjectStatus ProjectAccess::with_schedule(ProjectStatus status, StepCost cost) const {
+  scheduler.with([&](Scheduler& locked) {
+    const ProjectBook* project = locked.books.find(status.id);
+    if (project == nullptr) return;
+    locked.books.refresh(locked.fleet.census(), clock.now());
+    cost = project->terms.cost;
+    status.steps_in_progress = project->steps_in_progress;
+    status.waiting = why_waiting(locked, *project);
+  });
+  if (!status.complete && status.settings.is_given_up(status.units_failed)) {
+    status.waiting = "it is a debug project, and is issued no more as it has failed";
+  }
+  if (!status.complete && !status.settings.is_running()) {
+    status.waiting =
+        fmt::format("it is {}", name_of(status.settings.state.value_or(ProjectState::paused)));
+  }
+  status.step_cost_s = cost.of_step(std::ranges::max(status.runs, {}, &RunFacts::atoms).atoms);
+  status.step_cost_evidence = from_seconds(cost.evidence_s);
+  return status;
+}
+
+Task<net::Response> ProjectAccess::change(std::function<ProjectId(Transaction&)> work) const {
+  // Read in the same transaction, so that no change is made and then answered with an error.
+  auto saved = co_await database.transact([&](Transaction& tx) {
+    const ProjectId id = work(tx);
+    const ProjectSettings settings = projects::settings(tx, id);
+    if (!settings.unbudgeted.value_or(false)) groups::change(tx, settings.budget, {});
+    scheduler.reload(tx, id, clock.now());
+    return std::pair(projects::status(tx, id, clock.now()), budget_tables::saved_cost(tx, id));
+  });
+  co_return net::json_response(with_schedule(std::move(saved.first), saved.second));
+}
+
+}  // namespace foldpost

@@ -1,0 +1,43 @@
+#pragma once
+
+// What the staff's routes about projects have in common.
+
+#include "common/server/database/database.hpp"
+#include "common/server/staff/staff_member.hpp"
+#include "common/server/store/blob_store.hpp"
+#include "work_server/scheduling/shared_scheduler.hpp"
+
+namespace foldpost {
+
+struct ProjectAccess {
+  std::string server;
+  const os::Clock& clock;
+  Database& database;
+  SharedScheduler& scheduler;
+
+  /// Answers 404 if there is none, and 403 if it is another group's.
+  ProjectId require(Transaction& tx, const StaffMember& member, const std::string& name) const;
+  ProjectStatus read_status(Transaction& tx, const ProjectId& id) const;
+  /// Runs `work`, which adds or changes a project and gives its id, and tells the scheduler. A
+  /// group that the project names is made if there is none. Answers with the project's new status.
+  Task<net::Response> change(std::function<ProjectId(Transaction&)> work) const;
+
+ private:
+  /// Adds what only the scheduler knows. `cost` is the saved one.
+  [[nodiscard]] ProjectStatus with_schedule(ProjectStatus status, StepCost cost) const;
+};
+
+/// Looks for the files of new runs beside the writer, which must not wait for a distant store.
+class UploadedFiles {
+ public:
+  UploadedFiles(const BlobStore& blobs, const std::vector<RunSpec>& runs);
+  /// In the transaction that claims them.
+  void require(const RunSpec& run) const;
+
+ private:
+  const BlobStore& blobs_;
+  BlobStore::Mark mark_;
+  std::map<Hash, std::optional<std::int64_t>> sizes_;
+};
+
+}  // namespace foldpost

@@ -1,0 +1,88 @@
+#include "work_server/api/project_routes.hpp"
+
+#include "common/crypto/random.hpp"
+#include "work_server/api/group_access.hpp"
+#include "work_server/projects/failed_units.hpp"
+#include "work_server/projects/project_notes.hpp"
+#include "work_server/projects/projects.hpp"
+#include "work_server/projects/trajectories.hpp"
+
+namespace foldpost {
+namespace {
+
+using net::HttpError;
+using net::json_response;
+using net::Request;
+using net::Response;
+using net::Status;
+
+constexpr std::int64_t kUnitsInPage = 500;
+
+}  // namespace
+
+Task<Response> ProjectRoutes::post_project(Request& request) const {
+  const StaffMember member = staff.identify(request.caller());
+  const auto project = decode<ProjectSpec>(co_await request.read_body(kMaxStaffMessageBytes));
+  check_project(project);
+  const auto uploaded =
+      co_await disk_workers.run([&] { return UploadedFiles(blobs, project.runs); });
+  co_return co_await access.change([&](Transaction& tx) {
+    require_placement(tx, member, project.settings, project.settings.unbudgeted.value_or(false));
+    for (const RunSpec& run : project.runs) uploaded.require(run);
+    const auto id = random_id<ProjectId>();
+    if (!projects::add(tx, id, project, clock.now())) {
+      throw HttpError(Status::conflict,
+                      fmt::format("{} has a project named {} already: choose another name",
+                                  self.name, project.settings.name));
+    }
+    publish_project_notes(tx, self, journal);
+    member.record(tx, "added the project " + project.settings.name);
+    return id;
+  });
+}
+
+Task<Response> ProjectRoutes::patch_project(Request& request) const {
+  const StaffMember member = staff.identify(request.caller());
+  const auto change = decode<ProjectChange>(co_await request.read_body(kMaxMessageBytes));
+  co_return co_await access.change([&](Transaction& tx) {
+    const ProjectId id = access.require(tx, member, request.captures[0]);
+    ProjectSettings settings = projects::settings(tx, id);
+    change.apply_to(settings);
+    check_settings(settings);
+    require_placement(tx, member, settings, change.unbudgeted.value_or(false));
+    projects::save_settings(tx, id, settings);
+    member.record(tx, fmt::format("changed the project {}: {}", settings.name, encode(change)));
+    return id;
+  });
+}
+
+Task<Response> ProjectRoutes::get_project(Request& request) const {
+  const StaffMember member = staff.identify(request.caller());
+  co_return json_response(co_await database.read([&](Transaction& tx) {
+    return access.read_status(tx, access.require(tx, member, request.captures[0]));
+  }));
+}
+
+Task<Response> ProjectRoutes::get_trajectory(Request& request) const {
+  const StaffMember member = staff.identify(request.caller());
+  const std::int64_t run = parse_integer("the run", request.captures[1]);
+  const std::int64_t clone = parse_integer("the clone", request.captures[2]);
+  co_return json_response(co_await database.read([&](Transaction& tx) {
+    const ProjectId id = access.require(tx, member, request.captures[0]);
+    auto spec = projects::run(tx, id, run);
+    if (!spec) throw HttpError(Status::not_found, fmt::format("the project has no run {}", run));
+    return TrajectoryPage{
+        .run = *std::move(spec),
+        .units = trajectories::units_from(tx, id, run, clone, request.integer("gen"), kUnitsInPage),
+        .failures = failed_units::of_trajectory(tx, id, run, clone)};
+  }));
+}
+
+void ProjectRoutes::add_to(net::Router& router) const {
+  router.add("POST", route::kProjects, &ProjectRoutes::post_project, *this);
+  router.add("PATCH", route::kProject, &ProjectRoutes::patch_project, *this);
+  router.add("GET", route::kProject, &ProjectRoutes::get_project, *this);
+  router.add("GET", route::kTrajectory, &ProjectRoutes::get_trajectory, *this);
+}
+
+}  // namespace foldpost

@@ -1,0 +1,36 @@
+#include "work_server/api/upload_route.hpp"
+
+#include "work_server/api/group_access.hpp"
+
+namespace foldpost {
+
+Task<net::Response> UploadRoute::put_blob(net::Request& request) const {
+  const StaffMember member = staff.identify(request.caller());
+  if (member.group) {
+    co_await database.read([&](Transaction& tx) { require_own_group(tx, member); });
+  }
+  const Hash hash = Hash::parse(request.captures[0]);
+  require_between("the file's size", request.body_size, 1, kMaxInputBytes);
+  const auto pass =
+      co_await disk_workers.run([&] { return admission.begin_upload(request, request.body_size); });
+  if (!pass)
+    throw net::HttpError(net::Status::unavailable,
+                         pass.error().reason + ": 'foldpost status' says more");
+  const os::ScratchFolder scratch(scratch_folder);
+  const fs::path path = scratch.path() / "upload";
+  const auto file = disk.open(path, os::Readers::anyone);
+  co_await request.stream_body(disk_workers, [&](std::string_view bytes) { file->append(bytes); });
+  co_await disk_workers.run([&] {
+    if (sha256_of_file(os::ReadableFile(path)) != hash) {
+      throw BadInput("the file does not match its hash");
+    }
+    blobs.commit(path, hash);
+  });
+  co_return net::Response{.body = "{}"};
+}
+
+void UploadRoute::add_to(net::Router& router) const {
+  router.add("PUT", route::kStaffBlob, &UploadRoute::put_blob, *this);
+}
+
+}  // namespace foldpost

@@ -1,0 +1,44 @@
+#include "work_server/app/work_role.hpp"
+
+#include <set>
+
+#include "common/server/intake/result_queue.hpp"
+#include "common/server/monitoring/audit.hpp"
+#include "work_server/api/group_access.hpp"
+#include "work_server/issuing/open_tickets.hpp"
+#include "work_server/projects/projects.hpp"
+#include "work_server/projects/trajectories.hpp"
+#include "work_server/scheduling/groups.hpp"
+
+namespace foldpost {
+
+void WorkRole::add_status(Transaction& tx, ServerStatus& status) {
+  status.tickets_out = open_tickets::count_unexpired(tx);
+  status.awaiting_verdict = result_queue::count_waiting(tx);
+  for (auto& project : projects::list(tx)) status.projects.push_back(std::move(project.name));
+}
+
+void WorkRole::limit_status(Transaction& tx, const StaffMember& member, ServerStatus& status) {
+  const BudgetTree tree = groups::load(tx);
+  status.projects.clear();
+  for (auto& project : projects::list(tx)) {
+    if (may_work_in(tree, member, projects::settings(tx, project.id).budget))
+      status.projects.push_back(std::move(project.name));
+  }
+}
+
+void WorkRole::audit(Transaction& tx, AuditReport& report) {
+  std::set<Hash> read;
+  for (const auto& project : projects::list(tx)) {
+    for (const RunSpec& run : projects::runs(tx, project.id)) {
+      for (const FileRef& file : run.files()) {
+        if (read.insert(file.sha256).second) {
+          audit_file(tx, blobs_, file, "project " + project.name, report);
+        }
+      }
+    }
+  }
+  for (auto& problem : trajectories::find_broken(tx)) report.add_problem(std::move(problem));
+}
+
+}  // namespace foldpost

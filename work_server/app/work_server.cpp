@@ -1,0 +1,71 @@
+#include "work_server/app/work_server.hpp"
+
+#include "work_server/api/archive_routes.hpp"
+#include "work_server/api/budget_routes.hpp"
+#include "work_server/api/host_routes.hpp"
+#include "work_server/api/project_routes.hpp"
+#include "work_server/api/steering_routes.hpp"
+#include "work_server/api/upload_route.hpp"
+#include "work_server/app/work_role.hpp"
+#include "work_server/issuing/heartbeats.hpp"
+#include "work_server/issuing/issuer.hpp"
+#include "work_server/issuing/ticket_effects.hpp"
+#include "work_server/pages/budget_page.hpp"
+#include "work_server/projects/project_notes.hpp"
+#include "work_server/recovery/recovery.hpp"
+#include "work_server/validation/validator.hpp"
+
+namespace foldpost {
+
+void lead_work_server(const LeaderStart& start) {
+  const ServerFolder& folder = start.folder;
+  const ServerSettings& settings = folder.settings;
+  const os::Clock& clock = os::real_clock();
+  SharedScheduler scheduler(settings.budget_window, settings.heartbeat_interval, clock.now());
+  TicketEffects effects(scheduler, clock);
+  Leader leader(start, &effects);
+  const Identity& self = leader.self;
+  const StaffAuth& staff = leader.staff;
+  Admission& admission = leader.admission;
+  Database& database = leader.database;
+  Journal& journal = leader.journal;
+  BlobStore& blobs = leader.blobs;
+  net::Workers& workers = leader.disk_workers;
+  database.transact_blocking([&](Transaction& tx) {
+    scheduler.load(tx, clock.now());
+    // A migrated database has projects that lack them.
+    publish_project_notes(tx, self, journal);
+  });
+
+  Issuer issuer(Issuer::Parts(self, clock, admission, leader.peers, leader.drain, database, journal,
+                              scheduler, settings.max_tickets_per_host));
+  const Validator validator(
+      Validator::Parts(self, clock, leader.peers, database, journal, blobs, folder));
+  const Recovery recovery(self, clock, admission, leader.peers, database, journal, blobs,
+                          start.disk, folder.scratch());
+  const ProjectAccess projects(self.name, clock, database, scheduler);
+  const Brancher brancher(blobs, start.disk, folder.scratch());
+  const auto add_routes = [&](net::Router& router) {
+    issuer.add_routes(router);
+    HeartbeatRoute(clock, admission, database, scheduler, settings.heartbeat_interval)
+        .add_to(router);
+    UploadRoute(staff, admission, database, blobs, start.disk, workers, folder.scratch())
+        .add_to(router);
+    ProjectRoutes(self, clock, staff, database, journal, blobs, workers, projects).add_to(router);
+    SteeringRoutes(clock, staff, database, blobs, workers, projects, brancher).add_to(router);
+    ArchiveRoutes(staff, database, blobs, workers, projects).add_to(router);
+    BudgetRoutes(clock, staff, database, workers, scheduler).add_to(router);
+    HostRoutes(clock, staff, database, scheduler, settings.max_tickets_per_host).add_to(router);
+  };
+  BudgetPage budget_page(scheduler, clock);
+  WorkRole role(blobs);
+  leader.serve({.role = role,
+                .recover = std::bind_front(&Recovery::recover_ticket, &recovery),
+                .add_routes = add_routes,
+                .pages = {{.path = "/budgets",
+                           .title = "Budgets",
+                           .form = work_templates().at("budgets.html"),
+                           .values = std::bind_front(&BudgetPage::values, &budget_page)}}});
+}
+
+}  // namespace foldpost

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "common/server/admission/admission.hpp"
+#include "common/server/database/database.hpp"
+#include "work_server/scheduling/shared_scheduler.hpp"
+
+namespace foldpost {
+
+/// Takes a host's progress report. It is kept in memory only, and costs no commit.
+struct HeartbeatRoute {
+  const os::Clock& clock;
+  Admission& admission;
+  Database& database;
+  SharedScheduler& scheduler;
+  Duration interval;
+
+  void add_to(net::Router& router) const;
+
+ private:
+  Task<net::Response> post_heartbeat(net::Request& request) const;
+  HeartbeatReply answer(Transaction& tx, const PublicKey& host, const Heartbeat& heartbeat) const;
+};
+
+}  // namespace foldpost

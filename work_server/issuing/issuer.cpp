@@ -1,0 +1,213 @@
+#include "work_server/issuing/issuer.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include "common/crypto/random.hpp"
+#include "common/records/donor.hpp"
+#include "work_server/issuing/drains.hpp"
+#include "work_server/issuing/failing_devices.hpp"
+#include "work_server/issuing/open_tickets.hpp"
+#include "work_server/projects/projects.hpp"
+
+namespace foldpost {
+namespace {
+
+constexpr Duration kSweepEvery = 1s;
+constexpr std::int64_t kSweepsEachSave = 10;
+/// Just after a start, a request is held this long for the peers to be heard.
+constexpr Duration kLongestHold = 2s;
+
+/// They are stored, and shown to staff.
+void check_traits(const DeviceTraits& traits) {
+  constexpr std::size_t kMaxPrecisions = 8;
+  if (traits.platform) check_identifier("the platform", *traits.platform);
+  require_between("memory_bytes", traits.memory_bytes.value_or(0), 0, kGiB * kMiB);
+  if (!traits.precisions) return;
+  require_between("the number of precisions", traits.precisions->size(), 1, kMaxPrecisions);
+  for (const std::string& precision : *traits.precisions)
+    check_identifier("a precision", precision);
+}
+
+HostRequest check_request(const PublicKey& host, WorkRequest request) {
+  const auto grant = Signed<HostGrant>::verify(request.grant);
+  if (grant->host != host) throw BadInput("the donor's grant is for another host");
+  check_label("the name", request.name);
+  check_label("the device", request.device);
+  if (request.cause) check_label("the cause", *request.cause);
+  if (!request.traits || !request.records_globals.value_or(false)) {
+    throw BadInput(
+        "this client is too old to be given units: install the current release, which keeps its "
+        "results and its points");
+  }
+  check_traits(*request.traits);
+  if (request.cached) {
+    require_between("the number of cached files", request.cached->size(), 0,
+                    WorkRequest::kMaxCached);
+  }
+  require_between("the team", request.team, 0, kMaxTeam);
+  return {.host = host, .donor = grant.signer(), .details = std::move(request)};
+}
+
+WorkReply reply_with(const Envelope& ticket, const ProjectSettings& project) {
+  WorkReply reply{.ticket = ticket};
+  if (project.description || project.cause) {
+    reply.purpose = {.description = project.description, .cause = project.cause};
+  }
+  return reply;
+}
+
+}  // namespace
+
+Issuer::Issuer(const Parts& parts)
+    : parts_(parts), sweeper_(std::bind_front(&Issuer::keep_sweeping, this)) {}
+
+void Issuer::add_routes(net::Router& router) {
+  router.add("POST", route::kTickets, &Issuer::post_ticket, this);
+}
+
+Task<net::Response> Issuer::post_ticket(net::Request& request) {
+  parts_.admission.pace(request);
+  const auto asked = co_await parts_.admission.read<WorkRequest>(request);
+  co_return net::json_response(co_await issue(request.caller(), asked.message));
+}
+
+Task<WorkReply> Issuer::issue(PublicKey host, WorkRequest request) {
+  const HostRequest checked = check_request(host, std::move(request));
+  for (const Instant until = parts_.clock.steady() + kLongestHold; parts_.clock.steady() < until;) {
+    const auto seen = parts_.peers.heard().mark();
+    if (parts_.peers.agree_that_we_lack_nothing()) break;
+    co_await net::wait_for(parts_.peers.heard(), seen, until - parts_.clock.steady());
+  }
+  co_return co_await parts_.database.transact([&](Transaction& tx) -> WorkReply {
+    if (auto reason = why_not_issuing()) return {.retry = RetryAfter{.reason = *std::move(reason)}};
+    const Time now = parts_.clock.now();
+    const Requester requester = read_requester(tx, checked, now);
+    const auto& earlier = requester.earlier_ticket;
+    if (const auto ticket = earlier ? journal_table::ticket(tx, *earlier) : std::nullopt) {
+      return reply_with(*ticket, projects::find_settings(tx, ticket->peek<Ticket>().unit.project)
+                                     .value_or(ProjectSettings()));
+    }
+    const std::int64_t most = parts_.max_tickets_per_host;
+    if (!parts_.scheduler.with([&](const Scheduler& locked) {
+          return locked.fleet.has_room_for(host, checked.details.device, most);
+        })) {
+      return {.retry = RetryAfter{.reason = fmt::format("this host has {} other devices", most)}};
+    }
+    if (auto refusal = why_not_to(tx, checked, requester, now)) {
+      parts_.scheduler.with(
+          [&](Scheduler& locked) { locked.fleet.greet(host, checked.details, now); });
+      return {.retry = std::move(refusal)};
+    }
+    return issue_next(tx, checked, requester.standing, now);
+  });
+}
+
+WorkReply Issuer::issue_next(Transaction& tx, const HostRequest& request, const Standing& standing,
+                             Time now) const {
+  // A second claim on a project cannot fail, as its list is then from this transaction.
+  for (;;) {
+    const auto chosen = choose_unit(tx, parts_.scheduler, request.host, request.details,
+                                    heard_from_collectors(), now);
+    if (!chosen) {
+      return {.retry = RetryAfter{.reason = chosen.error().reason},
+              .has_unbudgeted = chosen.error().has_unbudgeted ? std::optional(true) : std::nullopt};
+    }
+    if (auto reply = issue_unit(tx, *chosen, request, standing, now)) return *std::move(reply);
+    parts_.scheduler.shortlists().forget(chosen->unit.project);
+  }
+}
+
+std::optional<RetryAfter> Issuer::why_not_to(Transaction& tx, const HostRequest& request,
+                                             const Requester& requester, Time now) const {
+  const std::string& device = request.details.device;
+  if (requester.may_be_drained) {
+    if (auto drained = drains::why_drained(tx, request.host, device, now)) return drained;
+  }
+  return drains::why_hoarding(requester.held, device, parts_.max_tickets_per_host)
+      .transform([](std::string reason) { return RetryAfter{.reason = std::move(reason)}; });
+}
+
+std::optional<std::string> Issuer::why_not_issuing() const {
+  if (parts_.self.is_retired()) return "its key is retired";
+  if (parts_.drain.since()) return kDrainedReason;
+  if (!parts_.peers.agree_that_we_lack_nothing()) return "it is catching up with the other servers";
+  return parts_.admission.disk_trouble();
+}
+
+std::optional<WorkReply> Issuer::issue_unit(Transaction& tx, const ChosenUnit& chosen,
+                                            const HostRequest& request, const Standing& standing,
+                                            Time now) const {
+  const ProjectSettings& settings = chosen.settings;
+  auto ticket = Signed<Ticket>::sign({.id = random_id<TicketId>(),
+                                      .request = request.details.id,
+                                      .origin = parts_.self.name,
+                                      .unit = chosen.unit,
+                                      .host = request.host,
+                                      .device = request.details.device,
+                                      .donor = request.donor,
+                                      .name = request.details.name,
+                                      .team = request.details.team,
+                                      .issued_at = now,
+                                      .timeout = settings.timeout,
+                                      .deadline = settings.deadline,
+                                      .inputs = chosen.inputs,
+                                      .limits = chosen.limits,
+                                      .credit = {.base = settings.credit,
+                                                 .full_steps = settings.steps,
+                                                 .bonus_k = settings.bonus_k,
+                                                 .bonus_cap = settings.bonus_cap,
+                                                 .good_standing = standing.earns_bonus()}},
+                                     parts_.self.key);
+  if (!trajectories::claim(tx, *ticket)) return std::nullopt;
+  parts_.journal.append_issued(tx, ticket);
+  // The next decision must count this ticket.
+  tx.commit_next();
+  tx.after_commit([&scheduler = parts_.scheduler, ticket] {
+    scheduler.with([&](Scheduler& locked) { locked.fleet.issue(*ticket); });
+    spdlog::info("ticket {}: issued {} to {}", ticket->id, ticket->unit.describe(), ticket->name);
+  });
+  return reply_with(ticket.envelope(), settings);
+}
+
+bool Issuer::heard_from_collectors() const {
+  const auto directory = parts_.self.directory.current();
+  const ServerEntry* self = directory->find(parts_.self.name);
+  return self != nullptr && std::ranges::all_of(self->collectors, [&](const std::string& name) {
+           const ServerEntry* collector = directory->find(name);
+           return collector == nullptr || collector->retired() ||
+                  parts_.peers.is_accounted_for(name);
+         });
+}
+
+void Issuer::keep_sweeping(const std::stop_token& stop) {
+  for (std::int64_t count = 1; !stop.stop_requested(); ++count) {
+    sweep(count % kSweepsEachSave == 0);
+    os::pause_for(kSweepEvery, stop);
+  }
+  sweep(true);
+}
+
+void Issuer::sweep(bool saves) {
+  parts_.scheduler.with([&](Scheduler& locked) { locked.tick(parts_.clock.now()); });
+  try {
+    std::vector<std::tuple<TicketId, ProjectId>> overdue;
+    parts_.database.transact_blocking([&](Transaction& tx) {
+      const Time now = parts_.clock.now();
+      if (heard_from_collectors()) {
+        open_tickets::expire(tx, now);
+        overdue = trajectories::release_overdue(tx, now);
+        for (const auto& [id, project] : overdue) parts_.scheduler.shortlists().forget(project);
+      }
+      parts_.scheduler.repeat_unconfirmed_reloads(tx, now);
+      parts_.scheduler.count_ready(tx, now);
+      if (saves) parts_.scheduler.save(tx, now);
+    });
+    for (const auto& [id, project] : overdue) {
+      spdlog::info("ticket {}: timed out; its unit will be issued again", id);
+    }
+  } catch (const std::exception& failure) {
+    spdlog::error("cannot look for overdue units: {}", failure.what());
+  }
+}
+
+}  // namespace foldpost

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <thread>
+
+#include "common/server/admission/admission.hpp"
+#include "common/server/database/database.hpp"
+#include "common/server/journal/journal.hpp"
+#include "common/server/peers/drain.hpp"
+#include "work_server/issuing/requester.hpp"
+#include "work_server/issuing/unit_choice.hpp"
+
+namespace foldpost {
+
+/// Issues tickets, takes their units back when they time out, and keeps the scheduler up to date.
+class Issuer {
+ public:
+  struct Parts {
+    const Identity& self;
+    const os::Clock& clock;
+    Admission& admission;
+    Peers& peers;
+    const Drain& drain;
+    Database& database;
+    Journal& journal;
+    SharedScheduler& scheduler;
+    std::int64_t max_tickets_per_host;
+  };
+
+  explicit Issuer(const Parts& parts);
+
+  void add_routes(net::Router& router);
+
+ private:
+  Task<net::Response> post_ticket(net::Request& request);
+  /// Throws BadInput for a request that no ticket may carry.
+  Task<WorkReply> issue(PublicKey host, WorkRequest request);
+  [[nodiscard]] std::optional<std::string> why_not_issuing() const;
+  std::optional<RetryAfter> why_not_to(Transaction& tx, const HostRequest& request,
+                                       const Requester& requester, Time now) const;
+  WorkReply issue_next(Transaction& tx, const HostRequest& request, const Standing& standing,
+                       Time now) const;
+  /// Empty if the trajectory is not ready after all.
+  std::optional<WorkReply> issue_unit(Transaction& tx, const ChosenUnit& chosen,
+                                      const HostRequest& request, const Standing& standing,
+                                      Time now) const;
+  void keep_sweeping(const std::stop_token& stop);
+  void sweep(bool saves);
+  /// Until this holds, a unit that looks overdue may have its result waiting on a collector.
+  [[nodiscard]] bool heard_from_collectors() const;
+
+  Parts parts_;
+  std::jthread sweeper_;
+};
+
+}  // namespace foldpost

@@ -1,0 +1,35 @@
+#include "work_server/issuing/open_tickets.hpp"
+
+namespace foldpost::open_tickets {
+
+void add(Transaction& tx, const Ticket& ticket) {
+  tx.execute(
+      "INSERT INTO open_tickets (id, host, request, donor, timeout_at, deadline_at, device)"
+      " VALUES ($1, $2, $3, $4, $5, $6, $7)",
+      ticket.id, ticket.host, ticket.request, ticket.donor, ticket.issued_at + ticket.timeout,
+      ticket.issued_at + ticket.deadline, ticket.device);
+}
+
+std::map<PublicKey, std::map<std::string, std::int64_t>> held_by_all(Transaction& tx) {
+  std::map<PublicKey, std::map<std::string, std::int64_t>> counts;
+  for (auto& [host, device, count] : tx.rows<PublicKey, std::string, std::int64_t>(
+           "SELECT host, coalesce(device, ''), count(*) FROM open_tickets WHERE NOT expired"
+           " GROUP BY 1, 2")) {
+    counts[host][std::move(device)] = count;
+  }
+  return counts;
+}
+
+void remove(Transaction& tx, const TicketId& ticket) {
+  tx.execute("DELETE FROM open_tickets WHERE id = $1", ticket);
+}
+
+void expire(Transaction& tx, Time now) {
+  tx.execute("UPDATE open_tickets SET expired = true WHERE NOT expired AND deadline_at < $1", now);
+}
+
+std::int64_t count_unexpired(Transaction& tx) {
+  return tx.value<std::int64_t>("SELECT count(*) FROM open_tickets WHERE NOT expired");
+}
+
+}  // namespace foldpost::open_tickets

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "common/protocol/messages.hpp"
+#include "common/records/points.hpp"
+#include "common/server/database/transaction.hpp"
+
+namespace foldpost {
+
+struct HostRequest {
+  PublicKey host;
+  PublicKey donor;
+  WorkRequest details;
+};
+
+/// What the database says of a host that asks for work. All other writes wait while it is served,
+/// so this takes one query.
+struct Requester {
+  /// What the request has already got, unless that has timed out.
+  std::optional<TicketId> earlier_ticket;
+  /// Its tickets that are before their deadline, by device.
+  std::map<std::string, std::int64_t> held;
+  /// False for nearly all, which need no look at the drains.
+  bool may_be_drained = false;
+  /// Its donor's, with the tickets that expired here, and without the failures that were excused.
+  Standing standing;
+};
+
+Requester read_requester(Transaction& tx, const HostRequest& request, Time now);
+
+}  // namespace foldpost

@@ -1,0 +1,77 @@
+#include "work_server/issuing/ticket_effects.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include "work_server/issuing/failing_devices.hpp"
+#include "work_server/issuing/open_tickets.hpp"
+#include "work_server/issuing/sampling.hpp"
+#include "work_server/projects/failed_units.hpp"
+#include "work_server/projects/projects.hpp"
+
+namespace foldpost {
+namespace {
+
+void count_failure(Transaction& tx, const Ticket& ticket, const Verdict& verdict,
+                   const Manifest& manifest, const TicketHistory& history) {
+  const bool failed_on_host = verdict.outcome == Outcome::not_needed && manifest.failure;
+  if (!failed_on_host && verdict.outcome != Outcome::invalid) return;
+  projects::note_failure(tx, ticket.unit, verdict.reason.value_or("no reason given"));
+  if (verdict.outcome == Outcome::invalid) sampling::forget_record(tx, ticket);
+  // A second manifest is its host's doing, whatever the trajectory is like.
+  if (history.judged_manifest() != verdict.manifest) return;
+  const FileRef* log = failed_on_host ? find_file(manifest.files, file_name::kLog) : nullptr;
+  const auto excused =
+      failed_units::add(tx, ticket, verdict, log != nullptr ? std::optional(*log) : std::nullopt);
+  for (const TicketId& id : excused)
+    failing_devices::excuse(tx, journal_table::require_ticket(tx, id).peek<Ticket>());
+  if (excused.empty()) return;
+  tx.after_commit([label = ticket.label()] {
+    spdlog::warn("{} has failed for three donors in good standing, so its trajectory is set aside",
+                 label);
+  });
+}
+
+}  // namespace
+
+void TicketEffects::take_issued_ticket(Transaction& tx, const Ticket& ticket) {
+  open_tickets::add(tx, ticket);
+  scheduler_.note_taken(tx, ticket.unit, clock_.now());
+}
+
+void TicketEffects::take_returned_ticket(Transaction& tx, const Ticket& ticket) {
+  trajectories::reserve(tx, ticket, ticket.issued_at + ticket.timeout);
+  take_issued_ticket(tx, ticket);
+}
+
+void TicketEffects::take_receipt(Transaction& tx, const Ticket& ticket, const Receipt& receipt,
+                                 const TicketHistory& history) {
+  const bool is_first = history.receipts.size() == 1;
+  if (is_first) open_tickets::remove(tx, ticket.id);
+  if (is_spent(history)) {
+    trajectories::release(tx, ticket);
+  } else if (is_first || receipt.server == ticket.origin) {
+    trajectories::extend_reservation(tx, ticket, clock_.now());
+  }
+  scheduler_.take_record(tx, history, clock_.now());
+}
+
+void TicketEffects::take_verdict(Transaction& tx, const Ticket& ticket, const Verdict& verdict,
+                                 const Manifest& manifest, const TicketHistory& history) {
+  if (history.receipts.empty()) open_tickets::remove(tx, ticket.id);
+  failing_devices::note_verdict(tx, ticket, verdict, manifest);
+  if (is_spent(history)) trajectories::release(tx, ticket);
+  count_failure(tx, ticket, verdict, manifest, history);
+  scheduler_.take_record(tx, history, clock_.now());
+  if (!manifest.trouble) return;
+  tx.after_commit([label = ticket.label(), trouble = printable(*manifest.trouble)] {
+    spdlog::warn("{}: its host had trouble. {}", label, trouble);
+  });
+}
+
+void TicketEffects::take_loss(Transaction& tx, const Ticket& ticket, const TicketHistory& history) {
+  open_tickets::remove(tx, ticket.id);
+  if (is_spent(history)) trajectories::release(tx, ticket);
+  scheduler_.take_record(tx, history, clock_.now());
+}
+
+}  // namespace foldpost

@@ -1,1 +1,0 @@
-foldpost_library(simulation budgets)

@@ -1,0 +1,56 @@
+#include "work_server/validation/check_context.hpp"
+
+#include "work_server/projects/projects.hpp"
+
+namespace foldpost {
+namespace {
+
+struct Subject {
+  ProjectId project;
+  std::int64_t run = 0;
+  std::int64_t clone = 0;
+  PublicKey host;
+  std::string device;
+};
+FOLDPOST_FIELDS(Subject, project, run, clone, host, device)
+
+}  // namespace
+
+std::vector<CheckContext> read_check_contexts(Transaction& tx, const std::vector<Parcel>& results) {
+  if (results.empty()) return {};
+  std::vector<Subject> subjects;
+  for (const Parcel& result : results) {
+    const Ticket& ticket = *result.ticket;
+    subjects.emplace_back(ticket.unit.project, ticket.unit.run, ticket.unit.clone, ticket.host,
+                          ticket.device);
+  }
+  const auto rows =
+      tx.rows<bool, std::optional<std::int64_t>, std::optional<std::int64_t>>(R"sql(
+      SELECT
+        (SELECT true FROM returned_tickets
+          WHERE (project, run, clone) = (decode(its.project, 'hex'), its.run, its.clone) LIMIT 1) IS NOT NULL,
+        (SELECT gen FROM trajectories
+          WHERE (project, run, clone) = (decode(its.project, 'hex'), its.run, its.clone)),
+        (SELECT passed FROM device_checks WHERE (host, device) = (decode(its.host, 'hex'), its.device))
+      FROM ROWS FROM (json_to_recordset($1) AS (project text, run bigint, clone bigint, host text, device text))
+        WITH ORDINALITY AS its ORDER BY ordinality)sql",
+                                                                              subjects);
+
+  std::map<std::pair<ProjectId, std::int64_t>, CheckContext> of_runs;
+  std::vector<CheckContext> found;
+  for (const auto& [subject, row] : std::views::zip(subjects, rows)) {
+    const auto [known, is_new] = of_runs.try_emplace({subject.project, subject.run});
+    if (is_new) {
+      known->second.run = projects::run(tx, subject.project, subject.run);
+      known->second.checks_off =
+          projects::find_settings(tx, subject.project).value_or(ProjectSettings()).skip_checks;
+    }
+    CheckContext& its = found.emplace_back(known->second);
+    its.is_held_still = std::get<0>(row);
+    its.next_gen = std::get<1>(row);
+    its.passed = std::get<2>(row).value_or(0);
+  }
+  return found;
+}
+
+}  // namespace foldpost

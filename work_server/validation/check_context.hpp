@@ -1,0 +1,23 @@
+#pragma once
+
+#include "common/delivery/handover.hpp"
+#include "work_server/projects/trajectories.hpp"
+
+namespace foldpost {
+
+/// What the database says that bears on a result's check.
+struct CheckContext {
+  /// Recovery has yet to deal with a ticket of its trajectory.
+  bool is_held_still = false;
+  /// Each is empty on a restored server that has lost the project.
+  std::optional<RunSpec> run;
+  std::optional<std::int64_t> next_gen;
+  std::vector<Check> checks_off;
+  /// Its device's results that have passed a full check since its last invalid one.
+  std::int64_t passed = 0;
+};
+
+/// One for each result, in a few queries however many there are.
+std::vector<CheckContext> read_check_contexts(Transaction& tx, const std::vector<Parcel>& results);
+
+}  // namespace foldpost

@@ -1,0 +1,103 @@
+#include "work_server/validation/result_checker.hpp"
+
+#include <spdlog/spdlog.h>
+
+namespace foldpost {
+namespace {
+
+/// A check that hangs must not stop the queue. The size counts too: a second for each MiB.
+constexpr Duration kLeastTimeToCheck = 60s;
+
+/// Whether the core brought this on itself, as opposed to being killed from outside.
+bool crashed(const os::Exit& exit) {
+  return exit.signal == SIGSEGV || exit.signal == SIGABRT || exit.signal == SIGFPE;
+}
+
+}  // namespace
+
+std::expected<Checked, std::string> ResultChecker::examine(const Parcel& result,
+                                                           const RunFacts& run,
+                                                           std::vector<Check> skip,
+                                                           const std::stop_token& stop) {
+  const Ticket& ticket = *result.ticket;
+  const Manifest& manifest = *result.manifest;
+  if (folder_.settings.store) drop_copies_but(ticket.inputs);
+  const auto lend = [&](const std::vector<FileRef>& files) {
+    NamedFiles lent;
+    for (const FileRef& file : files) lent[file.name] = blobs_.lend(file.sha256, copies_.path());
+    return lent;
+  };
+  const CheckJob job{.unit = ticket.unit,
+                     .run = run,
+                     .steps = manifest.steps,
+                     .energies = manifest.energies.value_or(Energies()),
+                     .inputs = lend(ticket.inputs),
+                     .system = require_file(ticket.inputs, file_name::kSystem).sha256,
+                     .result = lend(manifest.files),
+                     .skip = std::move(skip)};
+  std::string fault;
+  try {
+    return ask(job, kLeastTimeToCheck + (total_size(manifest.files) / kMiB * 1s), stop);
+  } catch (const BadInput& bad) {
+    fault = bad.what();
+  } catch (const CoreDied& death) {
+    if (!crashed(death.exit)) throw;
+    fault = "its files crash the program that reads them";
+  }
+  // The volunteer is not to blame for what our disk has done.
+  for (const auto* files : {&manifest.files, &ticket.inputs}) {
+    for (const FileRef& file : *files) {
+      if (const auto damage = blobs_.find_damage(file)) throw Error("{}", *damage);
+    }
+  }
+  return std::unexpected(fault);
+}
+
+void ResultChecker::drop_copies_but(const std::vector<FileRef>& needed) const {
+  for (const fs::path& copy : os::entries_of(copies_.path())) {
+    const auto is_it = [&](const FileRef& file) { return file.sha256.hex() == copy.filename(); };
+    if (std::ranges::none_of(needed, is_it)) fs::remove(copy);
+  }
+}
+
+Checked ResultChecker::ask(const CheckJob& job, Duration limit, const std::stop_token& stop) {
+  const bool is_fresh = core_ == nullptr;
+  if (is_fresh) launch(stop);
+  try {
+    return from_json<Checked>(core_->ask(to_json(job), limit, stop));
+  } catch (const BadInput&) {
+    throw;
+  } catch (const CoreDied& death) {
+    const bool had_read_the_result = std::exchange(core_, nullptr)->was_under_way();
+    if (is_fresh && !had_read_the_result)
+      throw Error("{}, on the project's own files", death.what());
+    // An earlier result, or anything since, may be what killed it.
+    if (is_fresh || stop.stop_requested()) throw;
+    return ask(job, limit, stop);
+  } catch (const std::exception&) {
+    core_.reset();
+    throw;
+  }
+}
+
+void ResultChecker::launch(const std::stop_token& stop) {
+  // Tightest first: with no check at all, a server on an old kernel would use no result.
+  for (const Confinement level : {Confinement::full, Confinement::no_network, Confinement::off}) {
+    CoreSetup setup{.sandbox = {.level = level, .readable = {folder_.scratch()}}, .threads = 1};
+    if (!folder_.settings.store) setup.sandbox.readable.push_back(folder_.blobs());
+    try {
+      core_ = std::make_unique<StandingCore>(CheckerJob::kName, setup, stop);
+      return;
+    } catch (const CoreDied& death) {
+      throw Error("cannot start the core that checks results: {}", death.what());
+    } catch (const Error& failure) {
+      if (level == Confinement::off)
+        throw Error("cannot start the core that checks results: {}", failure.what());
+      spdlog::warn(
+          "the core that checks results cannot have the sandbox '{}', and gets a looser one: {}",
+          describe(level), failure.what());
+    }
+  }
+}
+
+}  // namespace foldpost
