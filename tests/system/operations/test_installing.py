@@ -36,7 +36,7 @@ def follow_the_staff_guide(lan):
     """Runs its commands from the top. Gives the files that passed between machines."""
     passed, link = [], None
     for names, block in re.findall(
-        r"```sh\n# On (.*)\n([^`]*)```", (ROOT / "docs/staff.md").read_text()
+        r"```sh\n# On (.*)\n([^`]*)```", (ROOT / "docs/staff/guide.md").read_text()
     ):
         for machine in [lan[name] for name in re.split(", | and ", names)]:
             for line in block.splitlines():
