@@ -1,6 +1,6 @@
 #pragma once
 
-// The ledger and its totals, kept in step with the journal. protocol/ledger.hpp has the rule.
+// The ledger and its totals, kept in step with the journal. records/ledger.hpp has the rule.
 
 #include "common/records/donor_flags.hpp"
 #include "common/records/ledger.hpp"
