@@ -40,8 +40,7 @@ void SocketMeter::report() {
     tcp_info tcp{};
     socklen_t size = sizeof tcp;
     if (::getsockopt(socket, IPPROTO_TCP, TCP_INFO, &tcp, &size) != 0) continue;
-    const std::int64_t repeated = std::int64_t{tcp.tcpi_total_retrans} * tcp.tcpi_snd_mss;
-    const Moved now{.up = static_cast<std::int64_t>(tcp.tcpi_bytes_acked) + repeated +
+    const Moved now{.up = static_cast<std::int64_t>(tcp.tcpi_bytes_acked + tcp.tcpi_bytes_retrans) +
                           (kHeaderBytes * tcp.tcpi_segs_out),
                     .down = static_cast<std::int64_t>(tcp.tcpi_bytes_received) +
                             (kHeaderBytes * tcp.tcpi_segs_in)};

@@ -1,6 +1,7 @@
 """What the client takes of the owner's line and disk."""
 
 import os
+import socket
 import subprocess
 import time
 from datetime import UTC, datetime
@@ -81,6 +82,8 @@ def test_a_download_keeps_to_the_rate(alone, tmp_path):
 
 
 def test_the_data_cap_counts_everything_and_no_unit_is_fetched_that_could_break_it(line, argon):
+    # A busy machine repeats a few packets, which count. Those of loopback would be 64 kB each.
+    line.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_MAXSEG, 8000)
     line.server.add_project(argon, clones=20, **MANY_FRAMES)
     client = line.server.network.client()
     client.set(data_cap="2.5 MB")
