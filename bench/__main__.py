@@ -59,9 +59,10 @@ def main() -> int:
         Options(folder, given.quick, given.seed, given.plot, given.trace, given.processes)
     )
     print(json.dumps(report.figures) if given.json else report.text)
-    for miss in report.misses:
+    misses = [target for target, is_met in report.targets.items() if not is_met]
+    for miss in misses:
         print(f"Missed: {miss}", file=sys.stderr)
-    if report.misses:
+    if misses:
         return 1
     shutil.rmtree(folder)
     return 0

@@ -10,7 +10,7 @@ from typing import Any
 
 import openmm
 
-from bench.report import Figures, Options, Report, missed
+from bench.report import Figures, Options, Report, spread
 from rig.network import Network
 from rig.processes import BUILD
 
@@ -93,11 +93,6 @@ def measure(folder: Path, rounds: int, steps: int, priority: str) -> Figures:
     }
 
 
-def spread(values: list[float], digits: int) -> str:
-    middle, low, high = statistics.median(values), min(values), max(values)
-    return f"{middle:.{digits}f} ({low:.{digits}f} to {high:.{digits}f})"
-
-
 def run(options: Options) -> Report:
     # The quick size runs beside other tests, which would starve it at the lowest priority.
     rounds, steps, priority = (1, 40, "normal") if options.quick else (11, 500, "lowest")
@@ -112,4 +107,4 @@ def run(options: Options) -> Report:
     )
     targets = {"ratio >= 0.98": figures["ratio"] >= 0.98, "gap_s < 2": figures["gap_s"] < 2}
     # The quick size is too short to time.
-    return Report(figures, text, [] if options.quick else missed(targets))
+    return Report(figures, text, {} if options.quick else targets)

@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from bench.report import Figures, Options, Report, missed
+from bench.report import Figures, Options, Report
 from rig.network import Network
 from rig.processes import BUILD, wait_for
 from rig.systems import write_argon
@@ -88,4 +88,4 @@ def run(options: Options) -> Report:
             max(figures["cpu_percent"], figures["cpu_percent_watching"]) < 1
         )
         targets["duty_50_percent from 45 to 55"] = 45 <= figures["duty_50_percent"] <= 55
-    return Report(figures, text, missed(targets))
+    return Report(figures, text, targets)

@@ -1,6 +1,7 @@
 """What a benchmark is given, and what it gives back."""
 
 import json
+import statistics
 import subprocess
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -26,19 +27,23 @@ class Options:
 class Report:
     figures: Figures
     text: str
-    misses: list[str]
+    # Each in words, and whether it was met.
+    targets: dict[str, bool]
 
 
-def missed(targets: dict[str, bool]) -> list[str]:
-    return [target for target, met in targets.items() if not met]
+def spread(values: list[float], digits: int = 3) -> str:
+    middle, low, high = statistics.median(values), min(values), max(values)
+    return f"{middle:.{digits}f} ({low:.{digits}f} to {high:.{digits}f})"
 
 
-def engine_of(program: str) -> Callable[..., Figures]:
+def engine_of(
+    program: str, folder: Path = BUILD / "bench", env: dict[str, str] | None = None
+) -> Callable[..., Figures]:
     """Runs a benchmark's own program, which prints its figures."""
 
     def run(*arguments: object) -> Figures:
-        command = [str(word) for word in (BUILD / "bench" / program, *arguments)]
-        done = subprocess.run(command, stdout=subprocess.PIPE, check=False)
+        command = [str(word) for word in (folder / program, *arguments)]
+        done = subprocess.run(command, stdout=subprocess.PIPE, env=env, check=False)
         if done.returncode != 0:
             raise SystemExit(f"{program} failed")
         figures: Figures = json.loads(done.stdout)

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from bench.report import Figures, Options, Report, missed
+from bench.report import Figures, Options, Report
 from rig import wire
 from rig.forgeries import FORGERIES
 from rig.host import Host
@@ -167,4 +167,4 @@ def run(options: Options) -> Report:
         "no honest result is rejected": not alarms,
         "every result was checked in full": unchecked == 0,
     }
-    return Report(figures, describe(figures, forged), missed(targets))
+    return Report(figures, describe(figures, forged), targets)

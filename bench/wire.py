@@ -10,7 +10,7 @@ import numpy
 import openmm
 from openmm import app, unit
 
-from bench.report import Figures, Options, Report, missed
+from bench.report import Figures, Options, Report
 from rig import wire
 from rig.network import Network
 from rig.processes import wait_for
@@ -109,7 +109,5 @@ def run(options: Options) -> Report:
     ]
     targets = {"ratio <= 0.6": figures["ratio"] <= 0.6, "no loss": lossless}
     return Report(
-        figures,
-        "\n".join([*lines, "The target is for solute frames and has_system."]),
-        missed(targets),
+        figures, "\n".join([*lines, "The target is for solute frames and has_system."]), targets
     )

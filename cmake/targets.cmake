@@ -4,8 +4,8 @@ add_library(precompiled OBJECT ${PROJECT_BINARY_DIR}/precompiled.cpp)
 target_link_libraries(precompiled PUBLIC Boost::json spdlog::spdlog Threads::Threads)
 set(common_headers
   <algorithm> <chrono> <condition_variable> <filesystem> <functional> <map> <random> <ranges>
-  <set> <thread> <variant> <boost/describe.hpp> <boost/json.hpp> <fmt/ranges.h> <fmt/std.h>
-  <spdlog/spdlog.h>)
+  <set> <thread> <variant> <boost/describe.hpp> <boost/json.hpp> <boost/pfr.hpp> <fmt/ranges.h>
+  <fmt/std.h> <spdlog/spdlog.h>)
 target_precompile_headers(precompiled PRIVATE ${common_headers})
 # ./dev lint has clang compile the same.
 list(JOIN common_headers "\n#include " includes)

@@ -36,7 +36,7 @@ Batch expire_some(Transaction& tx, const std::string& origin, Time now, Duration
 
 void Custody::end_retention(const std::string& origin, const std::stop_token& stop) {
   std::int64_t expired = 0;
-  while (!stop.stop_requested() && parts_.peers.has_caught_up_with_us(origin)) {
+  while (!stop.stop_requested() && parts_.peers.contact(origin).caught_up_with_us) {
     const auto now = parts_.peers.time_at(origin);
     if (!now) break;
     const Batch batch = parts_.database.transact_blocking(

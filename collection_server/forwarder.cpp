@@ -44,7 +44,8 @@ class Forwarder {
           spdlog::info("ticket {}: holding it for {}: {}", parcel.ticket->id, origin_,
                        retry->reason);
         }
-        if (pace_.should_put_off(*retry, parts_.peers.is_reachable(origin_))) set_aside(parcel);
+        if (pace_.should_put_off(*retry, parts_.peers.contact(origin_).reachable))
+          set_aside(parcel);
       }
     }
     settle(parcels, answers);

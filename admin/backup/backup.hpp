@@ -18,7 +18,6 @@ struct BackupIndex {
   std::optional<Cursor> journal;
   FileRef dump;
 };
-FOLDPOST_FIELDS(BackupIndex, format, server, root_key, made_at, journal, dump)
 
 struct BackupSummary {
   std::string server;
@@ -32,8 +31,6 @@ struct BackupSummary {
   /// After a restore: the network has yet to sign its key in.
   std::optional<bool> has_new_key;
 };
-FOLDPOST_FIELDS(BackupSummary, server, made_at, files, files_copied, bytes_copied, damaged,
-                has_new_key)
 
 /// `server` is a folder, whose server may be running, or a running server's name. `backup` is a new
 /// folder, or one to bring up to date. `verify` reads the files that it has already, too.

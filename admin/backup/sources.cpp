@@ -84,8 +84,8 @@ class RemoteSource final : public BackupSource, public FileSource {
     try {
       server_.stream(fmt::format(route::kBlob, hash), to);
       return true;
-    } catch (const net::HttpError& failure) {
-      if (failure.status != net::Status::not_found) throw;
+    } catch (const HttpError& failure) {
+      if (failure.status != Status::not_found) throw;
       return false;
     }
   }

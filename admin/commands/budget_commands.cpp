@@ -1,60 +1,74 @@
-#include "admin/commands/budget_commands.hpp"
+#include "admin/commands/commands.hpp"
+#include "admin/commands/what_if.hpp"
 
 namespace foldpost {
+namespace {
 
-void BudgetCommands::define(Command budget) {
-  target_
-      .on_server(budget.command(
-          "set", "Make a group, or change it",
-          "foldpost budget set hep --parent physics --shares 3 --cap 40% --server alpha"))
-      .required("GROUP", name_, "Letters, digits, '.', '_' and '-'")
-      .option("--shares X", shares_, "Its weight among its siblings (1 for a new group)")
-      .option("--parent GROUP", parent_, "The group that it is part of")
-      .flag("--top", to_top_, "Make it part of no other")
-      .option("--floor X", floor_, "Met before shares: reference GPUs, a part such as 10%, or none")
-      .option("--cap X", cap_, "The most that it gets, written in the same way")
-      .action([this] {
-        StaffClient server = target_.connect();
-        const BudgetReport before = server.budgets();
-        const BudgetReport after = server.change_group(name_, change());
-        point_out_new_group(before, name_);
-        target_.show(after);
-      });
-  target_
-      .on_server(budget.command("remove",
-                                "Remove a group with no subgroup and no unfinished project",
-                                "foldpost budget remove hep --server alpha"))
-      .required("GROUP", name_, "The group")
-      .action([this] { target_.show(target_.connect().remove_group(name_)); });
-  target_
-      .on_server(budget.command("show",
-                                "Show what each group is owed and has had, and why projects wait",
-                                "foldpost budget show --server alpha"))
-      .action([this] { target_.show(target_.connect().budgets()); });
-  target_
-      .with_json(
-          budget.command("simulate", "Play a trace of jobs against a tree, with the real scheduler",
-                         "foldpost budget simulate --trace jobs.csv --tree tree.csv --hosts 500"))
-      .required("--trace FILE", what_if_.trace,
-                "CSV with the columns submit_s, group, duration_s and, if any, num_gpu")
-      .option("--tree FILE", what_if_.tree,
-              "CSV with the columns group, shares and, if any, parent, floor, cap")
-      .option("--server SRV", what_if_.server,
-              "Start from this server's tree, which is left as it is")
-      .option("--hosts N", what_if_.hosts, "The size of the simulated fleet (default 200)")
-      .option("--days N", what_if_.days, "How long to play (default: the trace's length, up to 30)")
-      .option("--load X", what_if_.load,
-              "Stretch the jobs to this multiple of what the fleet can do")
-      .option("--seed N", what_if_.seed, "For the hosts' speeds and hours (default 1)")
-      .action([this] { target_.show(play(what_if_)); });
+struct GroupOptions {
+  std::string name;
+  std::optional<std::string> parent;
+  bool to_top = false;
+  std::optional<double> shares;
+  std::optional<std::string> floor;
+  std::optional<std::string> cap;
+};
+
+GroupChange change_of(const GroupOptions& group) {
+  if (group.parent && group.to_top) throw BadInput("give --parent or --top, not both");
+  GroupChange change{.parent = group.to_top ? "" : group.parent, .shares = group.shares};
+  if (group.floor) change.floor = Portion::parse("--floor", *group.floor);
+  if (group.cap) change.cap = Portion::parse("--cap", *group.cap);
+  return change;
 }
 
-GroupChange BudgetCommands::change() const {
-  if (parent_ && to_top_) throw BadInput("give --parent or --top, not both");
-  GroupChange change{.parent = to_top_ ? "" : parent_, .shares = shares_};
-  if (floor_) change.floor = Portion::parse("--floor", *floor_);
-  if (cap_) change.cap = Portion::parse("--cap", *cap_);
-  return change;
+}  // namespace
+
+void define_budget_commands(Command program, Target& target) {
+  Command budget = program.command("budget", "Share a work server's hosts among research groups",
+                                   "foldpost budget show --server alpha");
+  auto& group = budget.keep<GroupOptions>();
+  auto& what_if = budget.keep<WhatIf>();
+  target
+      .on_server(budget, "set", "Make a group, or change it",
+                 "foldpost budget set hep --parent physics --shares 3 --cap 40% --server alpha")
+      .required("GROUP", group.name, "Letters, digits, '.', '_' and '-'")
+      .option("--shares X", group.shares, "Its weight among its siblings (1 for a new group)")
+      .option("--parent GROUP", group.parent, "The group that it is part of")
+      .flag("--top", group.to_top, "Make it part of no other")
+      .option("--floor X", group.floor,
+              "Met before shares: reference GPUs, a part such as 10%, or none")
+      .option("--cap X", group.cap, "The most that it gets, written in the same way")
+      .action([&] {
+        StaffClient server = target.connect();
+        const BudgetReport before = server.budgets();
+        const BudgetReport after = server.change_group(group.name, change_of(group));
+        point_out_new_group(before, group.name);
+        target.show(after);
+      });
+  target
+      .on_server(budget, "remove", "Remove a group with no subgroup and no unfinished project",
+                 "foldpost budget remove hep --server alpha")
+      .required("GROUP", group.name, "The group")
+      .action([&] { target.show(target.connect().remove_group(group.name)); });
+  target
+      .on_server(budget, "show", "Show what each group is owed and has had, and why projects wait",
+                 "foldpost budget show --server alpha")
+      .action([&] { target.show(target.connect().budgets()); });
+  target
+      .with_json(budget, "simulate", "Play a trace of jobs against a tree, with the real scheduler",
+                 "foldpost budget simulate --trace jobs.csv --tree tree.csv --hosts 500")
+      .required("--trace FILE", what_if.trace,
+                "CSV with the columns submit_s, group, duration_s and, if any, num_gpu")
+      .option("--tree FILE", what_if.tree,
+              "CSV with the columns group, shares and, if any, parent, floor, cap")
+      .option("--server SRV", what_if.server,
+              "Start from this server's tree, which is left as it is")
+      .option("--hosts N", what_if.hosts, "The size of the simulated fleet (default 200)")
+      .option("--days N", what_if.days, "How long to play (default: the trace's length, up to 30)")
+      .option("--load X", what_if.load,
+              "Stretch the jobs to this multiple of what the fleet can do")
+      .option("--seed N", what_if.seed, "For the hosts' speeds and hours (default 1)")
+      .action([&] { target.show(play(what_if)); });
 }
 
 }  // namespace foldpost

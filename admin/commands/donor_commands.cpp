@@ -1,49 +1,35 @@
-#include "admin/commands/donor_commands.hpp"
-
 #include <fmt/ranges.h>
+
+#include "admin/commands/commands.hpp"
 #include "admin/reports/columns.hpp"
 
 namespace foldpost {
+namespace {
 
+struct DonorOptions {
+  std::optional<std::string> key;
+  std::optional<std::string> name;
+  std::optional<std::string> reason;
+};
+
+/// `Record` is Hide or Cancel, and `which` the flag that it sets.
 template <class Record>
-void DonorCommands::set(Flag DonorFlags::* which, bool value) const {
-  const PublicKey key = parse_donor_key(key_.value_or(""));
-  StaffClient server = target_.connect();
+void set_flag(const Target& target, const DonorOptions& given, Flag DonorFlags::* which,
+              bool value) {
+  const PublicKey key = parse_donor_key(given.key.value_or(""));
+  StaffClient server = target.connect();
   const std::int64_t version = (server.donor(key).flags.*which).version + 1;
-  const DonorReply after = server.flag(Record{key, version, value, reason_.transform(one_line)});
-  fmt::print("{}", target_.json ? encode(after) + '\n' : describe(after));
+  const DonorReply after =
+      server.flag(Record{key, version, value, given.reason.transform(one_line)});
+  fmt::print("{}", target.json ? encode(after) + '\n' : describe(after));
 }
 
-void DonorCommands::define(Command donor) {
-  target_
-      .on_server(donor.command("find", "Show the donor keys behind a name, or the names of a key",
-                               "foldpost donor find --name ada --server alpha"))
-      .option("--name NAME", name_, "As the volunteer gave it, hidden or not")
-      .option("--key KEY", key_, "A donor key")
-      .action([this] { find(); });
-  const auto on_donor = [&](const char* name, const char* purpose) {
-    return target_
-        .on_server(donor.command(name, purpose,
-                                 fmt::format("foldpost donor {} 5f0c... --server alpha", name)))
-        .required("KEY", key_, "The donor's key, from 'foldpost donor find'")
-        .option("--reason TEXT", reason_, "What the donor and other staff are told");
-  };
-  on_donor("hide", "List a donor's points as Anonymous, on every server").action([this] {
-    set<Hide>(&DonorFlags::hidden_by_staff, true);
-  });
-  on_donor("unhide", "Undo hide").action([this] {
-    set<Hide>(&DonorFlags::hidden_by_staff, false);
-  });
-  on_donor("cancel", "Take all of a donor's credit, past and future, out of the stats")
-      .action([this] { set<Cancel>(&DonorFlags::cancelled, true); });
-  on_donor("restore", "Undo cancel").action([this] { set<Cancel>(&DonorFlags::cancelled, false); });
-}
-
-void DonorCommands::find() const {
-  if (name_.has_value() == key_.has_value()) throw BadInput("give either --name or --key");
-  const DonorList list = target_.connect().donors(
-      {.name = name_.transform(one_line), .donor = key_.transform(parse_donor_key)});
-  if (target_.json) {
+void find_donors(const Target& target, const DonorOptions& given) {
+  if (given.name.has_value() == given.key.has_value())
+    throw BadInput("give either --name or --key");
+  const DonorList list = target.connect().donors(
+      {.name = given.name.transform(one_line), .donor = given.key.transform(parse_donor_key)});
+  if (target.json) {
     fmt::println("{}", encode(list));
     return;
   }
@@ -56,6 +42,39 @@ void DonorCommands::find() const {
                     fmt::to_string(fmt::join(describe(donor.flags), "; "))});
   }
   print_columns(rows, 2, true);
+}
+
+}  // namespace
+
+void define_donor_commands(Command program, Target& target) {
+  Command donor = program.command("donor", "Hide a volunteer's name, or cancel their credit",
+                                  "foldpost donor find --name ada --server alpha");
+  auto& given = donor.keep<DonorOptions>();
+  target
+      .on_server(donor, "find", "Show the donor keys behind a name, or the names of a key",
+                 "foldpost donor find --name ada --server alpha")
+      .option("--name NAME", given.name, "As the volunteer gave it, hidden or not")
+      .option("--key KEY", given.key, "A donor key")
+      .action([&] { find_donors(target, given); });
+  const auto on_donor = [&](const char* name, const char* purpose) {
+    return target
+        .on_server(donor, name, purpose,
+                   fmt::format("foldpost donor {} 5f0c... --server alpha", name))
+        .required("KEY", given.key, "The donor's key, from 'foldpost donor find'")
+        .option("--reason TEXT", given.reason, "What the donor and other staff are told");
+  };
+  on_donor("hide", "List a donor's points as Anonymous, on every server").action([&] {
+    set_flag<Hide>(target, given, &DonorFlags::hidden_by_staff, true);
+  });
+  on_donor("unhide", "Undo hide").action([&] {
+    set_flag<Hide>(target, given, &DonorFlags::hidden_by_staff, false);
+  });
+  on_donor("cancel", "Take all of a donor's credit, past and future, out of the stats").action([&] {
+    set_flag<Cancel>(target, given, &DonorFlags::cancelled, true);
+  });
+  on_donor("restore", "Undo cancel").action([&] {
+    set_flag<Cancel>(target, given, &DonorFlags::cancelled, false);
+  });
 }
 
 }  // namespace foldpost

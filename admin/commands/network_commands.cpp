@@ -1,72 +1,90 @@
-#include "admin/commands/network_commands.hpp"
-
-#include "admin/network/network_folder.hpp"
-#include "admin/network/servers.hpp"
+#include "admin/commands/commands.hpp"
+#include "admin/network/network.hpp"
 #include "common/server/folder/server_folder.hpp"
 
 namespace foldpost {
+namespace {
 
-void NetworkCommands::define_network(Command network) {
-  const auto command = [&](const char* name, const char* purpose, const char* example) {
-    return network.command(name, purpose, example)
-        .required("NET", network_, "The network's folder");
+struct ServerOptions {
+  fs::path folder;
+  std::string name;
+  std::string role;
+  std::string url;
+  std::optional<std::string> listen;
+  std::optional<std::string> web;
+};
+
+}  // namespace
+
+void define_network_commands(Command program) {
+  Command network = program.command("network", "Set a network up", "foldpost network init net");
+  auto& folder = network.keep<fs::path>();
+  auto& server = network.keep<fs::path>();
+  auto& name = network.keep<std::string>();
+  auto& help_url = network.keep<std::optional<std::string>>();
+  auto& share = network.keep<std::optional<double>>();
+  const auto command = [&](const char* verb, const char* purpose, const char* example) {
+    return network.command(verb, purpose, example).required("NET", folder, "The network's folder");
   };
   command("init", "Make a root key and an empty directory", "foldpost network init net")
-      .option("--help-url URL", help_url_, "Where volunteers find help")
-      .action([this] { init_network(network_, help_url_); });
+      .option("--help-url URL", help_url, "Where volunteers find help")
+      .action([&] { init_network(folder, help_url); });
   command("add", "Sign a server into the directory, or update its URL or share",
           "foldpost network add net alpha")
-      .required("SRV", server_, "The server's folder, or its card.json")
-      .option("--share X", share_,
-              "A work server's weight when hosts choose among them (default 1)")
-      .action([this] { add_server(network_, server_, share_); });
+      .required("SRV", server, "The server's folder, or its card.json")
+      .option("--share X", share, "A work server's weight when hosts choose among them (default 1)")
+      .action([&] { add_server(folder, server, share); });
   command("replace-key", "Retire a server's key, and sign its new one in",
           "foldpost network replace-key net alpha")
-      .required("SRV", server_, "The server's folder or its card.json, after 'server new-key'")
-      .action([this] { replace_key(network_, server_); });
+      .required("SRV", server, "The server's folder or its card.json, after 'server new-key'")
+      .action([&] { replace_key(folder, server); });
   command("retire", "Take a server out of the network; its records stay valid",
           "foldpost network retire net alpha")
-      .required("NAME", name_, "The server's name")
-      .action([this] { retire_server(network_, name_); });
+      .required("NAME", name, "The server's name")
+      .action([&] { retire_server(folder, name); });
   command("publish", "Send the newest directory to the running servers",
           "foldpost network publish net")
-      .action([this] { publish_directory(network_); });
+      .action([&] { publish_directory(folder); });
   command("link", "Print the link that volunteers join with", "foldpost network link net")
-      .action([this] { fmt::println("{}", join_link(network_)); });
+      .action([&] { fmt::println("{}", join_link(folder)); });
 }
 
-void NetworkCommands::define_server(Command server) {
+void define_server_commands(Command program) {
+  Command server = program.command("server", "Set a server up", "foldpost server init --help");
+  auto& given = server.keep<ServerOptions>();
   server
       .command("init", "Make a server's folder, settings and key",
                "foldpost server init alpha --role work --name alpha --url "
                "https://alpha.example.org:8443")
-      .required("SRV", server_, "A new folder")
-      .required("--role work|collect", role_, "A work server or a collector")
-      .required("--name NAME", name_, "Its name in the network, for good")
-      .required("--url URL", url_, "https://HOST:PORT, as volunteers reach it")
-      .option("--listen ADDR:PORT", listen_, "Where it listens (default: the URL's port)")
-      .option("--web ADDR:PORT", web_, "Where it serves the public stats (default: nowhere)")
-      .action([this] {
-        const HostAndPort url = parse_server_url(url_);
+      .required("SRV", given.folder, "A new folder")
+      .required("--role work|collect", given.role, "A work server or a collector")
+      .required("--name NAME", given.name, "Its name in the network, for good")
+      .required("--url URL", given.url, "https://HOST:PORT, as volunteers reach it")
+      .option("--listen ADDR:PORT", given.listen, "Where it listens (default: the URL's port)")
+      .option("--web ADDR:PORT", given.web, "Where it serves the public stats (default: nowhere)")
+      .action([&] {
+        const HostAndPort url = parse_server_url(given.url);
         const auto folder = ServerFolder::create(
-            os::real_disk(), server_,
-            {.name = name_,
-             .role = parse_enum<Role>(role_),
+            os::real_disk(), given.folder,
+            {.name = given.name,
+             .role = parse_enum<Role>(given.role),
              .url = url.https_url(),
-             .listen = listen_.transform(parse_address).value_or(default_listen_address(url)),
-             .web = web_.transform(parse_address)});
+             .listen = given.listen.transform(parse_address).value_or(default_listen_address(url)),
+             .web = given.web.transform(parse_address)});
         fmt::println(
             "Made {} in {}. Next: foldpost network add NET {}\nIf the root key is on another "
             "machine, send it {} in place of the folder.",
-            name_, folder.path.string(), server_.string(), (server_ / kServerCardFile).string());
+            given.name, folder.path.string(), given.folder.string(),
+            (given.folder / kServerCardFile).string());
       });
   server.command("new-key", "Give a stopped server a new key", "foldpost server new-key alpha")
-      .required("SRV", server_, "The server's folder")
-      .action([this] {
-        ServerFolder::settings_in(server_);
-        const auto held = ServerFolder::lock(server_);
-        ServerFolder::replace_key(os::real_disk(), server_);
-        fmt::println("Made a new key. Next: foldpost network replace-key NET {}", server_.string());
+      .required("SRV", given.folder, "The server's folder")
+      .action([&] {
+        ServerFolder::settings_in(given.folder);
+        const auto held = ServerFolder::lock(given.folder);
+        ServerFolder::replace_key(os::real_disk(), given.folder);
+        fmt::println("Made a new key. Next: foldpost network replace-key NET {}",
+                     given.folder.string());
       });
 }
 

@@ -1,8 +1,8 @@
-#include "admin/commands/project_commands.hpp"
-
-#include "admin/export/project_archive.hpp"
+#include "admin/commands/commands.hpp"
+#include "admin/export/project_export.hpp"
 #include "admin/export/selection.hpp"
 #include "admin/import/project_add.hpp"
+#include "admin/import/project_options.hpp"
 #include "admin/reports/project_watch.hpp"
 
 namespace foldpost {
@@ -19,179 +19,204 @@ Command with_options(Command command, auto& options) {
   return command;
 }
 
+class ProjectCommands {
+ public:
+  explicit ProjectCommands(Target& target) : target_(target) {}
+
+  void define(Command project) {
+    define_adding(project);
+    target_
+        .on_server(project, "list", "Show every project's progress",
+                   "foldpost project list --server alpha")
+        .action([this] { list(); });
+    on_project(project, "status", "Show a project's progress, pace and time left", "")
+        .action([this] { target_.show(target_.connect().project(name_)); });
+    on_project(project, "trajectories", "Show how far each trajectory has got", "--only 0,3/1 ")
+        .option("--only LIST", export_.only, "Runs or RUN/CLONE, with commas")
+        .action([this] {
+          TrajectoryList list{.trajectories = target_.connect().trajectories(name_)};
+          keep_only(list.trajectories, export_.only);
+          target_.show(list);
+        });
+    define_steering(project);
+    define_results(project);
+  }
+
+ private:
+  /// A command that takes the project's name first.
+  Command on_project(Command& project, const char* name, const char* purpose,
+                     const char* arguments) {
+    return target_
+        .on_server(project, name, purpose,
+                   fmt::format("foldpost project {} villin {}--server alpha", name, arguments))
+        .required("NAME", name_, "The project");
+  }
+
+  void define_adding(Command& project) {
+    constexpr auto kPathHelp =
+        "Holds system.xml, integrator.xml and state.xml, or RUN0, RUN1... that do";
+    const Command add =
+        target_
+            .on_server(project, "add", "Import OpenMM's XML, try it, and start issuing it",
+                       "foldpost project add ./villin --server alpha --name villin "
+                       "--clones 10 --gens 5 --steps 500000")
+            .required("PATH", path_, kPathHelp);
+    with_options(add, options_).action([this] { this->add(); });
+    const Command more =
+        on_project(project, "add-runs", "Add runs, from files or from where units ended",
+                   "--from 0/3/7,2/0/7 --clones 10 ")
+            .option("PATH", path_, kPathHelp)
+            .option(
+                "--from RUN/CLONE/GEN", from_,
+                "In place of PATH: one new run from each of these units' end states, with commas");
+    with_options(more, options_.runs).action([this] { add_runs(); });
+  }
+
+  void define_steering(Command& project) {
+    with_options(on_project(project, "set",
+                            "Change a project's group, the devices that it needs, or its checks",
+                            "--budget physics --no-beta "),
+                 options_.placement)
+        .flag("--no-beta", no_beta_, "Open it to every volunteer")
+        .action([this] { set(); });
+    on_project(project, "pause", "Issue no more units; those that are out finish", "")
+        .action([this] { set_state(ProjectState::paused); });
+    on_project(project, "stop",
+               "Issue no more units of it or of one trajectory, and ask back those out", "3/0 ")
+        .option("RUN/CLONE", trajectory_, "Only this trajectory")
+        .action(
+            [this] { trajectory_ ? change_trajectory(true) : set_state(ProjectState::stopped); });
+    on_project(project, "resume", "Go on with a paused or stopped project", "").action([this] {
+      set_state(ProjectState::running);
+    });
+    on_project(project, "restart", "Go on with a trajectory that was stopped or set aside",
+               "3/0 --new-velocities ")
+        .required("RUN/CLONE", trajectory_, "The trajectory")
+        .flag("--new-velocities", new_velocities_, "Its next unit draws them afresh")
+        .action([this] { change_trajectory(false); });
+    on_project(project, "extend", "Make the trajectories longer", "--gens 5 ")
+        .required("--gens N", extension_.gens, "How many gens to add to each")
+        .option("--run N", extension_.run, "Only this run's")
+        .action([this] { target_.show(target_.connect().extend(name_, extension_)); });
+  }
+
+  void define_results(Command& project) {
+    const auto on_export = [&](const char* name, const char* purpose) {
+      return on_project(project, name, purpose, "./out ")
+          .required("OUT", export_.out, "The folder for RUN0/CLONE0/...")
+          .option("--only LIST", export_.only, "Runs or RUN/CLONE, with commas");
+    };
+    on_export("export", "Write what is new of each trajectory: frames, topology, state and tables")
+        .option("--states GENS", export_.states, "Also these gens' end states: all, or such as 0,5")
+        .action([this] {
+          StaffClient server = target_.connect();
+          const ExportSummary summary = export_project(name_, export_, server);
+          target_.show(summary);
+          if (summary.problems.empty()) return;
+          throw Error("{} could not be exported. The first: {}",
+                      count_trajectories(std::ssize(summary.problems)), summary.problems.front());
+        });
+    on_export("archive", "Verify an export, and remove what it holds from the server's disk")
+        .flag("--drop-states", drop_states_,
+              "Also remove earlier gens' states that were not exported")
+        .action([this] {
+          StaffClient server = target_.connect();
+          target_.show(archive_project(name_, export_, drop_states_, server));
+        });
+  }
+
+  void add() {
+    const fs::path path = path_.value_or(".");
+    options_.read_file_in(path);
+    const ProjectChange placement = options_.placement.change();
+    StaffClient server = target_.connect();
+    const BudgetReport budgets = server.budgets();
+    const auto& group = placement.budget;
+    ProjectStatus project = add_project(path, options_, server);
+    if (group) point_out_new_group(budgets, *group);
+    if (options_.debug) project = watch_to_the_end(project.name, server);
+    target_.show(project);
+    if (!options_.debug) return;
+    if (!project.complete)
+      throw Error("the debug run failed: {}", project.last_failure.value_or(""));
+    if (!target_.json)
+      fmt::println("The debug run passed: every step ran, and the server found the results valid.");
+  }
+
+  void add_runs() {
+    if (path_.has_value() == from_.has_value())
+      throw BadInput("give either a folder or --from RUN/CLONE/GEN");
+    StaffClient server = target_.connect();
+    if (path_) {
+      options_.read_file_in(*path_);
+      target_.show(foldpost::add_runs(name_, *path_, options_, server));
+      return;
+    }
+    const RunOptions& given = options_.runs;
+    if (given.frame_atoms || given.temperature || given.max_velocity || given.parameters) {
+      throw BadInput(
+          "a branch is like its parent: with --from, only --clones and --gens can be set");
+    }
+    RunAddition addition{.clones = given.clones, .gens = given.gens};
+    for (const std::string& each : split(from_.value_or(""), ", ")) {
+      const auto place = parse_place(each, "RUN/CLONE/GEN", 3, 3);
+      addition.from.emplace_back(place[0], place[1], place[2]);
+    }
+    target_.show(server.add_runs(name_, addition));
+  }
+
+  void set() const {
+    if (options_.placement.beta && no_beta_) throw BadInput("give --beta or --no-beta, not both");
+    ProjectChange change = options_.placement.change();
+    if (no_beta_) change.beta = false;
+    if (encode(change) == encode(ProjectChange())) {
+      throw BadInput("say what to change, such as --budget GROUP: --help lists the options");
+    }
+    StaffClient server = target_.connect();
+    const BudgetReport budgets = server.budgets();
+    const ProjectStatus project = server.change_project(name_, change);
+    if (change.budget) point_out_new_group(budgets, *change.budget);
+    target_.show(project);
+  }
+
+  void list() const {
+    StaffClient server = target_.connect();
+    server.require_projects();
+    ProjectList all;
+    for (const std::string& name : server.status().projects)
+      all.projects.emplace_back(server.project(name)).runs.clear();
+    target_.show(all);
+  }
+
+  void set_state(ProjectState state) const {
+    target_.show(target_.connect().change_project(name_, {.state = state}));
+  }
+
+  void change_trajectory(bool stop) const {
+    const auto place = parse_place(trajectory_.value_or(""), "RUN/CLONE", 2, 2);
+    target_.show(target_.connect().change_trajectory(
+        name_, place[0], place[1], {.stop = stop, .new_velocities = new_velocities_}));
+  }
+
+  Target& target_;
+  std::string name_;
+  std::optional<fs::path> path_;
+  ProjectOptions options_;
+  ExportRequest export_;
+  Extension extension_;
+  std::optional<std::string> from_;
+  std::optional<std::string> trajectory_;
+  bool no_beta_ = false;
+  bool new_velocities_ = false;
+  bool drop_states_ = false;
+};
+
 }  // namespace
 
-void ProjectCommands::define(Command project) {
-  define_adding(project);
-  target_
-      .on_server(project.command("list", "Show every project's progress",
-                                 "foldpost project list --server alpha"))
-      .action([this] { list(); });
-  on_project(project, "status", "Show a project's progress, pace and time left", "").action([this] {
-    target_.show(target_.connect().project(name_));
-  });
-  on_project(project, "trajectories", "Show how far each trajectory has got", "--only 0,3/1 ")
-      .option("--only LIST", export_.only, "Runs or RUN/CLONE, with commas")
-      .action([this] {
-        TrajectoryList list{.trajectories = target_.connect().trajectories(name_)};
-        keep_only(list.trajectories, export_.only);
-        target_.show(list);
-      });
-  define_steering(project);
-  define_results(project);
-}
-
-Command ProjectCommands::on_project(Command& project, const char* name, const char* purpose,
-                                    const char* arguments) {
-  return target_
-      .on_server(project.command(
-          name, purpose,
-          fmt::format("foldpost project {} villin {}--server alpha", name, arguments)))
-      .required("NAME", name_, "The project");
-}
-
-void ProjectCommands::define_adding(Command& project) {
-  constexpr auto kPathHelp =
-      "Holds system.xml, integrator.xml and state.xml, or RUN0, RUN1... that do";
-  const Command add =
-      target_
-          .on_server(project.command("add", "Import OpenMM's XML, try it, and start issuing it",
-                                     "foldpost project add ./villin --server alpha --name villin "
-                                     "--clones 10 --gens 5 --steps 500000"))
-          .required("PATH", path_, kPathHelp);
-  with_options(add, options_).action([this] { this->add(); });
-  const Command more =
-      on_project(project, "add-runs", "Add runs, from files or from where units ended",
-                 "--from 0/3/7,2/0/7 --clones 10 ")
-          .option("PATH", path_, kPathHelp)
-          .option(
-              "--from RUN/CLONE/GEN", from_,
-              "In place of PATH: one new run from each of these units' end states, with commas");
-  with_options(more, options_.runs).action([this] { add_runs(); });
-}
-
-void ProjectCommands::define_steering(Command& project) {
-  with_options(on_project(project, "set",
-                          "Change a project's group, the devices that it needs, or its checks",
-                          "--budget physics --no-beta "),
-               options_.placement)
-      .flag("--no-beta", no_beta_, "Open it to every volunteer")
-      .action([this] { set(); });
-  on_project(project, "pause", "Issue no more units; those that are out finish", "").action([this] {
-    set_state(ProjectState::paused);
-  });
-  on_project(project, "stop",
-             "Issue no more units of it or of one trajectory, and ask back those out", "3/0 ")
-      .option("RUN/CLONE", trajectory_, "Only this trajectory")
-      .action([this] { trajectory_ ? change_trajectory(true) : set_state(ProjectState::stopped); });
-  on_project(project, "resume", "Go on with a paused or stopped project", "").action([this] {
-    set_state(ProjectState::running);
-  });
-  on_project(project, "restart", "Go on with a trajectory that was stopped or set aside",
-             "3/0 --new-velocities ")
-      .required("RUN/CLONE", trajectory_, "The trajectory")
-      .flag("--new-velocities", new_velocities_, "Its next unit draws them afresh")
-      .action([this] { change_trajectory(false); });
-  on_project(project, "extend", "Make the trajectories longer", "--gens 5 ")
-      .required("--gens N", extension_.gens, "How many gens to add to each")
-      .option("--run N", extension_.run, "Only this run's")
-      .action([this] { target_.show(target_.connect().extend(name_, extension_)); });
-}
-
-void ProjectCommands::define_results(Command& project) {
-  const auto on_export = [&](const char* name, const char* purpose) {
-    return on_project(project, name, purpose, "./out ")
-        .required("OUT", export_.out, "The folder for RUN0/CLONE0/...")
-        .option("--only LIST", export_.only, "Runs or RUN/CLONE, with commas");
-  };
-  on_export("export", "Write what is new of each trajectory: frames, topology, state and tables")
-      .option("--states GENS", export_.states, "Also these gens' end states: all, or such as 0,5")
-      .action([this] {
-        StaffClient server = target_.connect();
-        const ExportSummary summary = export_project(name_, export_, server);
-        target_.show(summary);
-        if (summary.problems.empty()) return;
-        throw Error("{} could not be exported. The first: {}",
-                    count_trajectories(std::ssize(summary.problems)), summary.problems.front());
-      });
-  on_export("archive", "Verify an export, and remove what it holds from the server's disk")
-      .flag("--drop-states", drop_states_,
-            "Also remove earlier gens' states that were not exported")
-      .action([this] {
-        StaffClient server = target_.connect();
-        target_.show(archive_project(name_, export_, drop_states_, server));
-      });
-}
-
-void ProjectCommands::add() {
-  const fs::path path = path_.value_or(".");
-  options_.read_file_in(path);
-  const ProjectChange placement = options_.placement.change();
-  StaffClient server = target_.connect();
-  const BudgetReport budgets = server.budgets();
-  const auto& group = placement.budget;
-  ProjectStatus project = add_project(path, options_, server);
-  if (group) point_out_new_group(budgets, *group);
-  if (options_.debug) project = watch_to_the_end(project.name, server);
-  target_.show(project);
-  if (!options_.debug) return;
-  if (!project.complete) throw Error("the debug run failed: {}", project.last_failure.value_or(""));
-  if (!target_.json)
-    fmt::println("The debug run passed: every step ran, and the server found the results valid.");
-}
-
-void ProjectCommands::add_runs() {
-  if (path_.has_value() == from_.has_value())
-    throw BadInput("give either a folder or --from RUN/CLONE/GEN");
-  StaffClient server = target_.connect();
-  if (path_) {
-    options_.read_file_in(*path_);
-    target_.show(foldpost::add_runs(name_, *path_, options_, server));
-    return;
-  }
-  const RunOptions& given = options_.runs;
-  if (given.frame_atoms || given.temperature || given.max_velocity || given.parameters) {
-    throw BadInput("a branch is like its parent: with --from, only --clones and --gens can be set");
-  }
-  RunAddition addition{.clones = given.clones, .gens = given.gens};
-  for (const std::string& each : split(from_.value_or(""), ", ")) {
-    const auto place = parse_place(each, "RUN/CLONE/GEN", 3, 3);
-    addition.from.emplace_back(place[0], place[1], place[2]);
-  }
-  target_.show(server.add_runs(name_, addition));
-}
-
-void ProjectCommands::set() const {
-  if (options_.placement.beta && no_beta_) throw BadInput("give --beta or --no-beta, not both");
-  ProjectChange change = options_.placement.change();
-  if (no_beta_) change.beta = false;
-  if (encode(change) == encode(ProjectChange())) {
-    throw BadInput("say what to change, such as --budget GROUP: --help lists the options");
-  }
-  StaffClient server = target_.connect();
-  const BudgetReport budgets = server.budgets();
-  const ProjectStatus project = server.change_project(name_, change);
-  if (change.budget) point_out_new_group(budgets, *change.budget);
-  target_.show(project);
-}
-
-void ProjectCommands::list() const {
-  StaffClient server = target_.connect();
-  server.require_projects();
-  ProjectList all;
-  for (const std::string& name : server.status().projects)
-    all.projects.emplace_back(server.project(name)).runs.clear();
-  target_.show(all);
-}
-
-void ProjectCommands::set_state(ProjectState state) const {
-  target_.show(target_.connect().change_project(name_, {.state = state}));
-}
-
-void ProjectCommands::change_trajectory(bool stop) const {
-  const auto place = parse_place(trajectory_.value_or(""), "RUN/CLONE", 2, 2);
-  target_.show(target_.connect().change_trajectory(
-      name_, place[0], place[1], {.stop = stop, .new_velocities = new_velocities_}));
+void define_project_commands(Command program, Target& target) {
+  Command project = program.command("project", "Add, steer and export projects",
+                                    "foldpost project status villin --server alpha");
+  project.keep<ProjectCommands>(target).define(project);
 }
 
 }  // namespace foldpost

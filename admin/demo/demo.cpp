@@ -6,7 +6,7 @@
 
 #include "admin/demo/local_network.hpp"
 #include "admin/export/project_export.hpp"
-#include "admin/network/network_folder.hpp"
+#include "admin/network/network.hpp"
 #include "common/crypto/random.hpp"
 #include "common/os/clock.hpp"
 #include "common/os/event.hpp"

@@ -19,7 +19,6 @@ struct ExportOwner {
   ProjectId project;
   std::string name;
 };
-FOLDPOST_FIELDS(ExportOwner, project, name)
 
 CloneProgress read_progress(const fs::path& folder) {
   if (!fs::exists(folder / kProgressFile)) return {};
@@ -35,10 +34,10 @@ bool is_archived(const UsedUnit& unit) {
 }
 
 /// A file that goes on from its recorded size.
-class Growing {
+class ResumedFile {
  public:
-  Growing(const fs::path& folder, const std::string& name, CloneProgress& progress,
-          std::string_view heading)
+  ResumedFile(const fs::path& folder, const std::string& name, CloneProgress& progress,
+              std::string_view heading)
       : file_(os::real_disk().open(folder / name, os::Readers::anyone)),
         size_(progress.sizes[name]) {
     file_->truncate(size_);
@@ -139,9 +138,9 @@ void CloneFolder::append(const TrajectoryPage& news, std::int64_t frames_from) {
   disk.ensure_folder(path_);
   if (progress_.gens == 0) disk.remove(path_ / kProgressFile);
   const RunFacts& run = news.run.facts;
-  Growing frames(path_, kFrames, progress_, "");
-  Growing units(path_, kUnitsFile, progress_, units_heading());
-  std::optional<Growing> globals;
+  ResumedFile frames(path_, kFrames, progress_, "");
+  ResumedFile units(path_, kUnitsFile, progress_, units_heading());
+  std::optional<ResumedFile> globals;
   if (!run.globals.empty()) globals.emplace(path_, kGlobalsFile, progress_, globals_heading(run));
   for (const UsedUnit& unit : fresh) {
     const std::vector<FileRef>& files = unit.manifest.files;

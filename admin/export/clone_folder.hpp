@@ -15,7 +15,6 @@ struct CloneProgress {
   /// By name.
   std::map<std::string, std::int64_t> sizes;
 };
-FOLDPOST_FIELDS(CloneProgress, gens, step, head, failures, sizes)
 
 /// One trajectory's part of an export.
 class CloneFolder {

@@ -1,8 +1,8 @@
-#include "admin/export/project_archive.hpp"
-
 #include <ranges>
+
 #include "admin/export/clone_folder.hpp"
 #include "admin/export/progress_line.hpp"
+#include "admin/export/project_export.hpp"
 #include "admin/export/selection.hpp"
 #include "common/base/quantities.hpp"
 

@@ -23,7 +23,6 @@ struct NewUnits {
   std::int64_t first_frame = 0;
   std::int64_t frames = 0;
 };
-FOLDPOST_FIELDS(NewUnits, run, clone, folder, first_gen, gens, first_frame, frames)
 
 struct ExportSummary {
   /// These two count all that the folder now has.
@@ -35,11 +34,24 @@ struct ExportSummary {
   /// Why any trajectory could not be brought up to date.
   std::vector<std::string> problems;
 };
-FOLDPOST_FIELDS(ExportSummary, trajectories, frames, not_started, added, problems)
 
 /// Adds what has come back since the last time to out/RUNn/CLONEn/.
 ExportSummary export_project(const std::string& name, const ExportRequest& request,
                              StaffClient& server);
 void print(const ExportSummary& summary);
+
+struct ArchiveSummary {
+  std::int64_t files = 0;
+  std::int64_t bytes = 0;
+  /// Earlier gens' states that stay on the server, as the export lacks them.
+  std::int64_t states_kept = 0;
+  std::int64_t state_bytes_kept = 0;
+};
+
+/// Reads the export back, and has the server remove each file that it holds unchanged. With
+/// `drop_states`, earlier gens' states go even if they were not exported.
+ArchiveSummary archive_project(const std::string& name, const ExportRequest& request,
+                               bool drop_states, StaffClient& server);
+void print(const ArchiveSummary& summary);
 
 }  // namespace foldpost

@@ -17,10 +17,8 @@ std::string iso_time(Time time) {
 
 std::string units_heading() {
   return "gen,first_step,end_step,end_time_ps,frames,start_potential_kj_mol,potential_kj_mol,"
-         "kinetic_kj_mol,"
-         "energy_checked,donor,team,host,device,engine,seeds,issued_at,accepted_at,accepted_by,"
-         "ticket,"
-         "state_sha256,frames_sha256\n";
+         "kinetic_kj_mol,energy_checked,donor,team,host,device,engine,seeds,issued_at,accepted_at,"
+         "accepted_by,ticket,state_sha256,frames_sha256\n";
 }
 
 std::string units_row(const UsedUnit& unit, const RunFacts& run, std::int64_t frame_steps) {

@@ -1,5 +1,4 @@
-#include "admin/network/network_folder.hpp"
-
+#include "admin/network/network.hpp"
 #include "common/link/server_link.hpp"
 
 namespace foldpost {

@@ -1,6 +1,5 @@
-#include "admin/network/people.hpp"
 
-#include <fmt/ranges.h>
+#include "admin/network/network.hpp"
 #include "admin/network/revision.hpp"
 #include "admin/staff/staff_folder.hpp"
 #include "common/records/names.hpp"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "admin/network/network_folder.hpp"
+#include "admin/network/network.hpp"
 
 namespace foldpost {
 

@@ -1,9 +1,8 @@
-#include "admin/network/servers.hpp"
-
 #include <fmt/ranges.h>
 
 #include <ranges>
 
+#include "admin/network/network.hpp"
 #include "admin/network/revision.hpp"
 #include "common/server/folder/server_folder.hpp"
 

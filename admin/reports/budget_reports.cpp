@@ -1,6 +1,5 @@
-#include "admin/reports/budget_reports.hpp"
-
 #include "admin/reports/columns.hpp"
+#include "admin/reports/reports.hpp"
 #include "common/base/quantities.hpp"
 #include "common/budgets/wording.hpp"
 

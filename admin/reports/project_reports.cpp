@@ -68,10 +68,10 @@ void print_pace(const ProjectStatus& project) {
 
 void print_halted(const ProjectStatus& project) {
   if (project.trajectories_stopped > 0)
-    fmt::println("  {} stopped", count_trajectories(project.trajectories_stopped.value_or(0)));
+    fmt::println("  {} stopped", count_trajectories(project.trajectories_stopped));
   if (project.trajectories_set_aside > 0) {
     fmt::println("  {} set aside, after failing for three donors: an export has the logs",
-                 count_trajectories(project.trajectories_set_aside.value_or(0)));
+                 count_trajectories(project.trajectories_set_aside));
   }
 }
 
@@ -145,7 +145,7 @@ void print(const ProjectList& list) {
                                                       static_cast<double>(project.steps_total)))),
          nanoseconds(project.ns_done), nanoseconds(project.ns_per_day),
          project.time_left ? describe(*project.time_left) : "-", with_commas(project.units_out),
-         with_commas(project.trajectories_set_aside.value_or(0))});
+         with_commas(project.trajectories_set_aside)});
   }
   print_columns(rows, 3);
 }

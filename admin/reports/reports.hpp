@@ -4,6 +4,8 @@
 
 #include "admin/backup/backup.hpp"
 #include "admin/staff/staff_client.hpp"
+#include "common/fleet_simulation/scenario.hpp"
+#include "common/protocol/budget_messages.hpp"
 
 namespace foldpost {
 
@@ -11,12 +13,10 @@ struct ProjectList {
   /// Without their runs.
   std::vector<ProjectStatus> projects;
 };
-FOLDPOST_FIELDS(ProjectList, projects)
 
 struct StaffList {
   std::vector<StaffEntry> staff;
 };
-FOLDPOST_FIELDS(StaffList, staff)
 
 /// "1 trajectory".
 std::string count_trajectories(std::int64_t count);
@@ -32,5 +32,13 @@ void print(const AuditReport& report);
 void print(const TicketReport& ticket);
 /// `done` is "Backed up" or "Restored".
 void print(std::string_view done, const BackupSummary& summary);
+
+// What the budget and host commands print for people.
+
+void print(const BudgetReport& report);
+/// A mistyped name would otherwise take a share unnoticed.
+void point_out_new_group(const BudgetReport& before, const std::string& group);
+void print(const HostList& hosts);
+void print(const simulation::Figures& figures);
 
 }  // namespace foldpost

@@ -32,8 +32,7 @@ Row row_of(const NetworkMember& member, Time now) {
   const char* const state_if_up = is_drained ? "drained" : "up";
   Row row{member.name, std::string(name_of(member.role)), member.up ? state_if_up : "DOWN"};
   if (!member.vitals) {
-    row.insert(row.end(), {member.up ? "0.1" : "-", "-", "-",
-                           member.clock_skew.transform(describe_skew).value_or("-"), "-", "-"});
+    row.insert(row.end(), 6, "-");
     return row;
   }
   const Vitals& vitals = *member.vitals;
@@ -57,6 +56,7 @@ void print_troubles(const NetworkMember& member, const NetworkMember& asked) {
 }
 
 void print_network(const std::vector<NetworkMember>& network) {
+  if (network.empty()) throw Error("that server is too old for this tool: upgrade it");
   const NetworkMember& asked = network.front();
   std::vector<Row> rows{
       {"Server", "Role", "State", "Version", "Backlog", "Lag", "Clock", "Disk free", "Full in"}};
@@ -86,20 +86,11 @@ void print(const ServerStatus& status) {
   if (status.recovering > 0) line("still to recover", status.recovering);
   if (status.lost > 0) line("results lost", status.lost);
   if (status.turned_away > 0) line("told to retry", status.turned_away);
-  line("MiB free", status.free_bytes.transform([](auto bytes) { return bytes / kMiB; }));
+  line("MiB free", status.free_bytes / kMiB);
   if (!status.projects.empty()) {
     fmt::println("  {:<20}{}", "projects", fmt::join(status.projects, ", "));
   }
-  if (!status.network.empty()) {
-    print_network(status.network);
-    return;
-  }
-  // A server of release 0.1 knows no more than this.
-  for (const PeerStatus& peer : status.peers) {
-    fmt::println("  peer {} ({}): {}", peer.name, name_of(peer.role),
-                 peer.problem.value_or(peer.reachable ? "up" : "not reached yet"));
-  }
-  for (const std::string& warning : status.warnings) fmt::println("WARNING: {}", warning);
+  print_network(status.network);
 }
 
 }  // namespace foldpost

@@ -10,11 +10,6 @@ namespace {
 constexpr Duration kLongestPause = 1s;
 constexpr Duration kLongestRetrying = 60s;
 
-std::string in_path(const std::string& project) {
-  check_identifier("the project's name", project);
-  return project;
-}
-
 }  // namespace
 
 void StaffClient::require_projects() const {
@@ -29,7 +24,7 @@ std::string StaffClient::send(net::Call call) {
   for (const Instant began = clock.steady();;) {
     try {
       return connection_->send(call);
-    } catch (const net::HttpError& reply) {
+    } catch (const HttpError& reply) {
       // Just after a start, a server asks for a moment before it changes a team or a flag.
       if (!reply.retry_after || call.source || clock.steady() - began > kLongestRetrying) throw;
       os::pause_for(std::min(*reply.retry_after, kLongestPause), {});
@@ -37,17 +32,25 @@ std::string StaffClient::send(net::Call call) {
   }
 }
 
-std::string StaffClient::send_to_work_server(net::Call call) {
+std::string StaffClient::project_route(std::string_view route, const std::string& name,
+                                       const auto&... more) const {
   require_projects();
-  return send(std::move(call));
+  check_identifier("the project's name", name);
+  return fmt::format(fmt::runtime(route), name, more...);
+}
+
+std::string StaffClient::group_route(const std::string& name) const {
+  require_projects();
+  check_identifier("a group's name", name);
+  return fmt::format(route::kBudget, name);
 }
 
 ServerStatus StaffClient::status() {
-  return decode<ServerStatus>(send({.target = route::kStatus}));
+  return get<ServerStatus>(route::kStatus);
 }
 
 AuditReport StaffClient::audit() {
-  return decode<AuditReport>(send({.target = route::kAudit}));
+  return get<AuditReport>(route::kAudit);
 }
 
 TicketReport StaffClient::ticket(const std::string& id) {
@@ -55,30 +58,27 @@ TicketReport StaffClient::ticket(const std::string& id) {
     throw BadInput("'{}' is not a ticket's id: copy all 32 digits from a log or a receipt",
                    printable(id, 80));
   }
-  return decode<TicketReport>(
-      send({.target = fmt::format(route::kTicket, TicketId::parse(trimmed(id)))}));
+  return get<TicketReport>(fmt::format(route::kTicket, TicketId::parse(trimmed(id))));
 }
 
 StaffLog StaffClient::staff_log(std::int64_t last) {
-  return decode<StaffLog>(send({.target = fmt::format("{}?last={}", route::kStaffLog, last)}));
+  return get<StaffLog>(fmt::format("{}?last={}", route::kStaffLog, last));
 }
 
 MaintenanceStatus StaffClient::maintenance() {
-  return decode<MaintenanceStatus>(send({.target = route::kMaintenance}));
+  return get<MaintenanceStatus>(route::kMaintenance);
 }
 
 MaintenanceStatus StaffClient::change_maintenance(const MaintenanceRequest& request) {
-  return decode<MaintenanceStatus>(
-      send({.method = "POST", .target = route::kMaintenance, .body = encode(request)}));
+  return ask<MaintenanceStatus>("POST", route::kMaintenance, request);
 }
 
 BackupStart StaffClient::start_backup(const BackupQuery& query) {
-  return decode<BackupStart>(
-      send({.method = "POST", .target = route::kBackup, .body = encode(query)}));
+  return ask<BackupStart>("POST", route::kBackup, query);
 }
 
 FileList StaffClient::files(int part) {
-  return decode<FileList>(send({.target = fmt::format(route::kBackupFiles, part)}));
+  return get<FileList>(fmt::format(route::kBackupFiles, part));
 }
 
 void StaffClient::stream(const std::string& target, os::AppendFile& file) {
@@ -88,77 +88,63 @@ void StaffClient::stream(const std::string& target, os::AppendFile& file) {
 }
 
 ProjectStatus StaffClient::project(const std::string& name) {
-  return decode<ProjectStatus>(
-      send_to_work_server({.target = fmt::format(route::kProject, in_path(name))}));
+  return get<ProjectStatus>(project_route(route::kProject, name));
 }
 
 ProjectStatus StaffClient::add_project(const ProjectSpec& project) {
-  return decode<ProjectStatus>(
-      send({.method = "POST", .target = route::kProjects, .body = encode(project)}));
+  return ask<ProjectStatus>("POST", route::kProjects, project);
 }
 
 ProjectStatus StaffClient::change_project(const std::string& name, const ProjectChange& change) {
-  return decode<ProjectStatus>(
-      send_to_work_server({.method = "PATCH",
-                           .target = fmt::format(route::kProject, in_path(name)),
-                           .body = encode(change)}));
+  return ask<ProjectStatus>("PATCH", project_route(route::kProject, name), change);
 }
 
 BudgetReport StaffClient::budgets() {
-  return decode<BudgetReport>(send_to_work_server({.target = route::kBudgets}));
+  require_projects();
+  return get<BudgetReport>(route::kBudgets);
 }
 
 BudgetReport StaffClient::change_group(const std::string& name, const GroupChange& change) {
-  check_identifier("a group's name", name);
-  return decode<BudgetReport>(send_to_work_server(
-      {.method = "PATCH", .target = fmt::format(route::kBudget, name), .body = encode(change)}));
+  return ask<BudgetReport>("PATCH", group_route(name), change);
 }
 
 BudgetReport StaffClient::remove_group(const std::string& name) {
-  check_identifier("a group's name", name);
-  return decode<BudgetReport>(
-      send_to_work_server({.method = "DELETE", .target = fmt::format(route::kBudget, name)}));
+  return decode<BudgetReport>(send({.method = "DELETE", .target = group_route(name)}));
 }
 
 HostList StaffClient::hosts(const HostQuery& query) {
-  return decode<HostList>(
-      send_to_work_server({.method = "POST", .target = route::kHosts, .body = encode(query)}));
+  require_projects();
+  return ask<HostList>("POST", route::kHosts, query);
 }
 
 HostList StaffClient::drain(const DrainRequest& request) {
-  return decode<HostList>(
-      send_to_work_server({.method = "POST", .target = route::kDrains, .body = encode(request)}));
+  require_projects();
+  return ask<HostList>("POST", route::kDrains, request);
 }
 
 DonorList StaffClient::donors(const DonorQuery& query) {
-  return decode<DonorList>(
-      send({.method = "POST", .target = route::kDonors, .body = encode(query)}));
+  return ask<DonorList>("POST", route::kDonors, query);
 }
 
 DonorReply StaffClient::donor(const PublicKey& key) {
-  return decode<DonorReply>(send({.target = fmt::format(route::kDonor, key)}));
+  return get<DonorReply>(fmt::format(route::kDonor, key));
 }
 
 TeamReply StaffClient::team(std::int64_t number) {
-  return decode<TeamReply>(send({.target = fmt::format(route::kTeam, number)}));
+  return get<TeamReply>(fmt::format(route::kTeam, number));
 }
 
 TeamReply StaffClient::change_team(const TeamChange& change) {
-  return decode<TeamReply>(send_signed(route::kTeams, change));
+  return ask<TeamReply>("POST", route::kTeams,
+                        Signed<TeamChange>::sign(change, connection_->key()).envelope());
 }
 
 ProjectStatus StaffClient::add_runs(const std::string& project, const RunAddition& addition) {
-  return decode<ProjectStatus>(
-      send_to_work_server({.method = "POST",
-                           .target = fmt::format(route::kRuns, in_path(project)),
-                           .body = encode(addition)}));
+  return ask<ProjectStatus>("POST", project_route(route::kRuns, project), addition);
 }
 
 ProjectStatus StaffClient::extend(const std::string& project, const Extension& extension) {
-  return decode<ProjectStatus>(
-      send_to_work_server({.method = "POST",
-                           .target = fmt::format(route::kExtensions, in_path(project)),
-                           .body = encode(extension)}));
+  return ask<ProjectStatus>("POST", project_route(route::kExtensions, project), extension);
 }
 
 std::vector<TrajectoryStatus> StaffClient::trajectories(const std::string& project) {
@@ -167,8 +153,7 @@ std::vector<TrajectoryStatus> StaffClient::trajectories(const std::string& proje
     const std::string from =
         all.empty() ? "?run=0&clone=0"
                     : fmt::format("?run={}&clone={}", all.back().run, all.back().clone + 1);
-    const auto page = decode<TrajectoryList>(send_to_work_server(
-        {.target = fmt::format(route::kTrajectories, in_path(project)) + from}));
+    const auto page = get<TrajectoryList>(project_route(route::kTrajectories, project) + from);
     if (page.trajectories.empty()) return all;
     all.append_range(page.trajectories);
   }
@@ -176,26 +161,20 @@ std::vector<TrajectoryStatus> StaffClient::trajectories(const std::string& proje
 
 TrajectoryList StaffClient::change_trajectory(const std::string& project, std::int64_t run,
                                               std::int64_t clone, const TrajectoryChange& change) {
-  return decode<TrajectoryList>(
-      send_to_work_server({.method = "PATCH",
-                           .target = fmt::format(route::kTrajectory, in_path(project), run, clone),
-                           .body = encode(change)}));
+  return ask<TrajectoryList>("PATCH", project_route(route::kTrajectory, project, run, clone),
+                             change);
 }
 
 ArchiveReply StaffClient::archive(const std::string& project, const ArchiveRequest& request) {
-  return decode<ArchiveReply>(
-      send_to_work_server({.method = "POST",
-                           .target = fmt::format(route::kArchive, in_path(project)),
-                           .body = encode(request)}));
+  return ask<ArchiveReply>("POST", project_route(route::kArchive, project), request);
 }
 
 TrajectoryPage StaffClient::trajectory(const std::string& project, std::int64_t run,
                                        std::int64_t clone, std::int64_t gen) {
   TrajectoryPage whole;
   for (;;) {
-    auto page = decode<TrajectoryPage>(
-        send({.target = fmt::format(route::kTrajectory, project, run, clone) +
-                        fmt::format("?gen={}", gen + std::ssize(whole.units))}));
+    auto page = get<TrajectoryPage>(fmt::format(route::kTrajectory, project, run, clone) +
+                                    fmt::format("?gen={}", gen + std::ssize(whole.units)));
     whole.run = std::move(page.run);
     whole.failures = std::move(page.failures);
     if (page.units.empty()) return whole;
@@ -220,7 +199,7 @@ void StaffClient::upload(const fs::path& path, const FileRef& file) {
 void StaffClient::download(const FileRef& file, const fs::path& path) {
   try {
     foldpost::download(file, path, os::real_disk(), [this](const net::Call& call) { send(call); });
-  } catch (const net::HttpError& failure) {
+  } catch (const HttpError& failure) {
     throw Error("cannot get a {} file ({}): 'foldpost audit' says whose it is", file.name,
                 failure.what());
   }

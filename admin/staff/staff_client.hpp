@@ -55,7 +55,8 @@ class StaffClient {
   /// Signs a Hide or a Cancel.
   template <class Record>
   DonorReply flag(const Record& record) {
-    return decode<DonorReply>(send_signed(route::kFlags, record));
+    return ask<DonorReply>("POST", route::kFlags,
+                           Signed<Record>::sign(record, connection_->key()).envelope());
   }
   TeamReply team(std::int64_t number);
   TeamReply change_team(const TeamChange& change);
@@ -70,13 +71,19 @@ class StaffClient {
 
  private:
   std::string send(net::Call call);
-  std::string send_to_work_server(net::Call call);
-  template <class Record>
-  std::string send_signed(const std::string& target, const Record& record) {
-    return send({.method = "POST",
-                 .target = target,
-                 .body = encode(Signed<Record>::sign(record, connection_->key()).envelope())});
+  template <class Reply>
+  Reply get(std::string target) {
+    return decode<Reply>(send({.target = std::move(target)}));
   }
+  template <class Reply>
+  Reply ask(const char* method, std::string target, const auto& message) {
+    return decode<Reply>(
+        send({.method = method, .target = std::move(target), .body = encode(message)}));
+  }
+  /// These also require a work server.
+  [[nodiscard]] std::string project_route(std::string_view route, const std::string& name,
+                                          const auto&... more) const;
+  [[nodiscard]] std::string group_route(const std::string& name) const;
 
   std::unique_ptr<StaffConnection> connection_;
 };

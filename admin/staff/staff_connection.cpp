@@ -15,9 +15,9 @@ constexpr Duration kTimeToAnswer = 10s;
 constexpr Duration kTimeToLaunch = 1s;
 constexpr Duration kTimeToStart = 60s;
 
-class LocalLine final : public StaffConnection {
+class FolderConnection final : public StaffConnection {
  public:
-  explicit LocalLine(const fs::path& folder)
+  explicit FolderConnection(const fs::path& folder)
       : folder_(ServerFolder::open(folder)),
         client_(folder_.local_endpoint(), folder_.key, {.stall_limit = kPatience, .direct = true}) {
   }
@@ -50,9 +50,9 @@ class LocalLine final : public StaffConnection {
   net::HttpClient client_;
 };
 
-class RemoteLine final : public StaffConnection {
+class NetworkConnection final : public StaffConnection {
  public:
-  explicit RemoteLine(const std::optional<std::string>& server)
+  explicit NetworkConnection(const std::optional<std::string>& server)
       : folder_(StaffFolder::open()),
         directory_(os::real_disk(), folder_.path),
         link_({.key = folder_.key, .directory = directory_, .options = {.stall_limit = kPatience}},
@@ -130,14 +130,14 @@ bool StaffConnection::is_folder(const fs::path& server) {
 }
 
 std::unique_ptr<StaffConnection> StaffConnection::to(const std::optional<fs::path>& server) {
-  if (!server || !is_folder(*server)) return std::make_unique<RemoteLine>(server);
+  if (!server || !is_folder(*server)) return std::make_unique<NetworkConnection>(server);
   if (!server->has_parent_path() && !fs::exists(*server)) {
     throw BadInput(
         "{} is not a server's folder: give the path that 'foldpost server init' was given or, to "
         "reach servers by name, make a key with 'foldpost staff init'",
         *server);
   }
-  return std::make_unique<LocalLine>(*server);
+  return std::make_unique<FolderConnection>(*server);
 }
 
 }  // namespace foldpost

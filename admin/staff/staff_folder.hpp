@@ -9,7 +9,6 @@ struct StaffCard {
   std::string staff;
   PublicKey key;
 };
-FOLDPOST_FIELDS(StaffCard, staff, key)
 
 /// A person's key and their copy of the directory, on their own machine.
 struct StaffFolder {

@@ -4,7 +4,7 @@ import json
 import os
 from concurrent.futures import ThreadPoolExecutor
 
-from bench.report import Figures, Options, Report, engine_of, missed
+from bench.report import Figures, Options, Report, engine_of
 
 HOSTS = 2000
 LOAD = 2.5
@@ -109,4 +109,4 @@ def run(options: Options) -> Report:
         targets[f"a decision takes under {LONGEST_DECISION_US} µs"] = (
             figures["decision_us"] < LONGEST_DECISION_US
         )
-    return Report(figures, describe(rows, len(runs["Foldpost"]), decisions), missed(targets))
+    return Report(figures, describe(rows, len(runs["Foldpost"]), decisions), targets)

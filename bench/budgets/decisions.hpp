@@ -11,7 +11,6 @@ struct Spread {
   double mean = 0;
   double p99 = 0;
 };
-FOLDPOST_FIELDS(Spread, median, mean, p99)
 
 struct DecisionTimes {
   std::int64_t projects = 0;
@@ -27,7 +26,6 @@ struct DecisionTimes {
   /// The plan, which is made once a second.
   Spread plan_us;
 };
-FOLDPOST_FIELDS(DecisionTimes, projects, ready, decisions, project_us, whole_us, claim_us, plan_us)
 
 /// Times the server's own decisions, on a private PostgreSQL in `folder`.
 DecisionTimes time_decisions(const fs::path& folder, std::int64_t projects, std::int64_t clones,

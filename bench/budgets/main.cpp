@@ -17,7 +17,6 @@ struct Case {
   Policy policy = Policy::foldpost;
   std::int64_t seed = 0;
 };
-FOLDPOST_FIELDS(Case, hosts, load, warm_up_days, days, trace, policy, seed)
 
 simulation::Figures play(const Case& given) {
   Random random(given.seed);

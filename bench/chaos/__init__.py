@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from bench.chaos.reckoning import reckon
-from bench.report import Figures, Options, Report, missed
+from bench.report import Figures, Options, Report
 from rig.engines import Store
 from rig.host import Host
 from rig.network import Network
@@ -202,4 +202,4 @@ def run(options: Options) -> Report:
         "every server's stats are identical": figures["stats_identical"],
     }
     text = "\n".join(f"{name:<20}{value}" for name, value in figures.items())
-    return Report(figures, text, missed(targets))
+    return Report(figures, text, targets)

@@ -1,11 +1,8 @@
 """How well the core feeds a GPU, on the stand-in driver. It says nothing of a real card's speed."""
 
-import json
 import os
-import statistics
-import subprocess
 
-from bench.report import Figures, Options, Report, missed
+from bench.report import Figures, Options, Report, engine_of, spread
 from rig.cuda import StandInDriver
 from rig.processes import BIN
 from rig.systems import write_inert_water
@@ -24,18 +21,8 @@ def measure(options: Options) -> Figures:
     driver.behave(step_us=STEP_US)
     kernels = options.folder / "kernels"
     kernels.mkdir()
-    done = subprocess.run(
-        [BIN / "gpu-engine", *projects, driver.folder, kernels, *plan],
-        env=os.environ | driver.environment,
-        stdout=subprocess.PIPE,
-        check=True,
-    )
-    figures: Figures = json.loads(done.stdout)
-    return figures
-
-
-def spread(values: list[float]) -> str:
-    return f"{statistics.median(values):.3f} ({min(values):.3f} to {max(values):.3f})"
+    engine = engine_of("gpu-engine", BIN, os.environ | driver.environment)
+    return engine(*projects, driver.folder, kernels, *plan)
 
 
 def run(options: Options) -> Report:
@@ -54,4 +41,4 @@ def run(options: Options) -> Report:
         "gap_s <= 0.3": figures["gap_s"] <= 0.3,
     }
     # The quick size is too short to time.
-    return Report(figures, text, [] if options.quick else missed(targets))
+    return Report(figures, text, {} if options.quick else targets)

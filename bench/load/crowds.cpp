@@ -56,7 +56,7 @@ CycleFigures run_cycles(const Crowd& crowd, const Pace& pace) {
     client.hand_over(link, unit);
     const std::scoped_lock lock(mutex);
     ++figures.receipts;
-    figures.result_bytes += std::ssize(unit.stream);
+    figures.result_bytes += total_size(unit.parcel.manifest->files);
     figures.assign_ms.push_back(waited.count());
   });
   for (const LightClient& client : clients) figures.retries += client.retries();

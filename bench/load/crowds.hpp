@@ -28,7 +28,6 @@ struct CycleFigures {
   /// For each ticket, from when its cycle was due: waiting for a client, TLS and retries included.
   std::vector<double> assign_ms;
 };
-FOLDPOST_FIELDS(CycleFigures, receipts, result_bytes, retries, assign_ms)
 
 /// Each client is a thread, and opens a new connection for each cycle.
 CycleFigures run_cycles(const Crowd& crowd, const Pace& pace);
@@ -42,8 +41,6 @@ struct FleetFigures {
   double heartbeats_per_s_on_new_connections = 0;
   std::int64_t heartbeats = 0;
 };
-FOLDPOST_FIELDS(FleetFigures, tickets_per_s, heartbeats_per_s, heartbeats_per_s_on_new_connections,
-                heartbeats)
 
 /// Takes each unit for a device of its own, prints a line, waits for one, and then sends
 /// heartbeats. It returns no result.

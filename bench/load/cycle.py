@@ -6,7 +6,7 @@ import subprocess
 from typing import Any
 
 from bench.load.stage import add_gas, add_server, as_text, at_top_rate, play, waits_of
-from bench.report import Figures, Options, Report, missed
+from bench.report import Figures, Options, Report
 from rig.network import Network
 from rig.processes import BUILD, wait_for
 
@@ -50,4 +50,4 @@ def run(options: Options) -> Report:
     }
     if not options.quick:
         targets["assign_p99_ms under 50"] = figures["assign_p99_ms"] < 50
-    return Report(figures, as_text(figures), missed(targets))
+    return Report(figures, as_text(figures), targets)

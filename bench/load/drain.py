@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from bench.load import stage
-from bench.report import Figures, Options, Report, missed
+from bench.report import Figures, Options, Report
 from rig.network import Network
 from rig.processes import wait_for
 
@@ -69,4 +69,4 @@ def run(options: Options) -> Report:
     if not options.quick:
         targets["ratio at least 0.8"] = figures["ratio"] >= 0.8
         targets["assign_p99_ms under 200"] = figures["assign_p99_ms"] < 200
-    return Report(figures, stage.as_text(figures), missed(targets))
+    return Report(figures, stage.as_text(figures), targets)

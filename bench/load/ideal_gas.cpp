@@ -51,7 +51,7 @@ GasResult fly(const Ticket& ticket, State state, Random& random) {
                                     std::pair(file_name::kFrames, frame_of(state))}) {
     result.manifest.files.push_back(
         {.name = name, .sha256 = sha256(bytes), .size = std::ssize(bytes)});
-    result.stream += bytes;
+    result.files[name] = bytes;
   }
   return result;
 }

@@ -8,8 +8,8 @@ namespace foldpost::bench {
 
 struct GasResult {
   Manifest manifest;
-  /// The manifest's files, one after another.
-  std::string stream;
+  /// The bytes of the manifest's files, by name.
+  std::map<std::string, std::string> files;
 };
 
 /// A unit of argon with no forces, whose atoms get new velocities and fly straight. It passes every

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from bench.load.stage import add_server, as_text, engine, memory_mb
-from bench.report import Figures, Options, Report, missed
+from bench.report import Figures, Options, Report
 from rig.network import Network
 
 
@@ -69,4 +69,4 @@ def run(options: Options) -> Report:
     if not options.quick:
         targets["ratio at least 0.8"] = figures["ratio"] >= 0.8
         targets["the server stays under 200 MB"] = figures["memory_mb_with_largest"] < 200
-    return Report(figures, as_text(figures), missed(targets))
+    return Report(figures, as_text(figures), targets)

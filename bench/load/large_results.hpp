@@ -20,7 +20,6 @@ struct FloodFigures {
   std::int64_t bytes = 0;
   double seconds = 0;
 };
-FOLDPOST_FIELDS(FloodFigures, bytes, seconds)
 
 /// Every file is different. They are hashed and signed before the clock starts.
 FloodFigures send_large_results(const Flood& flood);

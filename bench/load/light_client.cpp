@@ -1,5 +1,6 @@
 #include "bench/load/light_client.hpp"
 
+#include "common/delivery/courier.hpp"
 #include "common/os/clock.hpp"
 #include "common/records/donor.hpp"
 #include "common/records/trust.hpp"
@@ -11,27 +12,7 @@ constexpr Duration kLongestStep = 120s;
 constexpr Duration kPauseAfterRetry = 1s;
 
 [[noreturn]] void throw_later(const RetryAfter& retry) {
-  throw net::HttpError(net::Status::unavailable, retry.reason, retry.after);
-}
-
-void offer_and_upload(ServerLink& link, const Parcel& parcel, const std::string& stream) {
-  Handover handover(parcel);
-  for (net::Call call{.method = "POST", .target = route::kOffers, .body = encode(parcel.offer())};
-       ;) {
-    const auto step = handover.next(decode_reply(link.send(call)), *link.directory());
-    if (const auto* send = std::get_if<SendFrom>(&step)) {
-      call = {.method = "PUT",
-              .target = fmt::format(route::kResult, parcel.manifest.hash()) +
-                        fmt::format("?offset={}", send->offset),
-              .body = stream.substr(send->offset)};
-      continue;
-    }
-    const auto& answer = std::get<Delivery>(step);
-    if (const auto* retry = std::get_if<RetryAfter>(&answer)) throw_later(*retry);
-    if (const auto* refusal = std::get_if<Signed<Refusal>>(&answer))
-      throw Error("refused: {}", (*refusal)->reason);
-    return;
-  }
+  throw HttpError(Status::unavailable, retry.after, "{}", retry.reason);
 }
 
 }  // namespace
@@ -50,7 +31,7 @@ std::invoke_result_t<Step> LightClient::insist(const Step& step) {
   for (const Instant began = os::real_clock().steady();; ++retries_) {
     try {
       return step();
-    } catch (const net::HttpError& reply) {
+    } catch (const HttpError& reply) {
       if (os::real_clock().steady() - began > kLongestStep) throw;
       os::pause_for(reply.retry_after.value_or(kPauseAfterRetry), {});
     }
@@ -85,11 +66,22 @@ FinishedUnit LightClient::compute(ServerLink& link, const Signed<Ticket>& ticket
   }
   GasResult result = fly(*ticket, start, random_);
   return {.parcel = {.ticket = ticket, .manifest = Signed<Manifest>::sign(result.manifest, key_)},
-          .stream = std::move(result.stream)};
+          .files = std::move(result.files)};
 }
 
 void LightClient::hand_over(ServerLink& link, const FinishedUnit& unit) {
-  insist([&] { offer_and_upload(link, unit.parcel, unit.stream); });
+  const auto open = [&](const FileRef& file) {
+    return os::ReadableFile(file.size, [&bytes = unit.files.at(file.name)](std::int64_t offset,
+                                                                           std::span<char> buffer) {
+      return std::string_view(buffer.data(), bytes.copy(buffer.data(), buffer.size(), offset));
+    });
+  };
+  insist([&] {
+    const Delivery answer = deliver(unit.parcel, open, link);
+    if (const auto* retry = std::get_if<RetryAfter>(&answer)) throw_later(*retry);
+    if (const auto* refusal = std::get_if<Signed<Refusal>>(&answer))
+      throw Error("refused: {}", (*refusal)->reason);
+  });
 }
 
 void LightClient::beat(ServerLink& link, const TicketId& ticket) {

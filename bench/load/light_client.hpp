@@ -10,7 +10,7 @@ namespace foldpost::bench {
 
 struct FinishedUnit {
   Parcel parcel;
-  std::string stream;
+  std::map<std::string, std::string> files;
 };
 
 /// A host that speaks the real protocol, with keys of its own, and needs no engine. Each step waits

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from bench.load import stage
-from bench.report import Figures, Options, Report, missed
+from bench.report import Figures, Options, Report
 from rig import wire
 from rig.network import Network
 from rig.processes import wait_for
@@ -108,4 +108,4 @@ def run(options: Options) -> Report:
         targets["heartbeats_per_s at least 3,000"] = figures["heartbeats_per_s"] >= 3000
         targets["idle connections take under 1 GB"] = figures["idle_mb"] < 1000
     text = f"{stage.as_text(figures)}\n\nAt a tenth of the size\n{stage.as_text(tenth)}"
-    return Report(figures | {"tenth": tenth}, text, missed(targets))
+    return Report(figures | {"tenth": tenth}, text, targets)

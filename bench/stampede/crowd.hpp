@@ -13,7 +13,6 @@ struct CrowdReport {
   /// The most retries in one second.
   std::int64_t peak_retries = 0;
 };
-FOLDPOST_FIELDS(CrowdReport, policy, connections, tickets, requests, drain_s, peak_retries)
 
 /// Opens a TLS connection for each of `hosts` to the work server of the network whose folder is
 /// given. Once all are open, each asks for a ticket until it has one, or three minutes have passed.

@@ -18,7 +18,6 @@ struct Scenario {
   /// Two of them, and a second work server.
   bool collectors = false;
 };
-FOLDPOST_FIELDS(Scenario, policy, clients, outage_s, together, capacity, collectors)
 
 struct Aftermath {
   Scenario scenario;
@@ -38,8 +37,6 @@ struct Aftermath {
   /// For each second from the origin's return.
   std::vector<std::int64_t> offered;
 };
-FOLDPOST_FIELDS(Aftermath, scenario, backlog, drain_s, least_drain_s, peak_over_mean, results_lost,
-                time_lost, offered)
 
 Aftermath simulate(const Scenario& scenario, std::uint64_t seed);
 

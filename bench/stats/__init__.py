@@ -9,7 +9,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench.report import Figures, Options, Report, engine_of, missed
+from bench.report import Figures, Options, Report, engine_of
 from bench.stats.readers import FILES, PATIENCE_S, Reader, Routes, crowd, page_routes
 from rig.network import Network, Server
 from rig.processes import wait_for
@@ -198,4 +198,4 @@ def run(options: Options) -> Report:
             "a receipt shows elsewhere within 3 s": full["fresh_elsewhere_s"] <= 3,
             "readers slow results by a tenth at most": full["reader_slowdown"] <= 0.1,
         }
-    return Report(full | {"tenth": tenth}, describe(full, tenth), missed(targets))
+    return Report(full | {"tenth": tenth}, describe(full, tenth), targets)

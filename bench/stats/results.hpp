@@ -10,7 +10,6 @@ struct Deliveries {
   double seconds = 0;
   Time last_accepted_at;
 };
-FOLDPOST_FIELDS(Deliveries, receipts, seconds, last_accepted_at)
 
 struct Load {
   /// The folder of a work server that stays down. Its key signs the tickets.

@@ -94,8 +94,9 @@ class Client {
           fetcher(UnitFetcher::Parts(in.clock_, in.changed_, in.settings_, in.servers_, in.space_,
                                      in.cache_, in.history_, in.transfers_),
                   device, requester, quota, unfinished),
-          worker(DeviceWorker::Parts(in.clock_, in.changed_, in.settings_, in.servers_, in.space_,
-                                     in.units_, in.cache_),
+          worker(DeviceWorker::Parts(
+                     Computation::Parts(in.clock_, in.servers_, in.space_, in.units_, in.cache_),
+                     in.changed_, in.settings_),
                  in.outbox_, device, fetcher, quota) {}
 
     TicketRequester requester;

@@ -101,13 +101,7 @@ void Supervisor::publish(const ClientSettings& settings) {
   if (std::string text = encode(gist); text != published_) {
     published_ = now.publish(parts_.folder.path) ? std::move(text) : "";
   }
-  const std::scoped_lock lock(mutex_);
-  activity_ = std::move(now);
-}
-
-Activity Supervisor::activity() const {
-  const std::scoped_lock lock(mutex_);
-  return activity_;
+  activity_.set(std::move(now));
 }
 
 }  // namespace foldpost

@@ -34,7 +34,7 @@ class Supervisor {
   /// For one thread, at least every kTick.
   void tick();
   /// As of the last tick. Any thread may call it.
-  [[nodiscard]] Activity activity() const;
+  [[nodiscard]] Activity activity() const { return activity_.get(); }
 
  private:
   bool follow_settings();
@@ -50,8 +50,7 @@ class Supervisor {
   Instant next_sensing_;
   Instant next_disk_count_;
   std::string published_;
-  mutable std::mutex mutex_;
-  Activity activity_;
+  os::Latest<Activity> activity_;
 };
 
 }  // namespace foldpost

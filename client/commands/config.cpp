@@ -1,6 +1,4 @@
-#include "client/commands/config.hpp"
-
-#include "client/commands/devices.hpp"
+#include "client/commands/commands.hpp"
 #include "client/rules/settings_changes.hpp"
 #include "client/rules/settings_table.hpp"
 #include "client/units/client_folder.hpp"

@@ -1,7 +1,6 @@
-#include "client/commands/devices.hpp"
-
 #include <fmt/ranges.h>
 
+#include "client/commands/commands.hpp"
 #include "client/devices/managed_device.hpp"
 #include "client/rules/settings_changes.hpp"
 #include "client/status/status_text.hpp"
@@ -12,7 +11,6 @@ namespace {
 struct DeviceList {
   std::vector<DeviceStatus> devices;
 };
-FOLDPOST_FIELDS(DeviceList, devices)
 
 /// Those of the running client, if there is one.
 DeviceList devices_at_work(const fs::path& folder) {

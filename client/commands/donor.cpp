@@ -1,5 +1,4 @@
-#include "client/commands/donor.hpp"
-
+#include "client/commands/commands.hpp"
 #include "client/commands/donor_calls.hpp"
 #include "common/records/donor_flags.hpp"
 

@@ -16,7 +16,7 @@ void ask_patiently(ServerLink& link, const std::function<void(ServerLink&)>& ask
     try {
       ask(link);
       return;
-    } catch (const net::HttpError& reply) {
+    } catch (const HttpError& reply) {
       const Duration wait = reply.retry_after.value_or(Duration::max());
       if (wait > kLongestRequestedWait || tries == kMostTries) throw;
       os::pause_for(wait, {});
@@ -25,7 +25,7 @@ void ask_patiently(ServerLink& link, const std::function<void(ServerLink&)>& ask
 }
 
 bool is_refusal(const Error& failure) {
-  const auto* reply = dynamic_cast<const net::HttpError*>(&failure);
+  const auto* reply = dynamic_cast<const HttpError*>(&failure);
   return reply != nullptr && std::to_underlying(reply->status) < 500;
 }
 

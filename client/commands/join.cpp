@@ -1,5 +1,4 @@
-#include "client/commands/join.hpp"
-
+#include "client/commands/commands.hpp"
 #include "client/commands/donor_calls.hpp"
 #include "client/rules/settings_changes.hpp"
 #include "client/rules/settings_table.hpp"

@@ -1,7 +1,5 @@
-#include "client/commands/modes.hpp"
-
 #include "client/app/run.hpp"
-#include "client/commands/devices.hpp"
+#include "client/commands/commands.hpp"
 #include "client/rules/settings_changes.hpp"
 #include "client/units/client_folder.hpp"
 #include "client/units/unit_store.hpp"

@@ -1,7 +1,6 @@
-#include "client/commands/page_link.hpp"
-
 #include <boost/url/url.hpp>
 
+#include "client/commands/commands.hpp"
 #include "client/page/local_page.hpp"
 #include "client/units/client_folder.hpp"
 
@@ -14,17 +13,18 @@ void show_page_link(const ControlRequest& request) {
   }
   const auto link = LocalPage::link(request.folder);
   if (!link) throw Error("the client has no page: see page_port in its settings, and its log");
-  const std::string door = boost::urls::url("file://")
-                               .set_path(fs::canonical(LocalPage::door(request.folder)).native())
-                               .c_str();
+  const std::string bookmark =
+      boost::urls::url("file://")
+          .set_path(fs::canonical(LocalPage::link_file(request.folder)).native())
+          .c_str();
   if (request.json) {
-    fmt::println("{}",
-                 encode(std::map<std::string, std::string>{{"url", *link}, {"bookmark", door}}));
+    fmt::println(
+        "{}", encode(std::map<std::string, std::string>{{"url", *link}, {"bookmark", bookmark}}));
     return;
   }
   fmt::println(
       "{}\nKeep that link to yourself. It changes at each start, so bookmark this one:\n{}", *link,
-      door);
+      bookmark);
 }
 
 }  // namespace foldpost

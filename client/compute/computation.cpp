@@ -24,7 +24,7 @@ Computation::Computation(const Parts& parts, ManagedDevice& device, UnitFetcher&
       ticket_(std::move(ticket)),
       turn_(std::move(turn)),
       notes_(parts.units.notes(ticket_->id)),
-      heartbeats_(HeartbeatSender::Parts(parts.clock, parts.servers, parts.space), *ticket_,
+      heartbeats_(parts.clock, parts.servers, parts.space, *ticket_,
                   notes_.taken_at.value_or(ticket_->issued_at)),
       pass_on_stop_(stop, [this] { halt(); }),
       setup_(device.core_setup()),

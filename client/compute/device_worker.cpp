@@ -122,18 +122,11 @@ void DeviceWorker::test_device(const std::stop_token& stop) {
   }
 }
 
-std::unique_ptr<Computation> DeviceWorker::start_core(const Signed<Ticket>& ticket,
-                                                      std::optional<Turn> turn,
-                                                      const std::stop_token& stop) {
-  const Computation::Parts parts(parts_.clock, parts_.servers, parts_.space, parts_.units,
-                                 parts_.cache);
-  return std::make_unique<Computation>(parts, device_, fetcher_, ticket, std::move(turn), stop);
-}
-
 void DeviceWorker::work_on(const Signed<Ticket>& ticket, const std::stop_token& stop) {
   fetcher_.demand(UnitFetcher::Demand::nothing, ticket->id);
   device_.prepare_kernel_cache(false);
-  auto running = start_core(ticket, std::nullopt, stop);
+  auto running =
+      std::make_unique<Computation>(parts_, device_, fetcher_, ticket, std::nullopt, stop);
   while (running) {
     auto next = device_.info().is_gpu ? set_up_next(*running, stop) : nullptr;
     const CoreOutcome outcome = running->finish();
@@ -162,7 +155,8 @@ std::unique_ptr<Computation> DeviceWorker::set_up_next(Computation& running,
       continue;
     // The cache can be emptied only while no core runs.
     if (device_.is_kernel_cache_full()) break;
-    return start_core(next->ticket, running.core().next_turn(), stop);
+    return std::make_unique<Computation>(parts_, device_, fetcher_, next->ticket,
+                                         running.core().next_turn(), stop);
   }
   return nullptr;
 }

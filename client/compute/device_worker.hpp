@@ -14,14 +14,9 @@ namespace foldpost {
 /// computes its units, and leaves their results with the outbox.
 class DeviceWorker {
  public:
-  struct Parts {
-    const os::Clock& clock;
+  struct Parts : Computation::Parts {
     os::Event& changed;
     const LiveSettings& settings;
-    Servers& servers;
-    SpaceBudget& space;
-    UnitStore& units;
-    InputCache& cache;
   };
 
   DeviceWorker(const Parts& parts, Outbox& outbox, ManagedDevice& device, UnitFetcher& fetcher,
@@ -60,8 +55,6 @@ class DeviceWorker {
   [[nodiscard]] Manifest manifest_of(const Ticket& ticket, const RunResult& result) const;
   void hand_to_outbox(const Signed<Ticket>& ticket, Manifest manifest);
   void back_off(std::string reason);
-  std::unique_ptr<Computation> start_core(const Signed<Ticket>& ticket, std::optional<Turn> turn,
-                                          const std::stop_token& stop);
 
   Parts parts_;
   Outbox& outbox_;

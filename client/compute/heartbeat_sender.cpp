@@ -11,45 +11,39 @@ constexpr Duration kShortestInterval = 1s;
 
 }  // namespace
 
-HeartbeatSender::HeartbeatSender(const Parts& parts, const Ticket& ticket, Time taken_at)
-    : parts_(parts),
+HeartbeatSender::HeartbeatSender(const os::Clock& clock, Servers& servers, const SpaceBudget& space,
+                                 const Ticket& ticket, Time taken_at)
+    : clock_(clock),
+      servers_(servers),
+      space_(space),
       ticket_(ticket),
-      issued_at_(parts.clock.steady() - std::max(parts.clock.now() - taken_at, Duration::zero())) {}
+      issued_at_(clock.steady() - std::max(clock.now() - taken_at, Duration::zero())) {}
 
 void HeartbeatSender::note_steps(std::int64_t steps) {
   steps_ = steps;
   if (!thread_.joinable()) thread_ = std::jthread(std::bind_front(&HeartbeatSender::beat, this));
 }
 
-bool HeartbeatSender::is_asked_back() const {
-  return asked_back_;
-}
-
-Duration HeartbeatSender::age() const {
-  return parts_.clock.steady() - issued_at_.load();
-}
-
 void HeartbeatSender::beat(const std::stop_token& stop) {
   for (Duration interval = kUsualInterval; !stop.stop_requested(); os::pause_for(interval, stop)) {
     try {
-      if (!parts_.servers.health.may_try(ticket_.origin) || !parts_.space.may_spend_on_extras())
-        continue;
+      if (!servers_.health.may_try(ticket_.origin) || !space_.may_spend_on_extras()) continue;
       const auto reply =
-          parts_.servers.link_to(ticket_.origin, stop)
+          servers_.link_to(ticket_.origin, stop)
               .post<HeartbeatReply>(route::kHeartbeats,
                                     Heartbeat{.ticket = ticket_.id, .steps = steps_});
       interval = std::max(reply.next_in, kShortestInterval);
-      if (reply.age) issued_at_ = parts_.clock.steady() - *reply.age;
-      parts_.servers.health.succeeded(ticket_.origin);
+      if (reply.age) issued_at_ = clock_.steady() - *reply.age;
+      servers_.health.succeeded(ticket_.origin);
       if (!reply.hand_back) continue;
       spdlog::info("{}: handing it back, as {}", ticket_.label(), printable(*reply.hand_back));
       asked_back_ = true;
       return;
     } catch (const std::exception& failure) {
       if (stop.stop_requested()) return;
-      parts_.servers.call_failed(
-          ticket_.origin, fmt::format("report progress to {} (the unit goes on)", ticket_.origin),
-          failure.what(), requested_wait(failure), ticket_.id);
+      servers_.call_failed(ticket_.origin,
+                           fmt::format("report progress to {} (the unit goes on)", ticket_.origin),
+                           failure.what(), requested_wait(failure), ticket_.id);
     }
   }
 }

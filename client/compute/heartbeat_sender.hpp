@@ -11,25 +11,22 @@ namespace foldpost {
 /// Reports a running unit's progress to its origin, which may ask for it back.
 class HeartbeatSender {
  public:
-  struct Parts {
-    const os::Clock& clock;
-    Servers& servers;
-    SpaceBudget& space;
-  };
-
   /// `taken_at` is by our clock.
-  HeartbeatSender(const Parts& parts, const Ticket& ticket, Time taken_at);
+  HeartbeatSender(const os::Clock& clock, Servers& servers, const SpaceBudget& space,
+                  const Ticket& ticket, Time taken_at);
 
   /// The first call starts the beats. Only a core that is stepping can hand its steps back.
   void note_steps(std::int64_t steps);
-  [[nodiscard]] bool is_asked_back() const;
+  [[nodiscard]] bool is_asked_back() const { return asked_back_; }
   /// Since the ticket's issue, by the origin's word where we have had it.
-  [[nodiscard]] Duration age() const;
+  [[nodiscard]] Duration age() const { return clock_.steady() - issued_at_.load(); }
 
  private:
   void beat(const std::stop_token& stop);
 
-  Parts parts_;
+  const os::Clock& clock_;
+  Servers& servers_;
+  const SpaceBudget& space_;
   const Ticket& ticket_;
   std::atomic<std::int64_t> steps_ = 0;
   std::atomic<bool> asked_back_ = false;

@@ -13,13 +13,11 @@ struct RunningUnit {
   /// Since its ticket's issue.
   std::optional<Duration> age;
 };
-FOLDPOST_FIELDS(RunningUnit, ticket, progress, age)
 
 struct DeviceActivity {
   DeviceStatus status;
   std::optional<RunningUnit> running;
 };
-FOLDPOST_FIELDS(DeviceActivity, status, running)
 
 /// What a running client tells `status`, through a file that need not survive a crash.
 struct Activity {
@@ -37,6 +35,5 @@ struct Activity {
   static std::optional<Activity> read(const fs::path& client_folder);
   static void withdraw(const fs::path& client_folder);
 };
-FOLDPOST_FIELDS(Activity, devices, running, transfers, data, disk, notices)
 
 }  // namespace foldpost

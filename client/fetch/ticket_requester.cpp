@@ -28,11 +28,7 @@ TicketRequester::TicketRequester(const Parts& parts, const DeviceInfo& device)
   if (fs::exists(requests / device.id) && !fs::exists(requests / device_)) {
     parts.disk.rename(requests / device.id, requests / device_);
   }
-  try {
-    if (fs::exists(split_file())) split_ = os::read_json<TimeSplit>(split_file());
-  } catch (const BadInput& damage) {
-    spdlog::warn("{}", damage.what());
-  }
+  split_ = os::try_read_json<TimeSplit>(split_file()).value_or(TimeSplit());
 }
 
 std::vector<std::string> TicketRequester::candidates() {
@@ -161,11 +157,7 @@ fs::path TicketRequester::split_file() const {
 
 RequestId TicketRequester::request_id(const std::string& server) {
   const fs::path file = request_file(server);
-  try {
-    if (fs::exists(file)) return os::read_json<RequestId>(file);
-  } catch (const BadInput& damage) {
-    spdlog::warn("{}", damage.what());
-  }
+  if (const auto saved = os::try_read_json<RequestId>(file)) return *saved;
   const auto id = random_id<RequestId>();
   parts_.disk.ensure_folder(file.parent_path());
   parts_.disk.replace(file, encode(id));

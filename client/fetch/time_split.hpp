@@ -25,6 +25,5 @@ struct TimeSplit {
   void note_issue(const std::string& server, const std::vector<std::string>& not_asked);
   void note_time(const Directory& directory, const std::string& server, Duration spent);
 };
-FOLDPOST_FIELDS(TimeSplit, had, usual_s)
 
 }  // namespace foldpost

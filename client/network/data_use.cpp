@@ -1,7 +1,5 @@
 #include "client/network/data_use.hpp"
 
-#include <spdlog/spdlog.h>
-
 #include <format>
 
 namespace foldpost {
@@ -24,12 +22,7 @@ LocalTime start_in(chrono::year_month month, std::int64_t day) {
 }  // namespace
 
 DataUse DataUse::read(const fs::path& client_folder) {
-  try {
-    if (fs::exists(client_folder / kFile)) return os::read_json<DataUse>(client_folder / kFile);
-  } catch (const BadInput& damage) {
-    spdlog::warn("{}", damage.what());
-  }
-  return {};
+  return os::try_read_json<DataUse>(client_folder / kFile).value_or(DataUse());
 }
 
 void DataUse::add(LocalTime now, const Traffic& traffic) {

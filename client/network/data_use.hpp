@@ -11,7 +11,6 @@ struct Traffic {
   std::int64_t up = 0;
   std::int64_t down = 0;
 };
-FOLDPOST_FIELDS(Traffic, up, down)
 
 /// traffic.json: bytes on the wire, by local day. Whichever day a month begins on, it can be
 /// summed.
@@ -27,6 +26,5 @@ struct DataUse {
   void add(LocalTime now, const Traffic& traffic);
   [[nodiscard]] DataStatus month(const NetworkRules& rules, LocalTime now) const;
 };
-FOLDPOST_FIELDS(DataUse, days)
 
 }  // namespace foldpost

@@ -18,15 +18,8 @@ ServerHealth::ServerHealth(os::Disk& disk, const os::Clock& clock, const fs::pat
   }
 }
 
-std::map<std::string, ServerTrouble> ServerHealth::saved(const fs::path& client_folder) {
-  try {
-    if (fs::exists(client_folder / kWaitsFile)) {
-      return os::read_json<std::map<std::string, ServerTrouble>>(client_folder / kWaitsFile);
-    }
-  } catch (const BadInput& damage) {
-    spdlog::warn("{}", damage.what());
-  }
-  return {};
+ServerTroubles ServerHealth::saved(const fs::path& client_folder) {
+  return os::try_read_json<ServerTroubles>(client_folder / kWaitsFile).value_or(ServerTroubles());
 }
 
 void ServerHealth::succeeded(const std::string& server) {
@@ -75,7 +68,7 @@ ServerWaits ServerHealth::waits() const {
 }
 
 void ServerHealth::save() const {
-  std::map<std::string, ServerTrouble> troubles;
+  ServerTroubles troubles;
   for (const auto& [server, wait] : waits_) {
     troubles[server] = {.wait = wait.save(clock_.steady(), clock_.now()),
                         .problem = problems_.at(server)};

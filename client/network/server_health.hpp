@@ -13,7 +13,7 @@ struct ServerTrouble {
   SavedBackoff wait;
   std::string problem;
 };
-FOLDPOST_FIELDS(ServerTrouble, wait, problem)
+using ServerTroubles = std::map<std::string, ServerTrouble>;
 
 /// Which servers are failing us, and when each may be tried again. Fetching, heartbeats and
 /// delivery share it, and it survives a restart. Any thread may call it.
@@ -23,7 +23,7 @@ class ServerHealth {
                os::Event& changed);
 
   /// What was last saved, by server.
-  static std::map<std::string, ServerTrouble> saved(const fs::path& client_folder);
+  static ServerTroubles saved(const fs::path& client_folder);
 
   void succeeded(const std::string& server);
   /// `doing` completes "cannot ...", for the log.

@@ -1,3 +1,3 @@
 foldpost_library(page rules)
-foldpost_embed(page client/page/assets.hpp page_assets
+foldpost_embed(page client/page/routes.hpp page_assets
   index.html page.css page.js common.js rules.js)

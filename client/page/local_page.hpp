@@ -18,8 +18,8 @@ class LocalPage {
   /// Starts, moves or stops the page, if the port has changed. A failure is only logged.
   void serve_on(std::optional<std::uint16_t> port);
 
-  static fs::path door(const fs::path& client_folder) { return client_folder / "page.html"; }
-  /// What the door leads to. Empty if the page is not being served.
+  static fs::path link_file(const fs::path& client_folder) { return client_folder / "page.html"; }
+  /// What that file leads to. Empty if the page is not being served.
   static std::optional<std::string> link(const fs::path& client_folder);
 
  private:

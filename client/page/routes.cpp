@@ -1,16 +1,10 @@
 #include "client/page/routes.hpp"
 
-#include "client/page/assets.hpp"
 #include "client/rules/settings_changes.hpp"
 #include "common/crypto/hash.hpp"
 
 namespace foldpost {
 namespace {
-
-using net::HttpError;
-using net::Request;
-using net::Response;
-using net::Status;
 
 constexpr auto kPolicy =
     "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; "
@@ -20,12 +14,10 @@ struct ModeRequest {
   std::string mode;
   std::optional<std::string> device;
 };
-FOLDPOST_FIELDS(ModeRequest, mode, device)
 
 struct SettingsRequest {
   std::vector<SettingChange> changes;
 };
-FOLDPOST_FIELDS(SettingsRequest, changes)
 
 /// Another site can point its own name at loopback, but cannot hide that name. Any port will do, as
 /// a tunnel may have another.
@@ -56,9 +48,9 @@ Task<Response> apply(const fs::path& folder, const std::vector<SettingChange>& c
   try {
     change_settings(os::real_disk(), folder, changes);
   } catch (const os::DiskFull& full) {
-    throw HttpError(Status::unavailable, full.what());
+    throw HttpError(Status::unavailable, "{}", full.what());
   }
-  return ready(net::json_response(view_of(read_settings(folder))));
+  return ready(json_response(view_of(read_settings(folder))));
 }
 
 Task<Response> post_settings(fs::path folder, Request& request) {
@@ -74,9 +66,9 @@ Task<Response> post_mode(fs::path folder, Request& request) {
 
 }  // namespace
 
-net::Router page_routes(const fs::path& client_folder, const std::string& secret,
-                        const ReadStatus& read_status) {
-  net::Router router;
+Router page_routes(const fs::path& client_folder, const std::string& secret,
+                   const ReadStatus& read_status) {
+  Router router;
   const std::map<fs::path, std::string> types{
       {".html", "text/html"}, {".css", "text/css"}, {".js", "text/javascript"}};
   for (const auto& [name, text] : page_assets()) {
@@ -86,11 +78,9 @@ net::Router page_routes(const fs::path& client_folder, const std::string& secret
       return ready({.content_type = type, .body = std::string(text)});
     });
   }
-  router.add("GET", "/api/status",
-             [=](Request&) { return ready(net::json_response(read_status())); });
-  router.add("GET", "/api/settings", [=](Request&) {
-    return ready(net::json_response(view_of(read_settings(client_folder))));
-  });
+  router.add("GET", "/api/status", [=](Request&) { return ready(json_response(read_status())); });
+  router.add("GET", "/api/settings",
+             [=](Request&) { return ready(json_response(view_of(read_settings(client_folder)))); });
   router.add("POST", "/api/settings", std::bind_front(post_settings, client_folder));
   router.add("POST", "/api/mode", std::bind_front(post_mode, client_folder));
 

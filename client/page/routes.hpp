@@ -1,5 +1,9 @@
 #pragma once
 
+#include <map>
+#include <string>
+#include <string_view>
+
 #include "common/net/router.hpp"
 #include "common/protocol/client_status.hpp"
 
@@ -9,7 +13,10 @@ using ReadStatus = std::function<ClientStatus()>;
 
 /// The page's files, which hold nothing of the owner's, and under /api what only the holder of
 /// `secret` may see and do.
-net::Router page_routes(const fs::path& client_folder, const std::string& secret,
-                        const ReadStatus& read_status);
+Router page_routes(const fs::path& client_folder, const std::string& secret,
+                   const ReadStatus& read_status);
+
+/// The files of this folder that the browser gets, by name.
+std::map<std::string, std::string_view> page_assets();
 
 }  // namespace foldpost

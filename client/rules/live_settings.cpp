@@ -18,40 +18,25 @@ std::string stamp_of(const fs::path& client_folder) {
 }  // namespace
 
 LiveSettings::LiveSettings(fs::path client_folder)
-    : folder_(std::move(client_folder)),
-      stamp_(stamp_of(folder_)),
-      current_(std::make_shared<ClientSettings>(read_settings(folder_))) {}
+    : folder_(std::move(client_folder)), stamp_(stamp_of(folder_)) {
+  current_.set(std::make_shared<ClientSettings>(read_settings(folder_)));
+}
 
 bool LiveSettings::reload() {
-  const std::scoped_lock lock(mutex_);
   const std::string stamp = stamp_of(folder_);
   if (std::exchange(stamp_, stamp) == stamp) return false;
   try {
-    current_ = std::make_shared<ClientSettings>(read_settings(folder_));
+    current_.set(std::make_shared<ClientSettings>(read_settings(folder_)));
   } catch (const Error& failure) {
-    mistake_ = fmt::format("{}; the earlier settings stay in force", failure.what());
-    spdlog::error("{}", *mistake_);
+    const auto mistake = fmt::format("{}; the earlier settings stay in force", failure.what());
+    mistake_.set(mistake);
+    spdlog::error("{}", mistake);
     return false;
   }
-  mistake_.reset();
+  mistake_.set(std::nullopt);
   ++generation_;
   spdlog::info("read {} again", kSettingsFile);
   return true;
-}
-
-std::shared_ptr<const ClientSettings> LiveSettings::current() const {
-  const std::scoped_lock lock(mutex_);
-  return current_;
-}
-
-std::int64_t LiveSettings::generation() const {
-  const std::scoped_lock lock(mutex_);
-  return generation_;
-}
-
-std::optional<std::string> LiveSettings::mistake() const {
-  const std::scoped_lock lock(mutex_);
-  return mistake_;
 }
 
 }  // namespace foldpost

@@ -1,9 +1,10 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
-#include <mutex>
 
 #include "client/rules/settings.hpp"
+#include "common/os/latest.hpp"
 
 namespace foldpost {
 
@@ -13,22 +14,22 @@ class LiveSettings {
   /// Throws BadInput.
   explicit LiveSettings(fs::path client_folder);
 
-  /// Says whether the file has been saved since, even unchanged, and is now in force.
+  /// For one thread. Says whether the file has been saved since, even unchanged, and is now in
+  /// force.
   bool reload();
 
-  [[nodiscard]] std::shared_ptr<const ClientSettings> current() const;
+  [[nodiscard]] std::shared_ptr<const ClientSettings> current() const { return current_.get(); }
   /// Grows each time that `reload` says so.
-  [[nodiscard]] std::int64_t generation() const;
+  [[nodiscard]] std::int64_t generation() const { return generation_; }
   /// Why the file as it stands is not in force.
-  [[nodiscard]] std::optional<std::string> mistake() const;
+  [[nodiscard]] std::optional<std::string> mistake() const { return mistake_.get(); }
 
  private:
   fs::path folder_;
-  mutable std::mutex mutex_;
   std::string stamp_;
-  std::shared_ptr<const ClientSettings> current_;
-  std::int64_t generation_ = 0;
-  std::optional<std::string> mistake_;
+  os::Latest<std::shared_ptr<const ClientSettings>> current_;
+  std::atomic<std::int64_t> generation_ = 0;
+  os::Latest<std::optional<std::string>> mistake_;
 };
 
 }  // namespace foldpost

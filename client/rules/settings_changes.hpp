@@ -16,7 +16,6 @@ struct SettingChange {
   /// A stable id. Without it, the change is to the top of the file.
   std::optional<std::string> device;
 };
-FOLDPOST_FIELDS(SettingChange, key, value, device)
 
 /// Throws BadInput.
 ClientSettings read_settings(const fs::path& client_folder);
@@ -42,12 +41,10 @@ struct SettingView {
   /// By stable id.
   std::map<std::string, std::string> devices;
 };
-FOLDPOST_FIELDS(SettingView, key, scope, help, usual, choices, value, devices)
 
 struct SettingsView {
   std::vector<SettingView> settings;
 };
-FOLDPOST_FIELDS(SettingsView, settings)
 
 SettingsView view_of(const ClientSettings& settings);
 

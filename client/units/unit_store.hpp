@@ -24,7 +24,6 @@ struct SettledUnit {
   /// The latest word of where the result is.
   std::optional<Whereabouts> whereabouts;
 };
-FOLDPOST_FIELDS(SettledUnit, ticket, manifest, receipt, refusal, whereabouts)
 
 /// What we know of a held unit beside its ticket. Losing it loses no work.
 struct UnitNotes {
@@ -39,7 +38,6 @@ struct UnitNotes {
   /// A line for each failure, for the project's scientists.
   std::vector<std::string> log;
 };
-FOLDPOST_FIELDS(UnitNotes, purpose, taken_at, checkpointed, failures, failures_in_a_row, log)
 
 /// A host's units on disk. A unit's stage is which of its files exist, and each appears atomically,
 /// so a start after any crash finds every queue again. Each unit is one thread's at a time.

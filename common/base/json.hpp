@@ -1,6 +1,7 @@
 #pragma once
 
-// Turns described structs into JSON and back; a member's name is its key.
+// Turns plain structs into JSON and back. A member's name is its key, so renaming one changes the
+// format.
 //
 // The rules that keep formats compatible live here. Unknown keys are ignored. A missing optional,
 // list or map reads as empty, so those are the types that a later field may have. An enum with
@@ -10,6 +11,7 @@
 
 #include <boost/describe.hpp>
 #include <boost/json.hpp>
+#include <boost/pfr.hpp>
 #include <cstdint>
 #include <filesystem>
 #include <map>
@@ -21,9 +23,6 @@
 #include "common/base/error.hpp"
 #include "common/base/id.hpp"
 #include "common/base/time.hpp"
-
-/// Lists the members of a struct that are stored or sent.
-#define FOLDPOST_FIELDS(Type, ...) BOOST_DESCRIBE_STRUCT(Type, (), (__VA_ARGS__))
 
 namespace foldpost {
 
@@ -39,9 +38,6 @@ template <class T, template <class...> class Template>
 inline constexpr bool kIsA = false;
 template <template <class...> class Template, class... Args>
 inline constexpr bool kIsA<Template<Args...>, Template> = true;
-
-template <class T>
-using Fields = boost::describe::describe_members<T, boost::describe::mod_public>;
 
 template <class Enum>
   requires std::is_enum_v<Enum>
@@ -87,9 +83,8 @@ Json to_json(const T& value) {
     return object;
   } else {
     boost::json::object object;
-    boost::mp11::mp_for_each<Fields<T>>([&](auto field) {
-      Json member = to_json(value.*field.pointer);
-      if (!member.is_null()) object[field.name] = std::move(member);
+    boost::pfr::for_each_field_with_name(value, [&](std::string_view key, const auto& member) {
+      if (Json json = to_json(member); !json.is_null()) object[key] = std::move(json);
     });
     return object;
   }
@@ -165,9 +160,8 @@ T from_json(const Json& json) {
     return map;
   } else {
     T value{};
-    boost::mp11::mp_for_each<Fields<T>>([&](auto field) {
-      auto& member = value.*field.pointer;
-      member = json_field<std::remove_reference_t<decltype(member)>>(json, field.name);
+    boost::pfr::for_each_field_with_name(value, [&]<class M>(std::string_view key, M& member) {
+      member = json_field<M>(json, key);
     });
     return value;
   }

@@ -59,7 +59,5 @@ struct DeviceRecord {
   /// The part of the time that it computes, while it holds a unit.
   [[nodiscard]] std::optional<double> hours() const;
 };
-FOLDPOST_FIELDS(DeviceRecord, host, device, name, traits, seen_at, results, work_s, computing_s,
-                held_s, measured_at, last_unit)
 
 }  // namespace foldpost

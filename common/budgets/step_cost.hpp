@@ -16,7 +16,6 @@ struct StepCost {
   /// In reference seconds.
   [[nodiscard]] double of_step(std::int64_t atoms) const { return factor * usual_step_cost(atoms); }
 };
-FOLDPOST_FIELDS(StepCost, factor, evidence_s)
 
 /// A unit that one device computed without a break.
 struct TimedUnit {
@@ -26,7 +25,6 @@ struct TimedUnit {
   /// Its accepted steps, at the usual cost for their atoms.
   double usual_cost_s = 0;
 };
-FOLDPOST_FIELDS(TimedUnit, project, seconds, usual_cost_s)
 
 /// Moves both costs towards the ratio that one device showed; the less certain one moves more.
 void compare_costs(StepCost& first, const TimedUnit& of_first, StepCost& second,

@@ -5,8 +5,8 @@ namespace {
 
 template <class T>
 void add_fields(T& sum, const T& more) {
-  boost::mp11::mp_for_each<Fields<T>>(
-      [&](auto field) { sum.*field.pointer += more.*field.pointer; });
+  boost::pfr::for_each_field(
+      sum, [&](double& field, auto place) { field += boost::pfr::get<place>(more); });
 }
 
 std::optional<double> part_of(double part, double whole) {

@@ -20,7 +20,6 @@ struct Charges {
   /// Not needed, or invalid.
   double wasted = 0;
 };
-FOLDPOST_FIELDS(Charges, accepted, useful, wasted)
 
 /// What the scheduler observes. It is stored every few seconds.
 struct Tally {
@@ -37,8 +36,6 @@ struct Tally {
   double online = 0;
   double computing = 0;
 };
-FOLDPOST_FIELDS(Tally, owed, progress, waited, units, handed_back, asked_back, resume_cost, online,
-                computing)
 
 struct Usage {
   Charges charges;

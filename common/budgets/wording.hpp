@@ -18,7 +18,6 @@ struct Headline {
   std::string value;
   std::string meaning;
 };
-FOLDPOST_FIELDS(Headline, name, value, meaning)
 
 /// Occupancy, delivery and useful work.
 std::vector<Headline> headlines_of(const BudgetReport& report);

@@ -56,8 +56,6 @@ struct GroupFigures {
   /// From submission to the last step, of those done.
   std::optional<double> median_turnaround_h;
 };
-FOLDPOST_FIELDS(GroupFigures, name, depth, owed_h, delivered_h, starved_h, jobs, jobs_done,
-                median_turnaround_h)
 
 /// docs/developers/scheduling.md defines each figure.
 struct Figures {
@@ -77,7 +75,5 @@ struct Figures {
   /// Each is followed by its subgroups.
   std::vector<GroupFigures> groups;
 };
-FOLDPOST_FIELDS(Figures, hosts, days, capacity, delivered, delivered_strict, worst_leaf, occupancy,
-                useful, unbudgeted, debug_p90_s, starved_h, preempt_loss, cost_error, groups)
 
 }  // namespace foldpost::simulation

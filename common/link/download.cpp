@@ -21,10 +21,10 @@ void download(const FileRef& file, const fs::path& path, os::Disk& disk,
 }
 
 bool is_bad_download(const std::exception& failure) {
-  const auto* reply = dynamic_cast<const net::HttpError*>(&failure);
+  const auto* reply = dynamic_cast<const HttpError*>(&failure);
   return dynamic_cast<const BadInput*>(&failure) != nullptr ||
          (reply != nullptr &&
-          (reply->status == net::Status::not_found || reply->status == net::Status::bad_range));
+          (reply->status == Status::not_found || reply->status == Status::bad_range));
 }
 
 }  // namespace foldpost

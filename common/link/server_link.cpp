@@ -91,7 +91,7 @@ void send_directory(net::HttpClient& client, const Signed<Directory>& directory,
 }
 
 std::optional<Duration> requested_wait(const std::exception& failure) {
-  const auto* reply = dynamic_cast<const net::HttpError*>(&failure);
+  const auto* reply = dynamic_cast<const HttpError*>(&failure);
   return reply != nullptr ? reply->retry_after : std::nullopt;
 }
 

@@ -130,7 +130,7 @@ void Reply::require_success() const {
   } catch (const BadInput&) {
     message = fmt::format("the server answered with HTTP status {}", std::to_underlying(status));
   }
-  throw HttpError(status, message, retry_after);
+  throw HttpError(status, retry_after, "{}", message);
 }
 
 struct HttpClient::Parts {

@@ -68,8 +68,8 @@ class HttpConnection {
       boost::system::error_code error;
       connection.buffer_.consume(parser.put(connection.buffer_.data(), error));
       if (error == http::error::header_limit) {
-        throw HttpError(Status::header_too_large,
-                        fmt::format("the header is over the limit of {} bytes", kMaxHeaderBytes));
+        throw HttpError(Status::header_too_large, "the header is over the limit of {} bytes",
+                        kMaxHeaderBytes);
       }
       if (error && error != http::error::need_more) throw ConnectionLost("{}", error.message());
       return parser.is_header_done();

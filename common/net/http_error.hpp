@@ -2,12 +2,12 @@
 
 #include <cstdint>
 #include <optional>
-#include <string>
 
 #include "common/base/error.hpp"
 #include "common/base/time.hpp"
 
-namespace foldpost::net {
+namespace foldpost {
+namespace net {
 
 enum class Status : std::uint16_t {
   ok = 200,
@@ -29,11 +29,20 @@ enum class Status : std::uint16_t {
 /// A reply that is not a success: thrown by a handler to send one, and by a client that got one.
 class HttpError : public Error {
  public:
-  HttpError(Status code, const std::string& message, std::optional<Duration> wait = std::nullopt)
-      : Error("{}", message), status(code), retry_after(wait) {}
+  template <class... Args>
+  HttpError(Status code, std::optional<Duration> wait, fmt::format_string<Args...> format,
+            Args&&... args)
+      : Error(format, std::forward<Args>(args)...), status(code), retry_after(wait) {}
+  template <class... Args>
+  HttpError(Status code, fmt::format_string<Args...> format, Args&&... args)
+      : HttpError(code, std::nullopt, format, std::forward<Args>(args)...) {}
 
   Status status;
   std::optional<Duration> retry_after;
 };
 
-}  // namespace foldpost::net
+}  // namespace net
+
+using net::HttpError, net::Status;
+
+}  // namespace foldpost

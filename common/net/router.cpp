@@ -21,8 +21,8 @@ std::string describe(const Request& request) {
 
 void Request::require_body_within(std::int64_t max_bytes) const {
   if (body_size > max_bytes) {
-    throw HttpError(Status::too_large, fmt::format("the body has {} bytes, over the limit of {}",
-                                                   body_size, max_bytes));
+    throw HttpError(Status::too_large, "the body has {} bytes, over the limit of {}", body_size,
+                    max_bytes);
   }
 }
 
@@ -34,8 +34,8 @@ Task<std::string> Request::read_body(std::int64_t max_bytes) {
   for (std::int64_t filled = 0; filled < body_size;) {
     const std::chrono::seconds earned(filled / kLeastBytesPerSecond);
     if (std::chrono::steady_clock::now() - began > stall_limit + earned) {
-      throw HttpError(Status::too_slow, fmt::format("the body comes at under {} bytes a second",
-                                                    kLeastBytesPerSecond));
+      throw HttpError(Status::too_slow, "the body comes at under {} bytes a second",
+                      kLeastBytesPerSecond);
     }
     filled += std::ssize(co_await read_some(std::span(body).subspan(filled)));
   }
@@ -119,7 +119,7 @@ const Handler& Router::match(Request& request) const {
     return route.handler;
   }
   if (otherwise_) return otherwise_;
-  throw HttpError(failure, fmt::format("this server has no route for {}", describe(request)));
+  throw HttpError(failure, "this server has no route for {}", describe(request));
 }
 
 Task<Response> Router::answer(Request& request) const {
@@ -132,7 +132,7 @@ Task<Response> Router::answer(Request& request) const {
   } catch (const HttpError& error) {
     response = error_response(error);
   } catch (const BadInput& error) {
-    response = error_response({Status::bad_request, error.what()});
+    response = error_response({Status::bad_request, "{}", error.what()});
   } catch (const std::exception& error) {
     spdlog::error("{}{} failed: {}", request.about, describe(request), error.what());
     response = error_response(

@@ -11,7 +11,8 @@
 #include "common/net/async.hpp"
 #include "common/net/http_error.hpp"
 
-namespace foldpost::net {
+namespace foldpost {
+namespace net {
 
 /// The least that a sender must manage with a message, and with a file while others wait.
 inline constexpr std::int64_t kLeastBytesPerSecond = kKiB;
@@ -126,4 +127,8 @@ class ConnectionLost : public Error {
   using Error::Error;
 };
 
-}  // namespace foldpost::net
+}  // namespace net
+
+using net::json_response, net::Request, net::Response, net::Router;
+
+}  // namespace foldpost

@@ -2,10 +2,11 @@
 
 // Reading files, and owning descriptors. Writes go through Disk.
 
+#include <spdlog/spdlog.h>
+
 #include <cstdint>
 #include <filesystem>
 #include <functional>
-#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -86,6 +87,15 @@ T read_json(const fs::path& path) {
   } catch (const BadInput& cause) {
     throw BadInput("{} is damaged: {}", path, cause.what());
   }
+}
+
+/// For a file that can be done without. Empty if it is missing, or unreadable, which is logged.
+template <class T>
+std::optional<T> try_read_json(const fs::path& path) try {
+  return fs::exists(path) ? std::optional(read_json<T>(path)) : std::nullopt;
+} catch (const Error& damage) {
+  spdlog::warn("{}", damage.what());
+  return std::nullopt;
 }
 
 /// Zero for a file that does not exist.

@@ -72,7 +72,7 @@ void read_argument(std::string_view name, const std::string& text, Duration& tar
 Command Command::command(const std::string& name, const std::string& purpose,
                          const std::string& example) {
   app_->require_subcommand(1);
-  return Command(*app_->add_subcommand(name, purpose)->footer(example_footer(example)));
+  return {*app_->add_subcommand(name, purpose)->footer(example_footer(example)), *kept_};
 }
 
 Command& Command::add(const std::string& usage, const std::string& help, bool needed, Reader read) {
@@ -97,13 +97,14 @@ void Command::action(std::function<void()> run) {
 int run_program(const ProgramInfo& info, std::span<char*> arguments,
                 const std::function<void(Command)>& define) {
   std::ignore = std::signal(SIGPIPE, SIG_IGN);
+  Command::Kept kept;
   CLI::App app(info.purpose, info.name);
   app.get_formatter()->enable_footer_formatting(false);
   app.footer(example_footer(info.example));
   app.set_version_flag("--version", fmt::format("{} {}", info.name, foldpost_version()));
   try {
     start_logging();
-    define(Command(app));
+    define(Command(app, kept));
     if (arguments.size() > 1 && std::string_view(arguments[1]) == "--complete") {
       print_completions(&app, arguments.subspan(2));
       return 0;

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -31,7 +32,15 @@ void read_argument(std::string_view name, const std::string& text, std::optional
 /// A handle on a program or one of its commands. Targets must outlive `run_program`.
 class Command {
  public:
-  explicit Command(CLI::App& app) : app_(&app) {}
+  using Kept = std::vector<std::shared_ptr<void>>;
+
+  Command(CLI::App& app, Kept& kept) : app_(&app), kept_(&kept) {}
+
+  /// A new value that lasts until `run_program` returns, for options to be read into.
+  template <class T>
+  T& keep(auto&... arguments) {
+    return *static_cast<T*>(kept_->emplace_back(std::make_shared<T>(arguments...)).get());
+  }
 
   /// A command that only holds other commands, or whose `action` is set next.
   Command command(const std::string& name, const std::string& purpose, const std::string& example);
@@ -61,6 +70,7 @@ class Command {
   Command& add(const std::string& usage, const std::string& help, bool needed, Reader read);
 
   CLI::App* app_;
+  Kept* kept_;
 };
 
 /// Thrown by a command that has said all there is to say, to exit with status 1.

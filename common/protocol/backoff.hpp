@@ -13,7 +13,6 @@ struct SavedBackoff {
   Time saved_at;
   Duration remaining{};
 };
-FOLDPOST_FIELDS(SavedBackoff, failures, saved_at, remaining)
 
 /// When one server may next be tried. Waits double up to a cap, times a random 0.75 to 1.
 class Backoff {

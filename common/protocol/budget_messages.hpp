@@ -29,7 +29,6 @@ struct Portion {
     return percent ? std::optional(*percent * capacity / 100) : gpus;
   }
 };
-FOLDPOST_FIELDS(Portion, gpus, percent)
 
 struct Group {
   std::string name;
@@ -39,7 +38,6 @@ struct Group {
   Portion floor;
   Portion cap;
 };
-FOLDPOST_FIELDS(Group, name, parent, shares, floor, cap)
 
 /// Throws BadInput.
 void check_group(const Group& group);
@@ -54,7 +52,6 @@ struct GroupChange {
 
   void apply_to(Group& group) const;
 };
-FOLDPOST_FIELDS(GroupChange, parent, shares, floor, cap)
 
 /// Over the window, with its subgroups.
 struct GroupReport {
@@ -85,9 +82,6 @@ struct GroupReport {
   std::int64_t asked_back = 0;
   double resume_cost_s = 0;
 };
-FOLDPOST_FIELDS(GroupReport, name, parent, depth, shares, floor, cap, share, running, ready, owed_s,
-                delivered_s, in_progress_s, debt_s, useful, queue_wait, units, handed_back,
-                asked_back, resume_cost_s)
 
 /// A project with trajectories that are ready or out.
 struct ProjectStanding {
@@ -98,7 +92,6 @@ struct ProjectStanding {
   std::int64_t ready = 0;
   std::optional<std::string> waiting;
 };
-FOLDPOST_FIELDS(ProjectStanding, name, group, running, ready, waiting)
 
 struct BudgetReport {
   Duration window{};
@@ -113,8 +106,6 @@ struct BudgetReport {
   GroupReport unbudgeted;
   std::vector<ProjectStanding> projects;
 };
-FOLDPOST_FIELDS(BudgetReport, window, devices, capacity, occupancy, delivery, useful, groups,
-                unbudgeted, projects)
 
 enum class HostState : std::uint8_t { running, idle, away, drained, hoarding, unknown };
 BOOST_DESCRIBE_ENUM(HostState, running, idle, away, drained, hoarding)
@@ -136,8 +127,6 @@ struct DeviceReport {
   std::int64_t tickets = 0;
   std::int64_t results = 0;
 };
-FOLDPOST_FIELDS(DeviceReport, host, device, name, traits, state, reason, project, seen_at, speed,
-                hours, tickets, results)
 
 struct HostList {
   static constexpr std::size_t kMaxDevices = 10'000;
@@ -147,7 +136,6 @@ struct HostList {
   /// With those past the limit.
   std::int64_t total = 0;
 };
-FOLDPOST_FIELDS(HostList, devices, total)
 
 /// Each field that is set must match.
 struct HostQuery {
@@ -155,7 +143,6 @@ struct HostQuery {
   std::optional<std::string> host;
   std::optional<std::string> name;
 };
-FOLDPOST_FIELDS(HostQuery, host, name)
 
 struct DrainRequest {
   static constexpr std::size_t kMaxReasonBytes = 300;
@@ -169,6 +156,5 @@ struct DrainRequest {
   /// The volunteer sees it.
   std::optional<std::string> reason;
 };
-FOLDPOST_FIELDS(DrainRequest, host, device, drain, reason)
 
 }  // namespace foldpost

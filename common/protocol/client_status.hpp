@@ -35,16 +35,12 @@ struct UnitStatus {
   std::optional<std::string> whereabouts;
   std::optional<Outcome> outcome;
 };
-FOLDPOST_FIELDS(UnitStatus, ticket, origin, unit, issued_at, stage, steps_done, ns_per_day,
-                answered_by, points, note, device, description, cause, time_left, expected_points,
-                points_per_day, whereabouts, outcome)
 
 struct ServerWait {
   std::string server;
   std::string problem;
   Duration retry_in{};
 };
-FOLDPOST_FIELDS(ServerWait, server, problem, retry_in)
 
 enum class DeviceState : std::uint8_t { running, waiting, paused, failed, unused, unknown };
 BOOST_DESCRIBE_ENUM(DeviceState, running, waiting, paused, failed, unused)
@@ -66,7 +62,6 @@ struct DeviceStatus {
   /// In degrees Celsius.
   std::optional<double> temperature;
 };
-FOLDPOST_FIELDS(DeviceStatus, id, index, name, detail, usable, state, reason, ticket, temperature)
 
 struct TransferStatus {
   TicketId ticket;
@@ -76,7 +71,6 @@ struct TransferStatus {
   std::int64_t bytes_done = 0;
   std::int64_t bytes = 0;
 };
-FOLDPOST_FIELDS(TransferStatus, ticket, unit, upload, server, bytes_done, bytes)
 
 /// This month's bytes on the wire.
 struct DataStatus {
@@ -89,14 +83,12 @@ struct DataStatus {
   /// The first day of the next month, such as "2027-01-01".
   std::string renews_on;
 };
-FOLDPOST_FIELDS(DataStatus, up, down, used, projected, cap, renews_on)
 
 /// The bytes in the client's folder.
 struct DiskStatus {
   std::int64_t used = 0;
   std::optional<std::int64_t> cap;
 };
-FOLDPOST_FIELDS(DiskStatus, used, cap)
 
 struct ClientStatus {
   std::string name;
@@ -124,7 +116,5 @@ struct ClientStatus {
   /// What holds up the whole client, or needs its owner.
   std::vector<std::string> notices;
 };
-FOLDPOST_FIELDS(ClientStatus, name, team, active, device, queued, running, waiting, receipts,
-                refused, points, units, servers, devices, transfers, data, disk, notices)
 
 }  // namespace foldpost

@@ -14,7 +14,6 @@ struct ReplyFields {
   void operator()(const Signed<Receipt>& reply) { receipt = reply.envelope(); }
   void operator()(const Signed<Refusal>& reply) { refusal = reply.envelope(); }
 };
-FOLDPOST_FIELDS(ReplyFields, send, retry, receipt, refusal)
 
 }  // namespace
 

@@ -37,7 +37,6 @@ struct DeviceTraits {
   /// Its owner also takes projects in beta.
   std::optional<bool> beta;
 };
-FOLDPOST_FIELDS(DeviceTraits, platform, memory_bytes, precisions, beta)
 
 struct WorkRequest {
   static constexpr std::size_t kMaxCached = 64;
@@ -62,8 +61,6 @@ struct WorkRequest {
   /// Its core follows a unit's `globals_steps`. A client without this or `traits` is too old.
   std::optional<bool> records_globals;
 };
-FOLDPOST_FIELDS(WorkRequest, id, grant, name, team, device, cause, max_transfer_bytes,
-                max_disk_bytes, traits, cached, budgeted_only, records_globals)
 
 struct RetryAfter {
   std::string reason;
@@ -72,13 +69,11 @@ struct RetryAfter {
   /// The trouble is with this result, and others may still be offered.
   std::optional<bool> only_this_result;
 };
-FOLDPOST_FIELDS(RetryAfter, reason, after, only_this_result)
 
 struct ProjectPurpose {
   std::optional<std::string> description;
   std::optional<std::string> cause;
 };
-FOLDPOST_FIELDS(ProjectPurpose, description, cause)
 
 /// Holds one of the first two.
 struct WorkReply {
@@ -89,13 +84,11 @@ struct WorkReply {
   /// With a retry: only `budgeted_only` kept the host from a unit.
   std::optional<bool> has_unbudgeted;
 };
-FOLDPOST_FIELDS(WorkReply, ticket, retry, purpose, has_unbudgeted)
 
 struct Heartbeat {
   TicketId ticket;
   std::int64_t steps = 0;
 };
-FOLDPOST_FIELDS(Heartbeat, ticket, steps)
 
 struct HeartbeatReply {
   Duration next_in{};
@@ -104,14 +97,12 @@ struct HeartbeatReply {
   /// Since the ticket's issue, which a host cannot tell from its own clock.
   std::optional<Duration> age;
 };
-FOLDPOST_FIELDS(HeartbeatReply, next_in, hand_back, age)
 
 struct WhereaboutsQuery {
   static constexpr std::size_t kMaxTickets = 50;
 
   std::vector<TicketId> tickets;
 };
-FOLDPOST_FIELDS(WhereaboutsQuery, tickets)
 
 /// Where a result with a receipt is now.
 struct Whereabouts {
@@ -124,13 +115,11 @@ struct Whereabouts {
 
   bool operator==(const Whereabouts&) const = default;
 };
-FOLDPOST_FIELDS(Whereabouts, ticket, held_by, outcome, reason)
 
 /// Leaves out tickets that are not the caller's, or for which the server knows no receipt.
 struct WhereaboutsReply {
   std::vector<Whereabouts> results;
 };
-FOLDPOST_FIELDS(WhereaboutsReply, results)
 
 struct Offer {
   Envelope ticket;
@@ -138,7 +127,6 @@ struct Offer {
   /// A collector's own, when it forwards.
   std::optional<Envelope> receipt;
 };
-FOLDPOST_FIELDS(Offer, ticket, manifest, receipt)
 
 /// A result's files are sent as one stream, in the manifest's order. `offset` is a place in it.
 struct SendFrom {
@@ -146,7 +134,6 @@ struct SendFrom {
   /// Set when the server has thrown bytes away.
   std::optional<std::string> reason;
 };
-FOLDPOST_FIELDS(SendFrom, offset, reason)
 
 /// What a server answers to an offer. Only the last two let the client drop its result.
 using OfferReply = std::variant<SendFrom, RetryAfter, Signed<Receipt>, Signed<Refusal>>;
@@ -162,7 +149,6 @@ struct Cursor {
 
   bool operator==(const Cursor&) const = default;
 };
-FOLDPOST_FIELDS(Cursor, position, hash)
 
 struct JournalQuery {
   std::optional<Cursor> after;
@@ -173,7 +159,6 @@ struct JournalQuery {
   /// Release 0.2.0 sends its health only if asked.
   std::optional<bool> with_health;
 };
-FOLDPOST_FIELDS(JournalQuery, after, only, wait, with_health)
 
 /// How a server is doing, as it tells one of its peers.
 struct PeerHealth {
@@ -184,7 +169,6 @@ struct PeerHealth {
   std::optional<std::string> trouble;
   std::optional<Vitals> vitals;
 };
-FOLDPOST_FIELDS(PeerHealth, now, caught_up, trouble, vitals)
 
 struct JournalPage {
   /// In commit order, except that a ticket always precedes the records about it.
@@ -193,12 +177,10 @@ struct JournalPage {
   bool at_end = false;
   std::optional<PeerHealth> health;
 };
-FOLDPOST_FIELDS(JournalPage, records, next, at_end, health)
 
 /// The body of any reply that is not a success.
 struct ErrorReply {
   std::string error;
 };
-FOLDPOST_FIELDS(ErrorReply, error)
 
 }  // namespace foldpost

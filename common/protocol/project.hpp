@@ -86,10 +86,6 @@ struct ProjectSettings {
     return debug.value_or(false) && units_failed >= kMaxDebugFailures;
   }
 };
-FOLDPOST_FIELDS(ProjectSettings, name, budget, clones, gens, steps, frame_steps, checkpoint_steps,
-                precision, divisible, timeout, deadline, credit, bonus_k, bonus_cap, description,
-                cause, unbudgeted, debug, beta, min_runtime, platforms, min_memory_bytes,
-                frame_atoms, globals_steps, skip_checks, state, disable_pme_stream)
 
 /// The settings that may change while a project runs. What is left out stays as it is.
 struct ProjectChange {
@@ -106,8 +102,6 @@ struct ProjectChange {
   /// Throws BadInput if it contradicts itself.
   void apply_to(ProjectSettings& settings) const;
 };
-FOLDPOST_FIELDS(ProjectChange, budget, unbudgeted, beta, min_runtime, platforms, min_memory_bytes,
-                skip_checks, state)
 
 /// The unit at whose end a branched run starts.
 struct Parent {
@@ -118,7 +112,6 @@ struct Parent {
   std::int64_t step = 0;
   TicketId ticket;
 };
-FOLDPOST_FIELDS(Parent, run, clone, gen, step, ticket)
 
 /// What the core found out about a run when it imported it.
 struct RunFacts {
@@ -150,9 +143,6 @@ struct RunFacts {
   /// A row of a unit's globals file: the time and each variable, as doubles.
   [[nodiscard]] std::int64_t globals_row_bytes() const { return 8 * (1 + std::ssize(globals)); }
 };
-FOLDPOST_FIELDS(RunFacts, atoms, moving_atoms, frame_atoms, temperature, max_velocity, step_size,
-                start_energy, state_bytes, custom_integrator, constraint_tolerance,
-                other_temperatures, globals, parameters, parent)
 
 struct RunSpec {
   /// The inputs of gen 0. Later gens replace the state.
@@ -164,13 +154,11 @@ struct RunSpec {
   /// The inputs and the topology.
   [[nodiscard]] std::vector<FileRef> files() const;
 };
-FOLDPOST_FIELDS(RunSpec, inputs, topology, facts)
 
 struct ProjectSpec {
   ProjectSettings settings;
   std::vector<RunSpec> runs;
 };
-FOLDPOST_FIELDS(ProjectSpec, settings, runs)
 
 /// Each throws BadInput that names the setting and its limit.
 void check_settings(const ProjectSettings& settings);

@@ -37,7 +37,6 @@ struct PeerStatus {
 
   [[nodiscard]] bool healthy() const { return reachable && !problem; }
 };
-FOLDPOST_FIELDS(PeerStatus, name, role, reachable, problem, clock_offset, followed_at)
 
 /// One server of the network, as the server that was asked sees it.
 struct NetworkMember {
@@ -48,11 +47,10 @@ struct NetworkMember {
   std::optional<std::string> problem;
   /// How far its clock is ahead, less the time that its last message took.
   std::optional<Duration> clock_skew;
-  /// Its last word, and when that came. A server of release 0.1 has none.
+  /// Its last word, and when that came.
   std::optional<Vitals> vitals;
   std::optional<Time> heard_at;
 };
-FOLDPOST_FIELDS(NetworkMember, name, role, up, problem, clock_skew, vitals, heard_at)
 
 struct ServerStatus {
   std::string name;
@@ -73,20 +71,17 @@ struct ServerStatus {
   std::vector<std::string> projects;
   std::vector<PeerStatus> peers;
   /// Tickets that a restored server has learnt of from its peers, and has not dealt with yet.
-  std::optional<std::int64_t> recovering;
+  std::int64_t recovering = 0;
   /// Results that it gave receipts for, and then lost with its disk.
-  std::optional<std::int64_t> lost;
-  std::optional<std::int64_t> free_bytes;
+  std::int64_t lost = 0;
+  std::int64_t free_bytes = 0;
   /// Requests told to come back later, since the server started.
-  std::optional<std::int64_t> turned_away;
+  std::int64_t turned_away = 0;
   /// What staff should act on.
   std::vector<std::string> warnings;
   /// This server first.
   std::vector<NetworkMember> network;
 };
-FOLDPOST_FIELDS(ServerStatus, name, role, version, directory_version, records, accepted, held,
-                forwarded, tickets_out, awaiting_verdict, healthy_collectors, projects, peers,
-                recovering, lost, free_bytes, turned_away, warnings, network)
 
 /// What became of one ticket, as far as a server knows.
 struct TicketReport {
@@ -104,8 +99,6 @@ struct TicketReport {
   /// Its entry in the ledger, from which the stats are summed.
   std::optional<std::int64_t> points;
 };
-FOLDPOST_FIELDS(TicketReport, id, origin, unit, name, team, issued_at, receipts, refusals, losses,
-                verdict, points)
 
 struct AuditReport {
   std::int64_t records = 0;
@@ -118,7 +111,6 @@ struct AuditReport {
     if (++problem_count <= 100) problems.push_back(std::move(problem));
   }
 };
-FOLDPOST_FIELDS(AuditReport, records, files, problem_count, problems)
 
 struct ProjectStatus {
   ProjectId id;
@@ -151,13 +143,9 @@ struct ProjectStatus {
   /// At that pace. Empty while there is none.
   std::optional<Duration> time_left;
   /// These count as ended where they are.
-  std::optional<std::int64_t> trajectories_stopped;
-  std::optional<std::int64_t> trajectories_set_aside;
+  std::int64_t trajectories_stopped = 0;
+  std::int64_t trajectories_set_aside = 0;
 };
-FOLDPOST_FIELDS(ProjectStatus, id, name, steps_done, steps_total, complete, steps_in_progress,
-                trajectories, trajectories_complete, units_out, units_used, units_failed,
-                last_failure, settings, runs, waiting, step_cost_s, step_cost_evidence, ns_done,
-                ns_total, ns_per_day, time_left, trajectories_stopped, trajectories_set_aside)
 
 /// A link in a trajectory's chain.
 struct UsedUnit {
@@ -179,8 +167,6 @@ struct UsedUnit {
   /// The names of the files that the server no longer has.
   std::vector<std::string> archived;
 };
-FOLDPOST_FIELDS(UsedUnit, gen, first_step, start_state, donor_name, team, manifest, host, device,
-                issued_at, accepted_at, accepted_by, globals_steps, energy_checked, archived)
 
 /// A unit that failed on its host, or was judged invalid.
 struct FailedUnit {
@@ -191,7 +177,6 @@ struct FailedUnit {
   std::string reason;
   std::optional<FileRef> log;
 };
-FOLDPOST_FIELDS(FailedUnit, ticket, gen, donor_name, at, reason, log)
 
 struct TrajectoryPage {
   RunSpec run;
@@ -200,6 +185,5 @@ struct TrajectoryPage {
   /// The latest, oldest first.
   std::vector<FailedUnit> failures;
 };
-FOLDPOST_FIELDS(TrajectoryPage, run, units, failures)
 
 }  // namespace foldpost

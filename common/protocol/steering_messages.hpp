@@ -18,7 +18,6 @@ struct UnitPlace {
   std::int64_t clone = 0;
   std::int64_t gen = 0;
 };
-FOLDPOST_FIELDS(UnitPlace, run, clone, gen)
 
 struct RunAddition {
   /// Imported, with their files uploaded.
@@ -29,7 +28,6 @@ struct RunAddition {
   std::optional<std::int64_t> clones;
   std::optional<std::int64_t> gens;
 };
-FOLDPOST_FIELDS(RunAddition, runs, from, clones, gens)
 
 struct Extension {
   /// How many more.
@@ -37,7 +35,6 @@ struct Extension {
   /// Without it, every run.
   std::optional<std::int64_t> run;
 };
-FOLDPOST_FIELDS(Extension, gens, run)
 
 struct TrajectoryChange {
   /// Otherwise it is restarted.
@@ -45,7 +42,6 @@ struct TrajectoryChange {
   /// For the restart's first unit.
   std::optional<bool> new_velocities;
 };
-FOLDPOST_FIELDS(TrajectoryChange, stop, new_velocities)
 
 enum class Halt : std::uint8_t { stopped, set_aside };
 BOOST_DESCRIBE_ENUM(Halt, stopped, set_aside)
@@ -64,32 +60,27 @@ struct TrajectoryStatus {
   std::optional<Halt> halted;
   std::int64_t failures = 0;
 };
-FOLDPOST_FIELDS(TrajectoryStatus, run, clone, gens, step, last_step, head, is_out, halted, failures)
 
 struct TrajectoryList {
   /// In order, from the run and clone that the query names. An empty list is the end.
   std::vector<TrajectoryStatus> trajectories;
 };
-FOLDPOST_FIELDS(TrajectoryList, trajectories)
 
 struct ResultFile {
   TicketId ticket;
   /// "frames" or "state".
   std::string name;
 };
-FOLDPOST_FIELDS(ResultFile, ticket, name)
 
 struct ArchiveRequest {
   static constexpr std::size_t kMaxFiles = 200;
 
   std::vector<ResultFile> files;
 };
-FOLDPOST_FIELDS(ArchiveRequest, files)
 
 struct ArchiveReply {
   std::int64_t files = 0;
   std::int64_t bytes = 0;
 };
-FOLDPOST_FIELDS(ArchiveReply, files, bytes)
 
 }  // namespace foldpost

@@ -20,7 +20,6 @@ struct MaintenanceRequest {
   /// Even if no other server can take its results.
   std::optional<bool> force;
 };
-FOLDPOST_FIELDS(MaintenanceRequest, drain, force)
 
 struct MaintenanceStatus {
   std::string server;
@@ -31,7 +30,6 @@ struct MaintenanceStatus {
   /// What volunteers will go without while it is away.
   std::vector<std::string> cautions;
 };
-FOLDPOST_FIELDS(MaintenanceStatus, server, drained, ready, waiting_for, cautions)
 
 struct StaffAction {
   Time at;
@@ -39,7 +37,6 @@ struct StaffAction {
   PublicKey key;
   std::string action;
 };
-FOLDPOST_FIELDS(StaffAction, at, who, key, action)
 
 struct StaffLog {
   static constexpr std::int64_t kMaxActions = 10'000;
@@ -47,13 +44,11 @@ struct StaffLog {
   /// Oldest first.
   std::vector<StaffAction> actions;
 };
-FOLDPOST_FIELDS(StaffLog, actions)
 
 struct BackupQuery {
   /// The last entry of the journal in the backup that is to be brought up to date.
   std::optional<Cursor> earlier;
 };
-FOLDPOST_FIELDS(BackupQuery, earlier)
 
 struct BackupStart {
   /// Whether the journal has the entry that was asked about.
@@ -62,11 +57,9 @@ struct BackupStart {
   /// What may leave the server's folder, by name.
   std::map<std::string, std::string> files;
 };
-FOLDPOST_FIELDS(BackupStart, continues, journal, files)
 
 struct FileList {
   std::vector<Hash> files;
 };
-FOLDPOST_FIELDS(FileList, files)
 
 }  // namespace foldpost

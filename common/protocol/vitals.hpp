@@ -25,7 +25,5 @@ struct Vitals {
 
   bool operator==(const Vitals&) const = default;
 };
-FOLDPOST_FIELDS(Vitals, version, schema, directory_version, backlog, backlog_since, lag, free_bytes,
-                days_until_full, drained, warnings)
 
 }  // namespace foldpost

@@ -16,7 +16,6 @@ struct ListedKey {
   PublicKey key;
   bool retired = false;
 };
-FOLDPOST_FIELDS(ListedKey, key, retired)
 
 struct ServerEntry {
   std::string name;
@@ -33,7 +32,6 @@ struct ServerEntry {
   [[nodiscard]] bool ever_had(const PublicKey& key) const;
   [[nodiscard]] bool is_collected_by(std::string_view server) const;
 };
-FOLDPOST_FIELDS(ServerEntry, name, role, url, collectors, share, keys)
 
 struct StaffEntry {
   std::string name;
@@ -45,7 +43,6 @@ struct StaffEntry {
   [[nodiscard]] bool connects_with(const PublicKey& key) const;
   [[nodiscard]] bool removed() const;
 };
-FOLDPOST_FIELDS(StaffEntry, name, keys, group)
 
 /// Who is who in a network. Signed by the root key.
 struct Directory {
@@ -72,7 +69,6 @@ struct Directory {
   /// origin that is retired.
   [[nodiscard]] bool may_refuse(std::string_view server, std::string_view origin) const;
 };
-FOLDPOST_FIELDS(Directory, version, servers, staff, team_server, help_url)
 
 inline constexpr std::size_t kMaxServers = 200;
 inline constexpr std::size_t kMaxStaffKeys = 2000;

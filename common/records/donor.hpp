@@ -18,6 +18,5 @@ struct HostGrant {
 
   PublicKey host;
 };
-FOLDPOST_FIELDS(HostGrant, host)
 
 }  // namespace foldpost

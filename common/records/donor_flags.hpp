@@ -30,7 +30,6 @@ struct Hide {
   bool hidden = true;
   std::optional<std::string> reason;
 };
-FOLDPOST_FIELDS(Hide, donor, version, hidden, reason)
 
 /// Takes all of a donor's credit out of the stats, or puts it back. Signed by staff.
 struct Cancel {
@@ -41,7 +40,6 @@ struct Cancel {
   bool cancelled = true;
   std::optional<std::string> reason;
 };
-FOLDPOST_FIELDS(Cancel, donor, version, cancelled, reason)
 
 struct Flag {
   std::int64_t version = 0;
@@ -51,7 +49,6 @@ struct Flag {
   /// Of two records, the greater stands.
   auto operator<=>(const Flag&) const = default;
 };
-FOLDPOST_FIELDS(Flag, version, set, reason)
 
 /// What a donor's hide and cancel records come to, in any order.
 struct DonorFlags {
@@ -63,7 +60,6 @@ struct DonorFlags {
   [[nodiscard]] bool hidden() const { return hidden_by_donor.set || hidden_by_staff.set; }
   bool operator==(const DonorFlags&) const = default;
 };
-FOLDPOST_FIELDS(DonorFlags, hidden_by_donor, hidden_by_staff, cancelled)
 
 /// What a donor, or staff, may know of that donor.
 struct DonorReply {
@@ -72,7 +68,6 @@ struct DonorReply {
   /// Those that the donor leads.
   std::vector<std::int64_t> teams;
 };
-FOLDPOST_FIELDS(DonorReply, donor, flags, teams)
 
 /// What one hide or cancel record says.
 struct FlagChange {
@@ -99,7 +94,6 @@ struct DonorQuery {
   std::optional<std::string> name;
   std::optional<PublicKey> donor;
 };
-FOLDPOST_FIELDS(DonorQuery, name, donor)
 
 /// What one key has earned under one name, whatever the stats show of it.
 struct DonorReport {
@@ -111,7 +105,6 @@ struct DonorReport {
   Time last_at;
   DonorFlags flags;
 };
-FOLDPOST_FIELDS(DonorReport, donor, name, points, units, invalid, last_at, flags)
 
 struct DonorList {
   static constexpr std::int64_t kMaxDonors = 200;
@@ -119,6 +112,5 @@ struct DonorList {
   /// Most points first.
   std::vector<DonorReport> donors;
 };
-FOLDPOST_FIELDS(DonorList, donors)
 
 }  // namespace foldpost

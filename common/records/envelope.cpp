@@ -11,14 +11,12 @@ struct DsseSignature {
   PublicKey keyid;
   std::string sig;
 };
-FOLDPOST_FIELDS(DsseSignature, keyid, sig)
 
 struct DsseEnvelope {
   std::string payloadType;
   std::string payload;
   std::vector<DsseSignature> signatures;
 };
-FOLDPOST_FIELDS(DsseEnvelope, payloadType, payload, signatures)
 
 /// DSSE's pre-authentication encoding: what is actually signed.
 std::string signed_bytes(std::string_view type, std::string_view payload) {

@@ -21,7 +21,6 @@ struct FileRef {
   Hash sha256;
   std::int64_t size = 0;
 };
-FOLDPOST_FIELDS(FileRef, name, sha256, size)
 
 namespace file_name {
 inline constexpr auto kSystem = "system";
@@ -69,9 +68,6 @@ struct Unit {
   [[nodiscard]] std::int64_t frames_in(std::int64_t steps_done) const;
   [[nodiscard]] std::int64_t globals_in(std::int64_t steps_done) const;
 };
-FOLDPOST_FIELDS(Unit, project, project_name, run, clone, gen, first_step, steps, frame_steps,
-                checkpoint_steps, precision, draw_velocities_at, divisible, globals_steps,
-                disable_pme_stream)
 
 /// What a server that has never seen the project needs in order to check a result.
 struct ResultLimits {
@@ -84,7 +80,6 @@ struct ResultLimits {
   /// For all the files together.
   std::int64_t max_bytes = 0;
 };
-FOLDPOST_FIELDS(ResultLimits, atoms, moving_atoms, max_velocity, max_state_bytes, max_bytes)
 
 struct CreditTerms {
   /// For a unit of `full_steps` steps.
@@ -94,7 +89,6 @@ struct CreditTerms {
   double bonus_cap = 0;
   bool good_standing = false;
 };
-FOLDPOST_FIELDS(CreditTerms, base, full_steps, bonus_k, bonus_cap, good_standing)
 
 /// The issued-unit record. Signed by the origin.
 struct Ticket {
@@ -121,8 +115,6 @@ struct Ticket {
   /// How a line of the log about it begins: "ticket 5f0c...: villin run 0 clone 2 gen 5".
   [[nodiscard]] std::string label() const;
 };
-FOLDPOST_FIELDS(Ticket, id, request, origin, unit, host, device, donor, name, team, issued_at,
-                timeout, deadline, inputs, limits, credit)
 
 /// In kJ/mol.
 struct Energies {
@@ -130,7 +122,6 @@ struct Energies {
   double potential = 0;
   double kinetic = 0;
 };
-FOLDPOST_FIELDS(Energies, start_potential, potential, kinetic)
 
 /// What became of a ticket. Signed by its host, once.
 struct Manifest {
@@ -148,7 +139,6 @@ struct Manifest {
   /// The latest failure of its core, for a unit that was not given up as failed.
   std::optional<std::string> trouble;
 };
-FOLDPOST_FIELDS(Manifest, ticket, steps, energies, seeds, engine, files, failure, trouble)
 
 inline constexpr std::size_t kMaxSeeds = 100;
 
@@ -166,7 +156,6 @@ struct Receipt {
   /// Why no bonus applied.
   std::optional<std::string> no_bonus;
 };
-FOLDPOST_FIELDS(Receipt, ticket, manifest, server, accepted_at, steps, points, no_bonus)
 
 /// The origin's word that it will not take a result.
 struct Refusal {
@@ -180,7 +169,6 @@ struct Refusal {
   std::string code;
   std::string reason;
 };
-FOLDPOST_FIELDS(Refusal, ticket, manifest, server, refused_at, code, reason)
 
 enum class Outcome : std::uint8_t { used, not_needed, invalid, unknown };
 BOOST_DESCRIBE_ENUM(Outcome, used, not_needed, invalid)
@@ -195,7 +183,6 @@ struct Verdict {
   Outcome outcome = Outcome::used;
   std::optional<std::string> reason;
 };
-FOLDPOST_FIELDS(Verdict, ticket, manifest, judged_at, outcome, reason)
 
 /// A server's word that it no longer has the files that it gave a receipt for. The credit stands.
 struct Loss {
@@ -206,7 +193,6 @@ struct Loss {
   std::string server;
   Time noticed_at;
 };
-FOLDPOST_FIELDS(Loss, ticket, manifest, server, noticed_at)
 
 /// What a project is for, so that every server can say. Signed by its origin.
 struct ProjectNote {
@@ -219,7 +205,6 @@ struct ProjectNote {
   /// Of several, the latest stands.
   Time noted_at;
 };
-FOLDPOST_FIELDS(ProjectNote, project, origin, description, cause, noted_at)
 
 /// The ticket that a record of any type is about, if any.
 std::optional<TicketId> ticket_of(const Envelope& record);

@@ -33,7 +33,6 @@ struct TeamChange {
   /// The name that the founder goes by.
   std::optional<std::string> founder_name;
 };
-FOLDPOST_FIELDS(TeamChange, team, after, name, url, description, leader, founder_name)
 
 /// A team as one change has left it. Signed by the server that numbers teams.
 struct Team {
@@ -54,8 +53,6 @@ struct Team {
   /// The TeamChange that made this version.
   Envelope change;
 };
-FOLDPOST_FIELDS(Team, number, version, name, url, description, leader, founder, founder_name,
-                founded_at, changed_at, server, change)
 
 /// What anyone may know of a team. The record also has the name of its founder, who may be hidden.
 struct TeamSummary {
@@ -66,13 +63,11 @@ struct TeamSummary {
   std::optional<std::string> description;
   PublicKey leader;
 };
-FOLDPOST_FIELDS(TeamSummary, number, version, name, url, description, leader)
 
 struct TeamReply {
   /// Empty if the number has no team.
   std::optional<TeamSummary> team;
 };
-FOLDPOST_FIELDS(TeamReply, team)
 
 /// Throws BadInput.
 void check_change(const TeamChange& change);

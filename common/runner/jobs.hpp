@@ -32,7 +32,6 @@ struct DeviceInfo {
   /// It has no double precision, which "mixed" needs too.
   std::optional<bool> single_only;
 };
-FOLDPOST_FIELDS(DeviceInfo, id, name, stable_id, pci, is_gpu, address, memory_bytes, single_only)
 
 struct DeviceChoice {
   DeviceInfo device;
@@ -44,12 +43,10 @@ struct DeviceChoice {
   /// Other platforms' ways to it, best first.
   std::vector<DeviceInfo> fallbacks;
 };
-FOLDPOST_FIELDS(DeviceChoice, device, reason, usable, by_default, fallbacks)
 
 struct Survey {
   std::vector<DeviceChoice> devices;
 };
-FOLDPOST_FIELDS(Survey, devices)
 
 /// Lists the devices named, or else every GPU by its best platform, and then the CPU.
 struct SurveyJob {
@@ -58,7 +55,6 @@ struct SurveyJob {
 
   std::vector<std::string> devices;
 };
-FOLDPOST_FIELDS(SurveyJob, devices)
 
 /// Finds the device named, or else the best one.
 struct DeviceJob {
@@ -67,7 +63,6 @@ struct DeviceJob {
 
   std::optional<std::string> device;
 };
-FOLDPOST_FIELDS(DeviceJob, device)
 
 enum class ParameterSource : std::uint8_t { state, system };
 BOOST_DESCRIBE_ENUM(ParameterSource, state, system)
@@ -93,8 +88,6 @@ struct ImportJob {
   std::map<std::string, double> parameter_values;
   fs::path folder;
 };
-FOLDPOST_FIELDS(ImportJob, system, integrator, state, topology, frame_atoms, temperature,
-                max_velocity, parameters, folder, parameter_values)
 
 /// What decides a GPU's speed, and not its forces.
 struct GpuSettings {
@@ -109,7 +102,6 @@ struct GpuSettings {
   }
   bool operator==(const GpuSettings&) const = default;
 };
-FOLDPOST_FIELDS(GpuSettings, spin, pme_stream)
 
 struct RunResult {
   /// Fewer than the unit's, if it was stopped.
@@ -133,8 +125,6 @@ struct RunResult {
            to_seconds(std::max(left_device_at - first_step_at, 1ms));
   }
 };
-FOLDPOST_FIELDS(RunResult, steps, resumed_at, energies, seeds, engine, first_step_at, last_step_at,
-                left_device_at, nanoseconds, settings)
 
 /// How hard a unit may drive its device. A later line of input may hold another.
 struct Pace {
@@ -145,7 +135,6 @@ struct Pace {
 
   bool operator==(const Pace&) const = default;
 };
-FOLDPOST_FIELDS(Pace, duty, max_temperature)
 
 inline constexpr Duration kUsualComparisonLimit = 30s;
 
@@ -168,8 +157,6 @@ struct RunJob {
   /// Another unit has the device. This one is set up beside it, and steps after kTurnCommand.
   std::optional<bool> waits_for_turn;
 };
-FOLDPOST_FIELDS(RunJob, unit, limits, inputs, folder, device, pace, tuning_file, comparison_limit,
-                waits_for_turn)
 
 /// Leaves the state and frames files of the last checkpoint in `folder`. It needs no device.
 struct WrapUpJob {
@@ -180,7 +167,6 @@ struct WrapUpJob {
   NamedFiles inputs;
   fs::path folder;
 };
-FOLDPOST_FIELDS(WrapUpJob, unit, inputs, folder)
 
 struct BareLoop {
   double ns_per_day = 0;
@@ -189,7 +175,6 @@ struct BareLoop {
   /// The paths of all that the process had loaded.
   std::vector<std::string> libraries;
 };
-FOLDPOST_FIELDS(BareLoop, ns_per_day, steps_per_second, end_state, libraries)
 
 /// Steps a system from its state with no frames, checks or checkpoints, as plain OpenMM would.
 struct BareLoopJob {
@@ -208,11 +193,8 @@ struct BareLoopJob {
   /// Sets DeterministicForces.
   bool deterministic = false;
 };
-FOLDPOST_FIELDS(BareLoopJob, inputs, device, precision, steps, draw_velocities_at, settings, seed,
-                deterministic)
 
 struct Done {};
-FOLDPOST_FIELDS(Done)
 
 struct Checked {
   /// What no honest result of another trajectory shares with it.
@@ -220,7 +202,6 @@ struct Checked {
   /// What no other step of its own trajectory shares either.
   Hash position_mark;
 };
-FOLDPOST_FIELDS(Checked, velocity_mark, position_mark)
 
 /// Checks what a server may not decode itself. A bad result is answered as BadInput.
 struct CheckJob {
@@ -238,7 +219,6 @@ struct CheckJob {
   NamedFiles result;
   std::vector<Check> skip;
 };
-FOLDPOST_FIELDS(CheckJob, unit, run, steps, energies, inputs, system, result, skip)
 
 /// Answers, and then takes one CheckJob after another, each on a line, until its input ends. It
 /// reports progress once for each, as it turns from the server's files to the result.
@@ -246,7 +226,6 @@ struct CheckerJob {
   static constexpr auto kName = "checker";
   using Result = Done;
 };
-FOLDPOST_FIELDS(CheckerJob)
 
 /// Writes a binary state as OpenMM's XML.
 struct ExportJob {
@@ -256,7 +235,6 @@ struct ExportJob {
   fs::path state;
   fs::path xml;
 };
-FOLDPOST_FIELDS(ExportJob, state, xml)
 
 struct Comparison {
   /// In kJ/mol/nm.
@@ -265,7 +243,6 @@ struct Comparison {
   double energy = 0;
   double baseline_energy = 0;
 };
-FOLDPOST_FIELDS(Comparison, force_rmse, energy, baseline_energy)
 
 /// Computes the starting state's forces on two devices. The baseline may also be "reference".
 struct CompareJob {
@@ -277,7 +254,6 @@ struct CompareJob {
   std::string precision;
   std::string baseline;
 };
-FOLDPOST_FIELDS(CompareJob, inputs, device, precision, baseline)
 
 /// Simulates a little water on a device, and fails unless another platform gets the same forces.
 struct SelfTestJob {
@@ -286,7 +262,6 @@ struct SelfTestJob {
 
   std::string device;
 };
-FOLDPOST_FIELDS(SelfTestJob, device)
 
 struct Progress {
   std::int64_t steps = 0;
@@ -301,8 +276,6 @@ struct Progress {
   /// It has GpuSettings still to time.
   std::optional<bool> is_tuning;
 };
-FOLDPOST_FIELDS(Progress, steps, checkpointed, ns_per_day, steps_per_second, temperature, cooling,
-                is_tuning)
 
 enum class CoreStage : std::uint8_t { waiting_for_turn, left_device };
 BOOST_DESCRIBE_ENUM(CoreStage, waiting_for_turn, left_device)
@@ -315,7 +288,6 @@ struct CoreMessage {
   std::optional<std::string> disk_full;
   std::optional<std::string> error;
 };
-FOLDPOST_FIELDS(CoreMessage, progress, stage, bad_input, disk_full, error)
 
 /// In any job: a Sandbox, to which the job's own `inputs` and `folder` are added.
 inline constexpr auto kSandboxKey = "sandbox";

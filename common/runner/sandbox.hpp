@@ -23,7 +23,6 @@ struct Sandbox {
 
   bool operator==(const Sandbox&) const = default;
 };
-FOLDPOST_FIELDS(Sandbox, level, readable, writable)
 
 /// "full", "no-network" or "off".
 std::string describe(Confinement level);

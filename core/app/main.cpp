@@ -93,14 +93,8 @@ CheckJob check_job_of(const Json& job) {
   }
 }
 
-void check_one() {
-  const Caller caller;
-  const bool passed = answer(caller, [] {
-    const Json job = Caller::read_job();
-    confine_for(job);
-    return to_json(Checker().check(check_job_of(job), [] {}));
-  });
-  if (!passed) throw AlreadyReported();
+Checked check_one(const CheckJob& job) {
+  return Checker().check(job, [] {});
 }
 
 void keep_checking() {
@@ -127,7 +121,7 @@ void define(Command program) {
   job_command(program, RunJob::kName, "Run a unit, or resume it").action(run_one_unit);
   add_job(program, "Make a result of a unit's last checkpoint", wrap_up);
   add_job(program, "Time a unit's steps alone", time_bare_loop);
-  job_command(program, CheckJob::kName, "Check a result").action(check_one);
+  add_job(program, "Check a result", check_one);
   job_command(program, CheckerJob::kName, "Check one result after another").action(keep_checking);
   add_job(program, "Write a state as OpenMM's XML", export_state);
   add_job(program, "Compare two devices' forces", compare_devices);

@@ -28,11 +28,11 @@ void check_claim(std::string_view what, double claimed, double found) {
     throw BadInput("its {} is {:.1f} kJ/mol, not the {:.1f} that it says", what, found, claimed);
 }
 
-void check_energy(const Evidence& result, Witness& witness, const OpenMM::State& start) {
+void check_energy(const Evidence& result, ForceEvaluator& evaluator, const OpenMM::State& start) {
   check_claim("starting energy", result.job.energies.start_potential, start.getPotentialEnergy());
   OpenMM::State end;
   try {
-    end = witness.evaluate(to_openmm(result.end));
+    end = evaluator.evaluate(to_openmm(result.end));
   } catch (const OpenMM::OpenMMException& failure) {
     throw BadInput("its energy cannot be computed: {}", failure.what());
   }
@@ -77,10 +77,10 @@ Checked Checker::check(const CheckJob& job, const std::function<void()>& on_read
   });
   std::optional<OpenMM::State> start_forces;
   if (!std::ranges::contains(job.skip, Check::energy)) {
-    if (!cached.witness)
-      cached.witness = std::make_unique<Witness>(*cached.system, find_device("cpu"));
+    if (!cached.evaluator)
+      cached.evaluator = std::make_unique<ForceEvaluator>(*cached.system, find_device("cpu"));
     start_forces = from_our_files("starting state",
-                                  [&] { return cached.witness->evaluate(to_openmm(start)); });
+                                  [&] { return cached.evaluator->evaluate(to_openmm(start)); });
   }
   on_ready();
 
@@ -92,7 +92,7 @@ Checked Checker::check(const CheckJob& job, const std::function<void()>& on_read
   check_form(result);
   check_frames(result);
   check_physics(result);
-  if (start_forces) check_energy(result, *cached.witness, *start_forces);
+  if (start_forces) check_energy(result, *cached.evaluator, *start_forces);
   return marks_of(result);
 }
 

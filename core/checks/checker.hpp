@@ -17,7 +17,7 @@ class Checker {
     Hash hash;
     std::unique_ptr<OpenMM::System> system;
     /// Made when an energy is first wanted.
-    std::unique_ptr<Witness> witness;
+    std::unique_ptr<ForceEvaluator> evaluator;
   };
 
   Cached& fetch(const CheckJob& job);

@@ -30,7 +30,7 @@ Comparison compare_devices(const CompareJob& job) {
   const Device device = find_device(job.device);
   Simulation tested(load_model(job.inputs), device, device.properties(job.precision));
   tested.start({}, job.inputs);
-  return Witness(*tested.system(), find_device(job.baseline))
+  return ForceEvaluator(*tested.system(), find_device(job.baseline))
       .compare(tested.context().getState(kEvidence));
 }
 

@@ -85,7 +85,7 @@ Comparison run_self_test(const SelfTestJob& job) {
   const Device device = find_device(job.device);
   const TestSize& size = device.is_gpu() ? kGpuTest : kCpuTest;
   const Water water(size);
-  Witness witness(*water.system, find_device(job.device == "cpu" ? "reference" : "cpu"));
+  ForceEvaluator evaluator(*water.system, find_device(job.device == "cpu" ? "reference" : "cpu"));
   Simulation simulation(
       {.system = water.system,
        .integrator = std::make_unique<OpenMM::LangevinMiddleIntegrator>(kKelvin, 20, 0.001)},
@@ -93,7 +93,7 @@ Comparison run_self_test(const SelfTestJob& job) {
   OpenMM::Context& context = simulation.context();
   context.setPositions(water.positions);
   context.setVelocitiesToTemperature(kKelvin);
-  witness.confirm(context.getState(kEvidence));
+  evaluator.confirm(context.getState(kEvidence));
   // The first step compiles kernels.
   simulation.step(1);
   const auto end = std::chrono::steady_clock::now() + kLongestStepping;
@@ -102,7 +102,7 @@ Comparison run_self_test(const SelfTestJob& job) {
   const int atoms = water.system->getNumParticles();
   check_state(capture_state(context), steps,
               {.atoms = atoms, .moving_atoms = atoms, .max_velocity = kUsualMaxVelocity});
-  return witness.confirm(context.getState(kEvidence));
+  return evaluator.confirm(context.getState(kEvidence));
 }
 
 }  // namespace foldpost::core

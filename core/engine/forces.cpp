@@ -59,12 +59,12 @@ Comparison compare_forces(const OpenMM::System& system, const OpenMM::State& sta
           .baseline_energy = baseline.getPotentialEnergy()};
 }
 
-Witness::Witness(const OpenMM::System& system, const Device& device)
+ForceEvaluator::ForceEvaluator(const OpenMM::System& system, const Device& device)
     : system_(forces_only(system)),
       context_(*system_, integrator_, *device.platform,
                device.properties(device.usual_precision())) {}
 
-OpenMM::State Witness::evaluate(const OpenMM::State& state) {
+OpenMM::State ForceEvaluator::evaluate(const OpenMM::State& state) {
   std::array<OpenMM::Vec3, 3> box;
   state.getPeriodicBoxVectors(box[0], box[1], box[2]);
   context_.setPeriodicBoxVectors(box[0], box[1], box[2]);
@@ -75,7 +75,7 @@ OpenMM::State Witness::evaluate(const OpenMM::State& state) {
   return context_.getState(OpenMM::State::Forces | OpenMM::State::Energy);
 }
 
-Comparison Witness::compare(const OpenMM::State& state) {
+Comparison ForceEvaluator::compare(const OpenMM::State& state) {
   const Comparison found = compare_forces(*system_, state, evaluate(state));
   if (!std::isfinite(found.force_rmse + found.energy)) {
     throw Error("its forces or its energy are not finite");
@@ -83,7 +83,7 @@ Comparison Witness::compare(const OpenMM::State& state) {
   return found;
 }
 
-Comparison Witness::confirm(const OpenMM::State& state) {
+Comparison ForceEvaluator::confirm(const OpenMM::State& state) {
   const Comparison found = compare(state);
   check_agreement(found.force_rmse, found.energy, found.baseline_energy,
                   context_.getPlatform().getName());

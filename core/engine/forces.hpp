@@ -22,9 +22,9 @@ Comparison compare_forces(const OpenMM::System& system, const OpenMM::State& sta
                           const OpenMM::State& baseline);
 
 /// A second platform's opinion of a system's states.
-class Witness {
+class ForceEvaluator {
  public:
-  Witness(const OpenMM::System& system, const Device& device);
+  ForceEvaluator(const OpenMM::System& system, const Device& device);
 
   /// The forces and the energy at the positions, box and parameters of `state`.
   OpenMM::State evaluate(const OpenMM::State& state);
@@ -39,7 +39,7 @@ class Witness {
   OpenMM::Context context_;
 };
 
-/// What a Witness needs of a state.
+/// What a ForceEvaluator needs of a state.
 inline constexpr int kEvidence = OpenMM::State::Positions | OpenMM::State::Parameters |
                                  OpenMM::State::Forces | OpenMM::State::Energy;
 

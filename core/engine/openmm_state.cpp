@@ -20,7 +20,6 @@ struct Tree {
   std::map<std::string, std::string> properties;
   std::vector<Tree> children;
 };
-FOLDPOST_FIELDS(Tree, name, properties, children)
 
 Tree to_tree(const SerializationNode& node) {
   Tree tree{.name = node.getName(), .properties = node.getProperties()};

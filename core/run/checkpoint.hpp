@@ -22,8 +22,6 @@ struct Bookmark {
   /// As `frame_bytes`, for the globals file.
   std::optional<std::int64_t> globals_bytes;
 };
-FOLDPOST_FIELDS(Bookmark, frame_bytes, start_potential, seeds, start_force, energies, engine,
-                globals_bytes)
 
 struct Checkpoint {
   Bookmark bookmark;

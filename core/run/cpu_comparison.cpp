@@ -20,7 +20,7 @@ CpuComparison::CpuComparison(std::shared_ptr<const OpenMM::System> system)
     : latest_(in_background([system = std::move(system), cpu = find_device("cpu")]() -> Outcome {
         os::lower_thread_priority();
         try {
-          return {.witness = std::make_shared<Witness>(*system, cpu)};
+          return {.evaluator = std::make_shared<ForceEvaluator>(*system, cpu)};
         } catch (const OpenMM::OpenMMException& failure) {
           spdlog::warn("the CPU cannot check this system's forces: {}", failure.what());
           return {};
@@ -35,11 +35,11 @@ void CpuComparison::confirm(std::shared_ptr<const OpenMM::State> evidence, Durat
                             const std::stop_token& stop) {
   latest_ = in_background([earlier = latest_, evidence = std::move(evidence)]() mutable -> Outcome {
     os::lower_thread_priority();
-    const auto witness = std::exchange(earlier, {}).get().witness;
+    const auto evaluator = std::exchange(earlier, {}).get().evaluator;
     const Instant began = os::real_clock().steady();
-    if (witness) witness->confirm(*std::exchange(evidence, nullptr));
+    if (evaluator) evaluator->confirm(*std::exchange(evidence, nullptr));
     const Instant now = os::real_clock().steady();
-    return {.witness = witness, .next_due = now + (kRestAfterComparison * (now - began))};
+    return {.evaluator = evaluator, .next_due = now + (kRestAfterComparison * (now - began))};
   });
   for (Duration waited{}; !is_ready(latest_, kLookForStopEvery); waited += kLookForStopEvery) {
     if (stop.stop_requested() && waited >= kPatienceOnStop) return;

@@ -24,7 +24,7 @@ class CpuComparison {
  private:
   struct Outcome {
     /// Null if the CPU platform cannot compute this system.
-    std::shared_ptr<Witness> witness;
+    std::shared_ptr<ForceEvaluator> evaluator;
     Instant next_due;
   };
 

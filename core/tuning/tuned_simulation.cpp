@@ -39,11 +39,7 @@ GpuSettings open_settings(const RunJob& job, const Device& device, const Model& 
 }
 
 Tuning remembered_tuning(const RunJob& job) {
-  try {
-    return job.tuning_file ? os::read_json<Tuning>(*job.tuning_file) : Tuning();
-  } catch (const Error&) {
-    return {};
-  }
+  return job.tuning_file.and_then(os::try_read_json<Tuning>).value_or(Tuning());
 }
 
 }  // namespace

@@ -13,7 +13,6 @@ struct Tuning {
 
   bool operator==(const Tuning&) const = default;
 };
-FOLDPOST_FIELDS(Tuning, spin, pme_stream)
 
 /// Decides which settings to time against those in use, and which to keep. It does no I/O.
 ///

@@ -14,7 +14,6 @@ struct SpeedRatios {
   /// Of each round.
   std::vector<double> ratios;
 };
-FOLDPOST_FIELDS(SpeedRatios, ratio, ns_per_day, baseline_ns_per_day, ratios)
 
 /// One system on one device.
 class TimedSystem {

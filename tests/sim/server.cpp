@@ -13,7 +13,6 @@ struct Page {
   std::vector<Envelope> records;
   Time now;
 };
-FOLDPOST_FIELDS(Page, records, now)
 
 }  // namespace
 

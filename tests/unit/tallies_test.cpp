@@ -5,7 +5,7 @@
 #include "common/server/journal/journal.hpp"
 #include "common/server/journal/registers.hpp"
 #include "common/server/stats/keeper.hpp"
-#include "common/server/stats/tally_audit.hpp"
+#include "common/server/stats/tallies.hpp"
 #include "tests/unit/samples.hpp"
 
 namespace foldpost::stats {

@@ -1,9 +1,8 @@
-#include "work_server/api/archive_routes.hpp"
-
 #include "common/protocol/steering_messages.hpp"
 #include "common/server/intake/result_queue.hpp"
 #include "common/server/journal/journal_table.hpp"
 #include "common/server/store/file_owners.hpp"
+#include "work_server/api/routes.hpp"
 #include "work_server/projects/trajectories.hpp"
 
 namespace foldpost {
@@ -31,7 +30,7 @@ std::optional<FileRef> archive(Transaction& tx, const ProjectId& project, const 
 
 }  // namespace
 
-Task<net::Response> ArchiveRoutes::post_archive(net::Request& request) const {
+Task<Response> ArchiveRoutes::post_archive(Request& request) const {
   const StaffMember member = staff.identify(request.caller());
   const auto asked = decode<ArchiveRequest>(co_await request.read_body(kMaxMessageBytes));
   require_between("the number of files", asked.files.size(), 0, ArchiveRequest::kMaxFiles);
@@ -46,10 +45,10 @@ Task<net::Response> ArchiveRoutes::post_archive(net::Request& request) const {
     return files;
   });
   co_await disk_workers.run([&] { file_owners::remove_unowned(database, blobs, gone); });
-  co_return net::json_response(ArchiveReply{.files = std::ssize(gone), .bytes = total_size(gone)});
+  co_return json_response(ArchiveReply{.files = std::ssize(gone), .bytes = total_size(gone)});
 }
 
-void ArchiveRoutes::add_to(net::Router& router) const {
+void ArchiveRoutes::add_to(Router& router) const {
   router.add("POST", route::kArchive, &ArchiveRoutes::post_archive, *this);
 }
 

@@ -1,18 +1,14 @@
-#include "work_server/api/budget_routes.hpp"
-
 #include "common/budgets/report.hpp"
 #include "work_server/api/group_access.hpp"
+#include "work_server/api/routes.hpp"
 #include "work_server/scheduling/groups.hpp"
 
 namespace foldpost {
 
-using net::Request;
-using net::Response;
-
 Task<Response> BudgetRoutes::get_budgets(Request& request) const {
   std::ignore = staff.identify(request.caller());
   co_return co_await disk_workers.run([&] {
-    return net::json_response(scheduler.with([&](Scheduler& locked) {
+    return json_response(scheduler.with([&](Scheduler& locked) {
       locked.tick(clock.now());
       return report_budgets(locked);
     }));
@@ -42,7 +38,7 @@ Task<Response> BudgetRoutes::delete_budget(Request& request) const {
   co_return co_await get_budgets(request);
 }
 
-void BudgetRoutes::add_to(net::Router& router) const {
+void BudgetRoutes::add_to(Router& router) const {
   router.add("GET", route::kBudgets, &BudgetRoutes::get_budgets, *this);
   router.add("PATCH", route::kBudget, &BudgetRoutes::patch_budget, *this);
   router.add("DELETE", route::kBudget, &BudgetRoutes::delete_budget, *this);

@@ -1,16 +1,12 @@
-#include "work_server/api/host_routes.hpp"
-
 #include <fmt/ranges.h>
 
 #include "common/budgets/report.hpp"
+#include "work_server/api/routes.hpp"
 #include "work_server/issuing/drains.hpp"
 #include "work_server/issuing/open_tickets.hpp"
 
 namespace foldpost {
 namespace {
-
-using net::Request;
-using net::Response;
 
 constexpr std::size_t kLeastDigits = 8;
 
@@ -84,7 +80,7 @@ Task<Response> HostRoutes::post_hosts(Request& request) const {
   staff.require_unlimited(request);
   const auto query = decode<HostQuery>(co_await request.read_body(kMaxMessageBytes));
   co_return co_await database.read(
-      [&](Transaction& tx) { return net::json_response(list_hosts(tx, query)); });
+      [&](Transaction& tx) { return json_response(list_hosts(tx, query)); });
 }
 
 Task<Response> HostRoutes::post_drain(Request& request) const {
@@ -102,10 +98,10 @@ Task<Response> HostRoutes::post_drain(Request& request) const {
     member.record(tx, fmt::format("{} {} of the host {}", drain.drain ? "drained" : "resumed",
                                   drain.device.value_or("every device"), host));
   });
-  co_return net::json_response(co_await database.read(its_devices));
+  co_return json_response(co_await database.read(its_devices));
 }
 
-void HostRoutes::add_to(net::Router& router) const {
+void HostRoutes::add_to(Router& router) const {
   router.add("POST", route::kHosts, &HostRoutes::post_hosts, *this);
   router.add("POST", route::kDrains, &HostRoutes::post_drain, *this);
 }

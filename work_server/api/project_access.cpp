@@ -2,7 +2,6 @@
 
 #include "common/budgets/report.hpp"
 #include "work_server/api/group_access.hpp"
-#include "work_server/projects/progress.hpp"
 #include "work_server/projects/projects.hpp"
 #include "work_server/scheduling/groups.hpp"
 
@@ -13,10 +12,9 @@ ProjectId ProjectAccess::require(Transaction& tx, const StaffMember& member,
   check_identifier("the project's name", name);
   const auto id = projects::find(tx, name);
   if (!id) {
-    throw net::HttpError(
-        net::Status::not_found,
-        fmt::format("{} has no project named {}: 'foldpost status' lists its projects", server,
-                    name));
+    throw HttpError(Status::not_found,
+                    "{} has no project named {}: 'foldpost status' lists its projects", server,
+                    name);
   }
   if (member.group)
     require_reach(tx, member, projects::settings(tx, *id).budget, "the project " + name);
@@ -66,7 +64,7 @@ ProjectStatus ProjectAccess::with_schedule(ProjectStatus status, StepCost cost) 
   return status;
 }
 
-Task<net::Response> ProjectAccess::change(std::function<ProjectId(Transaction&)> work) const {
+Task<Response> ProjectAccess::change(std::function<ProjectId(Transaction&)> work) const {
   // Read in the same transaction, so that no change is made and then answered with an error.
   auto saved = co_await database.transact([&](Transaction& tx) {
     const ProjectId id = work(tx);
@@ -75,7 +73,7 @@ Task<net::Response> ProjectAccess::change(std::function<ProjectId(Transaction&)>
     scheduler.reload(tx, id, clock.now());
     return std::pair(projects::status(tx, id, clock.now()), budget_tables::saved_cost(tx, id));
   });
-  co_return net::json_response(with_schedule(std::move(saved.first), saved.second));
+  co_return json_response(with_schedule(std::move(saved.first), saved.second));
 }
 
 }  // namespace foldpost

@@ -20,7 +20,7 @@ struct ProjectAccess {
   ProjectStatus read_status(Transaction& tx, const ProjectId& id) const;
   /// Runs `work`, which adds or changes a project and gives its id, and tells the scheduler. A
   /// group that the project names is made if there is none. Answers with the project's new status.
-  Task<net::Response> change(std::function<ProjectId(Transaction&)> work) const;
+  Task<Response> change(std::function<ProjectId(Transaction&)> work) const;
 
  private:
   /// Adds what only the scheduler knows. `cost` is the saved one.

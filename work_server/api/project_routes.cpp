@@ -1,7 +1,6 @@
-#include "work_server/api/project_routes.hpp"
-
 #include "common/crypto/random.hpp"
 #include "work_server/api/group_access.hpp"
+#include "work_server/api/routes.hpp"
 #include "work_server/projects/failed_units.hpp"
 #include "work_server/projects/project_notes.hpp"
 #include "work_server/projects/projects.hpp"
@@ -9,12 +8,6 @@
 
 namespace foldpost {
 namespace {
-
-using net::HttpError;
-using net::json_response;
-using net::Request;
-using net::Response;
-using net::Status;
 
 constexpr std::int64_t kUnitsInPage = 500;
 
@@ -31,9 +24,8 @@ Task<Response> ProjectRoutes::post_project(Request& request) const {
     for (const RunSpec& run : project.runs) uploaded.require(run);
     const auto id = random_id<ProjectId>();
     if (!projects::add(tx, id, project, clock.now())) {
-      throw HttpError(Status::conflict,
-                      fmt::format("{} has a project named {} already: choose another name",
-                                  self.name, project.settings.name));
+      throw HttpError(Status::conflict, "{} has a project named {} already: choose another name",
+                      self.name, project.settings.name);
     }
     publish_project_notes(tx, self, journal);
     member.record(tx, "added the project " + project.settings.name);
@@ -70,7 +62,7 @@ Task<Response> ProjectRoutes::get_trajectory(Request& request) const {
   co_return json_response(co_await database.read([&](Transaction& tx) {
     const ProjectId id = access.require(tx, member, request.captures[0]);
     auto spec = projects::run(tx, id, run);
-    if (!spec) throw HttpError(Status::not_found, fmt::format("the project has no run {}", run));
+    if (!spec) throw HttpError(Status::not_found, "the project has no run {}", run);
     return TrajectoryPage{
         .run = *std::move(spec),
         .units = trajectories::units_from(tx, id, run, clone, request.integer("gen"), kUnitsInPage),
@@ -78,7 +70,7 @@ Task<Response> ProjectRoutes::get_trajectory(Request& request) const {
   }));
 }
 
-void ProjectRoutes::add_to(net::Router& router) const {
+void ProjectRoutes::add_to(Router& router) const {
   router.add("POST", route::kProjects, &ProjectRoutes::post_project, *this);
   router.add("PATCH", route::kProject, &ProjectRoutes::patch_project, *this);
   router.add("GET", route::kProject, &ProjectRoutes::get_project, *this);

@@ -1,17 +1,9 @@
-#include "work_server/api/steering_routes.hpp"
-
-#include "work_server/projects/progress.hpp"
+#include "work_server/api/routes.hpp"
 #include "work_server/projects/projects.hpp"
 #include "work_server/projects/steering.hpp"
 
 namespace foldpost {
 namespace {
-
-using net::HttpError;
-using net::json_response;
-using net::Request;
-using net::Response;
-using net::Status;
 
 constexpr std::int64_t kTrajectoriesInPage = 5000;
 
@@ -70,8 +62,7 @@ Task<Response> SteeringRoutes::post_extension(Request& request) const {
     if (!extension.run) settings.gens += extension.gens;
     check_settings(settings);
     if (steering::extend(tx, id, extension.run, extension.gens * settings.steps) == 0) {
-      throw HttpError(Status::not_found,
-                      fmt::format("the project has no run {}", extension.run.value_or(0)));
+      throw HttpError(Status::not_found, "the project has no run {}", extension.run.value_or(0));
     }
     projects::save_settings(tx, id, settings);
     member.record(tx, fmt::format("extended the project {}: {}", settings.name, encode(extension)));
@@ -105,9 +96,8 @@ Task<Response> SteeringRoutes::patch_trajectory(Request& request) const {
     if (!std::ranges::any_of(changed.trajectories, [&](const auto& found) {
           return found.run == run && found.clone == clone;
         })) {
-      throw HttpError(
-          Status::not_found,
-          fmt::format("the project has no trajectory {}/{} (run/clone, each from 0)", run, clone));
+      throw HttpError(Status::not_found,
+                      "the project has no trajectory {}/{} (run/clone, each from 0)", run, clone);
     }
     member.record(tx, fmt::format("{} {} run {} clone {}", change.stop ? "stopped" : "restarted",
                                   request.captures[0], run, clone));
@@ -117,7 +107,7 @@ Task<Response> SteeringRoutes::patch_trajectory(Request& request) const {
   co_return json_response(after);
 }
 
-void SteeringRoutes::add_to(net::Router& router) const {
+void SteeringRoutes::add_to(Router& router) const {
   router.add("POST", route::kRuns, &SteeringRoutes::post_runs, *this);
   router.add("POST", route::kExtensions, &SteeringRoutes::post_extension, *this);
   router.add("PATCH", route::kTrajectory, &SteeringRoutes::patch_trajectory, *this);

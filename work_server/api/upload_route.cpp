@@ -1,10 +1,9 @@
-#include "work_server/api/upload_route.hpp"
-
 #include "work_server/api/group_access.hpp"
+#include "work_server/api/routes.hpp"
 
 namespace foldpost {
 
-Task<net::Response> UploadRoute::put_blob(net::Request& request) const {
+Task<Response> UploadRoute::put_blob(Request& request) const {
   const StaffMember member = staff.identify(request.caller());
   if (member.group) {
     co_await database.read([&](Transaction& tx) { require_own_group(tx, member); });
@@ -14,8 +13,7 @@ Task<net::Response> UploadRoute::put_blob(net::Request& request) const {
   const auto pass =
       co_await disk_workers.run([&] { return admission.begin_upload(request, request.body_size); });
   if (!pass)
-    throw net::HttpError(net::Status::unavailable,
-                         pass.error().reason + ": 'foldpost status' says more");
+    throw HttpError(Status::unavailable, "{}: 'foldpost status' says more", pass.error().reason);
   const os::ScratchFolder scratch(scratch_folder);
   const fs::path path = scratch.path() / "upload";
   const auto file = disk.open(path, os::Readers::anyone);
@@ -26,10 +24,10 @@ Task<net::Response> UploadRoute::put_blob(net::Request& request) const {
     }
     blobs.commit(path, hash);
   });
-  co_return net::Response{.body = "{}"};
+  co_return Response{.body = "{}"};
 }
 
-void UploadRoute::add_to(net::Router& router) const {
+void UploadRoute::add_to(Router& router) const {
   router.add("PUT", route::kStaffBlob, &UploadRoute::put_blob, *this);
 }
 

@@ -1,11 +1,6 @@
 #include "work_server/app/work_server.hpp"
 
-#include "work_server/api/archive_routes.hpp"
-#include "work_server/api/budget_routes.hpp"
-#include "work_server/api/host_routes.hpp"
-#include "work_server/api/project_routes.hpp"
-#include "work_server/api/steering_routes.hpp"
-#include "work_server/api/upload_route.hpp"
+#include "work_server/api/routes.hpp"
 #include "work_server/app/work_role.hpp"
 #include "work_server/issuing/heartbeats.hpp"
 #include "work_server/issuing/issuer.hpp"
@@ -45,7 +40,7 @@ void lead_work_server(const LeaderStart& start) {
                           start.disk, folder.scratch());
   const ProjectAccess projects(self.name, clock, database, scheduler);
   const Brancher brancher(blobs, start.disk, folder.scratch());
-  const auto add_routes = [&](net::Router& router) {
+  const auto add_routes = [&](Router& router) {
     issuer.add_routes(router);
     HeartbeatRoute(clock, admission, database, scheduler, settings.heartbeat_interval)
         .add_to(router);

@@ -16,15 +16,14 @@ struct TicketStanding {
 
 TicketStanding read_standing(Transaction& tx, const Ticket& ticket) {
   const Unit& unit = ticket.unit;
-  return std::make_from_tuple<TicketStanding>(
-      tx.rows<std::optional<std::int64_t>, bool, bool>(R"sql(
+  return tx
+      .rows_as<TicketStanding>(R"sql(
       SELECT gen, EXISTS (SELECT FROM open_tickets WHERE id = $4),
         halted IS NOT NULL OR EXISTS (SELECT FROM project_queues WHERE project = $1 AND given_up)
         OR EXISTS (SELECT FROM drains WHERE host = $5) OR EXISTS (SELECT FROM failing_devices WHERE host = $5)
       FROM (SELECT) AS one_row LEFT JOIN trajectories ON (project, run, clone) = ($1, $2, $3))sql",
-                                                       unit.project, unit.run, unit.clone,
-                                                       ticket.id, ticket.host)
-          .at(0));
+                               unit.project, unit.run, unit.clone, ticket.id, ticket.host)
+      .at(0);
 }
 
 std::optional<std::string> why_unwanted(Transaction& tx, const Ticket& ticket, Time now) {
@@ -42,7 +41,7 @@ HeartbeatReply HeartbeatRoute::answer(Transaction& tx, const PublicKey& host,
   if (!record) return {.next_in = interval};
   const auto ticket = record->peek<Ticket>();
   if (ticket.host != host) {
-    throw net::HttpError(net::Status::forbidden, "the ticket was issued to another host");
+    throw HttpError(Status::forbidden, "the ticket was issued to another host");
   }
   require_between("steps", heartbeat.steps, 0, ticket.unit.steps);
   const TicketStanding standing = read_standing(tx, ticket);
@@ -59,15 +58,15 @@ HeartbeatReply HeartbeatRoute::answer(Transaction& tx, const PublicKey& host,
   return reply;
 }
 
-Task<net::Response> HeartbeatRoute::post_heartbeat(net::Request& request) const {
+Task<Response> HeartbeatRoute::post_heartbeat(Request& request) const {
   const PublicKey host = request.caller();
   const auto beat = co_await admission.read<Heartbeat>(request);
   request.about = fmt::format("ticket {}: ", beat.message.ticket);
-  co_return net::json_response(
+  co_return json_response(
       co_await database.query([&](Transaction& tx) { return answer(tx, host, beat.message); }));
 }
 
-void HeartbeatRoute::add_to(net::Router& router) const {
+void HeartbeatRoute::add_to(Router& router) const {
   router.add("POST", route::kHeartbeats, &HeartbeatRoute::post_heartbeat, *this);
 }
 

@@ -14,10 +14,10 @@ struct HeartbeatRoute {
   SharedScheduler& scheduler;
   Duration interval;
 
-  void add_to(net::Router& router) const;
+  void add_to(Router& router) const;
 
  private:
-  Task<net::Response> post_heartbeat(net::Request& request) const;
+  Task<Response> post_heartbeat(Request& request) const;
   HeartbeatReply answer(Transaction& tx, const PublicKey& host, const Heartbeat& heartbeat) const;
 };
 

@@ -5,7 +5,6 @@
 #include "common/crypto/random.hpp"
 #include "common/records/donor.hpp"
 #include "work_server/issuing/drains.hpp"
-#include "work_server/issuing/failing_devices.hpp"
 #include "work_server/issuing/open_tickets.hpp"
 #include "work_server/projects/projects.hpp"
 
@@ -61,14 +60,14 @@ WorkReply reply_with(const Envelope& ticket, const ProjectSettings& project) {
 Issuer::Issuer(const Parts& parts)
     : parts_(parts), sweeper_(std::bind_front(&Issuer::keep_sweeping, this)) {}
 
-void Issuer::add_routes(net::Router& router) {
+void Issuer::add_routes(Router& router) {
   router.add("POST", route::kTickets, &Issuer::post_ticket, this);
 }
 
-Task<net::Response> Issuer::post_ticket(net::Request& request) {
+Task<Response> Issuer::post_ticket(Request& request) {
   parts_.admission.pace(request);
   const auto asked = co_await parts_.admission.read<WorkRequest>(request);
-  co_return net::json_response(co_await issue(request.caller(), asked.message));
+  co_return json_response(co_await issue(request.caller(), asked.message));
 }
 
 Task<WorkReply> Issuer::issue(PublicKey host, WorkRequest request) {
@@ -175,7 +174,7 @@ bool Issuer::heard_from_collectors() const {
   return self != nullptr && std::ranges::all_of(self->collectors, [&](const std::string& name) {
            const ServerEntry* collector = directory->find(name);
            return collector == nullptr || collector->retired() ||
-                  parts_.peers.is_accounted_for(name);
+                  parts_.peers.contact(name).accounted_for;
          });
 }
 

@@ -28,10 +28,10 @@ class Issuer {
 
   explicit Issuer(const Parts& parts);
 
-  void add_routes(net::Router& router);
+  void add_routes(Router& router);
 
  private:
-  Task<net::Response> post_ticket(net::Request& request);
+  Task<Response> post_ticket(Request& request);
   /// Throws BadInput for a request that no ticket may carry.
   Task<WorkReply> issue(PublicKey host, WorkRequest request);
   [[nodiscard]] std::optional<std::string> why_not_issuing() const;

@@ -3,12 +3,9 @@
 namespace foldpost {
 
 Requester read_requester(Transaction& tx, const HostRequest& request, Time now) {
-  Requester found;
   // With NOT expired, PostgreSQL could choose to read the index of all unexpired tickets.
-  std::tie(found.earlier_ticket, found.held, found.may_be_drained, found.standing.good_share,
-           found.standing.bad_tickets) =
-      tx.rows<std::optional<TicketId>, decltype(found.held), bool, std::int64_t, std::int64_t>(
-            R"sql(
+  return tx
+      .rows_as<Requester>(R"sql(
       SELECT
         (SELECT id FROM open_tickets WHERE host = $1 AND request = $2 AND timeout_at > $4 LIMIT 1),
         (SELECT coalesce(json_object_agg(device, count), '{}') FROM (
@@ -19,9 +16,8 @@ Requester read_requester(Transaction& tx, const HostRequest& request, Time now) 
         coalesce(invalid, 0) + (SELECT count(*) FROM open_tickets WHERE expired AND donor = $3)
           - (SELECT count(*) FROM failed_units WHERE donor = $3 AND excused AND invalid)
       FROM (SELECT) AS one_row LEFT JOIN donor_totals ON donor = $3)sql",
-            request.host, request.details.id, request.donor, now)
-          .at(0);
-  return found;
+                          request.host, request.details.id, request.donor, now)
+      .at(0);
 }
 
 }  // namespace foldpost

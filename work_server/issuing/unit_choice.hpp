@@ -1,6 +1,5 @@
 #pragma once
 
-#include "work_server/projects/trajectories.hpp"
 #include "work_server/scheduling/shared_scheduler.hpp"
 
 namespace foldpost {

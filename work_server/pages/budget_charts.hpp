@@ -13,7 +13,6 @@ struct Band {
   std::string colour;
   std::string path;
 };
-FOLDPOST_FIELDS(Band, name, colour, path)
 
 struct BudgetCharts {
   std::string from;
@@ -26,7 +25,6 @@ struct BudgetCharts {
   /// What the top of that chart stands for.
   std::string peak;
 };
-FOLDPOST_FIELDS(BudgetCharts, from, until, lines, bands, peak)
 
 BudgetCharts draw_charts(const UsageWindow& window, const std::vector<GroupReport>& groups,
                          Time now);

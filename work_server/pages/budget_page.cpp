@@ -17,7 +17,6 @@ struct GroupRow {
   std::int64_t owed = 0;
   std::int64_t computed = 0;
 };
-FOLDPOST_FIELDS(GroupRow, name, depth, cells, owed, computed)
 
 struct ProjectRow {
   std::string name;
@@ -26,7 +25,6 @@ struct ProjectRow {
   std::string ready;
   std::string waiting;
 };
-FOLDPOST_FIELDS(ProjectRow, name, group, running, ready, waiting)
 
 struct Values {
   std::string summary;
@@ -36,7 +34,6 @@ struct Values {
   std::vector<GroupRow> groups;
   std::vector<ProjectRow> projects;
 };
-FOLDPOST_FIELDS(Values, summary, headlines, charts, headings, groups, projects)
 
 std::vector<GroupRow> group_rows(const BudgetReport& report) {
   const auto groups = rows_of(report);

@@ -21,8 +21,8 @@ std::vector<TicketId> add(Transaction& tx, const Ticket& ticket, const Verdict& 
                           .reason = printable(verdict.reason.value_or("no reason given"), 1000),
                           .log = log};
   tx.execute(
-      "INSERT INTO failed_units VALUES ($1, $2, $3, $4, $5, $6, $7, $8, false, $9, $10) ON "
-      "CONFLICT DO NOTHING",
+      "INSERT INTO failed_units VALUES ($1, $2, $3, $4, $5, $6, $7, $8, false, $9, $10)"
+      " ON CONFLICT DO NOTHING",
       ticket.id, unit.project, unit.run, unit.clone, unit.gen, ticket.donor,
       ticket.credit.good_standing, verdict.outcome == Outcome::invalid, verdict.judged_at, report);
   const auto head = trajectories::head_of(tx, unit);
@@ -34,8 +34,7 @@ std::vector<TicketId> add(Transaction& tx, const Ticket& ticket, const Verdict& 
   steering::halt(tx, unit.project, unit.run, unit.clone, Halt::set_aside);
   return tx.column<TicketId>(
       "UPDATE failed_units SET excused = true"
-      " WHERE (project, run, clone, gen) = ($1, $2, $3, $4) AND NOT excused RETURNING "
-      "ticket",
+      " WHERE (project, run, clone, gen) = ($1, $2, $3, $4) AND NOT excused RETURNING ticket",
       unit.project, unit.run, unit.clone, unit.gen);
 }
 

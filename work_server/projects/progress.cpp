@@ -1,5 +1,3 @@
-#include "work_server/projects/progress.hpp"
-
 #include "work_server/projects/projects.hpp"
 
 namespace foldpost::projects {

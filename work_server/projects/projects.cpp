@@ -31,8 +31,8 @@ void add_run(Transaction& tx, const ProjectId& id, const RunSpec& spec, std::int
 
 std::vector<ProjectId> lacking_notes(Transaction& tx) {
   return tx.column<ProjectId>(
-      "SELECT id FROM projects WHERE NOT EXISTS (SELECT FROM project_notes WHERE project = "
-      "id)"
+      "SELECT id FROM projects"
+      " WHERE NOT EXISTS (SELECT FROM project_notes WHERE project = id)"
       " AND coalesce(settings ->> 'description', settings ->> 'cause') IS NOT NULL");
 }
 
@@ -41,12 +41,7 @@ Time added_at(Transaction& tx, const ProjectId& id) {
 }
 
 std::vector<Named> list(Transaction& tx) {
-  std::vector<Named> all;
-  for (auto& [id, name] :
-       tx.rows<ProjectId, std::string>("SELECT id, name FROM projects ORDER BY added_at, name")) {
-    all.emplace_back(id, std::move(name));
-  }
-  return all;
+  return tx.rows_as<Named>("SELECT id, name FROM projects ORDER BY added_at, name");
 }
 
 std::optional<ProjectId> find(Transaction& tx, const std::string& name) {
@@ -116,12 +111,9 @@ void note_failure(Transaction& tx, const Unit& unit, const std::string& reason) 
 }
 
 std::map<ProjectId, std::int64_t> ready_counts(Transaction& tx) {
-  std::map<ProjectId, std::int64_t> counts;
-  for (const auto& [id, ready] : tx.rows<ProjectId, std::int64_t>(
-           "SELECT project, ready FROM project_queues WHERE ready + out > 0 AND NOT given_up")) {
-    counts[id] = ready;
-  }
-  return counts;
+  return {std::from_range,
+          tx.rows<ProjectId, std::int64_t>(
+              "SELECT project, ready FROM project_queues WHERE ready + out > 0 AND NOT given_up")};
 }
 
 std::optional<std::int64_t> ready_count(Transaction& tx, const ProjectId& id) {

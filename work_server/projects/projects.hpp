@@ -46,4 +46,7 @@ std::map<ProjectId, std::int64_t> ready_counts(Transaction& tx);
 /// Empty if there is no such project.
 std::optional<std::int64_t> ready_count(Transaction& tx, const ProjectId& id);
 
+/// All but what only the scheduler knows.
+ProjectStatus status(Transaction& tx, const ProjectId& id, Time now);
+
 }  // namespace foldpost::projects

@@ -4,16 +4,12 @@ namespace foldpost::steering {
 
 std::vector<TrajectoryStatus> list_from(Transaction& tx, const ProjectId& project, std::int64_t run,
                                         std::int64_t clone, std::int64_t count) {
-  using Number = std::int64_t;
-  std::vector<TrajectoryStatus> found;
-  tx.for_each<Number, Number, Number, Number, Number, Hash, bool, std::optional<Halt>, Number>(
-      [&](const auto&... columns) { found.emplace_back(columns...); }, R"sql(
+  return tx.rows_as<TrajectoryStatus>(R"sql(
       SELECT run, clone, gen, step, greatest(last_step, planned_step), head, ticket IS NOT NULL, halted,
         (SELECT count(*) FROM failed_units WHERE (project, run, clone) = ($1, this.run, this.clone))
       FROM trajectories AS this WHERE project = $1 AND (project, run, clone) >= ($1, $2, $3)
       ORDER BY run, clone LIMIT $4)sql",
-      project, run, clone, count);
-  return found;
+                                      project, run, clone, count);
 }
 
 std::int64_t extend(Transaction& tx, const ProjectId& project, std::optional<std::int64_t> run,

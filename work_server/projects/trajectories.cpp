@@ -4,56 +4,34 @@
 #include "common/server/journal/journal_table.hpp"
 
 namespace foldpost::trajectories {
-namespace {
-
-using Number = std::int64_t;
-
-template <class... Parameters>
-std::optional<Head> read_head(Transaction& tx, Sql sql, const Parameters&... parameters) {
-  const auto row =
-      tx.row<Number, Number, Number, Number, Number, Hash, Number, bool>(sql, parameters...);
-  if (!row) return std::nullopt;
-  return std::make_from_tuple<Head>(*row);
-}
-
-}  // namespace
-
 const Hash& start_of(const Ticket& ticket) {
   return require_file(ticket.inputs, file_name::kState).sha256;
 }
 
 std::optional<Head> head_of(Transaction& tx, const Unit& unit) {
-  return read_head(tx,
-                   "SELECT run, clone, gen, step, last_step, head, head_size, gen IN (0, "
-                   "coalesce(redraw_gen, 0))"
-                   " FROM trajectories"
-                   " WHERE (project, run, clone) = ($1, $2, $3)",
-                   unit.project, unit.run, unit.clone);
+  return tx.row_as<Head>(R"sql(
+      SELECT run, clone, gen, step, last_step, head, head_size, gen IN (0, coalesce(redraw_gen, 0))
+      FROM trajectories WHERE (project, run, clone) = ($1, $2, $3))sql",
+                         unit.project, unit.run, unit.clone);
 }
 
 std::vector<Head> next_ready(Transaction& tx, const ProjectId& project, bool reissue,
                              std::int64_t count) {
-  std::vector<Head> heads;
-  for (const auto& row : tx.rows<Number, Number, Number, Number, Number, Hash, Number, bool>(
-           "SELECT run, clone, gen, step, last_step, head, head_size, gen IN (0, "
-           "coalesce(redraw_gen, 0))"
-           " FROM ready_trajectories"
-           " WHERE project = $1 AND (reissue_at IS NULL OR $2) ORDER BY step, run, clone LIMIT $3",
-           project, reissue, count)) {
-    heads.push_back(std::make_from_tuple<Head>(row));
-  }
-  return heads;
+  return tx.rows_as<Head>(R"sql(
+      SELECT run, clone, gen, step, last_step, head, head_size, gen IN (0, coalesce(redraw_gen, 0))
+      FROM ready_trajectories WHERE project = $1 AND (reissue_at IS NULL OR $2)
+      ORDER BY step, run, clone LIMIT $3)sql",
+                          project, reissue, count);
 }
 
 std::optional<Head> next_ready_of_runs(Transaction& tx, const ProjectId& project,
                                        const std::vector<std::int64_t>& runs, bool reissue) {
-  return read_head(tx,
-                   "SELECT * FROM (SELECT run, clone, gen, step, last_step, head, head_size, gen "
-                   "IN (0, coalesce(redraw_gen, 0))"
-                   " FROM json_array_elements_text($3) AS listed (number) JOIN ready_trajectories"
-                   " ON (project, run) = ($1, number::bigint) WHERE reissue_at IS NULL OR $2"
-                   " LIMIT 1000) AS some_of_them ORDER BY step, run, clone LIMIT 1",
-                   project, reissue, runs);
+  return tx.row_as<Head>(R"sql(
+      SELECT run, clone, gen, step, last_step, head, head_size, gen IN (0, coalesce(redraw_gen, 0))
+      FROM (SELECT * FROM json_array_elements_text($3) AS listed (number) JOIN ready_trajectories
+        ON (project, run) = ($1, number::bigint) WHERE reissue_at IS NULL OR $2 LIMIT 1000) AS few
+      ORDER BY step, run, clone LIMIT 1)sql",
+                         project, reissue, runs);
 }
 
 bool claim(Transaction& tx, const Ticket& ticket) {
@@ -170,8 +148,7 @@ std::vector<UsedUnit> units_from(Transaction& tx, const ProjectId& project, std:
 }
 
 std::vector<std::string> find_broken(Transaction& tx) {
-  std::vector<std::string> broken;
-  for (auto& [problem] : tx.rows<std::string>(R"sql(
+  return tx.column<std::string>(R"sql(
       SELECT format('%s run %s clone %s: its head is not the end of its last unit', name, run, clone)
       FROM trajectories JOIN projects ON id = project LEFT JOIN LATERAL (
         SELECT gen + 1 AS next_gen, end_step, end_state FROM units
@@ -186,10 +163,7 @@ std::vector<std::string> find_broken(Transaction& tx) {
       SELECT format('%s: its count of ready trajectories is wrong', name)
       FROM projects LEFT JOIN project_queues ON project = id
       WHERE ready IS DISTINCT FROM (SELECT count(*) FROM trajectories
-        WHERE trajectories.project = id AND ticket IS NULL AND step < last_step))sql")) {
-    broken.push_back(std::move(problem));
-  }
-  return broken;
+        WHERE trajectories.project = id AND ticket IS NULL AND step < last_step))sql");
 }
 
 }  // namespace foldpost::trajectories

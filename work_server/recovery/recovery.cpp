@@ -53,7 +53,7 @@ struct Recovery::TicketState {
 Recovery::Fetched Recovery::fetch_from(const std::string& collector, const TicketId& ticket,
                                        const std::vector<FileRef>& files,
                                        const std::stop_token& stop) const {
-  if (!peers.is_reachable(collector)) return Fetched::not_yet;
+  if (!peers.contact(collector).reachable) return Fetched::not_yet;
   ServerLink link = self.link_to(collector, stop);
   const os::ScratchFolder scratch(scratch_folder);
   try {

@@ -41,8 +41,8 @@ void load(Transaction& tx, Scheduler& scheduler, Time now) {
   UsageWindow window(scheduler.books.window().length());
   for (const auto& [hour, account, accepted, useful, wasted, tally] :
        tx.rows<Time, std::string, double, double, double, std::optional<Tally>>(
-           "SELECT hour, account, accepted, useful, wasted, tally FROM budget_hours WHERE hour >= "
-           "$1",
+           "SELECT hour, account, accepted, useful, wasted, tally"
+           " FROM budget_hours WHERE hour >= $1",
            window.start(now))) {
     window.add(account, hour,
                {.charges = {.accepted = accepted, .useful = useful, .wasted = wasted},
@@ -51,9 +51,8 @@ void load(Transaction& tx, Scheduler& scheduler, Time now) {
   const auto in_progress =
       tx.rows<std::string, double>("SELECT account, work FROM budget_progress");
   scheduler.books.restore(std::move(window), {in_progress.begin(), in_progress.end()}, now);
-  for (auto& [record] : tx.rows<DeviceRecord>("SELECT record FROM devices")) {
+  for (DeviceRecord& record : tx.column<DeviceRecord>("SELECT record FROM devices"))
     scheduler.fleet.restore(std::move(record));
-  }
 }
 
 void save(Transaction& tx, const Changes& changes) {
@@ -72,8 +71,8 @@ void save(Transaction& tx, const Changes& changes) {
   tx.execute(
       "INSERT INTO devices SELECT decode(record ->> 'host', 'hex'), record ->> 'device',"
       " (record ->> 'seen_at')::bigint, record FROM json_array_elements($1) AS changed (record)"
-      " ON CONFLICT (host, device) DO UPDATE SET seen_at = excluded.seen_at, record = "
-      "excluded.record",
+      " ON CONFLICT (host, device)"
+      " DO UPDATE SET seen_at = excluded.seen_at, record = excluded.record",
       changes.devices);
 }
 
@@ -92,12 +91,11 @@ std::optional<Correction> charge(Transaction& tx, const Ticket& ticket,
   Charges before;
   const bool is_first_record =
       history.receipts.size() + history.verdicts.size() + history.losses.size() == 1;
+  constexpr Sql kCharged =
+      "SELECT hour, account, step_cost, accepted, useful, wasted FROM charges WHERE ticket = $1";
   if (const auto row = is_first_record ? std::nullopt
                                        : tx.row<Time, std::string, double, double, double, double>(
-                                             "SELECT hour, account, step_cost, accepted, useful, "
-                                             "wasted FROM charges WHERE ticket = "
-                                             "$1",
-                                             ticket.id)) {
+                                             kCharged, ticket.id)) {
     std::tie(hour, account, step_cost, before.accepted, before.useful, before.wasted) = *row;
   } else if (entry->steps == 0 || entry->at < window_start) {
     return std::nullopt;

@@ -21,7 +21,6 @@ struct SavedHour {
   std::string account;
   Tally tally;
 };
-FOLDPOST_FIELDS(SavedHour, hour, account, tally)
 
 /// What has changed in the scheduler. Saving it twice does no harm.
 struct Changes {

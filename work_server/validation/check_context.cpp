@@ -12,7 +12,6 @@ struct Subject {
   PublicKey host;
   std::string device;
 };
-FOLDPOST_FIELDS(Subject, project, run, clone, host, device)
 
 }  // namespace
 
@@ -24,17 +23,16 @@ std::vector<CheckContext> read_check_contexts(Transaction& tx, const std::vector
     subjects.emplace_back(ticket.unit.project, ticket.unit.run, ticket.unit.clone, ticket.host,
                           ticket.device);
   }
-  const auto rows =
-      tx.rows<bool, std::optional<std::int64_t>, std::optional<std::int64_t>>(R"sql(
+  const auto rows = tx.rows<bool, std::optional<std::int64_t>, std::int64_t>(R"sql(
       SELECT
         (SELECT true FROM returned_tickets
           WHERE (project, run, clone) = (decode(its.project, 'hex'), its.run, its.clone) LIMIT 1) IS NOT NULL,
         (SELECT gen FROM trajectories
           WHERE (project, run, clone) = (decode(its.project, 'hex'), its.run, its.clone)),
-        (SELECT passed FROM device_checks WHERE (host, device) = (decode(its.host, 'hex'), its.device))
+        coalesce((SELECT passed FROM device_checks WHERE (host, device) = (decode(its.host, 'hex'), its.device)), 0)
       FROM ROWS FROM (json_to_recordset($1) AS (project text, run bigint, clone bigint, host text, device text))
         WITH ORDINALITY AS its ORDER BY ordinality)sql",
-                                                                              subjects);
+                                                                             subjects);
 
   std::map<std::pair<ProjectId, std::int64_t>, CheckContext> of_runs;
   std::vector<CheckContext> found;
@@ -46,9 +44,7 @@ std::vector<CheckContext> read_check_contexts(Transaction& tx, const std::vector
           projects::find_settings(tx, subject.project).value_or(ProjectSettings()).skip_checks;
     }
     CheckContext& its = found.emplace_back(known->second);
-    its.is_held_still = std::get<0>(row);
-    its.next_gen = std::get<1>(row);
-    its.passed = std::get<2>(row).value_or(0);
+    std::tie(its.is_held_still, its.next_gen, its.passed) = row;
   }
   return found;
 }

@@ -3,8 +3,6 @@
 namespace foldpost {
 namespace {
 
-using net::Status;
-
 constexpr double kHostRequestsPerSecond = 50;
 constexpr Slots::Limits kQueue{.total = 512, .per_address = 384, .per_host = 32};
 constexpr Slots::Limits kBodyBytes{
@@ -28,7 +26,7 @@ Admission::Admission(Parts parts)
       uploads_("uploads", transfer_limits(parts_.limits.transfers)),
       downloads_("downloads", transfer_limits(parts_.limits.transfers)) {}
 
-Slots::Claim Admission::claim_of(const net::Request& request, std::int64_t amount) const {
+Slots::Claim Admission::claim_of(const Request& request, std::int64_t amount) const {
   Slots::Claim claim{.address = request.address, .amount = amount};
   if (const auto& key = request.peer_key) {
     const auto directory = parts_.directory.current();
@@ -43,10 +41,10 @@ Slots::Claim Admission::claim_of(const net::Request& request, std::int64_t amoun
 void Admission::turn_away_if(const std::optional<RetryAfter>& retry, Status status) {
   if (!retry) return;
   ++turned_away_;
-  throw net::HttpError(status, retry->reason, retry->after);
+  throw HttpError(status, retry->after, "{}", retry->reason);
 }
 
-void Admission::limit_caller(const net::Request& request) {
+void Admission::limit_caller(const Request& request) {
   const auto claim = claim_of(request);
   if (claim.exempt) return;
   const std::scoped_lock lock(mutex_);
@@ -58,7 +56,7 @@ void Admission::limit_caller(const net::Request& request) {
   turn_away_if(addresses_.admit(claim.address, now, random_), Status::too_many_requests);
 }
 
-void Admission::count_free_record(const net::Request& request) {
+void Admission::count_free_record(const Request& request) {
   constexpr std::int64_t kMostInAnHour = 100;
   if (claim_of(request).exempt) return;
   const std::scoped_lock lock(mutex_);
@@ -77,7 +75,7 @@ void Admission::count_free_record(const net::Request& request) {
       Status::too_many_requests);
 }
 
-void Admission::pace(const net::Request& request) {
+void Admission::pace(const Request& request) {
   const bool is_forward = parts_.directory.current()->find_active(request.caller()) != nullptr;
   const std::scoped_lock lock(mutex_);
   const Instant now = parts_.clock.steady();
@@ -85,7 +83,7 @@ void Admission::pace(const net::Request& request) {
                Status::unavailable);
 }
 
-std::shared_ptr<Admission::Permit> Admission::enter(Slots& slots, const net::Request& request,
+std::shared_ptr<Admission::Permit> Admission::enter(Slots& slots, const Request& request,
                                                     std::int64_t amount) {
   auto claim = claim_of(request, amount);
   const std::scoped_lock lock(mutex_);
@@ -93,7 +91,7 @@ std::shared_ptr<Admission::Permit> Admission::enter(Slots& slots, const net::Req
   return std::make_shared<Permit>(*this, slots, std::move(claim), 0);
 }
 
-Task<Admission::Admitted<std::string>> Admission::read_text(net::Request& request,
+Task<Admission::Admitted<std::string>> Admission::read_text(Request& request,
                                                             std::int64_t max_bytes) {
   request.require_body_within(max_bytes);
   const auto memory =
@@ -105,12 +103,12 @@ Task<Admission::Admitted<std::string>> Admission::read_text(net::Request& reques
   co_return Admitted<std::string>{.message = std::move(body), .place = std::move(place)};
 }
 
-std::shared_ptr<Admission::Permit> Admission::begin_download(const net::Request& request) {
+std::shared_ptr<Admission::Permit> Admission::begin_download(const Request& request) {
   return enter(downloads_, request);
 }
 
 std::expected<std::shared_ptr<Admission::Permit>, RetryAfter> Admission::begin_upload(
-    const net::Request& request, std::int64_t bytes) {
+    const Request& request, std::int64_t bytes) {
   auto claim = claim_of(request);
   const std::int64_t room = room_on_disk();
   const std::scoped_lock lock(mutex_);
@@ -119,7 +117,7 @@ std::expected<std::shared_ptr<Admission::Permit>, RetryAfter> Admission::begin_u
 }
 
 std::expected<std::shared_ptr<Admission::Permit>, RetryAfter> Admission::check_upload(
-    const net::Request& request, std::int64_t bytes) {
+    const Request& request, std::int64_t bytes) {
   const auto claim = claim_of(request);
   const std::int64_t room = room_on_disk();
   const std::scoped_lock lock(mutex_);
@@ -193,9 +191,9 @@ void Admission::Permit::note_moved(std::int64_t bytes) {
   counted_since_ = now;
   counted_bytes_ = 0;
   if (crawls && slots_.is_contended(now)) {
-    throw net::HttpError(Status::unavailable,
-                         fmt::format("the transfer moves under {} bytes a second, and others wait",
-                                     net::kLeastBytesPerSecond));
+    throw HttpError(Status::unavailable,
+                    "the transfer moves under {} bytes a second, and others wait",
+                    net::kLeastBytesPerSecond);
   }
 }
 

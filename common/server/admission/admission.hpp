@@ -60,25 +60,25 @@ class Admission {
   // These answer 429 or 503, with Retry-After, if the caller must wait.
 
   /// For every request.
-  void limit_caller(const net::Request& request);
+  void limit_caller(const Request& request);
   /// For a request that costs a commit.
-  void pace(const net::Request& request);
+  void pace(const Request& request);
   /// For a record that anyone may make, and that every server then keeps for ever.
-  void count_free_record(const net::Request& request);
-  Task<Admitted<std::string>> read_text(net::Request& request, std::int64_t max_bytes);
+  void count_free_record(const Request& request);
+  Task<Admitted<std::string>> read_text(Request& request, std::int64_t max_bytes);
   template <class T>
-  Task<Admitted<T>> read(net::Request& request, std::int64_t max_bytes = kMaxMessageBytes) {
+  Task<Admitted<T>> read(Request& request, std::int64_t max_bytes = kMaxMessageBytes) {
     auto body = co_await read_text(request, max_bytes);
     co_return Admitted<T>{.message = decode<T>(body.message), .place = std::move(body.place)};
   }
-  std::shared_ptr<Permit> begin_download(const net::Request& request);
+  std::shared_ptr<Permit> begin_download(const Request& request);
 
   /// Sets `bytes` of the disk aside. Blocks.
-  std::expected<std::shared_ptr<Permit>, RetryAfter> begin_upload(const net::Request& request,
+  std::expected<std::shared_ptr<Permit>, RetryAfter> begin_upload(const Request& request,
                                                                   std::int64_t bytes);
 
   /// Whether an upload of `bytes` could begin now. The permit is null. Blocks.
-  std::expected<std::shared_ptr<Permit>, RetryAfter> check_upload(const net::Request& request,
+  std::expected<std::shared_ptr<Permit>, RetryAfter> check_upload(const Request& request,
                                                                   std::int64_t bytes);
   void note_store(bool is_down) { store_is_down_ = is_down; }
   [[nodiscard]] bool is_store_down() const { return store_is_down_; }
@@ -98,12 +98,12 @@ class Admission {
   /// Every usual message is within this, so none can be shut out by large ones.
   static constexpr std::int64_t kSmallBodyBytes = 16 * kKiB;
 
-  [[nodiscard]] Slots::Claim claim_of(const net::Request& request, std::int64_t amount = 1) const;
-  std::shared_ptr<Permit> enter(Slots& slots, const net::Request& request, std::int64_t amount = 1);
+  [[nodiscard]] Slots::Claim claim_of(const Request& request, std::int64_t amount = 1) const;
+  std::shared_ptr<Permit> enter(Slots& slots, const Request& request, std::int64_t amount = 1);
   /// The caller holds the lock.
   std::optional<RetryAfter> find_obstacle(const Slots::Claim& claim, std::int64_t room);
   [[nodiscard]] std::int64_t room_on_disk() const;
-  void turn_away_if(const std::optional<RetryAfter>& retry, net::Status status);
+  void turn_away_if(const std::optional<RetryAfter>& retry, Status status);
 
   Parts parts_;
   std::atomic<std::int64_t> turned_away_ = 0;

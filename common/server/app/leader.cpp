@@ -5,17 +5,13 @@
 #include "common/server/database/migrate.hpp"
 #include "common/server/intake/result_queue.hpp"
 #include "common/server/journal/registers.hpp"
-#include "common/server/maintenance/backup_routes.hpp"
 #include "common/server/maintenance/cleanup.hpp"
-#include "common/server/maintenance/drain_routes.hpp"
+#include "common/server/maintenance/routes.hpp"
+#include "common/server/monitoring/health.hpp"
 #include "common/server/monitoring/metrics.hpp"
-#include "common/server/monitoring/monitor.hpp"
 #include "common/server/peers/follower.hpp"
 #include "common/server/replicas/referral.hpp"
-#include "common/server/routes/donor_routes.hpp"
-#include "common/server/routes/network_routes.hpp"
-#include "common/server/routes/staff_routes.hpp"
-#include "common/server/routes/team_routes.hpp"
+#include "common/server/routes/routes.hpp"
 #include "common/server/store/store_change.hpp"
 #include "common/server/web/website.hpp"
 
@@ -55,8 +51,8 @@ std::string Leader::start_database() {
   return postgres_->connection_string();
 }
 
-net::Router Leader::protocol_routes(const RoleParts& parts) {
-  net::Router router = file_routes(offers_);
+Router Leader::protocol_routes(const RoleParts& parts) {
+  Router router = file_routes(offers_);
   ReferralRoute(self.key.public_key(), blobs, disk_workers, receipts_).add_to(router);
   NetworkRoutes(directory, admission, peers, database, journal, disk_workers, health_)
       .add_to(router);
@@ -70,7 +66,7 @@ net::Router Leader::protocol_routes(const RoleParts& parts) {
   TeamRoutes(self, clock, staff, admission, peers, database, journal, stats_keeper_).add_to(router);
   DonorRoutes(self, staff, admission, peers, database, journal).add_to(router);
   parts.add_routes(router);
-  router.start_with([this](net::Request& request) {
+  router.start_with([this](Request& request) {
     take_as_relayed(request, self.key.public_key());
     admission.limit_caller(request);
   });
@@ -79,7 +75,7 @@ net::Router Leader::protocol_routes(const RoleParts& parts) {
 
 void Leader::serve(const RoleParts& parts) {
   const ServerSettings& settings = folder.settings;
-  const net::Router routes = protocol_routes(parts);
+  const Router routes = protocol_routes(parts);
   web::Website website(
       {.server = self.name,
        .database = database,
@@ -87,7 +83,7 @@ void Leader::serve(const RoleParts& parts) {
        .clock = clock,
        .servers = [this] { return health_.status_of_servers(); }},
       parts.pages, [this] { return database.seconds_worked() + disk_workers.seconds_worked(); });
-  const net::Router metrics = metrics_routes(database, health_, parts.role);
+  const Router metrics = metrics_routes(database, health_, parts.role);
   net::HttpServer http(settings.stall_limit, disk_workers);
   listen(http, {.protocol = routes, .web = website.router(), .metrics = metrics});
   if (start_.term) database.transact_blocking(std::bind_front(&Term::announce, *start_.term));

@@ -30,7 +30,7 @@ class Leader : public ServerProcess {
   struct RoleParts {
     ServerRole& role;
     RecoveryLoop::Recover recover;
-    std::function<void(net::Router&)> add_routes = [](net::Router& /*router*/) {};
+    std::function<void(Router&)> add_routes = [](Router& /*router*/) {};
     web::RolePages pages;
   };
 
@@ -43,7 +43,7 @@ class Leader : public ServerProcess {
  private:
   /// Gives the connection string.
   std::string start_database();
-  net::Router protocol_routes(const RoleParts& parts);
+  Router protocol_routes(const RoleParts& parts);
 
   LeaderStart start_;
   std::unique_ptr<PrivatePostgres> postgres_;

@@ -13,9 +13,9 @@ constexpr Duration kLookForLeaderEvery = 100ms;
 constexpr Duration kCompareDirectoriesEvery = 1s;
 constexpr Duration kSweepOwnUploadsEvery = 10min;
 
-Task<net::Response> turn_reader_away(net::Request& /*request*/) {
-  co_return net::Response{
-      .status = net::Status::unavailable,
+Task<Response> turn_reader_away(Request& /*request*/) {
+  co_return Response{
+      .status = Status::unavailable,
       .content_type = "text/plain; charset=utf-8",
       .body = "The stats are served by the process that leads this server, and this is another.\n"};
 }
@@ -41,7 +41,7 @@ void sweep_and_compare(const std::stop_token& stop, ServerProcess& process, Lead
         process.uploads.remove_abandoned();
       }
       compare_directories(process.directory, leader);
-    } catch (const net::HttpError& failure) {
+    } catch (const HttpError& failure) {
       spdlog::debug("{}", failure.what());  // The link has logged it once.
     } catch (const std::exception& failure) {
       spdlog::error("{}", failure.what());
@@ -61,12 +61,12 @@ void serve_as_replica(const ServerFolder& folder, os::Disk& disk, const Election
                      .scratch = folder.scratch()});
   RemoteJudge judge(leader);
   OfferHandler offers(process.offer_handler_parts(judge));
-  net::Router routes = process.file_routes(offers);
+  Router routes = process.file_routes(offers);
   routes.otherwise(std::bind_front(&LeaderLink::pass_on, &leader));
   routes.start_with(std::bind_front(&Admission::limit_caller, &process.admission));
-  net::Router web;
+  Router web;
   web.otherwise(turn_reader_away);
-  const net::Router metrics = replica_metrics_routes(process.admission, folder);
+  const Router metrics = replica_metrics_routes(process.admission, folder);
   net::HttpServer http(folder.settings.stall_limit, process.disk_workers);
   process.listen(http, {.protocol = routes, .web = web, .metrics = metrics});
 

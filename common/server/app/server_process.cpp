@@ -2,7 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
-#include "common/server/routes/download_route.hpp"
+#include "common/server/routes/routes.hpp"
 #include "common/server/store/open_store.hpp"
 
 namespace foldpost {
@@ -95,11 +95,11 @@ OfferHandler::Parts ServerProcess::offer_handler_parts(OfferJudge& judge) {
           .judge = judge};
 }
 
-net::Router ServerProcess::file_routes(OfferHandler& offers) {
-  net::Router router;
+Router ServerProcess::file_routes(OfferHandler& offers) {
+  Router router;
   DownloadRoute(self.name, admission, blobs, disk_workers).add_to(router);
   offers.add_routes(router);
-  router.finish_with([this](net::Response& response) {
+  router.finish_with([this](Response& response) {
     response.headers.try_emplace(kDirectoryVersionHeader,
                                  std::to_string(directory.current()->version));
   });

@@ -12,16 +12,16 @@ os::Descriptor take_folder(const ServerFolder& folder);
 /// Wires what every process of a server has, whether it is the leader or a replica.
 struct ServerProcess {
   struct Routers {
-    const net::Router& protocol;
-    const net::Router& web;
-    const net::Router& metrics;
+    const Router& protocol;
+    const Router& web;
+    const Router& metrics;
   };
 
   ServerProcess(ServerFolder server_folder, os::Disk& its_disk);
 
   OfferHandler::Parts offer_handler_parts(OfferJudge& judge);
   /// With the routes for files, which any process serves by itself.
-  net::Router file_routes(OfferHandler& offers);
+  Router file_routes(OfferHandler& offers);
   /// On each address that the settings give.
   void listen(net::HttpServer& http, const Routers& routers) const;
   /// Keeps `admission` told whether a store on another machine works, until a stop request.

@@ -51,6 +51,14 @@ pqxx::params params_of(const std::vector<SqlParameter>& parameters) {
   return params;
 }
 
+SqlField contents_of(const pqxx::field_ref& field) {
+  constexpr pqxx::oid kBytea = 17;
+  if (field.is_null()) return std::nullopt;
+  if (field.type() != kBytea) return std::string(field.view());
+  const std::string_view digits = field.view().substr(2);  // After "\x".
+  return from_hex(digits, digits.size() / 2);
+}
+
 std::int64_t new_write_number() {
   static std::atomic<std::int64_t> last = 0;
   return ++last;
@@ -120,7 +128,7 @@ std::int64_t Transaction::run(Sql sql, const std::vector<SqlParameter>& paramete
   std::vector<SqlField> fields;
   for (const auto& row : result) {
     fields.clear();
-    for (const auto& field : row) fields.push_back(field.is_null() ? SqlField() : field.view());
+    for (const auto& field : row) fields.push_back(contents_of(field));
     take(fields);
   }
   return 0;

@@ -36,9 +36,7 @@ struct LeaderRecord {
   /// Blank for a database that has no schema yet.
   static LeaderRecord read(Transaction& tx) {
     if (tx.value<bool>("SELECT to_regclass('lead') IS NULL")) return {};
-    return std::make_from_tuple<LeaderRecord>(
-        tx.rows<decltype(term), decltype(url), decltype(store)>("SELECT term, url, store FROM lead")
-            .at(0));
+    return tx.rows_as<LeaderRecord>("SELECT term, url, store FROM lead").at(0);
   }
   static void save_store(Transaction& tx, const std::optional<std::string>& new_store) {
     tx.execute("UPDATE lead SET store = $1", new_store);

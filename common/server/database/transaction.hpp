@@ -5,7 +5,6 @@
 
 #include <functional>
 #include <optional>
-#include <span>
 #include <string>
 #include <tuple>
 #include <vector>
@@ -18,7 +17,7 @@ class transaction_base;  // NOLINT(readability-identifier-naming)
 
 namespace foldpost {
 
-/// A bytea column.
+/// A bytea parameter.
 struct Binary {
   std::string bytes;
 };
@@ -29,7 +28,7 @@ struct SqlParameter {
   bool binary = false;
 };
 
-/// Ids are bytea, times are bigint, and described structs are json.
+/// Ids are bytea, times are bigint, and structs are json.
 template <class T>
 SqlParameter to_sql(const T& value) {
   if constexpr (kIsA<T, std::optional>) {
@@ -45,21 +44,20 @@ SqlParameter to_sql(const T& value) {
   }
 }
 
-using SqlField = std::optional<std::string_view>;
+/// Empty for NULL. A bytea is its bytes.
+using SqlField = std::optional<std::string>;
 
+/// A struct is json.
 template <class T>
-T from_sql(const SqlField& field) {
+T from_sql(SqlField& field) {
   if constexpr (kIsA<T, std::optional>) {
     return field ? T(from_sql<typename T::value_type>(field)) : std::nullopt;
   } else {
     if (!field) throw Error("the database gave NULL where a value was due");
-    constexpr std::size_t kHexPrefix = 2;
-    if constexpr (std::is_same_v<T, Binary>) {
-      return {from_hex(field->substr(kHexPrefix), (field->size() - kHexPrefix) / 2)};
-    } else if constexpr (AnyId<T>) {
-      return T::parse(field->substr(kHexPrefix));
+    if constexpr (AnyId<T>) {
+      return T::from_bytes(*field);
     } else if constexpr (std::is_same_v<T, std::string>) {
-      return std::string(*field);
+      return *std::move(field);
     } else if constexpr (std::is_same_v<T, std::int64_t>) {
       return parse_integer("a column", *field);
     } else if constexpr (std::is_enum_v<T>) {
@@ -69,6 +67,16 @@ T from_sql(const SqlField& field) {
     } else {
       return decode<T>(*field);
     }
+  }
+}
+
+/// Fills a struct from `row[next]` on: a column for each member, and for each member of a member.
+template <class T>
+void take_columns(T& value, std::vector<SqlField>& row, std::size_t& next) {
+  if constexpr (std::is_aggregate_v<T>) {
+    boost::pfr::for_each_field(value, [&](auto& member) { take_columns(member, row, next); });
+  } else {
+    value = from_sql<T>(row.at(next++));
   }
 }
 
@@ -120,7 +128,7 @@ class Transaction {
   /// Calls `take` with the columns of each row, and keeps none.
   template <class... Columns, class Take, class... Parameters>
   void for_each(const Take& take, Sql sql, const Parameters&... parameters) {
-    run(sql, bind(parameters...), [&](const std::vector<SqlField>& row) {
+    run(sql, bind(parameters...), [&](std::vector<SqlField>& row) {
       auto field = row.begin();
       std::apply(take, std::tuple<Columns...>{from_sql<Columns>(*field++)...});
     });
@@ -129,17 +137,13 @@ class Transaction {
   /// The first row, if there is one.
   template <class... Columns, class... Parameters>
   std::optional<std::tuple<Columns...>> row(Sql sql, const Parameters&... parameters) {
-    auto all = rows<Columns...>(sql, parameters...);
-    if (all.empty()) return std::nullopt;
-    return std::move(all.front());
+    return first_of(rows<Columns...>(sql, parameters...));
   }
 
   /// The first column of the first row, if there is one.
   template <class T, class... Parameters>
   std::optional<T> find(Sql sql, const Parameters&... parameters) {
-    return row<T>(sql, parameters...).transform([](auto found) {
-      return std::get<0>(std::move(found));
-    });
+    return first_of(column<T>(sql, parameters...));
   }
 
   /// For a query that always gives a row.
@@ -148,6 +152,22 @@ class Transaction {
     auto found = find<T>(sql, parameters...);
     if (!found) throw Error("the database has no row for: {}", sql.text);
     return *std::move(found);
+  }
+
+  /// Each row as a struct, whose members are the columns in order.
+  template <class T, class... Parameters>
+  std::vector<T> rows_as(Sql sql, const Parameters&... parameters) {
+    std::vector<T> found;
+    run(sql, bind(parameters...), [&](std::vector<SqlField>& row) {
+      std::size_t next = 0;
+      take_columns(found.emplace_back(), row, next);
+    });
+    return found;
+  }
+
+  template <class T, class... Parameters>
+  std::optional<T> row_as(Sql sql, const Parameters&... parameters) {
+    return first_of(rows_as<T>(sql, parameters...));
   }
 
   /// Several statements with no parameters: a migration.
@@ -167,7 +187,7 @@ class Transaction {
 
  private:
   friend class Connection;
-  using TakeRow = std::function<void(const std::vector<SqlField>&)>;
+  using TakeRow = std::function<void(std::vector<SqlField>&)>;
 
   Transaction(Connection& connection, pqxx::transaction_base& open)
       : connection_(connection), open_(&open) {}
@@ -177,6 +197,11 @@ class Transaction {
   void commit();
   /// Gives the number of rows changed.
   std::int64_t run(Sql sql, const std::vector<SqlParameter>& parameters, const TakeRow& take);
+
+  template <class T>
+  static std::optional<T> first_of(std::vector<T> all) {
+    return all.empty() ? std::optional<T>() : std::make_optional(std::move(all.front()));
+  }
 
   // Not a braced list in the call itself: GCC leaks that when the call throws.
   template <class... Parameters>

@@ -55,7 +55,6 @@ struct ServerCard {
   std::string url;
   PublicKey key;
 };
-FOLDPOST_FIELDS(ServerCard, name, role, url, key)
 
 inline constexpr auto kServerSettingsFile = "server.toml";
 inline constexpr auto kServerKeyFile = "server.key";

@@ -8,15 +8,15 @@
 namespace foldpost {
 namespace {
 
-void require_fit(const net::Request& request, std::int64_t bytes_due) {
+void require_fit(const Request& request, std::int64_t bytes_due) {
   if (request.body_size > bytes_due)
-    throw net::HttpError(net::Status::too_large, "the body is longer than the manifest says");
+    throw HttpError(Status::too_large, "the body is longer than the manifest says");
 }
 
 }  // namespace
 
 Task<OfferReply> OfferHandler::receive(Offer offer, std::optional<std::int64_t> offset,
-                                       net::Request& request) {
+                                       Request& request) {
   const auto& [self, clock, admission, blobs, uploads, workers, scratch, judge] = parts_;
   const PublicKey sender = request.caller();
   const auto directory = self.directory.current();
@@ -90,14 +90,14 @@ bool OfferHandler::store(const Parcel& parcel, Upload& upload) try {
   return false;
 }
 
-Task<net::Response> OfferHandler::post_offer(net::Request& request) {
+Task<Response> OfferHandler::post_offer(Request& request) {
   parts_.admission.pace(request);
   const auto offer = co_await parts_.admission.read<Offer>(request);
   const OfferReply reply = co_await receive(offer.message, std::nullopt, request);
-  co_return net::Response{.body = encode_reply(reply)};
+  co_return Response{.body = encode_reply(reply)};
 }
 
-Task<net::Response> OfferHandler::put_result(net::Request& request) {
+Task<Response> OfferHandler::put_result(Request& request) {
   const Hash manifest = Hash::parse(request.captures[0]);
   const std::int64_t offset = request.integer("offset");
   auto offer = examined_.find(manifest, request.caller());
@@ -105,12 +105,12 @@ Task<net::Response> OfferHandler::put_result(net::Request& request) {
     offer = co_await parts_.disk_workers.run(
         [&] { return parts_.uploads.offer_of(manifest, request.caller()); });
   }
-  if (!offer) throw net::HttpError(net::Status::not_found, "offer the result before uploading it");
+  if (!offer) throw HttpError(Status::not_found, "offer the result before uploading it");
   const OfferReply reply = co_await receive(*std::move(offer), offset, request);
-  co_return net::Response{.body = encode_reply(reply)};
+  co_return Response{.body = encode_reply(reply)};
 }
 
-void OfferHandler::add_routes(net::Router& router) {
+void OfferHandler::add_routes(Router& router) {
   router.add("POST", route::kOffers, &OfferHandler::post_offer, this);
   router.add("PUT", route::kResult, &OfferHandler::put_result, this);
 }

@@ -25,13 +25,13 @@ class OfferHandler {
 
   explicit OfferHandler(Parts parts) : parts_(std::move(parts)) {}
 
-  void add_routes(net::Router& router);
+  void add_routes(Router& router);
 
  private:
-  Task<net::Response> post_offer(net::Request& request);
-  Task<net::Response> put_result(net::Request& request);
+  Task<Response> post_offer(Request& request);
+  Task<Response> put_result(Request& request);
   /// With an `offset`, the body of `request` is the result's files from there on.
-  Task<OfferReply> receive(Offer offer, std::optional<std::int64_t> offset, net::Request& request);
+  Task<OfferReply> receive(Offer offer, std::optional<std::int64_t> offset, Request& request);
 
   // These two block.
   std::optional<Fault> inspect(const Parcel& parcel, const Upload& upload);

@@ -32,7 +32,6 @@ struct Fault {
   FaultCode code;
   std::string reason;
 };
-FOLDPOST_FIELDS(Fault, code, reason)
 
 /// Checks every signature, that `server` takes this origin's results, and that `sender` is the
 /// ticket's host or, for a forward, the server that signed the receipt.

@@ -24,7 +24,7 @@ class RecordsInDatabase final : public ResultRecords {
   }
   bool may_be_behind_peers() override {
     return std::ranges::any_of(parts_.self.active_peers(), [&](const ServerEntry& peer) {
-      return !parts_.peers.is_followed_to_end(peer.name);
+      return !parts_.peers.contact(peer.name).followed_to_end;
     });
   }
 

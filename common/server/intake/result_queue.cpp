@@ -1,24 +1,9 @@
 #include "common/server/intake/result_queue.hpp"
 
-#include <ranges>
-
 #include "common/server/journal/journal_table.hpp"
 #include "common/server/store/file_owners.hpp"
 
 namespace foldpost::result_queue {
-namespace {
-
-/// From a payload, a signer and a signature, in the columns from `First` on.
-template <class T, std::size_t First>
-Signed<T> recall(const auto& row) {
-  return Signed<T>::recall({.type = Envelope::payload_type(T::kRecord),
-                            .payload = std::get<First>(row).bytes,
-                            .signer = std::get<First + 1>(row),
-                            .signature = std::get<First + 2>(row)});
-}
-
-}  // namespace
-
 void add(Transaction& tx, const Parcel& result, const Signed<Receipt>& receipt, Time now) {
   const Ticket& ticket = *result.ticket;
   // A result whose retention has ended may come again.
@@ -55,11 +40,15 @@ std::vector<std::string> archived_files(Transaction& tx, const TicketId& ticket)
 
 std::vector<Parcel> oldest(Transaction& tx, const std::string& origin, Time now,
                            std::int64_t most) {
-  std::vector<Parcel> results;
-  const auto rows = tx.rows<Binary, PublicKey, Signature, Binary, PublicKey, Signature, Binary,
-                            PublicKey, Signature>(R"sql(
-      SELECT ticket.payload, ticket.signer, ticket.signature, manifest.payload, manifest.signer,
-        manifest.signature, receipt.payload, receipt.signer, receipt.signature
+  struct Records {
+    Envelope ticket;
+    Envelope manifest;
+    Envelope receipt;
+  };
+  const auto rows = tx.rows_as<Records>(R"sql(
+      SELECT ticket.type, ticket.payload, ticket.signer, ticket.signature,
+        manifest.type, manifest.payload, manifest.signer, manifest.signature,
+        receipt.type, receipt.payload, receipt.signer, receipt.signature
       FROM (SELECT *, greatest(accepted_at, not_before) AS turn FROM results
         WHERE origin = $1 AND settled_at IS NULL AND not_before <= $2
         ORDER BY greatest(accepted_at, not_before) LIMIT $3) AS next,
@@ -68,12 +57,12 @@ std::vector<Parcel> oldest(Transaction& tx, const std::string& origin, Time now,
       LATERAL (SELECT * FROM journal WHERE hash = next.manifest LIMIT 1) AS manifest,
       LATERAL (SELECT * FROM journal WHERE hash = next.receipt LIMIT 1) AS receipt
       ORDER BY turn)sql",
-                                                  origin, now, most);
+                                        origin, now, most);
+  std::vector<Parcel> results;
   results.reserve(rows.size());
-  for (const auto& row : rows) {
-    results.push_back({.ticket = recall<Ticket, 0>(row),
-                       .manifest = recall<Manifest, 3>(row),
-                       .receipt = recall<Receipt, 6>(row)});
+  for (const auto& [ticket, manifest, receipt] : rows) {
+    results.emplace_back(Signed<Ticket>::recall(ticket), Signed<Manifest>::recall(manifest),
+                         Signed<Receipt>::recall(receipt));
   }
   return results;
 }
@@ -129,12 +118,12 @@ Backlog backlog(Transaction& tx, const Directory& directory) {
   for (const ServerEntry& server : directory.servers) {
     if (server.retired()) retired.push_back(server.name);
   }
-  return std::make_from_tuple<Backlog>(
-      tx.rows<std::int64_t, std::optional<Time>>(
-            "SELECT count(*), min(accepted_at) FROM results WHERE settled_at IS NULL"
-            " AND origin <> ALL (ARRAY(SELECT json_array_elements_text($1)))",
-            retired)
-          .at(0));
+  return tx
+      .rows_as<Backlog>(
+          "SELECT count(*), min(accepted_at) FROM results WHERE settled_at IS NULL"
+          " AND origin <> ALL (ARRAY(SELECT json_array_elements_text($1)))",
+          retired)
+      .at(0);
 }
 
 std::int64_t count_forwards_waiting(Transaction& tx, const std::string& origin) {

@@ -30,7 +30,7 @@ Upload::Upload(os::Disk& disk, fs::path folder, std::vector<FileRef> files, Fram
 std::unique_lock<std::mutex> Upload::lock_if_current() {
   std::unique_lock lock(mutex_);
   if (superseded_) {
-    throw net::HttpError(net::Status::conflict, "a newer offer has taken over this upload");
+    throw HttpError(Status::conflict, "a newer offer has taken over this upload");
   }
   return lock;
 }
@@ -174,13 +174,8 @@ std::int64_t Uploads::remove_abandoned() {
 }
 
 std::optional<Offer> Uploads::offer_of(const Hash& manifest, const PublicKey& sender) const {
-  const fs::path path = folder_of(manifest, sender) / kOfferFile;
-  try {
-    if (fs::exists(path)) return os::read_json<Offer>(path);
-  } catch (const BadInput&) {
-    return std::nullopt;  // Torn by a power cut.
-  }
-  return std::nullopt;
+  // A power cut may have torn it.
+  return os::try_read_json<Offer>(folder_of(manifest, sender) / kOfferFile);
 }
 
 }  // namespace foldpost

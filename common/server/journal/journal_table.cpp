@@ -8,15 +8,10 @@ namespace {
 constexpr std::int64_t kEntriesInPage = 500;
 constexpr std::size_t kPayloadBytesInPage = kMiB;
 
-template <class... Parameters>
-std::vector<Envelope> records(Transaction& tx, Sql sql, const Parameters&... parameters) {
-  std::vector<Envelope> found;
-  for (auto& [type, payload, signer, signature] :
-       tx.rows<std::string, Binary, PublicKey, Signature>(sql, parameters...)) {
-    found.emplace_back(std::move(type), std::move(payload.bytes), signer, signature);
-  }
-  return found;
-}
+struct TicketRecord {
+  TicketId ticket;
+  Envelope record;
+};
 
 bool is_wanted(const Envelope& record, const JournalQuery& query) {
   const auto signers = query.only.find(record.type);
@@ -40,21 +35,20 @@ void insert(Transaction& tx, const Entry& entry) {
 }
 
 std::vector<Envelope> about(Transaction& tx, const TicketId& id) {
-  return records(tx, "SELECT type, payload, signer, signature FROM journal WHERE ticket = $1", id);
+  return tx.rows_as<Envelope>(
+      "SELECT type, payload, signer, signature FROM journal WHERE ticket = $1", id);
 }
 
 std::map<TicketId, std::vector<Envelope>> about_each(Transaction& tx,
                                                      const std::vector<TicketId>& ids) {
   std::map<TicketId, std::vector<Envelope>> found;
   for (const TicketId& id : ids) found[id];
-  tx.for_each<TicketId, std::string, Binary, PublicKey, Signature>(
-      [&](const TicketId& id, std::string type, Binary payload, const PublicKey& signer,
-          const Signature& signature) {
-        found.at(id).emplace_back(std::move(type), std::move(payload.bytes), signer, signature);
-      },
-      "SELECT ticket, type, payload, signer, signature FROM journal"
-      " WHERE ticket = ANY (ARRAY(SELECT decode(json_array_elements_text($1), 'hex')))",
-      ids);
+  for (auto& [id, record] : tx.rows_as<TicketRecord>(
+           "SELECT ticket, type, payload, signer, signature FROM journal"
+           " WHERE ticket = ANY (ARRAY(SELECT decode(json_array_elements_text($1), 'hex')))",
+           ids)) {
+    found.at(id).push_back(std::move(record));
+  }
   return found;
 }
 
@@ -63,19 +57,17 @@ bool contains(Transaction& tx, const Hash& record) {
 }
 
 Envelope get(Transaction& tx, const Hash& record) {
-  auto found =
-      records(tx, "SELECT type, payload, signer, signature FROM journal WHERE hash = $1", record);
-  if (found.empty()) throw Error("the journal has no record {}", record);
-  return std::move(found.front());
+  auto found = tx.row_as<Envelope>(
+      "SELECT type, payload, signer, signature FROM journal WHERE hash = $1", record);
+  if (!found) throw Error("the journal has no record {}", record);
+  return *std::move(found);
 }
 
 std::optional<Envelope> ticket(Transaction& tx, const TicketId& id) {
-  auto found = records(tx,
-                       "SELECT type, payload, signer, signature FROM journal"
-                       " WHERE ticket = $1 AND type = 'application/vnd.foldpost.ticket+json'",
-                       id);
-  if (found.empty()) return std::nullopt;
-  return std::move(found.front());
+  return tx.row_as<Envelope>(
+      "SELECT type, payload, signer, signature FROM journal"
+      " WHERE ticket = $1 AND type = 'application/vnd.foldpost.ticket+json'",
+      id);
 }
 
 Envelope require_ticket(Transaction& tx, const TicketId& id) {
@@ -99,23 +91,19 @@ TicketHistory history(Transaction& tx, const TicketId& id) {
 
 std::map<TicketId, TicketHistory> histories(Transaction& tx, const std::vector<TicketId>& ids) {
   std::map<TicketId, TicketHistory> found;
-  tx.for_each<TicketId, std::string, Binary, PublicKey, Signature>(
-      [&](const TicketId& id, std::string type, Binary payload, const PublicKey& signer,
-          const Signature& signature) {
-        found[id].add({.type = std::move(type),
-                       .payload = std::move(payload.bytes),
-                       .signer = signer,
-                       .signature = signature});
-      },
-      "SELECT ticket, type, payload, signer, signature FROM journal"
-      " WHERE ticket = ANY (ARRAY(SELECT decode(json_array_elements_text($1), 'hex')))"
-      " AND type <> $2",
-      ids, Envelope::payload_type(Manifest::kRecord));
+  for (const auto& [id, record] : tx.rows_as<TicketRecord>(
+           "SELECT ticket, type, payload, signer, signature FROM journal"
+           " WHERE ticket = ANY (ARRAY(SELECT decode(json_array_elements_text($1), 'hex')))"
+           " AND type <> $2",
+           ids, Envelope::payload_type(Manifest::kRecord))) {
+    found[id].add(record);
+  }
   return found;
 }
 
 std::vector<Envelope> about_no_ticket(Transaction& tx) {
-  return records(tx, "SELECT type, payload, signer, signature FROM journal WHERE ticket IS NULL");
+  return tx.rows_as<Envelope>(
+      "SELECT type, payload, signer, signature FROM journal WHERE ticket IS NULL");
 }
 
 std::int64_t size(Transaction& tx) {
@@ -123,9 +111,7 @@ std::int64_t size(Transaction& tx) {
 }
 
 std::optional<Cursor> end(Transaction& tx) {
-  return tx
-      .row<std::int64_t, Hash>("SELECT position, chain FROM journal ORDER BY position DESC LIMIT 1")
-      .transform([](const auto& row) { return std::make_from_tuple<Cursor>(row); });
+  return tx.row_as<Cursor>("SELECT position, chain FROM journal ORDER BY position DESC LIMIT 1");
 }
 
 bool passes_through(Transaction& tx, const Cursor& cursor) {
@@ -139,20 +125,10 @@ bool has_any_after(Transaction& tx, std::int64_t position, const PublicKey& sign
 }
 
 std::vector<Entry> entries_after(Transaction& tx, std::int64_t position) {
-  std::vector<Entry> entries;
-  for (auto& [at, chain, hash, id, type, payload, signer, signature] :
-       tx.rows<std::int64_t, Hash, Hash, std::optional<TicketId>, std::string, Binary, PublicKey,
-               Signature>(
-           "SELECT position, chain, hash, ticket, type, payload, signer, signature FROM journal"
-           " WHERE position > $1 ORDER BY position LIMIT $2",
-           position, kEntriesInPage)) {
-    entries.emplace_back(Cursor{.position = at, .hash = chain}, hash, id,
-                         Envelope{.type = std::move(type),
-                                  .payload = std::move(payload.bytes),
-                                  .signer = signer,
-                                  .signature = signature});
-  }
-  return entries;
+  return tx.rows_as<Entry>(
+      "SELECT position, chain, hash, ticket, type, payload, signer, signature FROM journal"
+      " WHERE position > $1 ORDER BY position LIMIT $2",
+      position, kEntriesInPage);
 }
 
 JournalPage page(Transaction& tx, const JournalQuery& query) {
@@ -174,12 +150,11 @@ JournalPage page(Transaction& tx, const JournalQuery& query) {
     entries.push_back(std::move(entry.record));
   }
   if (!tickets_due.empty()) {
-    page.records =
-        records(tx,
-                "SELECT type, payload, signer, signature FROM journal"
-                " WHERE type = 'application/vnd.foldpost.ticket+json'"
-                " AND ticket = ANY (ARRAY(SELECT decode(json_array_elements_text($1), 'hex')))",
-                tickets_due);
+    page.records = tx.rows_as<Envelope>(
+        "SELECT type, payload, signer, signature FROM journal"
+        " WHERE type = 'application/vnd.foldpost.ticket+json'"
+        " AND ticket = ANY (ARRAY(SELECT decode(json_array_elements_text($1), 'hex')))",
+        tickets_due);
   }
   page.records.append_range(entries | std::views::as_rvalue);
   page.at_end = page.next.value_or(Cursor{}).position == size(tx);

@@ -30,16 +30,13 @@ void update_ledger(Transaction& tx, const std::optional<LedgerEntry>& before,
 }
 
 std::optional<LedgerEntry> ledger_entry(Transaction& tx, const TicketId& ticket) {
-  const auto row = tx.row<std::optional<Hash>, Time, std::int64_t, std::int64_t>(
-      "SELECT receipt, at, steps, points FROM ledger WHERE ticket = $1", ticket);
-  if (!row) return std::nullopt;
-  return std::make_from_tuple<LedgerEntry>(*row);
+  return tx.row_as<LedgerEntry>("SELECT receipt, at, steps, points FROM ledger WHERE ticket = $1",
+                                ticket);
 }
 
 Standing ledger_standing(Transaction& tx, const PublicKey& donor) {
-  const auto row = tx.row<std::int64_t, std::int64_t>(
-      "SELECT good_share, invalid FROM donor_totals WHERE donor = $1", donor);
-  return row ? std::make_from_tuple<Standing>(*row) : Standing{};
+  return tx.row_as<Standing>("SELECT good_share, invalid FROM donor_totals WHERE donor = $1", donor)
+      .value_or(Standing());
 }
 
 bool has_returned_a_unit(Transaction& tx, const PublicKey& donor) {
@@ -62,15 +59,11 @@ DonorList find_donors(Transaction& tx, const DonorQuery& query) {
 }
 
 std::vector<std::string> find_wrong_totals(Transaction& tx) {
-  std::vector<std::string> wrong;
-  for (auto& [who] : tx.rows<std::string>(R"sql(
+  return tx.column<std::string>(R"sql(
       SELECT 'the donor ' || encode(donor, 'hex') FROM (
         SELECT donor, share, (receipt IS NULL)::int AS invalid FROM ledger
         UNION ALL SELECT donor, -good_share, -invalid FROM donor_totals) AS differences
-      GROUP BY donor HAVING sum(share) <> 0 OR sum(invalid) <> 0)sql")) {
-    wrong.push_back(std::move(who));
-  }
-  return wrong;
+      GROUP BY donor HAVING sum(share) <> 0 OR sum(invalid) <> 0)sql");
 }
 
 }  // namespace foldpost

@@ -70,8 +70,7 @@ std::optional<Team> team_named(Transaction& tx, std::string_view name) {
 }
 
 void for_each_team(Transaction& tx, const std::function<void(Team)>& visit) {
-  tx.for_each<Binary>([&](const Binary& payload) { visit(decode<Team>(payload.bytes)); },
-                      "SELECT payload FROM teams JOIN journal ON hash = record");
+  tx.for_each<Team>(visit, "SELECT payload FROM teams JOIN journal ON hash = record");
 }
 
 std::vector<std::int64_t> teams_led_by(Transaction& tx, const PublicKey& donor) {
@@ -89,13 +88,11 @@ DonorFlags flags(Transaction& tx, const PublicKey& donor) {
 }
 
 std::map<PublicKey, DonorFlags> flags_of(Transaction& tx, const std::vector<PublicKey>& donors) {
-  std::map<PublicKey, DonorFlags> found;
-  tx.for_each<PublicKey, DonorFlags>(
-      [&](const PublicKey& donor, DonorFlags its) { found[donor] = std::move(its); },
-      "SELECT donor, flags FROM donor_flags"
-      " WHERE donor = ANY (ARRAY(SELECT decode(json_array_elements_text($1), 'hex')))",
-      donors);
-  return found;
+  return {std::from_range,
+          tx.rows<PublicKey, DonorFlags>(
+              "SELECT donor, flags FROM donor_flags"
+              " WHERE donor = ANY (ARRAY(SELECT decode(json_array_elements_text($1), 'hex')))",
+              donors)};
 }
 
 std::optional<ProjectNote> note(Transaction& tx, const ProjectId& project) {

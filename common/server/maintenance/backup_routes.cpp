@@ -1,14 +1,13 @@
-#include "common/server/maintenance/backup_routes.hpp"
-
 #include "common/program/settings_edit.hpp"
 #include "common/program/settings_file.hpp"
 #include "common/server/database/migrate.hpp"
 #include "common/server/database/postgres_tools.hpp"
 #include "common/server/journal/journal_table.hpp"
+#include "common/server/maintenance/routes.hpp"
 
 namespace foldpost {
 
-Task<net::Response> BackupRoutes::post_backup(net::Request& request) const {
+Task<Response> BackupRoutes::post_backup(Request& request) const {
   staff.require_unlimited(request);
   const auto query = decode<BackupQuery>(co_await request.read_body(kMaxMessageBytes));
   const BackupStart start = co_await database.read([&](Transaction& tx) {
@@ -23,18 +22,18 @@ Task<net::Response> BackupRoutes::post_backup(net::Request& request) const {
                   {kServerCardFile, encode(folder.card()) + '\n'},
                   {kDirectoryFileName, encode(directory.current().envelope())}}};
   });
-  co_return net::json_response(start);
+  co_return json_response(start);
 }
 
-Task<net::Response> BackupRoutes::get_database(net::Request& request) const {
+Task<Response> BackupRoutes::get_database(Request& request) const {
   const StaffMember member = staff.require_unlimited(request);
   co_return co_await disk_workers.run([&] {
     // A dump is compressed, and has no indexes.
     const auto most_bytes = database.read_blocking(database_bytes) / 2;
     const auto pass = admission.begin_upload(request, most_bytes);
     if (!pass) {
-      throw net::HttpError(
-          net::Status::unavailable,
+      throw HttpError(
+          Status::unavailable,
           "the server has no room for a dump: back it up from its folder, to another disk");
     }
     database.transact_blocking([&](Transaction& tx) { member.record(tx, "began a backup"); });
@@ -42,23 +41,23 @@ Task<net::Response> BackupRoutes::get_database(net::Request& request) const {
     const os::ScratchFolder scratch(folder.scratch());
     dump_database(connection_string, scratch.path() / "dump");
     (*pass)->note_moved(most_bytes);
-    return net::Response{.content_type = "application/octet-stream",
-                         .file = std::make_shared<os::ReadableFile>(scratch.path() / "dump"),
-                         .on_sent = std::bind_front(&Admission::Permit::note_moved, *pass)};
+    return Response{.content_type = "application/octet-stream",
+                    .file = std::make_shared<os::ReadableFile>(scratch.path() / "dump"),
+                    .on_sent = std::bind_front(&Admission::Permit::note_moved, *pass)};
   });
 }
 
-Task<net::Response> BackupRoutes::get_file_list(net::Request& request) const {
+Task<Response> BackupRoutes::get_file_list(Request& request) const {
   staff.require_unlimited(request);
   const std::int64_t part = parse_integer("the part", request.captures[0]);
   require_between("the part", part, 0, BlobStore::kParts - 1);
   co_return co_await disk_workers.run([&] {
     blobs.require_usable();
-    return net::json_response(FileList{.files = blobs.list(static_cast<int>(part))});
+    return json_response(FileList{.files = blobs.list(static_cast<int>(part))});
   });
 }
 
-void BackupRoutes::add_to(net::Router& router) const {
+void BackupRoutes::add_to(Router& router) const {
   router.add("POST", route::kBackup, &BackupRoutes::post_backup, *this);
   router.add("GET", route::kBackupDatabase, &BackupRoutes::get_database, *this);
   router.add("GET", route::kBackupFiles, &BackupRoutes::get_file_list, *this);

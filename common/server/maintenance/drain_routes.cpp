@@ -1,7 +1,7 @@
-#include "common/server/maintenance/drain_routes.hpp"
-
 #include <fmt/ranges.h>
+
 #include "common/server/intake/result_queue.hpp"
+#include "common/server/maintenance/routes.hpp"
 
 namespace foldpost {
 namespace {
@@ -27,7 +27,7 @@ std::vector<std::string> DrainRoutes::drain_cautions() const {
         "no other work server is issuing, so hosts will idle once their units end");
   }
   for (const ServerEntry& peer : self.active_peers()) {
-    if (!peers.is_reachable(peer.name))
+    if (!peers.contact(peer.name).reachable)
       cautions.push_back(peer.name + " is out of reach, and may lack its latest records");
   }
   return cautions;
@@ -47,15 +47,16 @@ std::vector<std::string> DrainRoutes::what_a_stop_must_wait_for(Transaction& tx,
     waits.push_back(count_of(held, "held result") + " to be forwarded");
   }
   for (const ServerEntry& peer : self.active_peers()) {
-    if (peers.is_reachable(peer.name) &&
-        journal_table::has_any_after(tx, peers.position_of(peer.name), self.key.public_key())) {
+    if (peers.contact(peer.name).reachable &&
+        journal_table::has_any_after(tx, peers.contact(peer.name).position,
+                                     self.key.public_key())) {
       waits.push_back(peer.name + " to take its latest records");
     }
   }
   return waits;
 }
 
-Task<net::Response> DrainRoutes::get_maintenance(net::Request& request) const {
+Task<Response> DrainRoutes::get_maintenance(Request& request) const {
   staff.require_unlimited(request);
   const auto drained_at = drain.since();
   MaintenanceStatus status{.server = self.name, .drained = drained_at.has_value()};
@@ -65,18 +66,18 @@ Task<net::Response> DrainRoutes::get_maintenance(net::Request& request) const {
     status.ready = status.waiting_for.empty();
     status.cautions = drain_cautions();
   }
-  co_return net::json_response(status);
+  co_return json_response(status);
 }
 
-Task<net::Response> DrainRoutes::post_maintenance(net::Request& request) const {
+Task<Response> DrainRoutes::post_maintenance(Request& request) const {
   const StaffMember member = staff.require_unlimited(request);
   const auto asked = decode<MaintenanceRequest>(co_await request.read_body(kMaxMessageBytes));
   if (const auto stranded = drain.origins_with_no_other_taker();
       asked.drain && !asked.force.value_or(false) && !stranded.empty()) {
-    throw net::HttpError(net::Status::conflict,
-                         fmt::format("no other server can take results for {}: bring one up first "
-                                     "or, to let results wait on their hosts, give --force",
-                                     fmt::join(stranded, ", ")));
+    throw HttpError(Status::conflict,
+                    "no other server can take results for {}: bring one up first "
+                    "or, to let results wait on their hosts, give --force",
+                    fmt::join(stranded, ", "));
   }
   co_await database.transact([&](Transaction& tx) {
     if (drain.since().has_value() == asked.drain) return;
@@ -89,7 +90,7 @@ Task<net::Response> DrainRoutes::post_maintenance(net::Request& request) const {
   co_return co_await get_maintenance(request);
 }
 
-void DrainRoutes::add_to(net::Router& router) const {
+void DrainRoutes::add_to(Router& router) const {
   router.add("GET", route::kMaintenance, &DrainRoutes::get_maintenance, *this);
   router.add("POST", route::kMaintenance, &DrainRoutes::post_maintenance, *this);
 }

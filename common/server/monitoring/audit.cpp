@@ -4,7 +4,7 @@
 #include "common/server/intake/result_queue.hpp"
 #include "common/server/journal/journal_table.hpp"
 #include "common/server/journal/ledger_tables.hpp"
-#include "common/server/stats/tally_audit.hpp"
+#include "common/server/stats/tallies.hpp"
 #include "common/server/store/file_owners.hpp"
 
 namespace foldpost {

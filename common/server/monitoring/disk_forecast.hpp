@@ -9,7 +9,6 @@ struct DiskReading {
   Time at;
   std::int64_t free_bytes = 0;
 };
-FOLDPOST_FIELDS(DiskReading, at, free_bytes)
 
 /// The free space over the last three days, from which to say when the disk will be full.
 struct DiskForecast {
@@ -20,6 +19,5 @@ struct DiskForecast {
   /// Until `room_bytes` are used up. Empty if the disk is not filling, or it is too soon to say.
   [[nodiscard]] std::optional<double> days_until_full(std::int64_t room_bytes) const;
 };
-FOLDPOST_FIELDS(DiskForecast, readings)
 
 }  // namespace foldpost

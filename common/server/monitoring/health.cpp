@@ -15,7 +15,7 @@ std::optional<std::string> Health::why_not_taking_results() const {
 bool Health::lacks_collectors() const {
   return count_healthy_collectors() == 0 &&
          std::ranges::all_of(self.active_peers(), [&](const ServerEntry& peer) {
-           return peer.role != Role::collect || peers.is_accounted_for(peer.name);
+           return peer.role != Role::collect || peers.contact(peer.name).accounted_for;
          });
 }
 
@@ -83,7 +83,7 @@ Vitals Health::read_vitals(Transaction& tx) const {
 
 PeerHealth Health::health_for_peer(Transaction& tx, const std::string& peer) const {
   return {.now = clock.now(),
-          .caught_up = peers.is_followed_to_end(peer) && returned_tickets::count(tx) == 0,
+          .caught_up = peers.contact(peer).followed_to_end && returned_tickets::count(tx) == 0,
           .trouble = why_not_taking_results(),
           .vitals = latest_vitals.get().or_else([&] { return std::optional(read_vitals(tx)); })};
 }
@@ -111,9 +111,8 @@ ServerStatus Health::read_status(Transaction& tx) const {
     status.network.push_back(peers.as_member(peer));
   }
   if (const ServerEntry* own = directory->find(self.name)) {
-    for (const ListedKey& listed : own->keys) {
-      status.lost = status.lost.value_or(0) + journal_table::count_losses(tx, listed.key);
-    }
+    for (const ListedKey& listed : own->keys)
+      status.lost += journal_table::count_losses(tx, listed.key);
   }
   return status;
 }

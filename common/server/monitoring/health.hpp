@@ -1,6 +1,7 @@
 #pragma once
 
 #include "common/server/admission/admission.hpp"
+#include "common/server/database/database.hpp"
 #include "common/server/database/transaction.hpp"
 #include "common/server/folder/server_folder.hpp"
 #include "common/server/monitoring/disk_forecast.hpp"
@@ -36,5 +37,13 @@ struct Health {
   [[nodiscard]] std::optional<std::int64_t> count_healthy_collectors() const;
   [[nodiscard]] bool lacks_collectors() const;
 };
+
+// A server's watch on itself. Each runs until a stop request.
+
+/// Logs each warning as it begins, and when the last has ended.
+void log_warnings(const std::stop_token& stop, const Health& health);
+/// Keeps the vitals and the disk's forecast fresh. News in them raises `tell_peers`.
+void keep_vitals(const std::stop_token& stop, Health& health, Database& database,
+                 os::Event& tell_peers);
 
 }  // namespace foldpost

@@ -39,7 +39,7 @@ class Exposition {
   std::map<std::string, prometheus::MetricFamily> families_;
 };
 
-void add_process(Exposition& out, bool leads, std::optional<std::int64_t> turned_away) {
+void add_process(Exposition& out, bool leads, std::int64_t turned_away) {
   out.count("leads", "1 on the process that leads its server, and 0 on a replica", leads ? 1 : 0);
   out.count("requests_turned_away_total", "Requests told to come back later", turned_away);
 }
@@ -99,35 +99,35 @@ std::string metrics_text(const ServerStatus& status, Time now) {
   return out.text();
 }
 
-Task<net::Response> get_metrics(Database& database, const Health& health, ServerRole& role,
-                                net::Request& /*request*/) {
+Task<Response> get_metrics(Database& database, const Health& health, ServerRole& role,
+                           Request& /*request*/) {
   co_return co_await database.read([&](Transaction& tx) {
     ServerStatus status = health.read_status(tx);
     role.add_status(tx, status);
-    return net::Response{.content_type = kExpositionType,
-                         .body = metrics_text(status, health.clock.now())};
+    return Response{.content_type = kExpositionType,
+                    .body = metrics_text(status, health.clock.now())};
   });
 }
 
-Task<net::Response> get_replica_metrics(const Admission& admission, const fs::path& uploads,
-                                        net::Request& /*request*/) {
+Task<Response> get_replica_metrics(const Admission& admission, const fs::path& uploads,
+                                   Request& /*request*/) {
   Exposition out;
   add_process(out, false, admission.turned_away());
   add_free_space(out, os::real_disk().free_bytes(uploads));
-  co_return net::Response{.content_type = kExpositionType, .body = out.text()};
+  co_return Response{.content_type = kExpositionType, .body = out.text()};
 }
 
 }  // namespace
 
-net::Router replica_metrics_routes(const Admission& admission, const ServerFolder& folder) {
-  net::Router router;
+Router replica_metrics_routes(const Admission& admission, const ServerFolder& folder) {
+  Router router;
   router.add("GET", "/metrics",
              std::bind_front(get_replica_metrics, std::cref(admission), folder.uploads()));
   return router;
 }
 
-net::Router metrics_routes(Database& database, const Health& health, ServerRole& role) {
-  net::Router router;
+Router metrics_routes(Database& database, const Health& health, ServerRole& role) {
+  Router router;
   router.add("GET", "/metrics",
              std::bind_front(get_metrics, std::ref(database), std::cref(health), std::ref(role)));
   return router;

@@ -7,8 +7,8 @@
 namespace foldpost {
 
 /// `/metrics`: the server's status, for Prometheus.
-net::Router metrics_routes(Database& database, const Health& health, ServerRole& role);
+Router metrics_routes(Database& database, const Health& health, ServerRole& role);
 /// The server's other figures are with the leader.
-net::Router replica_metrics_routes(const Admission& admission, const ServerFolder& folder);
+Router replica_metrics_routes(const Admission& admission, const ServerFolder& folder);
 
 }  // namespace foldpost

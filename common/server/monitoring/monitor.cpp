@@ -1,20 +1,11 @@
-#include "common/server/monitoring/monitor.hpp"
-
 #include <spdlog/spdlog.h>
+
+#include "common/server/monitoring/health.hpp"
 
 namespace foldpost {
 namespace {
 
 constexpr Duration kLookEvery = 1s;
-
-DiskForecast saved_forecast(const fs::path& file) {
-  try {
-    if (fs::exists(file)) return os::read_json<DiskForecast>(file);
-  } catch (const Error& damage) {
-    spdlog::warn("{}", damage.what());
-  }
-  return {};
-}
 
 void read_disk(Health& health) {
   DiskForecast forecast = health.disk_forecast.get();
@@ -55,7 +46,8 @@ void log_warnings(const std::stop_token& stop, const Health& health) {
 
 void keep_vitals(const std::stop_token& stop, Health& health, Database& database,
                  os::Event& tell_peers) {
-  health.disk_forecast.set(saved_forecast(health.folder.disk_history()));
+  health.disk_forecast.set(
+      os::try_read_json<DiskForecast>(health.folder.disk_history()).value_or(DiskForecast()));
   for (; !stop.stop_requested(); os::pause_for(kLookEvery, stop)) {
     try {
       read_disk(health);

@@ -1,10 +1,10 @@
-#include "common/server/pages/api.hpp"
-
 #include <boost/algorithm/string/case_conv.hpp>
+
 #include "common/records/names.hpp"
 #include "common/server/journal/fold_case.hpp"
 #include "common/server/journal/registers.hpp"
 #include "common/server/pages/page.hpp"
+#include "common/server/pages/pages.hpp"
 
 namespace foldpost::web {
 namespace {
@@ -129,8 +129,7 @@ Json find_team(const Site& site, const Asked& asked) {
       site.database.read_blocking([&](Transaction& tx) { return registers::team_named(tx, name); })
           .transform([](const Team& found) { return found.number; })
           .or_else([&] { return unfounded_number(fold_case(name)); });
-  if (!number)
-    throw net::HttpError(net::Status::not_found, fmt::format("no team is named {}", name));
+  if (!number) throw HttpError(Status::not_found, "no team is named {}", name);
   return team_numbered(site, *number);
 }
 

@@ -71,7 +71,7 @@ Table bonus_table(Transaction& tx, const std::vector<stats::HostLine>& hosts) {
                       {"Good units", kFigure},
                       {"Invalid", kMinorFigure},
                       "Standing"},
-          .rows = rows_for(std::move(rows), std::identity())};
+          .rows = rows_for(std::move(rows))};
 }
 
 Table projects_table(std::vector<stats::ProjectLine> projects) {
@@ -96,7 +96,7 @@ Table teams_table(const Standings& standings, const std::vector<stats::Stint>& s
                       {"Rank in it", kFigure},
                       {"Points", kFigure},
                       {"Last unit", kMinorFigure}},
-          .rows = rows_for(std::move(rows), std::identity())};
+          .rows = rows_for(std::move(rows))};
 }
 
 template <class T>

@@ -13,7 +13,6 @@ struct Tab {
   std::string link;
   bool is_current = false;
 };
-FOLDPOST_FIELDS(Tab, title, link, is_current)
 
 struct Donors {
   using Key = std::string;
@@ -102,7 +101,7 @@ Page leaderboard(const Site& site, const Asked& asked) {
 
   auto lines = site.keeper.look([&](const Standings& standings) {
     const auto& ranking = Kind::league(standings).in(period);
-    const Paging paging(asked, "board", part ? 0 : ranking.size());
+    const auto paging = Paging::of(asked, "board", part ? 0 : ranking.size());
     page.set("paging", paging);
     page.values["summary"] = count_of(ranking.size(), Kind::kNoun) + " with points";
     return part ? Kind::search(standings, *part, period)

@@ -29,14 +29,14 @@ Table servers_table(const Site& site, std::map<std::string, std::int64_t> held, 
                       "State",
                       {"Results held", kFigure},
                       {"Last heard", kFigure}},
-          .rows = rows_for(std::move(rows), std::identity())};
+          .rows = rows_for(std::move(rows))};
 }
 
 Table projects_table(Transaction& tx, const Asked& asked, stats::Day today) {
   auto projects = stats::network_projects(tx, {.first = today - 6, .last = today});
   if (!asked.text("csv")) projects.resize(std::min(projects.size(), kProjectsShown));
   std::vector<Row> rows;
-  for (const stats::ProjectLine& project : projects) {
+  for (const stats::NetworkProject& project : projects) {
     const ProjectNote note = registers::note(tx, project.id).value_or(ProjectNote{});
     rows.push_back({words(project.name), words(note.cause.value_or("")),
                     words(note.description.value_or("")), figure(project.recent_points),
@@ -49,7 +49,7 @@ Table projects_table(Transaction& tx, const Asked& asked, stats::Day today) {
                       {"Last 7 days", kMinorFigure},
                       {"Points", kMinorFigure},
                       {"Units", kMinorFigure}},
-          .rows = rows_for(std::move(rows), std::identity())};
+          .rows = rows_for(std::move(rows))};
 }
 
 void add_leaders(Page& page, const stats::Standings& standings) {
@@ -65,10 +65,10 @@ void add_leaders(Page& page, const stats::Standings& standings) {
   }
   page.tables.push_back({.id = "donors",
                          .columns = {{"Rank", "figure narrow"}, "Donor", {"Points", kFigure}},
-                         .rows = rows_for(std::move(donors), std::identity())});
+                         .rows = rows_for(std::move(donors))});
   page.tables.push_back({.id = "teams",
                          .columns = {{"Rank", "figure narrow"}, "Team", {"Points", kFigure}},
-                         .rows = rows_for(std::move(teams), std::identity())});
+                         .rows = rows_for(std::move(teams))});
 }
 
 }  // namespace

@@ -14,14 +14,12 @@ struct Bar {
   std::int64_t height = 0;
   std::string hint;
 };
-FOLDPOST_FIELDS(Bar, height, hint)
 
 struct Chart {
   std::vector<Bar> bars;
   std::string peak;
   std::string from;
 };
-FOLDPOST_FIELDS(Chart, bars, peak, from)
 
 /// "950", "12.3k", "4.56M".
 std::string rounded(std::int64_t number) {
@@ -64,21 +62,22 @@ Headline pace_headline(double pace) {
           .note = "over the last 7 days and today"};
 }
 
-Paging::Paging(const Asked& asked, std::string_view table, std::int64_t rows) : count(rows) {
+Paging Paging::of(const Asked& asked, std::string_view table, std::int64_t rows) {
   if (asked.text("csv") == table) {
     asked.expect_rows(rows);
-    return;
+    return {.count = rows};
   }
   const std::int64_t pages = std::max<std::int64_t>(1, (rows + kRowsInPage - 1) / kRowsInPage);
   const std::int64_t page = std::min(pages, asked.integer("page", 1, 1'000'000'000).value_or(1));
-  first = (page - 1) * kRowsInPage;
-  count = kRowsInPage;
-  if (pages > 1) place = fmt::format("Page {} of {}", with_commas(page), with_commas(pages));
   const auto link = [&](std::int64_t to) {
     return fmt::format("{}#{}", asked.link_with({{"page", std::to_string(to)}}), table);
   };
-  if (page > 1) previous = link(page - 1);
-  if (page < pages) next = link(page + 1);
+  return {
+      .first = (page - 1) * kRowsInPage,
+      .count = kRowsInPage,
+      .place = pages > 1 ? fmt::format("Page {} of {}", with_commas(page), with_commas(pages)) : "",
+      .previous = page > 1 ? link(page - 1) : "",
+      .next = page < pages ? link(page + 1) : ""};
 }
 
 stats::Days chart_days(const Asked& asked, stats::Day today) {

@@ -27,7 +27,6 @@ struct Headline {
   std::string value;
   std::string note;
 };
-FOLDPOST_FIELDS(Headline, label, value, note)
 
 Headline points_headline(const stats::Score& score);
 Headline pace_headline(double pace);
@@ -40,7 +39,7 @@ Headline rank_headline(const stats::Line<Key>& line, std::int64_t among, std::st
 
 /// The part of a long table that was asked for: a page of it or, for its CSV, all.
 struct Paging {
-  Paging(const Asked& asked, std::string_view table, std::int64_t rows);
+  static Paging of(const Asked& asked, std::string_view table, std::int64_t rows);
 
   std::int64_t first = 0;
   std::int64_t count = 0;
@@ -49,7 +48,6 @@ struct Paging {
   std::string previous;
   std::string next;
 };
-FOLDPOST_FIELDS(Paging, place, previous, next)
 
 /// What to read for add_chart(): the last two months or, for its CSV, every day.
 stats::Days chart_days(const Asked& asked, stats::Day today);
@@ -78,7 +76,7 @@ Table periods_table(const stats::League<Key>& league, const Key& key) {
                       {"Change", kFigure},
                       {"Points", kFigure},
                       {"Units", kMinorFigure}},
-          .rows = rows_for(std::move(rows), std::identity())};
+          .rows = rows_for(std::move(rows))};
 }
 
 /// Calls `visit` with spans of `items`, so that the standings are never held for long.

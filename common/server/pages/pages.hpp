@@ -3,6 +3,7 @@
 // The pages, which may block.
 
 #include "common/server/pages/page.hpp"
+#include "common/server/pages/site.hpp"
 
 namespace foldpost::web {
 
@@ -15,5 +16,12 @@ Page unit_page(const Site& site, const Asked& asked);
 /// Both are for `name=` or `team=`.
 Page badge(const Site& site, const Asked& asked);
 Page certificate(const Site& site, const Asked& asked);
+
+// The routes that Folding@home's third-party tools read. assets/openapi.json describes them.
+
+using ApiCall = Json (*)(const Site& site, const Asked& asked);
+
+/// Each path with what answers it, in the order in which they are to be matched.
+std::vector<std::pair<std::string, ApiCall>> api_routes();
 
 }  // namespace foldpost::web

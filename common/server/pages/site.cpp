@@ -7,7 +7,7 @@
 namespace foldpost::web {
 namespace {
 
-constexpr std::int64_t kMostRowsInQuickLane = 5000;
+constexpr std::int64_t kMostRowsInQuickQueue = 5000;
 
 std::string escaped(std::string_view text) {
   return boost::urls::encode(text, boost::urls::unreserved_chars);
@@ -16,11 +16,11 @@ std::string escaped(std::string_view text) {
 }  // namespace
 
 void Asked::expect_slowness() const {
-  if (!in_slow_queue) throw NeedsSlowLane();
+  if (!in_slow_queue) throw NeedsSlowQueue();
 }
 
 void Asked::expect_rows(std::int64_t rows) const {
-  if (rows > kMostRowsInQuickLane) expect_slowness();
+  if (rows > kMostRowsInQuickQueue) expect_slowness();
 }
 
 std::optional<std::string> Asked::text(const std::string& key) const {
@@ -69,15 +69,14 @@ std::string link_to(std::string_view path, const Query& query) {
 }
 
 void fail_no_donor(const std::string& name) {
-  throw net::HttpError(net::Status::not_found,
-                       fmt::format("no points are listed under the name {}: names are "
-                                   "case-sensitive, and one appears with its first returned unit",
-                                   name));
+  throw HttpError(Status::not_found,
+                  "no points are listed under the name {}: names are "
+                  "case-sensitive, and one appears with its first returned unit",
+                  name);
 }
 
 void require_team(const stats::Standings& standings, std::int64_t team) {
-  if (!standings.has_team(team))
-    throw net::HttpError(net::Status::not_found, fmt::format("there is no team {}", team));
+  if (!standings.has_team(team)) throw HttpError(Status::not_found, "there is no team {}", team);
 }
 
 }  // namespace foldpost::web

@@ -17,7 +17,7 @@ struct Site {
 
 /// An answer is too long to be made among the short ones, and is to be asked for again in a slow
 /// queue.
-class NeedsSlowLane : public std::exception {};
+class NeedsSlowQueue : public std::exception {};
 
 using Query = std::map<std::string, std::string>;
 
@@ -31,7 +31,7 @@ struct Asked {
   bool wants_page = false;
   bool in_slow_queue = false;
 
-  /// Both throw NeedsSlowLane if that is where the answer belongs.
+  /// Both throw NeedsSlowQueue if that is where the answer belongs.
   void expect_slowness() const;
   void expect_rows(std::int64_t rows) const;
 

@@ -15,7 +15,6 @@ struct Cell {
   /// What CSV has in place of `text`, for a figure or a time.
   std::optional<std::string> datum;
 };
-FOLDPOST_FIELDS(Cell, text, link, hint, tone)
 
 Cell words(std::string text, std::string link = {});
 Cell figure(std::int64_t number);
@@ -35,12 +34,12 @@ struct Column {
   // NOLINTNEXTLINE(google-explicit-constructor): tables list their columns in braces
   Column(const char* its_heading, const char* its_style = "")
       : heading(its_heading), style(its_style) {}
+  [[nodiscard]] Json to_json() const { return {{"heading", heading}, {"style", style}}; }
 
   std::string heading;
   /// Classes of the style sheet: "figure" is set right, and "minor" is left out on a phone.
   std::string style;
 };
-FOLDPOST_FIELDS(Column, heading, style)
 
 inline constexpr auto kFigure = "figure";
 inline constexpr auto kMinorFigure = "figure minor";
@@ -60,8 +59,8 @@ struct Table {
 };
 
 /// For a table with a row for each of `items`.
-template <class Items, class RowOf>
-auto rows_for(Items items, RowOf row_of) {
+template <class Items, class RowOf = std::identity>
+auto rows_for(Items items, RowOf row_of = {}) {
   return [items = std::move(items), row_of = std::move(row_of)](const TakeRow& take) {
     for (const auto& item : items) take(row_of(item));
   };

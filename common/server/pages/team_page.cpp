@@ -187,7 +187,7 @@ Page team_page(const Site& site, const Asked& asked) {
     require_team(standings, number);
     const auto& ranking = standings.teams().in(Period::all);
     const auto& members = standings.members(number);
-    const Paging paging(asked, "members", members.size());
+    const auto paging = Paging::of(asked, "members", members.size());
     team = ranking.line_of(number);
     rivals = neighbours(standings, number);
     headlines = {points_headline(team.score),

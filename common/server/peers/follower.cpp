@@ -30,16 +30,13 @@ std::vector<PublicKey> ticket_signers(const Directory& directory, const std::str
 }
 
 std::optional<Cursor> saved_cursor(Transaction& tx, const std::string& peer) {
-  const auto row =
-      tx.row<std::int64_t, Hash>("SELECT position, chain FROM cursors WHERE peer = $1", peer);
-  if (!row) return std::nullopt;
-  return std::make_from_tuple<Cursor>(*row);
+  return tx.row_as<Cursor>("SELECT position, chain FROM cursors WHERE peer = $1", peer);
 }
 
 void save_cursor(Transaction& tx, const std::string& peer, const Cursor& cursor) {
   tx.execute(
-      "INSERT INTO cursors VALUES ($1, $2, $3) ON CONFLICT (peer) DO UPDATE SET position = $2, "
-      "chain = $3",
+      "INSERT INTO cursors VALUES ($1, $2, $3)"
+      " ON CONFLICT (peer) DO UPDATE SET position = $2, chain = $3",
       peer, cursor.position, cursor.hash);
 }
 

@@ -74,24 +74,9 @@ void Peers::note_call_from(const std::string& peer, std::int64_t position) {
   if (!peers_[peer].reachable) peers_[peer].came_back.raise();
 }
 
-bool Peers::is_accounted_for(const std::string& peer) {
+PeerContact Peers::contact(const std::string& peer) {
   const std::scoped_lock lock(mutex_);
-  return peers_[peer].accounted_for;
-}
-
-bool Peers::is_reachable(const std::string& peer) {
-  const std::scoped_lock lock(mutex_);
-  return peers_[peer].reachable;
-}
-
-bool Peers::is_followed_to_end(const std::string& peer) {
-  const std::scoped_lock lock(mutex_);
-  return peers_[peer].followed_to_end;
-}
-
-bool Peers::has_caught_up_with_us(const std::string& peer) {
-  const std::scoped_lock lock(mutex_);
-  return peers_[peer].caught_up_with_us;
+  return peers_[peer];
 }
 
 std::optional<Time> Peers::time_at(const std::string& server) {
@@ -123,11 +108,6 @@ NetworkMember Peers::as_member(const ServerEntry& peer) {
     member.heard_at = known.heard_at;
   }
   return member;
-}
-
-std::int64_t Peers::position_of(const std::string& peer) {
-  const std::scoped_lock lock(mutex_);
-  return peers_[peer].position;
 }
 
 Duration Peers::lag_behind(const std::string& peer) {

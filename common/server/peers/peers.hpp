@@ -12,6 +12,18 @@
 
 namespace foldpost {
 
+/// How far we and another server have got with each other.
+struct PeerContact {
+  bool reachable = false;
+  /// Since we started, we have read its journal to the end or failed to reach it.
+  bool accounted_for = false;
+  bool followed_to_end = false;
+  /// It is up, and says that it needs nothing back from us.
+  bool caught_up_with_us = false;
+  /// How much of our journal it has.
+  std::int64_t position = 0;
+};
+
 /// What we know of the other servers just now. Any thread may call it.
 class Peers {
  public:
@@ -36,12 +48,8 @@ class Peers {
   /// journal up to `position`.
   void note_call_from(const std::string& peer, std::int64_t position);
 
-  /// Whether, since we started, we have read its journal to the end or failed to reach it.
-  [[nodiscard]] bool is_accounted_for(const std::string& peer);
-  [[nodiscard]] bool is_followed_to_end(const std::string& peer);
-  /// Whether it is up, and says that it needs nothing back from us.
-  [[nodiscard]] bool has_caught_up_with_us(const std::string& peer);
-  [[nodiscard]] bool is_reachable(const std::string& peer);
+  [[nodiscard]] PeerContact contact(const std::string& peer);
+
   /// Empty unless we have a measure of that server's clock.
   [[nodiscard]] std::optional<Time> time_at(const std::string& server);
   /// By the origin's clock if we can, and otherwise by ours.
@@ -50,8 +58,6 @@ class Peers {
   }
   [[nodiscard]] PeerStatus status(const ServerEntry& peer);
   [[nodiscard]] NetworkMember as_member(const ServerEntry& peer);
-  /// How much of our journal it has.
-  [[nodiscard]] std::int64_t position_of(const std::string& peer);
   /// How long, in whole seconds, it has had records that we have not yet stored.
   [[nodiscard]] Duration lag_behind(const std::string& peer);
 
@@ -61,17 +67,12 @@ class Peers {
   os::Event& heard() { return heard_; }
 
  private:
-  struct Peer {
-    bool reachable = false;
-    bool accounted_for = false;
+  struct Peer : PeerContact {
     bool returning = false;
     bool nothing_to_return = false;
-    bool followed_to_end = false;
-    bool caught_up_with_us = false;
     std::optional<std::string> problem;
     std::optional<Time> followed_at;
     std::optional<Instant> behind_since;
-    std::int64_t position = 0;
     std::optional<PeerHealth> health;
     Time heard_at;
     PeerClock clock;

@@ -17,11 +17,11 @@ constexpr std::size_t kCallsAtOnce = 64;
 constexpr Duration kLongestCall = 24h;
 
 [[noreturn]] void throw_no_leader() {
-  throw net::HttpError(net::Status::unavailable,
-                       "this process cannot reach the one that leads its server: try later");
+  throw HttpError(Status::unavailable,
+                  "this process cannot reach the one that leads its server: try later");
 }
 
-std::string target_of(const net::Request& request) {
+std::string target_of(const Request& request) {
   boost::urls::url url("/");
   for (const std::string& segment : request.path) url.segments().push_back(segment);
   for (const auto& [name, value] : request.query) url.params().append({name, value});
@@ -110,7 +110,7 @@ Task<net::Reply> LeaderLink::send(net::Call call) {
   co_return co_await callers_.run([&] { return send_blocking(std::move(call)); });
 }
 
-Task<> LeaderLink::spool_body(net::Request& request, net::Call& call) {
+Task<> LeaderLink::spool_body(Request& request, net::Call& call) {
   const auto directory = parts_.directory.current();
   const StaffEntry* person = directory->find_staff(request.caller());
   const bool is_staff = request.caller() == parts_.key.public_key() ||
@@ -118,8 +118,7 @@ Task<> LeaderLink::spool_body(net::Request& request, net::Call& call) {
   request.require_body_within(is_staff ? kMaxInputBytes : kMaxDirectoryBytes);
   const auto pass = co_await parts_.disk_workers.run(
       [&] { return parts_.admission.begin_upload(request, request.body_size); });
-  if (!pass)
-    throw net::HttpError(net::Status::unavailable, pass.error().reason, pass.error().after);
+  if (!pass) throw HttpError(Status::unavailable, pass.error().after, "{}", pass.error().reason);
   Spool spool(parts_.scratch);
   co_await request.stream_body(parts_.disk_workers, [&](std::string_view bytes) {
     spool.append(bytes);
@@ -134,7 +133,7 @@ Task<> LeaderLink::spool_body(net::Request& request, net::Call& call) {
   };
 }
 
-Task<net::Response> LeaderLink::pass_on(net::Request& request) {
+Task<Response> LeaderLink::pass_on(Request& request) {
   // From a replica that takes us for the leader. Passed on again, it could go round for ever.
   if (request.peer_key == parts_.key.public_key() && !request.header(kAddressHeader).empty())
     throw_no_leader();
@@ -154,9 +153,9 @@ Task<net::Response> LeaderLink::pass_on(net::Request& request) {
     place = std::move(body.place);
   }
   const net::Reply reply = co_await send(std::move(call));
-  net::Response response{
+  Response response{
       .status = reply.status, .body = reply.body + answer.text(), .file = answer.file()};
-  if (reply.status == net::Status::ok && target_of(request) == route::kBackupDatabase)
+  if (reply.status == Status::ok && target_of(request) == route::kBackupDatabase)
     response.content_type = "application/octet-stream";
   if (reply.retry_after) response.headers["Retry-After"] = std::to_string(*reply.retry_after / 1s);
   if (reply.directory_version)
@@ -164,7 +163,7 @@ Task<net::Response> LeaderLink::pass_on(net::Request& request) {
   co_return response;
 }
 
-void take_as_relayed(net::Request& request, const PublicKey& own_key) {
+void take_as_relayed(Request& request, const PublicKey& own_key) {
   const std::string_view address = request.header(kAddressHeader);
   if (request.peer_key != own_key || address.empty()) return;
   const std::string_view key = request.header(kKeyHeader);

@@ -28,7 +28,7 @@ class LeaderLink {
   net::Reply send_blocking(net::Call call);
   Task<net::Reply> send(net::Call call);
   /// Gives the leader's answer to `request`, as if its caller had asked there.
-  Task<net::Response> pass_on(net::Request& request);
+  Task<Response> pass_on(Request& request);
 
  private:
   struct Connections {
@@ -37,7 +37,7 @@ class LeaderLink {
     std::vector<std::unique_ptr<net::HttpClient>> idle;
   };
 
-  Task<> spool_body(net::Request& request, net::Call& call);
+  Task<> spool_body(Request& request, net::Call& call);
 
   Parts parts_;
   std::mutex mutex_;
@@ -47,6 +47,6 @@ class LeaderLink {
 };
 
 /// In the leader: if a replica has passed `request` on, makes it that of the replica's caller.
-void take_as_relayed(net::Request& request, const PublicKey& own_key);
+void take_as_relayed(Request& request, const PublicKey& own_key);
 
 }  // namespace foldpost

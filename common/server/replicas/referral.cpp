@@ -11,7 +11,6 @@ struct Referral {
   bool has_files = false;
   std::optional<Fault> fault;
 };
-FOLDPOST_FIELDS(Referral, offer, has_files, fault)
 
 Task<OfferReply> refer(LeaderLink& leader, std::string referral) {
   net::Call call{.method = "POST", .target = kReferrals, .body = std::move(referral)};
@@ -50,16 +49,15 @@ Task<OfferReply> RemoteJudge::conclude(Parcel parcel, std::optional<Fault> fault
       encode(Referral{.offer = parcel.offer(), .has_files = true, .fault = std::move(fault)}));
 }
 
-Task<net::Response> ReferralRoute::post_referral(net::Request& request) const {
+Task<Response> ReferralRoute::post_referral(Request& request) const {
   if (request.caller() != own_key) {
-    throw net::HttpError(net::Status::forbidden,
-                         "only this server's own processes may refer a result");
+    throw HttpError(Status::forbidden, "only this server's own processes may refer a result");
   }
   auto referral = decode<Referral>(co_await request.read_body(2 * kMaxMessageBytes));
-  co_return net::Response{.body = encode_reply(co_await decide(*this, std::move(referral)))};
+  co_return Response{.body = encode_reply(co_await decide(*this, std::move(referral)))};
 }
 
-void ReferralRoute::add_to(net::Router& router) const {
+void ReferralRoute::add_to(Router& router) const {
   router.add("POST", kReferrals, &ReferralRoute::post_referral, *this);
 }
 

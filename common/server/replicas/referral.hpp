@@ -21,8 +21,8 @@ class RemoteJudge final : public OfferJudge {
 
 /// The leader's side.
 struct ReferralRoute {
-  void add_to(net::Router& router) const;
-  Task<net::Response> post_referral(net::Request& request) const;
+  void add_to(Router& router) const;
+  Task<Response> post_referral(Request& request) const;
 
   PublicKey own_key;
   BlobStore& blobs;

@@ -1,18 +1,11 @@
-#include "common/server/routes/donor_routes.hpp"
-
 #include <spdlog/spdlog.h>
+
 #include "common/server/journal/ledger_tables.hpp"
 #include "common/server/journal/registers.hpp"
-#include "common/server/routes/own_record.hpp"
+#include "common/server/routes/routes.hpp"
 
 namespace foldpost {
 namespace {
-
-using net::HttpError;
-using net::json_response;
-using net::Request;
-using net::Response;
-using net::Status;
 
 DonorReply read_donor(Transaction& tx, const PublicKey& donor) {
   return {.donor = donor,
@@ -38,9 +31,9 @@ void DonorRoutes::take_change(Transaction& tx, const Request& request, const Env
   if (change.needs_staff() && !has_returned_a_unit(tx, change.donor) &&
       registers::teams_led_by(tx, change.donor).empty()) {
     throw HttpError(Status::not_found,
-                    fmt::format("no donor with the key {} has returned a unit or leads a team: "
-                                "'foldpost donor find' gives keys",
-                                change.donor));
+                    "no donor with the key {} has returned a unit or leads a team: "
+                    "'foldpost donor find' gives keys",
+                    change.donor);
   }
   admission.count_free_record(request);
   journal.append(tx, record);
@@ -72,7 +65,7 @@ Task<Response> DonorRoutes::post_query(Request& request) const {
       co_await database.read([&](Transaction& tx) { return find_donors(tx, query); }));
 }
 
-void DonorRoutes::add_to(net::Router& router) const {
+void DonorRoutes::add_to(Router& router) const {
   router.add("GET", route::kDonor, &DonorRoutes::get_donor, *this);
   router.add("POST", route::kFlags, &DonorRoutes::post_flag, *this);
   router.add("POST", route::kDonors, &DonorRoutes::post_query, *this);

@@ -1,15 +1,8 @@
-#include "common/server/routes/network_routes.hpp"
-
+#include "common/server/routes/routes.hpp"
 #include "common/server/stats/ticket_report.hpp"
 
 namespace foldpost {
 namespace {
-
-using net::HttpError;
-using net::json_response;
-using net::Request;
-using net::Response;
-using net::Status;
 
 /// Well under a follower's stall limit.
 constexpr Duration kLongestJournalWait = 20s;
@@ -58,7 +51,7 @@ Task<Response> NetworkRoutes::post_journal(Request& request) const {
   co_return json_response(page);
 }
 
-void NetworkRoutes::add_to(net::Router& router) const {
+void NetworkRoutes::add_to(Router& router) const {
   router.add("GET", route::kDirectory, &NetworkRoutes::get_directory, *this);
   router.add("PUT", route::kDirectory, &NetworkRoutes::put_directory, *this);
   router.add("POST", route::kWhereabouts, &NetworkRoutes::post_whereabouts, *this);

@@ -1,13 +1,12 @@
-#include "common/server/routes/staff_routes.hpp"
-
 #include "common/server/intake/result_queue.hpp"
+#include "common/server/routes/routes.hpp"
 #include "common/server/stats/ticket_report.hpp"
 
 namespace foldpost {
 
-Task<net::Response> StaffRoutes::get_status(net::Request& request) const {
+Task<Response> StaffRoutes::get_status(Request& request) const {
   const StaffMember member = staff.identify(request.caller());
-  co_return net::json_response(co_await database.read([&](Transaction& tx) {
+  co_return json_response(co_await database.read([&](Transaction& tx) {
     ServerStatus status = health.read_status(tx);
     role.add_status(tx, status);
     status.accepted = result_queue::count_all(tx);
@@ -17,13 +16,13 @@ Task<net::Response> StaffRoutes::get_status(net::Request& request) const {
   }));
 }
 
-Task<net::Response> StaffRoutes::get_ticket(net::Request& request) const {
+Task<Response> StaffRoutes::get_ticket(Request& request) const {
   std::ignore = staff.identify(request.caller());
-  co_return net::json_response(co_await database.read(
+  co_return json_response(co_await database.read(
       [&](Transaction& tx) { return read_ticket_report(tx, request.captures[0]); }));
 }
 
-Task<net::Response> StaffRoutes::get_audit(net::Request& request) const {
+Task<Response> StaffRoutes::get_audit(Request& request) const {
   staff.require_unlimited(request);
   AuditReport report;
   co_await disk_workers.run([&] { stats_keeper.audit(report); });
@@ -31,16 +30,16 @@ Task<net::Response> StaffRoutes::get_audit(net::Request& request) const {
     auditor.audit_records(tx, report);
     role.audit(tx, report);
   });
-  co_return net::json_response(report);
+  co_return json_response(report);
 }
 
-Task<net::Response> StaffRoutes::get_staff_log(net::Request& request) const {
+Task<Response> StaffRoutes::get_staff_log(Request& request) const {
   staff.require_unlimited(request);
-  co_return net::json_response(co_await database.read(
+  co_return json_response(co_await database.read(
       [&](Transaction& tx) { return read_staff_log(tx, request.integer("last")); }));
 }
 
-void StaffRoutes::add_to(net::Router& router) const {
+void StaffRoutes::add_to(Router& router) const {
   router.add("GET", route::kStatus, &StaffRoutes::get_status, *this);
   router.add("GET", route::kAudit, &StaffRoutes::get_audit, *this);
   router.add("GET", route::kTicket, &StaffRoutes::get_ticket, *this);

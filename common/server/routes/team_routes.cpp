@@ -1,20 +1,13 @@
-#include "common/server/routes/team_routes.hpp"
-
 #include <spdlog/spdlog.h>
+
 #include "common/server/journal/fold_case.hpp"
 #include "common/server/journal/ledger_tables.hpp"
 #include "common/server/journal/registers.hpp"
-#include "common/server/routes/own_record.hpp"
+#include "common/server/routes/routes.hpp"
 #include "common/server/stats/breakdowns.hpp"
 
 namespace foldpost {
 namespace {
-
-using net::HttpError;
-using net::json_response;
-using net::Request;
-using net::Response;
-using net::Status;
 
 /// The checks and the write of one change, in one transaction.
 class TeamEdit {
@@ -30,8 +23,7 @@ class TeamEdit {
     if (!by_staff_ && leader != change_.signer())
       throw BadInput("a new team's leader is its founder");
     if (!by_staff_ && registers::count_founded_by(tx_, leader) >= kMaxTeamsFounded) {
-      throw HttpError(Status::conflict,
-                      fmt::format("a donor may found {} teams at most", kMaxTeamsFounded));
+      throw HttpError(Status::conflict, "a donor may found {} teams at most", kMaxTeamsFounded);
     }
     std::int64_t number = lowest_free;
     while (registers::team(tx_, number) || stats::has_points(tx_, number)) ++number;
@@ -41,19 +33,17 @@ class TeamEdit {
   Team change(std::int64_t number) {
     const auto before = registers::team(tx_, number);
     if (!before && !(by_staff_ && change_->leader)) {
-      throw HttpError(Status::not_found, fmt::format("there is no team {}", number));
+      throw HttpError(Status::not_found, "there is no team {}", number);
     }
     if (before && !by_staff_ && before->leader != change_.signer()) {
       throw HttpError(
           Status::forbidden,
-          fmt::format(
-              "only the leader of team {}, or staff, may change it: its leader has another passkey",
-              number));
+          "only the leader of team {}, or staff, may change it: its leader has another passkey",
+          number);
     }
     if (change_->after != (before ? before->version : 0)) {
-      throw HttpError(
-          Status::conflict,
-          fmt::format("team {} has just been changed: look at it, and try again", number));
+      throw HttpError(Status::conflict, "team {} has just been changed: look at it, and try again",
+                      number);
     }
     // Nobody holds a mistyped key, so the team would be lost.
     if (const auto& heir = change_->leader;
@@ -69,14 +59,12 @@ class TeamEdit {
  private:
   void require_free(const std::string& name, std::int64_t number) {
     if (const auto other = registers::team_named(tx_, name); other && other->number != number) {
-      throw HttpError(Status::conflict,
-                      fmt::format("team {} is named {} already: choose another name", other->number,
-                                  other->name));
+      throw HttpError(Status::conflict, "team {} is named {} already: choose another name",
+                      other->number, other->name);
     }
     if (const auto other = unfounded_number(fold_case(name)); other && other != number) {
-      throw HttpError(
-          Status::conflict,
-          fmt::format("the stats keep the name {} for team {}: choose another name", name, *other));
+      throw HttpError(Status::conflict,
+                      "the stats keep the name {} for team {}: choose another name", name, *other);
     }
   }
 
@@ -103,14 +91,12 @@ class TeamEdit {
 void TeamRoutes::require_team_server() const {
   const auto directory = self.directory.current();
   if (directory->team_server != self.name) {
-    throw HttpError(Status::conflict,
-                    fmt::format("teams are kept by {}: ask that server",
-                                directory->team_server.value_or("a work server")));
+    throw HttpError(Status::conflict, "teams are kept by {}: ask that server",
+                    directory->team_server.value_or("a work server"));
   }
   if (stats_keeper.caught_up().mark() == 0) {
-    throw HttpError(Status::unavailable,
-                    fmt::format("{} is still adding up its records: try again soon", self.name),
-                    1s);
+    throw HttpError(Status::unavailable, 1s, "{} is still adding up its records: try again soon",
+                    self.name);
   }
 }
 
@@ -141,7 +127,7 @@ Task<Response> TeamRoutes::get_team(Request& request) const {
   }));
 }
 
-void TeamRoutes::add_to(net::Router& router) const {
+void TeamRoutes::add_to(Router& router) const {
   router.add("POST", route::kTeams, &TeamRoutes::post_change, *this);
   router.add("GET", route::kTeam, &TeamRoutes::get_team, *this);
 }

@@ -17,25 +17,24 @@ StaffMember StaffAuth::identify(const PublicKey& key) const {
   const auto listed = directory.current();
   const StaffEntry* person = listed->find_staff(key);
   if (person == nullptr) {
-    throw net::HttpError(
-        net::Status::forbidden,
-        fmt::format(
-            "only staff may do this, and version {} of the directory does not list this key: "
-            "whoever has the root key runs 'foldpost staff add', then 'foldpost network publish'",
-            listed->version));
+    throw HttpError(
+        Status::forbidden,
+        "only staff may do this, and version {} of the directory does not list this key: "
+        "whoever has the root key runs 'foldpost staff add', then 'foldpost network publish'",
+        listed->version);
   }
   if (!person->connects_with(key)) {
     spdlog::warn("staff {}: refused, as the key was removed", person->name);
-    throw net::HttpError(net::Status::forbidden,
-                         fmt::format("only staff may do this, and this key of {} was removed: make "
-                                     "a new one with 'foldpost staff init'",
-                                     person->name));
+    throw HttpError(Status::forbidden,
+                    "only staff may do this, and this key of {} was removed: make "
+                    "a new one with 'foldpost staff init'",
+                    person->name);
   }
   return {
       .name = person->name, .key = key, .group = person->group, .now = clock.now(), .auth = this};
 }
 
-StaffMember StaffAuth::require_unlimited(const net::Request& request) const {
+StaffMember StaffAuth::require_unlimited(const Request& request) const {
   StaffMember member = identify(request.caller());
   if (member.group) {
     member.refuse(fmt::format("{} /{} concerns the whole server", request.method,
@@ -46,14 +45,13 @@ StaffMember StaffAuth::require_unlimited(const net::Request& request) const {
 
 void StaffMember::refuse(std::string_view why) const {
   spdlog::warn("staff {}: refused, as {}", name, printable(why));
-  throw net::HttpError(net::Status::forbidden,
-                       fmt::format("the key of {} is limited to the group {}, and {}", name,
-                                   group.value_or(""), why));
+  throw HttpError(Status::forbidden, "the key of {} is limited to the group {}, and {}", name,
+                  group.value_or(""), why);
 }
 
 void StaffMember::record(Transaction& tx, const std::string& action) const {
   if (auth != nullptr && auth->identify(key).group != group) {
-    throw net::HttpError(net::Status::conflict, "the key's limit has just been changed: try again");
+    throw HttpError(Status::conflict, "the key's limit has just been changed: try again");
   }
   const std::string text = printable(action, kMaxActionBytes);
   tx.execute("INSERT INTO staff_actions (at, who, key, action) VALUES ($1, $2, $3, $4)", now, name,
@@ -63,12 +61,9 @@ void StaffMember::record(Transaction& tx, const std::string& action) const {
 
 StaffLog read_staff_log(Transaction& tx, std::int64_t last) {
   require_between("the number of actions", last, 1, StaffLog::kMaxActions);
-  StaffLog log;
-  for (auto& row : tx.rows<Time, std::string, PublicKey, std::string>(
-           "SELECT at, who, key, action FROM staff_actions ORDER BY position DESC LIMIT $1",
-           last)) {
-    log.actions.push_back(std::make_from_tuple<StaffAction>(std::move(row)));
-  }
+  StaffLog log{
+      .actions = tx.rows_as<StaffAction>(
+          "SELECT at, who, key, action FROM staff_actions ORDER BY position DESC LIMIT $1", last)};
   std::ranges::reverse(log.actions);
   return log;
 }

@@ -33,7 +33,7 @@ struct StaffAuth {
   [[nodiscard]] StaffMember identify(const PublicKey& key) const;
   /// The same, but a key that is limited to a group gets 403 too.
   // NOLINTNEXTLINE(modernize-use-nodiscard): often called only for the check
-  StaffMember require_unlimited(const net::Request& request) const;
+  StaffMember require_unlimited(const Request& request) const;
   /// Whether the key is or was that of staff, with a limit or without.
   [[nodiscard]] bool knows(const PublicKey& key) const {
     return key == own_key || directory.current()->find_staff(key) != nullptr;

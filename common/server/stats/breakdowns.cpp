@@ -17,18 +17,6 @@ std::map<Key, Series> read_series(Transaction& tx, Sql sql, const Parameters&...
   return found;
 }
 
-/// `sql` gives whole rows of name_totals.
-template <class... Parameters>
-std::vector<Stint> read_stints(Transaction& tx, Sql sql, const Parameters&... parameters) {
-  std::vector<Stint> found;
-  for (auto& [name, team, points, units, first_at, last_at] :
-       tx.rows<std::string, Number, Number, Number, Time, Time>(sql, parameters...)) {
-    found.emplace_back(std::move(name), team, Score{.points = points, .units = units}, first_at,
-                       last_at);
-  }
-  return found;
-}
-
 }  // namespace
 
 Score sum_of(const Series& series, Days days) {
@@ -73,23 +61,23 @@ std::map<std::string, Series> member_days(Transaction& tx, Number team,
 }
 
 std::vector<Stint> stints_of(Transaction& tx, const std::string& name) {
-  return read_stints(tx, "SELECT * FROM name_totals WHERE name = $1 ORDER BY score DESC, team",
-                     name);
+  return tx.rows_as<Stint>("SELECT * FROM name_totals WHERE name = $1 ORDER BY score DESC, team",
+                           name);
 }
 
 std::vector<Stint> first_seen_since(Transaction& tx, Number team, Time since, Number count) {
-  return read_stints(tx,
-                     "SELECT * FROM name_totals WHERE team = $1 AND first_at >= $2"
-                     " ORDER BY first_at DESC, name LIMIT $3",
-                     team, since, count);
+  return tx.rows_as<Stint>(
+      "SELECT * FROM name_totals WHERE team = $1 AND first_at >= $2"
+      " ORDER BY first_at DESC, name LIMIT $3",
+      team, since, count);
 }
 
 std::vector<Stint> last_seen_between(Transaction& tx, Number team, Time from, Time until,
                                      Number count) {
-  return read_stints(tx,
-                     "SELECT * FROM name_totals WHERE team = $1 AND last_at BETWEEN $2 AND $3"
-                     " ORDER BY last_at DESC, name LIMIT $4",
-                     team, from, until, count);
+  return tx.rows_as<Stint>(
+      "SELECT * FROM name_totals WHERE team = $1 AND last_at BETWEEN $2 AND $3"
+      " ORDER BY last_at DESC, name LIMIT $4",
+      team, from, until, count);
 }
 
 bool has_points(Transaction& tx, Number team) {
@@ -107,26 +95,19 @@ Number lowest_free_team(Transaction& tx) {
 }
 
 std::vector<HostLine> hosts_of(Transaction& tx, const std::string& name, Number count) {
-  std::vector<HostLine> hosts;
-  for (const auto& [host, donor, points, units, last_at] :
-       tx.rows<PublicKey, PublicKey, Number, Number, Time>(
-           "SELECT host, donor, sum(score), sum(units), max(last_at) FROM name_hosts WHERE name = "
-           "$1"
-           " GROUP BY host, donor ORDER BY 5 DESC, host LIMIT $2",
-           name, count)) {
-    hosts.emplace_back(host, donor, Score{.points = points, .units = units}, last_at);
-  }
-  return hosts;
+  return tx.rows_as<HostLine>(
+      "SELECT host, donor, sum(score), sum(units), max(last_at) FROM name_hosts"
+      " WHERE name = $1 GROUP BY host, donor ORDER BY 5 DESC, host LIMIT $2",
+      name, count);
 }
 
 ActiveHosts active_hosts(Transaction& tx, Time now) {
-  return std::make_from_tuple<ActiveHosts>(
-      tx.rows<Number, Number, Number>(
-            "SELECT count(*) FILTER (WHERE at > $1), count(*) FILTER (WHERE at > $2), count(*) FROM"
-            " (SELECT max(last_at) AS at FROM name_hosts WHERE last_at > $3 GROUP BY host) AS "
-            "hosts",
-            now - 24h, now - (7 * 24h), now - (50 * 24h))
-          .at(0));
+  return tx
+      .rows_as<ActiveHosts>(R"sql(
+      SELECT count(*) FILTER (WHERE at > $1), count(*) FILTER (WHERE at > $2), count(*)
+      FROM (SELECT max(last_at) AS at FROM name_hosts WHERE last_at > $3 GROUP BY host) AS hosts)sql",
+                            now - 24h, now - (7 * 24h), now - (50 * 24h))
+      .at(0);
 }
 
 std::map<std::optional<Number>, ActiveHosts> active_hosts(Transaction& tx, const std::string& name,
@@ -144,28 +125,18 @@ std::map<std::optional<Number>, ActiveHosts> active_hosts(Transaction& tx, const
 }
 
 std::vector<ProjectLine> projects_of(Transaction& tx, const std::string& name) {
-  std::vector<ProjectLine> projects;
-  for (auto& [project, points, units] : tx.rows<std::string, Number, Number>(
-           "SELECT project_name, score, units FROM name_projects WHERE name = $1"
-           " ORDER BY score DESC, project_name",
-           name)) {
-    projects.push_back({.name = std::move(project), .score = {.points = points, .units = units}});
-  }
-  return projects;
+  return tx.rows_as<ProjectLine>(
+      "SELECT project_name, score, units FROM name_projects WHERE name = $1"
+      " ORDER BY score DESC, project_name",
+      name);
 }
 
-std::vector<ProjectLine> network_projects(Transaction& tx, Days recent) {
-  std::vector<ProjectLine> projects;
-  for (auto& [name, points, units, id, recent_points, last_day] :
-       tx.rows<std::string, Number, Number, ProjectId, Number, Day>(
-           "SELECT project_name, sum(score), sum(units), project,"
-           " coalesce(sum(score) FILTER (WHERE day BETWEEN $1 AND $2), 0), max(day)"
-           " FROM project_days GROUP BY project, project_name ORDER BY 5 DESC, 2 DESC, project",
-           recent.first, recent.last)) {
-    projects.emplace_back(std::move(name), Score{.points = points, .units = units}, id,
-                          recent_points, last_day);
-  }
-  return projects;
+std::vector<NetworkProject> network_projects(Transaction& tx, Days recent) {
+  return tx.rows_as<NetworkProject>(
+      "SELECT project_name, sum(score), sum(units), project,"
+      " coalesce(sum(score) FILTER (WHERE day BETWEEN $1 AND $2), 0)"
+      " FROM project_days GROUP BY project, project_name ORDER BY 5 DESC, 2 DESC, project",
+      recent.first, recent.last);
 }
 
 }  // namespace foldpost::stats

@@ -67,15 +67,18 @@ std::map<std::optional<std::int64_t>, ActiveHosts> active_hosts(Transaction& tx,
 struct ProjectLine {
   std::string name;
   Score score;
-  /// These three are for the network only.
+};
+
+struct NetworkProject {
+  std::string name;
+  Score score;
   ProjectId id;
   std::int64_t recent_points = 0;
-  Day last_day = 0;
 };
 
 /// Most points first.
 std::vector<ProjectLine> projects_of(Transaction& tx, const std::string& name);
 /// Most points in the `recent` days first.
-std::vector<ProjectLine> network_projects(Transaction& tx, Days recent);
+std::vector<NetworkProject> network_projects(Transaction& tx, Days recent);
 
 }  // namespace foldpost::stats

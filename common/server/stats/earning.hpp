@@ -31,8 +31,6 @@ struct Earning {
 
   bool operator==(const Earning&) const = default;
 };
-FOLDPOST_FIELDS(Earning, ticket, donor, host, name, team, project, project_name, run, clone, gen,
-                issued_at, at, points, fate, held_by)
 
 /// Empty until the ticket has an entry in the ledger.
 std::optional<Earning> earning_of(const TicketHistory& history, const DonorFlags& flags);

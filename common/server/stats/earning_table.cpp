@@ -4,21 +4,6 @@
 #include "common/server/journal/registers.hpp"
 
 namespace foldpost::stats {
-namespace {
-
-/// `sql` gives whole rows of the table.
-template <class... Parameters>
-std::vector<Earning> read(Transaction& tx, Sql sql, const Parameters&... parameters) {
-  using Whole = std::int64_t;
-  std::vector<Earning> found;
-  tx.for_each<TicketId, PublicKey, PublicKey, std::string, Whole, ProjectId, std::string, Whole,
-              Whole, Whole, Time, Time, Whole, Fate, std::optional<std::string>>(
-      [&](auto... columns) { found.emplace_back(std::move(columns)...); }, sql, parameters...);
-  return found;
-}
-
-}  // namespace
-
 Earnings work_out_earnings(Transaction& tx, const std::vector<TicketId>& tickets) {
   auto histories = journal_table::histories(tx, tickets);
   std::vector<PublicKey> donors;
@@ -38,11 +23,10 @@ Earnings work_out_earnings(Transaction& tx, const std::vector<TicketId>& tickets
 Earnings saved_earnings(Transaction& tx, const std::vector<TicketId>& tickets) {
   Earnings earnings;
   for (const TicketId& id : tickets) earnings[id];
-  for (const Earning& found :
-       read(tx,
-            "SELECT * FROM earnings"
-            " WHERE ticket = ANY (ARRAY(SELECT decode(json_array_elements_text($1), 'hex')))",
-            tickets)) {
+  for (const Earning& found : tx.rows_as<Earning>(
+           "SELECT * FROM earnings"
+           " WHERE ticket = ANY (ARRAY(SELECT decode(json_array_elements_text($1), 'hex')))",
+           tickets)) {
     earnings[found.ticket] = found;
   }
   return earnings;
@@ -67,7 +51,7 @@ void replace_earnings(Transaction& tx, const std::vector<TicketId>& removed,
 
 std::vector<Earning> latest_earnings(Transaction& tx, const std::string& name, std::int64_t count) {
   // The index is by team. This steps from one team to the next, also those with no credit.
-  return read(tx, R"sql(
+  return tx.rows_as<Earning>(R"sql(
       WITH RECURSIVE its_teams (number) AS (
         SELECT min(team) FROM earnings WHERE name = $1
         UNION ALL
@@ -76,15 +60,15 @@ std::vector<Earning> latest_earnings(Transaction& tx, const std::string& name, s
       SELECT latest.* FROM its_teams, LATERAL (
         SELECT * FROM earnings WHERE name = $1 AND team = number ORDER BY at DESC LIMIT $2) AS latest
       ORDER BY at DESC, ticket LIMIT $2)sql",
-              name, count);
+                             name, count);
 }
 
 std::vector<Earning> earnings_of_unit(Transaction& tx, const std::string& project, std::int64_t run,
                                       std::int64_t clone, std::int64_t gen) {
-  return read(tx,
-              "SELECT * FROM earnings WHERE (project_name, run, clone, gen) = ($1, $2, $3, $4)"
-              " ORDER BY at, ticket",
-              project, run, clone, gen);
+  return tx.rows_as<Earning>(
+      "SELECT * FROM earnings WHERE (project_name, run, clone, gen) = ($1, $2, $3, $4)"
+      " ORDER BY at, ticket",
+      project, run, clone, gen);
 }
 
 std::map<std::string, std::int64_t> count_held(Transaction& tx) {

@@ -49,8 +49,8 @@ Ranking<std::string> rank_donors(Transaction& tx, Days days) {
 
 Ranking<std::int64_t> rank_teams(Transaction& tx, Days days) {
   return read_ranking<std::int64_t>(tx,
-                                    "SELECT team, sum(score), sum(units) FROM team_days WHERE day "
-                                    "BETWEEN $1 AND $2 GROUP BY team",
+                                    "SELECT team, sum(score), sum(units) FROM team_days"
+                                    " WHERE day BETWEEN $1 AND $2 GROUP BY team",
                                     days.first, days.last);
 }
 

@@ -111,8 +111,8 @@ void take_register_record(Transaction& tx, const Envelope& record, Batch& batch)
   } else if (const auto change = FlagChange::of(record)) {
     batch.flags[change->donor] = registers::flags(tx, change->donor);
     tx.execute(
-        "INSERT INTO stale_earnings SELECT ticket FROM earnings WHERE donor = $1 ON CONFLICT DO "
-        "NOTHING",
+        "INSERT INTO stale_earnings SELECT ticket FROM earnings WHERE donor = $1"
+        " ON CONFLICT DO NOTHING",
         change->donor);
   }
 }
@@ -120,8 +120,7 @@ void take_register_record(Transaction& tx, const Envelope& record, Batch& batch)
 }  // namespace
 
 Progress read_progress(Transaction& tx) {
-  return std::make_from_tuple<Progress>(
-      tx.rows<std::int64_t, std::int64_t>("SELECT position, batch FROM stats_progress").at(0));
+  return tx.rows_as<Progress>("SELECT position, batch FROM stats_progress").at(0);
 }
 
 bool is_up_to_date(Transaction& tx) {
@@ -133,14 +132,13 @@ bool is_up_to_date(Transaction& tx) {
 Batch advance(Transaction& tx) {
   // First, as the row's lock keeps any other process out.
   auto [position, number] =
-      tx.rows<std::int64_t, std::int64_t>(
-            "UPDATE stats_progress SET batch = batch + 1 RETURNING position, batch")
+      tx.rows_as<Progress>("UPDATE stats_progress SET batch = batch + 1 RETURNING position, batch")
           .at(0);
   Batch batch{.number = number};
   std::vector<TicketId> tickets;
   const auto records = tx.rows<std::int64_t, Hash, std::string, std::optional<TicketId>>(
-      "SELECT position, hash, type, ticket FROM journal WHERE position > $1 ORDER BY position "
-      "LIMIT $2",
+      "SELECT position, hash, type, ticket FROM journal WHERE position > $1"
+      " ORDER BY position LIMIT $2",
       position, kRecordsInBatch);
   for (const auto& [at, hash, type, ticket] : records) {
     position = at;
@@ -150,12 +148,11 @@ Batch advance(Transaction& tx) {
       tickets.push_back(*ticket);
     }
   }
-  const auto stale = tx.rows<TicketId>(
-      "DELETE FROM stale_earnings WHERE ticket = ANY (ARRAY(SELECT ticket FROM stale_earnings "
-      "LIMIT $1))"
-      " RETURNING ticket",
+  const auto stale = tx.column<TicketId>(
+      "DELETE FROM stale_earnings"
+      " WHERE ticket = ANY (ARRAY(SELECT ticket FROM stale_earnings LIMIT $1)) RETURNING ticket",
       kStaleInBatch);
-  tickets.append_range(std::views::keys(stale));
+  tickets.append_range(stale);
   if (!tickets.empty()) batch.movements = set_earnings(tx, work_out_earnings(tx, tickets));
   tx.execute("UPDATE stats_progress SET position = $1", position);
   batch.is_last = std::ssize(records) < kRecordsInBatch && std::ssize(stale) < kStaleInBatch;

@@ -2,7 +2,9 @@
 
 // The earnings and their sums in the database, kept a moment behind the journal.
 
+#include "common/protocol/staff_messages.hpp"
 #include "common/records/teams.hpp"
+#include "common/server/database/transaction.hpp"
 #include "common/server/stats/earning_table.hpp"
 #include "common/server/stats/periods.hpp"
 
@@ -21,7 +23,6 @@ struct Movement {
   std::int64_t score = 0;
   std::int64_t units = 0;
 };
-FOLDPOST_FIELDS(Movement, name, team, host, donor, project, project_name, at, day, score, units)
 
 struct Progress {
   /// In the journal.
@@ -47,5 +48,9 @@ Batch advance(Transaction& tx);
 
 /// Saves these, and moves every sum by the difference.
 std::vector<Movement> set_earnings(Transaction& tx, const Earnings& earnings);
+
+/// Works every earning out again from the records, and every sum from the earnings. `tx` is one
+/// snapshot, in which the newest records may be waiting their turn.
+void audit_tallies(Transaction& tx, AuditReport& report);
 
 }  // namespace foldpost::stats

@@ -1,6 +1,5 @@
-#include "common/server/stats/tally_audit.hpp"
-
 #include <set>
+
 #include "common/server/journal/journal_table.hpp"
 #include "common/server/journal/registers.hpp"
 #include "common/server/stats/tallies.hpp"
@@ -12,27 +11,26 @@ namespace {
 std::set<TicketId> waiting_tickets(Transaction& tx) {
   const std::int64_t position = read_progress(tx).position;
   std::vector<PublicKey> donors;
-  for (const auto& [hash] :
-       tx.rows<Hash>("SELECT hash FROM journal WHERE position > $1 AND ticket IS NULL", position)) {
+  for (const Hash& hash : tx.column<Hash>(
+           "SELECT hash FROM journal WHERE position > $1 AND ticket IS NULL", position)) {
     if (const auto change = FlagChange::of(journal_table::get(tx, hash)))
       donors.push_back(change->donor);
   }
-  return tx.rows<TicketId>(R"sql(
+  return tx.column<TicketId>(R"sql(
       SELECT ticket FROM journal WHERE position > $1 AND ticket IS NOT NULL
       UNION SELECT ticket FROM stale_earnings
       UNION SELECT ticket FROM earnings
         WHERE donor = ANY (ARRAY(SELECT decode(json_array_elements_text($2), 'hex'))))sql",
-                           position, donors) |
-         std::views::keys | std::ranges::to<std::set>();
+                             position, donors) |
+         std::ranges::to<std::set>();
 }
 
 std::vector<TicketId> tickets_after(Transaction& tx, const Binary& last) {
-  return tx.rows<TicketId>(R"sql(
+  return tx.column<TicketId>(R"sql(
       (SELECT DISTINCT ticket FROM journal WHERE ticket > $1 ORDER BY ticket LIMIT 1000)
       UNION (SELECT ticket FROM earnings WHERE ticket > $1 ORDER BY ticket LIMIT 1000)
       ORDER BY ticket LIMIT 1000)sql",
-                           last) |
-         std::views::keys | std::ranges::to<std::vector>();
+                             last);
 }
 
 void audit_earnings(Transaction& tx, AuditReport& report) {
@@ -48,9 +46,9 @@ void audit_earnings(Transaction& tx, AuditReport& report) {
   }
 }
 
-std::vector<std::tuple<std::string>> find_wrong_sums(Transaction& tx) {
+std::vector<std::string> find_wrong_sums(Transaction& tx) {
   // A right row comes twice: once from its table, and once summed afresh.
-  return tx.rows<std::string>(R"sql(
+  return tx.column<std::string>(R"sql(
       WITH credited AS NOT MATERIALIZED (
         SELECT *, floor(at / 86400000.0)::bigint AS day FROM earnings WHERE fate = 'credited')
       SELECT format('the totals of %s in team %s', name, team) FROM (
@@ -91,7 +89,7 @@ void audit_tallies(Transaction& tx, AuditReport& report) {
   } catch (const BadInput& fault) {
     report.add_problem(fmt::format("the stats cannot be checked: {}", fault.what()));
   }
-  for (const auto& [sums] : find_wrong_sums(tx)) {
+  for (const std::string& sums : find_wrong_sums(tx)) {
     report.add_problem(fmt::format("{} are not the sum of the credits", sums));
   }
 }

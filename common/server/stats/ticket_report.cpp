@@ -32,10 +32,10 @@ Whereabouts whereabouts_of(const Ticket& ticket, const TicketHistory& history) {
 TicketReport read_ticket_report(Transaction& tx, std::string_view id) {
   const TicketHistory history = journal_table::history(tx, TicketId::parse(id));
   if (!history.ticket) {
-    throw net::HttpError(net::Status::not_found,
-                         fmt::format("this server knows no ticket {}; one that has no receipt yet "
-                                     "is known only to its origin and that origin's collectors",
-                                     id));
+    throw HttpError(Status::not_found,
+                    "this server knows no ticket {}; one that has no receipt yet "
+                    "is known only to its origin and that origin's collectors",
+                    id);
   }
   const Ticket& ticket = history.ticket->record;
   TicketReport report{.id = ticket.id,

@@ -16,14 +16,11 @@ std::set<Hash> find_suspects(Transaction& tx, const BlobStore& blobs, int part) 
   const Hash low = bound_of(part, '\0');
   const Hash high = bound_of(part, '\xff');
   std::set<Hash> suspects(std::from_range, blobs.list(part));
-  for (const auto& [hash] :
-       tx.rows<Hash>("SELECT hash FROM file_owners WHERE hash BETWEEN $1 AND $2", low, high)) {
+  for (const Hash& hash :
+       tx.column<Hash>("SELECT hash FROM file_owners WHERE hash BETWEEN $1 AND $2", low, high))
     suspects.erase(hash);
-  }
-  for (const auto& [hash] :
-       tx.rows<Hash>("SELECT hash FROM orphans WHERE hash BETWEEN $1 AND $2", low, high)) {
-    suspects.insert(hash);
-  }
+  suspects.insert_range(
+      tx.column<Hash>("SELECT hash FROM orphans WHERE hash BETWEEN $1 AND $2", low, high));
   return suspects;
 }
 

@@ -12,7 +12,6 @@ struct StoreOwner {
 
   bool operator==(const StoreOwner&) const = default;
 };
-FOLDPOST_FIELDS(StoreOwner, server, root_key)
 
 /// Files as objects in an S3 bucket, named as in a folder. It makes no call until it is used.
 std::unique_ptr<BlobStore> open_s3_store(S3Settings settings, StoreOwner owner);

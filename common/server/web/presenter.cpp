@@ -5,11 +5,10 @@ namespace {
 
 constexpr Duration kStaleAfter = 10s;
 
-net::Response csv_response(const Page& page, const std::string& id) {
+Response csv_response(const Page& page, const std::string& id) {
   const auto table = std::ranges::find(page.tables, id, &Table::id);
   if (table == page.tables.end()) {
-    throw net::HttpError(net::Status::not_found,
-                         fmt::format("this page has no table named {}", id));
+    throw HttpError(Status::not_found, "this page has no table named {}", id);
   }
   // The file's name is ours alone: no volunteer's text goes into a header.
   return {.content_type = "text/csv; charset=utf-8",
@@ -58,7 +57,7 @@ Json Presenter::site_values(const Asked& asked) const {
                              {"behind", age > kStaleAfter ? describe(age) : ""}};
 }
 
-net::Response Presenter::present(Page page, const Asked& asked) const {
+Response Presenter::present(Page page, const Asked& asked) const {
   if (!page.tables.empty()) {
     if (const auto id = asked.text("csv")) return csv_response(page, *id);
   }
@@ -75,15 +74,15 @@ net::Response Presenter::present(Page page, const Asked& asked) const {
                    "form-action 'self'; base-uri 'none'"}}};
 }
 
-net::Response Presenter::present(const net::HttpError& failure, const Asked& asked) const {
-  net::Response response = net::error_response(failure);
+Response Presenter::present(const HttpError& failure, const Asked& asked) const {
+  Response response = net::error_response(failure);
   if (!asked.wants_page) return response;
   std::string message = printable(failure.what(), 2000) + '.';
   message[0] = static_cast<char>(std::toupper(message[0]));
   Page page{.form = "error.html",
-            .title = failure.status == net::Status::not_found ? "Not found" : "Cannot show this"};
+            .title = failure.status == Status::not_found ? "Not found" : "Cannot show this"};
   page.values["message"] = message;
-  net::Response shown = present(std::move(page), asked);
+  Response shown = present(std::move(page), asked);
   shown.status = response.status;
   shown.headers.merge(response.headers);
   return shown;

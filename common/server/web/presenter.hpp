@@ -10,9 +10,9 @@ class Presenter {
  public:
   Presenter(const Site& site, const RolePages& of_role);
 
-  [[nodiscard]] net::Response present(Page page, const Asked& asked) const;
+  [[nodiscard]] Response present(Page page, const Asked& asked) const;
   /// As a page for a browser, and as JSON for the rest.
-  [[nodiscard]] net::Response present(const net::HttpError& failure, const Asked& asked) const;
+  [[nodiscard]] Response present(const HttpError& failure, const Asked& asked) const;
 
  private:
   [[nodiscard]] Json site_values(const Asked& asked) const;

@@ -2,7 +2,6 @@
 
 #include <sys/resource.h>
 #include <future>
-#include <thread>
 #include "common/os/processors.hpp"
 
 namespace foldpost::web {
@@ -22,9 +21,9 @@ Throttle::Moment now() {
   return std::chrono::steady_clock::now();
 }
 
-bool may_be_cached(const net::Response& response) {
+bool may_be_cached(const Response& response) {
   const auto rule = response.headers.find("Cache-Control");
-  return response.status == net::Status::ok &&
+  return response.status == Status::ok &&
          (rule == response.headers.end() || rule->second != "no-store");
 }
 
@@ -36,8 +35,8 @@ ReaderQueue::ReaderQueue(std::size_t threads, double share, Throttle::Load load,
       cache_(cache),
       workers_(threads) {}
 
-Task<net::Response> ReaderQueue::answer(std::string key, std::function<net::Response()> make,
-                                        bool has_queued) {
+Task<Response> ReaderQueue::answer(std::string key, std::function<Response()> make,
+                                   bool has_queued) {
   co_return co_await workers_.run([&] {
     auto response = has_queued ? cache_.find(key, now()) : std::nullopt;
     if (!response) {
@@ -45,7 +44,7 @@ Task<net::Response> ReaderQueue::answer(std::string key, std::function<net::Resp
       throttle_.charge(kCostOfReply);
       response = cache_.find(key, now());
     }
-    net::Response reply = response ? *std::move(response) : make_and_cache(key, make);
+    Response reply = response ? *std::move(response) : make_and_cache(key, make);
     throttle_.charge(kCostOfByte * reply.text().size());
     return reply;
   });
@@ -60,10 +59,10 @@ void ReaderQueue::wait_for_turn() {
   }
 }
 
-net::Response ReaderQueue::make_and_cache(const std::string& key,
-                                          const std::function<net::Response()>& make) {
+Response ReaderQueue::make_and_cache(const std::string& key,
+                                     const std::function<Response()>& make) {
   const auto began = now();
-  net::Response response = make();
+  Response response = make();
   const Seconds cost = now() - began;
   throttle_.charge(cost);
   if ((cost > kWorthCaching || response.body.size() > kBytesWorthCaching) &&

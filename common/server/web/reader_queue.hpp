@@ -13,13 +13,13 @@ class ReaderQueue {
 
   /// An answer that took long to make is cached under `key`, unless it says
   /// "Cache-Control: no-store". A reader who `has_queued` in another queue gets that at once.
-  Task<net::Response> answer(std::string key, std::function<net::Response()> make, bool has_queued);
+  Task<Response> answer(std::string key, std::function<Response()> make, bool has_queued);
   /// Those still waiting get no answer.
   void stop();
 
  private:
   void wait_for_turn();
-  net::Response make_and_cache(const std::string& key, const std::function<net::Response()>& make);
+  Response make_and_cache(const std::string& key, const std::function<Response()>& make);
 
   Throttle throttle_;
   ResponseCache& cache_;

@@ -19,14 +19,14 @@ struct CountedBody {
 
 }  // namespace
 
-std::optional<net::Response> ResponseCache::find(const std::string& key, Throttle::Moment now) {
+std::optional<Response> ResponseCache::find(const std::string& key, Throttle::Moment now) {
   const std::scoped_lock lock(mutex_);
   std::erase_if(kept_, [&](const auto& each) { return each.second.until < now; });
   const auto found = kept_.find(key);
   return found == kept_.end() ? std::nullopt : std::optional(found->second.response);
 }
 
-void ResponseCache::keep(const std::string& key, net::Response& response, Throttle::Moment until) {
+void ResponseCache::keep(const std::string& key, Response& response, Throttle::Moment until) {
   const auto counted =
       std::make_shared<const CountedBody>(std::exchange(response.body, {}), bytes_);
   response.shared_body = {counted, &counted->text};

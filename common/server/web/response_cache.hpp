@@ -8,15 +8,15 @@ namespace foldpost::web {
 /// Answers that took long to make, kept to be given again. Any thread may call it.
 class ResponseCache {
  public:
-  std::optional<net::Response> find(const std::string& key, Throttle::Moment now);
+  std::optional<Response> find(const std::string& key, Throttle::Moment now);
   /// `response` then shares its body with the cache.
-  void keep(const std::string& key, net::Response& response, Throttle::Moment until);
+  void keep(const std::string& key, Response& response, Throttle::Moment until);
   /// Counts the bodies that are kept, and those that slow readers are still being sent.
   [[nodiscard]] bool is_full() const;
 
  private:
   struct Kept {
-    net::Response response;
+    Response response;
     Throttle::Moment until;
   };
 

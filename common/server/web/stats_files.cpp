@@ -60,13 +60,12 @@ std::string bzip2(std::string_view text) {
 
 }  // namespace
 
-net::Response stats_file(const Site& site, const Asked& asked, StatsFile which, bool as_bzip2) {
+Response stats_file(const Site& site, const Asked& asked, StatsFile which, bool as_bzip2) {
   asked.expect_rows(site.keeper.look([](const stats::Standings& standings) {
     return std::max(standings.donors().in(stats::Period::all).size(),
                     standings.teams().in(stats::Period::all).size());
   }));
-  net::Response response{.content_type =
-                             as_bzip2 ? "application/x-bzip2" : "text/plain; charset=utf-8"};
+  Response response{.content_type = as_bzip2 ? "application/x-bzip2" : "text/plain; charset=utf-8"};
   if (!asked.in_slow_queue) {
     // A short file has every receipt that was given before it was asked for.
     site.keeper.step();

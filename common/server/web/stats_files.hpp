@@ -9,6 +9,6 @@ namespace foldpost::web {
 
 enum class StatsFile : std::uint8_t { users, teams };
 
-net::Response stats_file(const Site& site, const Asked& asked, StatsFile which, bool as_bzip2);
+Response stats_file(const Site& site, const Asked& asked, StatsFile which, bool as_bzip2);
 
 }  // namespace foldpost::web

@@ -2,17 +2,11 @@
 
 #include <spdlog/spdlog.h>
 
-#include "common/server/pages/api.hpp"
 #include "common/server/pages/pages.hpp"
 #include "common/server/web/stats_files.hpp"
 
 namespace foldpost::web {
 namespace {
-
-using net::HttpError;
-using net::Request;
-using net::Response;
-using net::Status;
 
 constexpr Duration kLongestWaitForStats = 10s;
 constexpr std::array kParameters{"csv",  "id",     "limit", "month", "name", "offset",
@@ -51,8 +45,8 @@ Website::Website(Site site, RolePages of_role, const Throttle::Load& load)
   const Make refuse = [](const Asked& asked) -> Response {
     if (!asked.only_reads)
       throw HttpError(Status::method_not_allowed, "the stats can only be read");
-    throw HttpError(Status::not_found,
-                    fmt::format("there is nothing at {}", printable(asked.link_with({}), 200)));
+    throw HttpError(Status::not_found, "there is nothing at {}",
+                    printable(asked.link_with({}), 200));
   };
   router_.otherwise(
       std::bind_front(&Website::answer, this, Way{.first = quick_, .slow = quick_}, refuse));
@@ -114,9 +108,8 @@ Task<Response> Website::answer_stats(Way way, const Make& make, Request& request
   const Make when_ready = [&](const Asked& asked) {
     if (caught_up.mark() == 0) {
       throw HttpError(
-          Status::unavailable,
-          "this server is still adding up its records: try again soon, or try another server",
-          kLongestWaitForStats);
+          Status::unavailable, kLongestWaitForStats,
+          "this server is still adding up its records: try again soon, or try another server");
     }
     return make(asked);
   };
@@ -138,7 +131,7 @@ Task<Response> Website::answer(Way way, const Make& make, Request& request) {
   Response response;
   try {
     response = co_await way.first.answer(key, work, false);
-  } catch (const NeedsSlowLane&) {
+  } catch (const NeedsSlowQueue&) {
     asked.in_slow_queue = true;
   }
   if (asked.in_slow_queue) response = co_await way.slow.answer(key, work, true);
@@ -149,14 +142,14 @@ Task<Response> Website::answer(Way way, const Make& make, Request& request) {
 Response Website::make_or_explain(const Make& make, const Asked& asked) const {
   try {
     if (asked.in_slow_queue && cache_.is_full()) {
-      throw HttpError(Status::unavailable,
-                      "too many long answers are being sent just now: try again in a minute", 1min);
+      throw HttpError(Status::unavailable, 1min,
+                      "too many long answers are being sent just now: try again in a minute");
     }
     return make(asked);
   } catch (const HttpError& failure) {
     return presenter_.present(failure, asked);
   } catch (const BadInput& failure) {
-    return presenter_.present(HttpError(Status::bad_request, failure.what()), asked);
+    return presenter_.present(HttpError(Status::bad_request, "{}", failure.what()), asked);
   } catch (const DatabaseError& failure) {
     spdlog::error("cannot answer {}: {}", printable(asked.link_with({}), 200), failure.what());
     return presenter_.present(

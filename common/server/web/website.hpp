@@ -10,12 +10,12 @@ class Website {
  public:
   Website(Site site, RolePages of_role, const Throttle::Load& load);
 
-  [[nodiscard]] const net::Router& router() const { return router_; }
+  [[nodiscard]] const Router& router() const { return router_; }
   /// Call once no handler runs.
   void stop();
 
  private:
-  using Make = std::function<net::Response(const Asked&)>;
+  using Make = std::function<Response(const Asked&)>;
 
   /// Every request queues in `first`, and goes on to `slow` if its answer needs that.
   struct Way {
@@ -27,14 +27,14 @@ class Website {
   void add_stats(const std::string& path, ReaderQueue& slow, Make make);
   void add_pages();
   void add_api();
-  Task<net::Response> answer_stats(Way way, const Make& make, net::Request& request);
-  Task<net::Response> answer(Way way, const Make& make, net::Request& request);
-  [[nodiscard]] net::Response make_or_explain(const Make& make, const Asked& asked) const;
+  Task<Response> answer_stats(Way way, const Make& make, Request& request);
+  Task<Response> answer(Way way, const Make& make, Request& request);
+  [[nodiscard]] Response make_or_explain(const Make& make, const Asked& asked) const;
 
   Site site_;
   RolePages of_role_;
   Presenter presenter_;
-  net::Router router_;
+  Router router_;
   ResponseCache cache_;
   /// Apart, so that neither a long export nor a crowd holds up a monitor or the front page.
   ReaderQueue quick_;

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "admin/reports/reports.hpp"
+#include "common/program/command_line.hpp"
+
+namespace foldpost {
+
+/// The server that a command is for, and how its answer is printed.
+struct Target {
+  static constexpr auto kServerHelp = "The server's folder or, with a staff key, its name";
+
+  fs::path server;
+  bool json = false;
+
+  Command with_json(Command& parent, const char* name, const char* purpose,
+                    const std::string& example) {
+    return parent.command(name, purpose, example).flag("--json", json, "Print one JSON object");
+  }
+  Command on_server(Command& parent, const char* name, const char* purpose,
+                    const std::string& example) {
+    return with_json(parent, name, purpose, example).required("--server SRV", server, kServerHelp);
+  }
+  [[nodiscard]] StaffClient connect() const { return StaffClient(server); }
+  void show(const auto& report) const { json ? fmt::println("{}", encode(report)) : print(report); }
+};
+
+void define_network_commands(Command program);
+void define_server_commands(Command program);
+void define_staff_commands(Command program, Target& target);
+void define_project_commands(Command program, Target& target);
+void define_budget_commands(Command program, Target& target);
+void define_host_commands(Command program, Target& target);
+void define_donor_commands(Command program, Target& target);
+void define_team_commands(Command program, Target& target);
+/// Status, ticket, audit and drain.
+void define_upkeep_commands(Command program, Target& target);
+void define_backup_commands(Command program, Target& target);
+
+}  // namespace foldpost

@@ -1,0 +1,40 @@
+#pragma once
+
+// A network's folder, and the changes that its root key signs.
+
+#include <optional>
+#include <string>
+
+#include "common/link/directory_file.hpp"
+#include "common/os/file.hpp"
+#include "common/records/directory.hpp"
+
+namespace foldpost {
+
+inline constexpr auto kRootKeyFile = "root.key";
+
+void init_network(const fs::path& network, const std::optional<std::string>& help_url);
+
+// These need no root key.
+
+Signed<Directory> read_directory(const fs::path& network);
+void publish_directory(const fs::path& network);
+std::string join_link(const fs::path& network);
+
+/// `server` is a server's folder or its card. Adding a server again updates its URL and share.
+void add_server(const fs::path& network, const fs::path& server, std::optional<double> share);
+/// Retires the server's keys, and lists the one that its folder or its card now has.
+void replace_key(const fs::path& network, const fs::path& server);
+void retire_server(const fs::path& network, const std::string& name);
+
+struct StaffTerms {
+  /// With neither, a person who is or was listed keeps their limit, and a new one has none.
+  std::optional<std::string> group;
+  bool no_limit = false;
+};
+
+/// Adding a person again changes their limit.
+void add_staff(const fs::path& network, const fs::path& card, const StaffTerms& terms);
+void remove_staff(const fs::path& network, const std::string& name);
+
+}  // namespace foldpost

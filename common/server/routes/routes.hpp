@@ -1,0 +1,112 @@
+#pragma once
+
+// The routes that both kinds of server have. Each is defined in the file of its name.
+
+#include "common/records/donor_flags.hpp"
+#include "common/server/admission/admission.hpp"
+#include "common/server/database/database.hpp"
+#include "common/server/journal/journal.hpp"
+#include "common/server/monitoring/audit.hpp"
+#include "common/server/monitoring/health.hpp"
+#include "common/server/monitoring/server_role.hpp"
+#include "common/server/peers/peers.hpp"
+#include "common/server/staff/staff_member.hpp"
+#include "common/server/stats/keeper.hpp"
+#include "common/server/store/blob_store.hpp"
+
+namespace foldpost {
+
+/// Sends a stored file to any caller that knows its hash.
+struct DownloadRoute {
+  std::string server;
+  Admission& admission;
+  const BlobStore& blobs;
+  net::Workers& disk_workers;
+
+  void add_to(Router& router) const;
+
+ private:
+  Task<Response> get_blob(Request& request) const;
+};
+
+/// What any server tells the network: the directory, its journal, and where results are.
+struct NetworkRoutes {
+  DirectoryFile& directory;
+  Admission& admission;
+  Peers& peers;
+  Database& database;
+  Journal& journal;
+  net::Workers& disk_workers;
+  const Health& health;
+
+  void add_to(Router& router) const;
+
+ private:
+  Task<Response> get_directory(Request& /*request*/) const;
+  Task<Response> put_directory(Request& request) const;
+  Task<Response> post_whereabouts(Request& request) const;
+  Task<Response> post_journal(Request& request) const;
+};
+
+/// What staff may read on any server: its status, a ticket, an audit, and what staff have done.
+struct StaffRoutes {
+  const StaffAuth& staff;
+  Database& database;
+  net::Workers& disk_workers;
+  const Health& health;
+  Auditor auditor;
+  stats::Keeper& stats_keeper;
+  ServerRole& role;
+
+  void add_to(Router& router) const;
+
+ private:
+  Task<Response> get_status(Request& request) const;
+  Task<Response> get_ticket(Request& request) const;
+  Task<Response> get_audit(Request& request) const;
+  Task<Response> get_staff_log(Request& request) const;
+};
+
+/// Any server hides a donor's name and cancels their credit; the journal tells the others.
+struct DonorRoutes {
+  const Identity& self;
+  const StaffAuth& staff;
+  Admission& admission;
+  Peers& peers;
+  Database& database;
+  Journal& journal;
+
+  void add_to(Router& router) const;
+
+ private:
+  Task<Response> get_donor(Request& request) const;
+  void take_change(Transaction& tx, const Request& request, const Envelope& record,
+                   const FlagChange& change) const;
+  Task<Response> post_flag(Request& request) const;
+  Task<Response> post_query(Request& request) const;
+};
+
+/// Any server tells of a team. Only the one that the directory names founds and changes them.
+struct TeamRoutes {
+  const Identity& self;
+  const os::Clock& clock;
+  const StaffAuth& staff;
+  Admission& admission;
+  Peers& peers;
+  Database& database;
+  Journal& journal;
+  stats::Keeper& stats_keeper;
+
+  void add_to(Router& router) const;
+
+ private:
+  void require_team_server() const;
+  Task<Response> post_change(Request& request) const;
+  Task<Response> get_team(Request& request) const;
+};
+
+/// Reads a request whose body is a record that the caller has signed, and checks that.
+Task<Admission::Admitted<Envelope>> read_own_record(Request& request, Admission& admission,
+                                                    const Identity& self, Peers& peers);
+
+}  // namespace foldpost
