@@ -19,8 +19,9 @@ add_compile_definitions(_GLIBCXX_ASSERTIONS)
 
 set(FOLDPOST_SANITIZE "" CACHE STRING "What to pass to -fsanitize=, if anything")
 if(FOLDPOST_SANITIZE)
+  # Optimizing it would take longer than the unit tests do.
   # Instrumented code sets off false warnings, and fortified calls go round the sanitizers.
-  add_compile_options(-O1 -g1 -w -fno-omit-frame-pointer -fno-sanitize-recover=all
+  add_compile_options(-O0 -g1 -w -fno-omit-frame-pointer -fno-sanitize-recover=all
     -fsanitize=${FOLDPOST_SANITIZE})
   add_link_options(-fsanitize=${FOLDPOST_SANITIZE})
 else()

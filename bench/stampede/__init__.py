@@ -6,7 +6,7 @@ import json
 import os
 from concurrent.futures import ThreadPoolExecutor
 
-from bench.report import Figures, Options, Report, engine_of, missed
+from bench.report import Figures, Options, Report, engine_of
 from rig.network import Network
 from rig.systems import write_argon
 
@@ -26,8 +26,8 @@ def simulate_all(options: Options) -> list[Figures]:
         case["allowed_drain_s"] = 1.25 * case["least_drain_s"] + LONGEST_WAIT_S
         return {"drain_s": None} | scenario | {key: case[key] for key in case if key != "scenario"}
 
-    together = [True] if options.quick else [True, False]
-    choices = itertools.product([600, 6 * 3600], together, [50, 1000], [False, True], POLICIES)
+    outages, together = ([6 * 3600], [True]) if options.quick else ([600, 6 * 3600], [True, False])
+    choices = itertools.product(outages, together, [50, 1000], [False, True], POLICIES)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         return list(pool.map(simulate, choices))
 
@@ -117,4 +117,4 @@ def run(options: Options) -> Report:
         == live[0]["tickets"]
         == hosts,
     }
-    return Report(figures, describe(cases, live), missed(targets))
+    return Report(figures, describe(cases, live), targets)

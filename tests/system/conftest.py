@@ -45,14 +45,20 @@ def store(shared_store):
 
 @pytest.fixture(scope="session")
 def blank_postgres(tmp_path_factory):
-    """Has the schema and no owner. Autovacuum would go through the catalogs of every copy."""
-    catalogs = "pg_attribute, pg_class, pg_constraint, pg_depend, pg_index, pg_type"
+    """Has the schema and no owner. Every server gets a copy, so it is made small and left tidy."""
+    statements = [
+        "DELETE FROM identity",
+        "UPDATE pg_database SET datistemplate = false",
+        "DROP DATABASE template0",
+        "DROP DATABASE template1",
+        "VACUUM ANALYZE pg_attribute, pg_class, pg_constraint, pg_depend, pg_index, pg_type",
+    ]
     with contextlib.closing(Network(tmp_path_factory.mktemp("blank"))) as network:
         server = network.add("blank", "collect")
         server.start()
         server.stop()
         with server.postgres_alone():
-            for statement in ("DELETE FROM identity", f"VACUUM ANALYZE {catalogs}"):
+            for statement in statements:
                 assert server.sql(statement).returncode == 0
     return server.folder / "postgres"
 

@@ -29,10 +29,13 @@ ENVIRONMENT = os.environ | {"OPENMM_CPU_THREADS": "1", "FOLDPOST_STAFF": "/nonex
 def wait_for(condition, what, patience_s=None):
     """Gives the first true value of `condition`."""
     give_up = time.monotonic() + (patience_s or PATIENCE_S)
-    while not (value := condition()):
+    while True:
+        asked_at = time.monotonic()
+        if value := condition():
+            return value
         assert time.monotonic() < give_up, f"waited in vain for {what}"
-        time.sleep(0.02)
-    return value
+        # A condition that starts a program would otherwise take a processor from the other tests.
+        time.sleep(min(0.02 + time.monotonic() - asked_at, 0.2))
 
 
 def run(program, *arguments, check=True, timeout=PATIENCE_S, env=ENVIRONMENT, **options):
