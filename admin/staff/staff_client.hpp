@@ -76,9 +76,9 @@ class StaffClient {
     return decode<Reply>(send({.target = std::move(target)}));
   }
   template <class Reply>
-  Reply ask(const char* method, std::string target, const auto& message) {
+  Reply ask(const char* method, const std::string& target, const auto& message) {
     return decode<Reply>(
-        send({.method = method, .target = std::move(target), .body = encode(message)}));
+        send({.method = method, .target = target, .body = encode(message)}));
   }
   /// These also require a work server.
   [[nodiscard]] std::string project_route(std::string_view route, const std::string& name,

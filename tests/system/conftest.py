@@ -71,6 +71,12 @@ def network(tmp_path, blank_postgres):
 
 
 @pytest.fixture
+def full_postgres(network):
+    """For a test that creates databases, which the blank has no template for."""
+    network.blank_postgres = None
+
+
+@pytest.fixture
 def alone(network):
     """A running work server, the only server of its network."""
     server = network.add("origin", "work")

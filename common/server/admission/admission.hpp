@@ -14,7 +14,7 @@ namespace foldpost {
 inline constexpr auto kStoreIsDown = "the server cannot use its store";
 
 /// Applies a server's limits to its requests, before their bodies are read. Other servers and staff
-/// are exempt, except that forwards are paced. Any thread may call it.
+/// are exempt from all but `pace`. Any thread may call it.
 class Admission {
  public:
   /// A place in use. It is given back when this is destroyed.

@@ -10,7 +10,6 @@ import pytest
 from rig.processes import BUILD, ROOT, run
 
 SIMULATOR = BUILD / "tests/simulator"
-SEEDS = 500
 
 
 def simulate(first, seeds):
@@ -28,10 +27,10 @@ def bench(name, tmp_path, *options):
     return json.loads(done.stdout)
 
 
-@pytest.mark.parametrize("first", [1, pytest.param(1 + SEEDS, marks=pytest.mark.slow)])
-def test_the_invariants_hold_in_the_simulator(first):
-    tally = simulate(first, SEEDS)
-    assert tally["seeds"] == SEEDS
+@pytest.mark.parametrize("seeds", [250, pytest.param(1000, marks=pytest.mark.slow)])
+def test_the_invariants_hold_in_the_simulator(seeds):
+    tally = simulate(1, seeds)
+    assert tally["seeds"] == seeds
     for happening in (
         *("crashes", "crashes before a reply", "partitions", "lost messages", "repeated messages"),
         *("wrong clocks", "clock steps", "receipts timed by the origin's clock", "uploads cut"),

@@ -86,6 +86,7 @@ def test_a_server_outlives_a_disk_that_is_really_full(network, argon, host, when
         network.audit()
 
 
+@pytest.mark.usefixtures("full_postgres")
 def test_a_server_says_retry_while_its_database_is_away_and_then_recovers(alone, argon):
     network = alone.network
     alone.sql("CREATE DATABASE given")

@@ -310,6 +310,7 @@ def test_backup_and_restore_never_write_over_what_is_worth_more(pair, argon, hos
     assert "does not match its hash" in refusal("restore", backup, folder / "newer")
 
 
+@pytest.mark.usefixtures("full_postgres")
 def test_a_database_that_a_server_is_given_is_backed_up_and_restored(alone, argon, host):
     alone.sql("CREATE DATABASE given")
     tenant = alone.network.add("tenant", "work")

@@ -194,6 +194,7 @@ def test_a_server_runs_in_a_private_folder_with_a_long_odd_path(tmp_path, argon,
         network.close()
 
 
+@pytest.mark.usefixtures("full_postgres")
 def test_a_server_can_use_a_database_that_it_is_given(alone, argon, host):
     network = alone.network
     alone.sql("CREATE DATABASE given")

@@ -144,8 +144,8 @@ def test_a_cold_start_may_warm_to_its_thermostat(alone, tmp_path, host):
 
 
 def test_a_job_that_the_core_cannot_read_is_not_blamed_on_the_volunteer():
-    answer = json.loads(run("foldpost-core", "check", input='{"steps": 1}\n', check=False).stdout)
-    assert list(answer) == ["error"]
+    answers = run("foldpost-core", "checker", input='{}\n{"steps": 1}\n').stdout.splitlines()
+    assert [list(json.loads(each)) for each in answers] == [["result"], ["error"]]
 
 
 @pytest.mark.parametrize("as_0_2_0_wrote_them", [False, True])
