@@ -157,7 +157,7 @@ struct Receipt {
   std::optional<std::string> no_bonus;
 };
 
-/// The origin's word that it will not take a result.
+/// A result is refused for good, by its origin or, once that is retired, by a collector.
 struct Refusal {
   static constexpr std::string_view kRecord = "refusal";
 
