@@ -77,8 +77,7 @@ class StaffClient {
   }
   template <class Reply>
   Reply ask(const char* method, const std::string& target, const auto& message) {
-    return decode<Reply>(
-        send({.method = method, .target = target, .body = encode(message)}));
+    return decode<Reply>(send({.method = method, .target = target, .body = encode(message)}));
   }
   /// These also require a work server.
   [[nodiscard]] std::string project_route(std::string_view route, const std::string& name,
