@@ -48,9 +48,8 @@ def client_round(client: Any) -> tuple[float, list[float]]:
 def measure(folder: Path, rounds: int, steps: int, priority: str) -> Figures:
     # The PME plugin goes by this, not by the property.
     os.environ["OPENMM_CPU_THREADS"] = "1"
-    network = Network(folder)
     bare, under_client, gaps = [], [], []
-    try:
+    with Network(folder) as network:
         # A volunteer's machine has no server, which would take its time from a unit of the lowest
         # priority first. The client's daemon shares the unit's processor.
         processors = sorted(os.sched_getaffinity(0))
@@ -78,8 +77,6 @@ def measure(folder: Path, rounds: int, steps: int, priority: str) -> Figures:
             print(f"Round {number + 1} of {rounds}: {speed / bare[-1]:.3f}", file=sys.stderr)
         server.wait_for_status(awaiting_verdict=0)
         steps_done = server.project()["steps_done"]
-    finally:
-        network.close()
     ratios = [ours / theirs for ours, theirs in zip(under_client, bare, strict=True)]
     return {
         "ratio": statistics.median(ratios),

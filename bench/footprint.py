@@ -65,13 +65,10 @@ def while_uploading(server: Any, folder: Path, size: int) -> Figures:
 
 def run(options: Options) -> Report:
     seconds, size = (1, 100 * MB) if options.quick else (60, 500 * MB)
-    network = Network(options.folder)
-    try:
+    with Network(options.folder) as network:
         server = network.add("origin", "work")
         server.start()
         figures = while_a_unit_runs(server, seconds) | while_uploading(server, options.folder, size)
-    finally:
-        network.close()
     text = (
         f"While a unit runs: {figures['memory_mb']:.1f} MB at most, and "
         f"{figures['cpu_percent']:.2f}% of a core "

@@ -132,7 +132,7 @@ def describe(figures: Figures, forged: dict[str, list[Figures]]) -> str:
 
 def run(options: Options) -> Report:
     projects = {kind: write(options.folder / kind) for kind, write in KINDS.items()}
-    with contextlib.closing(Network(options.folder)) as network:
+    with Network(options.folder) as network:
         server = network.add("origin", "work")
         server.start()
         honest = try_honest(server, projects, 2 * len(KINDS) if options.quick else 500)

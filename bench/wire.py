@@ -90,12 +90,9 @@ def run(options: Options) -> Report:
         (options.folder / frame_atoms).mkdir()
         network = Network(options.folder / frame_atoms)
         server = network.add("origin", "work", behind_proxy=True)
-        with Line(server) as line:
-            try:
-                server.start()
-                cases[frame_atoms] = compare(server, line, project, frame_atoms)
-            finally:
-                network.close()
+        with Line(server) as line, network:
+            server.start()
+            cases[frame_atoms] = compare(server, line, project, frame_atoms)
     # A later gen of a trajectory that another host ran last, saving the frames of the protein.
     headline = cases["solute"]["has_system"]
     lossless = all(each["lossless"] for group in cases.values() for each in group.values())

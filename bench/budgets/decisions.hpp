@@ -1,6 +1,5 @@
 #pragma once
 
-#include "common/base/json.hpp"
 #include "common/os/file.hpp"
 
 namespace foldpost::bench {

@@ -1,6 +1,5 @@
 """Whole cycles, from the request for a ticket to the verdict, and what each costs the server."""
 
-import contextlib
 import re
 import subprocess
 from typing import Any
@@ -42,7 +41,7 @@ def measure(network: Any, quick: bool) -> Figures:
 
 
 def run(options: Options) -> Report:
-    with contextlib.closing(Network(options.folder)) as network:
+    with Network(options.folder) as network:
         figures = measure(network, options.quick)
     targets = {
         "every result is used": figures["used"] == figures["receipts"],

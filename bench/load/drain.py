@@ -1,6 +1,5 @@
 """A collector hands its backlog to an origin that has come back, while hosts go on working."""
 
-import contextlib
 import time
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -60,7 +59,7 @@ def measure(network: Any, quick: bool) -> Figures:
 
 
 def run(options: Options) -> Report:
-    with contextlib.closing(Network(options.folder)) as network:
+    with Network(options.folder) as network:
         figures = measure(network, options.quick)
     targets = {
         "every result is used": figures["used"] == figures["receipts"],

@@ -1,6 +1,5 @@
 """Large results into a collector, beside the least that could take them safely."""
 
-import contextlib
 import os
 import shutil
 import statistics
@@ -60,7 +59,7 @@ def measure(network: Any, quick: bool) -> Figures:
 
 
 def run(options: Options) -> Report:
-    with contextlib.closing(Network(options.folder)) as network:
+    with Network(options.folder) as network:
         figures = measure(network, options.quick)
     targets = {
         "every result is held": figures["held"] == figures["sent"],

@@ -2,19 +2,14 @@
 
 #include <deque>
 
+#include "bench/absent_origin.hpp"
 #include "bench/load/bare_receiver.hpp"
 #include "bench/load/side_by_side.hpp"
-#include "common/crypto/random.hpp"
-#include "common/delivery/handover.hpp"
-#include "common/link/server_link.hpp"
-#include "common/os/clock.hpp"
 #include "common/science/state.hpp"
-#include "common/server/folder/server_folder.hpp"
 
 namespace foldpost::bench {
 namespace {
 
-constexpr std::int64_t kUnitSteps = 1000;
 /// Up to and with the state's time.
 constexpr std::size_t kStateHeadBytes = 32;
 
@@ -60,41 +55,14 @@ struct LargeResult {
   std::string_view frames_rest;
 };
 
-net::Call upload_of(const LargeResult& result, std::string target, std::int64_t size) {
+net::Call upload_of(const LargeResult& result, std::int64_t size) {
   const auto source = [pieces = result.pieces()](std::span<char> buffer) mutable {
     if (pieces.front().empty()) pieces.erase(pieces.begin());
     const std::size_t count = pieces.front().copy(buffer.data(), buffer.size());
     pieces.front().remove_prefix(count);
     return count;
   };
-  return {.method = "PUT", .target = std::move(target), .source = source, .source_size = size};
-}
-
-Parcel parcel_of(const LargeResult& result, const Flood& flood, const ServerFolder& origin,
-                 const PrivateKey& host) {
-  const std::int64_t size = flood.mib_each * kMiB;
-  const Ticket ticket{
-      .id = random_id<TicketId>(),
-      .origin = origin.settings.name,
-      .unit = {.project_name = "load", .steps = kUnitSteps, .frame_steps = kUnitSteps},
-      .host = host.public_key(),
-      .donor = host.public_key(),
-      .name = "load",
-      .issued_at = os::real_clock().now(),
-      .timeout = 24h,
-      .deadline = 48h,
-      .limits = {.atoms = flood.atoms,
-                 .moving_atoms = flood.atoms,
-                 .max_velocity = 17,
-                 .max_state_bytes = size,
-                 .max_bytes = size},
-      .credit = {.base = 1000, .full_steps = kUnitSteps}};
-  return {.ticket = Signed<Ticket>::sign(ticket, origin.key),
-          .manifest = Signed<Manifest>::sign({.ticket = ticket.id,
-                                              .steps = kUnitSteps,
-                                              .energies = Energies(),
-                                              .files = result.files()},
-                                             host)};
+  return {.method = "PUT", .target = "/", .source = source, .source_size = size};
 }
 
 }  // namespace
@@ -116,7 +84,7 @@ FloodFigures send_large_results(const Flood& flood) {
     while (std::ssize(clients) < flood.at_once) clients.emplace_back(receiver.endpoint(), host);
     figures.seconds =
         side_by_side(flood.at_once, flood.results, [&](std::int64_t thread, std::int64_t turn) {
-          clients[thread].send(upload_of(results[turn], "/", size)).require_success();
+          clients[thread].send(upload_of(results[turn], size)).require_success();
         });
     return figures;
   }
@@ -124,7 +92,7 @@ FloodFigures send_large_results(const Flood& flood) {
   std::vector<Parcel> parcels;
   parcels.reserve(results.size());
   for (const LargeResult& result : results)
-    parcels.push_back(parcel_of(result, flood, origin, host));
+    parcels.push_back(make_parcel(origin, host, "load", flood.atoms, result.files()));
   DirectoryFile directory(os::real_disk(), flood.origin);
   std::deque<ServerLink> links;
   while (std::ssize(links) < flood.at_once)
@@ -132,14 +100,7 @@ FloodFigures send_large_results(const Flood& flood) {
                        std::stop_token());
   figures.seconds =
       side_by_side(flood.at_once, flood.results, [&](std::int64_t thread, std::int64_t turn) {
-        const Parcel& parcel = parcels[turn];
-        links[thread].send(
-            {.method = "POST", .target = route::kOffers, .body = encode(parcel.offer())});
-        const std::string reply = links[thread].send(
-            upload_of(results[turn],
-                      fmt::format(route::kResult, parcel.manifest.hash()) + "?offset=0", size));
-        if (!std::holds_alternative<Signed<Receipt>>(decode_reply(reply)))
-          throw Error("the collector gave no receipt, but {}", reply);
+        hand_in(links[thread], parcels[turn], upload_of(results[turn], size));
       });
   return figures;
 }

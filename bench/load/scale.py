@@ -67,7 +67,7 @@ def time_start(origin: Any) -> float:
 def measure(folder: Path, trajectories: int, cycles: int, idle: int) -> Figures:
     out, clients = trajectories // 5, cycles // 12
     folder.mkdir()
-    with contextlib.closing(Network(folder)) as network:
+    with Network(folder) as network:
         origin = stage.add_server(network, "origin", "work")
         # So that the first idle connection outlasts the opening of the rest.
         origin.configure(stall_seconds=300)

@@ -1,6 +1,5 @@
 """How a fleet comes back after an outage, beside un-jittered doubling."""
 
-import contextlib
 import itertools
 import json
 import os
@@ -33,7 +32,7 @@ def simulate_all(options: Options) -> list[Figures]:
 
 
 def rush(options: Options, hosts: int) -> list[Figures]:
-    with contextlib.closing(Network(options.folder)) as network:
+    with Network(options.folder) as network:
         origin = network.add("origin", "work")
         # On loopback the whole fleet has one address.
         origin.configure(

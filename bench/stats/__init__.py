@@ -133,7 +133,7 @@ class Trial:
 def measure(options: Options, size: Size, with_intake: bool) -> Figures:
     folder = options.folder / str(size.donors)
     folder.mkdir()
-    with contextlib.closing(Network(folder)) as network:
+    with Network(folder) as network:
         trial = Trial(network, size, options)
         figures: Figures = {"start_s": trial.start_s, "memory_mb": trial.memory_mb()}
         with contextlib.closing(Reader(trial.full.web_port)) as reader:

@@ -1,5 +1,3 @@
-import contextlib
-
 import pytest
 
 from rig import browser as chromium
@@ -53,7 +51,7 @@ def blank_postgres(tmp_path_factory):
         "DROP DATABASE template1",
         "VACUUM ANALYZE pg_attribute, pg_class, pg_constraint, pg_depend, pg_index, pg_type",
     ]
-    with contextlib.closing(Network(tmp_path_factory.mktemp("blank"))) as network:
+    with Network(tmp_path_factory.mktemp("blank")) as network:
         server = network.add("blank", "collect")
         server.start()
         server.stop()

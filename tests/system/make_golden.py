@@ -3,7 +3,6 @@
 Run it once for each release: ./dev run python tests/system/make_golden.py
 """
 
-import contextlib
 import json
 import tarfile
 import tempfile
@@ -70,7 +69,7 @@ def main():
     version = run("foldpost", "--version").stdout.split()[1]
     out = ROOT / "tests/golden" / version
     with tempfile.TemporaryDirectory() as scratch:
-        with contextlib.closing(Network(Path(scratch))) as network:
+        with Network(Path(scratch)) as network:
             facts, records = live_a_little(network, version)
         out.mkdir(parents=True)
         (out / "facts.json").write_text(json.dumps(facts, indent=1) + "\n")

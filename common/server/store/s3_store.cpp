@@ -17,7 +17,6 @@
 #include <boost/iostreams/device/file.hpp>
 #include <boost/iostreams/restrict.hpp>
 #include <boost/iostreams/stream.hpp>
-#include <fstream>
 
 namespace foldpost {
 namespace {

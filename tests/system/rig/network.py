@@ -263,6 +263,12 @@ class Network:
         self.servers, self.clients, self.databases = [], [], []
         run("foldpost", "network", "init", self.root)
 
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *failure):
+        self.close()
+
     def add(self, name, role, behind_proxy=False, url=None):
         server = Server(self, name, role, behind_proxy, url)
         run("foldpost", "network", "add", self.root, server.folder)
