@@ -11,7 +11,7 @@ import tarfile
 import mdtraj
 import pytest
 
-from rig.processes import BIN, BUILD, ROOT, find_child, processes_in, run, wait_for
+from rig.processes import BIN, BUILD, ROOT, build, find_child, processes_in, run, wait_for
 
 
 def test_the_demo_plays_the_outage_and_can_leave_its_servers_running(tmp_path):
@@ -50,6 +50,7 @@ def test_the_demo_fails_when_a_step_does_not_happen(tmp_path):
 
 @pytest.mark.skipif("FOLDPOST_SANITIZE" in os.environ, reason="the pack is of the plain build")
 def test_the_gpu_checks_pack_runs_with_the_checkout_and_toolchain_hidden(tmp_path):
+    build("gpu-check-pack")
     with tarfile.open(BUILD / "dist/foldpost-gpu-check.tar.gz") as archive:
         assert sum(member.size for member in archive) < 60_000_000
         archive.extractall(tmp_path, filter="data")

@@ -13,7 +13,7 @@ from rig.core_runs import Imported
 from rig.cuda import DRIVER_535, DRIVER_580, StandInDriver
 from rig.machines import HOME, Lan
 from rig.network import flags_of
-from rig.processes import BIN, BUILD, ROOT, wait_for
+from rig.processes import BIN, BUILD, ROOT, build, wait_for
 from rig.systems import ENDLESS, ONE_PERCENT, frame_steps_of, write_inert_water
 from rig.tools import require_tool
 
@@ -28,6 +28,7 @@ C_LIBRARY = re.compile(
 
 @pytest.fixture
 def lan(tmp_path):
+    build("server-archive", "client-archive")
     with contextlib.closing(Lan(tmp_path, ("alpha", "relay", "desk", "lab", "home"))) as lan:
         yield lan
 

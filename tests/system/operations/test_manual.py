@@ -60,7 +60,7 @@ def test_the_tables_have_every_setting_of_a_client(alone):
     listing = alone.network.client().command("config")
     real = set(re.findall(r"^(\w+) ", listing, re.MULTILINE)) | {"use"}
     rows = re.findall(r"^\| (`.+?) \|.*\|.*\|$", text_of("volunteers/rules.md"), re.MULTILINE)
-    assert set(re.findall(r"`(\w+)`", " ".join(rows))) == real
+    assert set(re.findall(r"`(\w+)`", " ".join(rows))) == real, "update volunteers/rules.md"
 
 
 def test_the_tables_have_every_setting_of_a_server():
@@ -77,3 +77,16 @@ def test_the_architecture_page_has_every_folder_and_no_other(top):
     section = text_of("developers/architecture.md").split(f"| In `{top}/` |")[1].split("\n\n")[0]
     written = set(re.findall(r"^\| `(\w+)` \|", section, re.MULTILINE))
     assert written == {each.parent.name for each in (ROOT / top).glob("*/CMakeLists.txt")}
+
+
+def test_the_formats_page_has_the_newest_schema():
+    newest = max(int(file.name[:3]) for file in ROOT.glob("schema/*.sql"))
+    assert re.findall(r"database schema (\d+)", text_of("developers/formats.md")) == [str(newest)]
+
+
+def test_the_developer_guide_has_every_subject_of_the_system_tests():
+    section = (
+        text_of("developers/guide.md").split("| Tests in `tests/system` |")[1].split("\n\n")[0]
+    )
+    written = set(re.findall(r"^\| `(\w+)` \|", section, re.MULTILINE))
+    assert written == {each.parent.name for each in ROOT.glob("tests/system/*/test_*.py")}

@@ -47,6 +47,10 @@ def run(program, *arguments, check=True, timeout=PATIENCE_S, env=ENVIRONMENT, **
     return done
 
 
+def build(*targets):
+    subprocess.run([ROOT / "dev", "build", *targets], check=True)
+
+
 def run_json(program, *arguments):
     return json.loads(run(program, *arguments, "--json").stdout)
 
