@@ -205,6 +205,14 @@ def test_an_installed_copy_plays_the_demo_without_the_checkout(lan):
         subprocess.run([analyze, "security", "--offline=yes", "--threshold=30", unit], check=True)
 
 
+def test_the_clients_service_leaves_priorities_to_the_client():
+    """A lower one for the whole service would starve the thread that feeds a GPU."""
+    unit = (ROOT / "packaging/systemd/foldpost-client.service").read_text()
+    keys = set(re.findall(r"^(\w+)=", unit, re.MULTILINE))
+    assert "ExecStart" in keys
+    assert not {key for key in keys if re.match(r"Nice|Slice|(Startup)?CPU[WSQ]", key)}
+
+
 @pytest.mark.parametrize(
     ("typed", "offered"),
     [
