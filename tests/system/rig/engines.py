@@ -21,8 +21,9 @@ class Store(Daemon):
     def __init__(self, folder):
         super().__init__(folder)
         self.bin, self.stand_ins = TOOLS, []
+        self._port_claims = []
         self.ports = {
-            f"{part}.port{kind}": free_port()
+            f"{part}.port{kind}": free_port(self._port_claims)
             for part in ("master", "volume", "filer", "s3")
             for kind in ("", ".grpc")
         }

@@ -1,5 +1,6 @@
 """Running the real programs, and waiting for what they do."""
 
+import collections
 import contextlib
 import itertools
 import json
@@ -64,18 +65,17 @@ def error_of(program, *arguments):
 
 # Below the ports of outgoing connections, one of which could take a server's while it is down.
 _ports = itertools.cycle(random.sample(range(10_000, 32_000), 22_000))
-_port_claims = []
+_recent_claims = collections.deque(maxlen=200)
 
 
-def free_port():
+def free_port(claims=_recent_claims):
+    """A server that outlasts many tests keeps a list of `claims` of its own."""
     for port in _ports:
         with socket.socket() as probe, contextlib.suppress(OSError):
             probe.bind(("127.0.0.1", port))
             # Tests run side by side: its UDP twin marks a port as taken while its server is down.
-            claim = socket.socket(type=socket.SOCK_DGRAM)
-            _port_claims.append(claim)
-            claim.bind(("127.0.0.1", port))
-            del _port_claims[:-200]
+            claims.append(socket.socket(type=socket.SOCK_DGRAM))
+            claims[-1].bind(("127.0.0.1", port))
             return port
 
 
