@@ -5,21 +5,20 @@ namespace {
 
 struct Attempt : std::enable_shared_from_this<Attempt> {
   Attempt(Machine& from, Server& to, const Network& its_network, const Parcel& result,
-          std::function<void(Delivery)> on_done)
+          std::string its_files, std::function<void(Delivery)> on_done)
       : sender(from),
         server(to),
         network(its_network),
         parcel(result),
+        files(std::move(its_files)),
         handover(result),
         done(std::move(on_done)) {}
 
-  void send(std::optional<std::int64_t> offset) {
+  void send(const Call& call) {
     const auto self = shared_from_this();
     sender.world.call(
         sender, server,
-        [self, offset](const Respond& respond) {
-          self->server.receive(self->sender, self->parcel.offer(), offset, respond);
-        },
+        [self, call](const Respond& respond) { self->server.serve(self->sender, call, respond); },
         [self](const Answer& answer) { self->take(answer); });
   }
 
@@ -29,9 +28,16 @@ struct Attempt : std::enable_shared_from_this<Attempt> {
       return;
     }
     const OfferReply reply = wrong_reply().value_or(decode_reply(std::get<std::string>(answer)));
+    if (const auto* retry = std::get_if<RetryAfter>(&reply);
+        retry != nullptr && retry->only_this_result)
+      ++sender.world.tally["uploads put off"];
     auto step = handover.next(reply, *network.listed());
     if (const auto* more = std::get_if<SendFrom>(&step)) {
-      send(more->offset);
+      if (more->offset > 0) ++sender.world.tally["uploads resumed"];
+      send({.method = "PUT",
+            .path = fmt::format(route::kResult, parcel.manifest.hash()),
+            .offset = more->offset,
+            .body = files.substr(more->offset)});
       return;
     }
     done(std::get<Delivery>(std::move(step)));
@@ -56,6 +62,7 @@ struct Attempt : std::enable_shared_from_this<Attempt> {
   Server& server;
   const Network& network;
   Parcel parcel;
+  std::string files;
   Handover handover;
   std::function<void(Delivery)> done;
 };
@@ -63,8 +70,9 @@ struct Attempt : std::enable_shared_from_this<Attempt> {
 }  // namespace
 
 void deliver(Machine& sender, Server& server, const Network& network, const Parcel& parcel,
-             std::function<void(Delivery)> done) {
-  std::make_shared<Attempt>(sender, server, network, parcel, std::move(done))->send(std::nullopt);
+             std::string files, std::function<void(Delivery)> done) {
+  std::make_shared<Attempt>(sender, server, network, parcel, std::move(files), std::move(done))
+      ->send({.method = "POST", .path = route::kOffers, .body = encode(parcel.offer())});
 }
 
 }  // namespace foldpost::sim

@@ -66,7 +66,8 @@ void Host::fetch() {
   world.call(
       *this, server,
       [this, &server, request](const Respond& respond) {
-        server.request_ticket(*this, request, respond);
+        server.serve(*this, {.method = "POST", .path = route::kTickets, .body = encode(request)},
+                     respond);
       },
       [this, &server](const Answer& answer) {
         if (const auto* retry = std::get_if<RetryAfter>(&answer)) {
@@ -102,17 +103,19 @@ void Host::finish(const Signed<Ticket>& ticket, bool is_one_of_two) {
                                           .box = {1, 0, 0, 0, 1, 0, 0, 0, 1},
                                           .positions = {0, 0, has_nan ? NAN : 0},
                                           .velocities = {1, 1, 1}});
+  const std::string frames = std::string(1000, 'f') + ticket->id.hex();
+  files_.files.insert({{sha256(state), state}, {sha256(frames), frames}});
   const Manifest manifest{
       .ticket = ticket->id,
       .steps = ticket->unit.steps,
       .energies = Energies{},
       .engine = name,
-      .files = {{.name = file_name::kState, .sha256 = sha256(state), .size = std::ssize(state)},
-                {.name = file_name::kFrames, .size = 1000}}};
+      .files = {
+          {.name = file_name::kState, .sha256 = sha256(state), .size = std::ssize(state)},
+          {.name = file_name::kFrames, .sha256 = sha256(frames), .size = std::ssize(frames)}}};
   const Parcel parcel{.ticket = ticket, .manifest = Signed<Manifest>::sign(manifest, key)};
   network_.results.emplace(parcel.manifest.hash(),
                            Truth{.parcel = parcel,
-                                 .state = state,
                                  .has_bad_frames = has_bad_frames,
                                  .is_honest = !has_nan && !has_bad_frames && !is_one_of_two});
   waiting_.emplace(ticket->id, parcel);
@@ -127,6 +130,7 @@ void Host::dispatch() {
     check_may_call(attempt->server);
     const Parcel parcel = waiting_.at(attempt->ticket);
     deliver(*this, *network_.servers.at(attempt->server), network_, parcel,
+            files_.read(parcel.manifest->files),
             std::bind_front(&Host::take_answer, this, *attempt, parcel));
   }
   for (const ServerWaits* waits : {&std::as_const(waits_), &dispatcher_.declined_waits()}) {

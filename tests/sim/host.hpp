@@ -39,6 +39,7 @@ class Host final : public Machine {
   void note_trouble(const std::string& server, std::optional<Duration> requested);
 
   Network& network_;
+  MemoryStore files_;
   std::map<std::string, Owed> owed_;
   // On its disk.
   std::int64_t units_left_;

@@ -16,25 +16,29 @@ struct Page {
 
 }  // namespace
 
-const Signed<Directory>& Network::listed() const {
+Signed<Directory> Network::listed() const {
   if (!directory) throw Error("the network has no directory yet");
-  return *directory;
+  return directory->current();
 }
 
 Server::Server(World& its_world, Network& network, const std::string& its_name)
     : Machine(its_world, its_name, its_name),
       network_(network),
-      requests_per_second_(world.chance(0.5) ? 100 : 0.05),
-      upload_places_(world.between<std::int64_t>(1, 3)),
-      memory_(fresh_memory()) {}
-
-Server::Memory Server::fresh_memory() const {
-  return {.pacer = Pacer(requests_per_second_),
-          .uploads = Slots("uploads", {.total = upload_places_, .per_address = 2, .per_host = 1})};
-}
+      limits_{.requests_per_second = world.chance(0.5) ? 100 : 1,
+              .transfers = world.between<std::int64_t>(1, 3)} {}
 
 void Server::start() {
-  memory_ = fresh_memory();
+  peers_.clear();
+  process_.reset();
+  process_ = std::make_unique<Process>(Process::Parts{.machine = *this,
+                                                      .directory = network_.directory.value(),
+                                                      .limits = limits_,
+                                                      .disk = disk.folder,
+                                                      .folder = network_.scratch.path() / name,
+                                                      .blobs = disk.blobs,
+                                                      .workers = network_.workers,
+                                                      .judge = *this});
+  process_->router.add("POST", route::kTickets, &Server::post_ticket, this);
   for (const auto& [other, peer] : network_.servers) {
     if (other == name) continue;
     follow(*peer);
@@ -44,11 +48,23 @@ void Server::start() {
 }
 
 RecordSigner Server::signer(const std::string& origin) {
-  const auto offset = memory_.peers[origin].clock.offset(calendar(), world.now());
-  return {.server = name,
-          .key = key,
-          .directory = network_.listed(),
-          .now = calendar() + offset.value_or(0s)};
+  return RecordSigner::of(process_->self, process_->peers.time_for(origin));
+}
+
+Task<> Server::wait_for_database() {
+  const Duration longest = world.strikes("slow commits", 0.03) ? 3min : 100ms;
+  return process_->sleep(world.between<Duration>(1ms, longest));
+}
+
+Task<std::optional<OfferReply>> Server::consider(Parcel parcel) {
+  co_await wait_for_database();
+  co_return consider_offer(*this, signer(parcel.ticket->origin), parcel);
+}
+
+Task<OfferReply> Server::conclude(Parcel parcel, std::optional<Fault> fault,
+                                  BlobStore::Mark /*mark*/) {
+  co_await wait_for_database();
+  co_return conclude_offer(*this, signer(parcel.ticket->origin), parcel, fault);
 }
 
 bool Server::append(const Envelope& record) {
@@ -84,46 +100,30 @@ void Server::hold(const Parcel& parcel, const Signed<Receipt>& receipt) {
       .was_forwarded = parcel.receipt.has_value()};
   expect(disk.results.emplace(ticket.id, held).second, "{} takes two results for ticket {}", name,
          ticket.id);
+  for (const FileRef& file : parcel.manifest->files) {
+    expect(disk.blobs.has(file.sha256) && sha256(disk.blobs.read({file})) == file.sha256,
+           "{} signs for ticket {} without its {} file", name, ticket.id, file.name);
+  }
   Truth& truth = network_.results.at(parcel.manifest.hash());
   if (!truth.first_accepted) truth.first_accepted = world.true_time();
   if (clock_error != network_.servers.at(ticket.origin)->clock_error) {
-    const bool measured =
-        memory_.peers[ticket.origin].clock.offset(calendar(), world.now()).has_value();
+    const bool measured = process_->peers.time_at(ticket.origin).has_value();
     ++world.tally[measured ? "receipts timed by the origin's clock" : "receipts timed blindly"];
     truth.timed_blindly = truth.timed_blindly || !measured;
   }
 }
 
-std::optional<RetryAfter> Server::pace(const Machine& sender) {
-  const Instant now = world.now();
-  auto retry = network_.servers.contains(sender.name) ? memory_.pacer.admit_forward(now)
-                                                      : memory_.pacer.admit_host(now, world.random);
-  if (retry) {
-    ++world.tally["requests paced"];
-    expect(retry->after >= 1s && retry->after <= 1h, "{} names no fit wait", name);
-    return retry;
-  }
-  constexpr Duration kWindow = 5min;
-  std::erase_if(memory_.admitted, [&](Instant then) { return now - then > kWindow; });
-  memory_.admitted.push_back(now);
-  const double allowed = (1.1 * requests_per_second_ * (to_seconds(kWindow) + 2)) + 2;
-  expect(static_cast<double>(memory_.admitted.size()) <= allowed, "{} exceeds its rate", name);
-  return std::nullopt;
-}
-
-void Server::request_ticket(const Machine& host, const RequestId& request, const Respond& respond) {
-  if (const auto retry = pace(host)) {
-    respond(*retry);
-    return;
-  }
+Task<Response> Server::post_ticket(Request& call) {
+  process_->admission.pace(call);
+  const auto request = (co_await process_->admission.read<RequestId>(call)).message;
   if (!disk.tickets_by_request.contains(request)) {
     const Ticket ticket{
         .id = TicketId::from_bytes(sha256(name + request.hex()).bytes().substr(0, TicketId::kSize)),
         .request = request,
         .origin = name,
         .unit = {.steps = 1000, .frame_steps = 100},
-        .host = host.key.public_key(),
-        .name = host.name,
+        .host = call.caller(),
+        .name = "a volunteer",
         .issued_at = calendar(),
         .timeout = kTimeout,
         .deadline = kDeadline,
@@ -139,63 +139,7 @@ void Server::request_ticket(const Machine& host, const RequestId& request, const
                    .good_standing = true}};
     append(disk.tickets_by_request[request] = Signed<Ticket>::sign(ticket, key).envelope());
   }
-  respond(encode(disk.tickets_by_request[request]));
-}
-
-void Server::receive(const Machine& sender, const Offer& offer, std::optional<std::int64_t> offset,
-                     const Respond& respond) {
-  if (const auto retry = offset ? std::nullopt : pace(sender)) {
-    respond(*retry);
-    return;
-  }
-  const auto parcel = authenticate(offer, sender.key.public_key(), name, *network_.listed());
-  if (!parcel) {
-    respond(encode_reply(signer(name).turn_away(offer, parcel.error())));
-    return;
-  }
-  if (const auto answer = consider_offer(*this, signer(parcel->ticket->origin), *parcel)) {
-    respond(encode_reply(*answer));
-    return;
-  }
-
-  const Slots::Claim claim{.address = "a dormitory",
-                           .host = sender.name,
-                           .exempt = network_.servers.contains(sender.name)};
-  if (auto retry = memory_.uploads.check(claim, world.now(), world.random)) {
-    retry->only_this_result = true;
-    ++world.tally["uploads put off"];
-    respond(encode_reply(*retry));
-    return;
-  }
-  if (!offset) {
-    respond(
-        encode_reply(SendFrom{.offset = disk.uploaded[{parcel->manifest.hash(), sender.name}]}));
-    return;
-  }
-  memory_.uploads.take(claim);
-  const std::int64_t counted = claim.exempt ? 0 : 1;
-  expect((memory_.uploading += counted) <= upload_places_, "{} has too many uploads", name);
-  const auto took = world.between<Duration>(100ms, 40s);
-  after(took, [=, this, &sender] {
-    memory_.uploads.give_back(claim, took);
-    memory_.uploading -= counted;
-    respond(finish_upload(sender, *parcel, *offset));
-  });
-}
-
-Answer Server::finish_upload(const Machine& sender, const Parcel& parcel, std::int64_t offset) {
-  const std::pair place(parcel.manifest.hash(), sender.name);
-  std::int64_t& stored = disk.uploaded[place];
-  if (offset != stored) return encode_reply(SendFrom{.offset = stored});
-  if (world.strikes("uploads cut", 0.15)) {
-    stored = world.between(stored, total_size(parcel.manifest->files));
-    return RetryAfter{.reason = "the line broke"};
-  }
-  disk.uploaded.erase(place);
-  if (world.strikes("uploads garbled", 0.05))
-    return encode_reply(SendFrom{.reason = "a wrong hash"});
-  const auto fault = inspect_state(parcel, network_.results.at(parcel.manifest.hash()).state);
-  return encode_reply(conclude_offer(*this, signer(parcel.ticket->origin), parcel, fault));
+  co_return json_response(disk.tickets_by_request[request]);
 }
 
 void Server::follow(Server& peer) {
@@ -204,16 +148,17 @@ void Server::follow(Server& peer) {
     respond(encode(Page{.records = {std::from_range, news}, .now = peer.calendar()}));
   };
   world.call(*this, peer, serve, [this, &peer](const Answer& answer) {
-    Peer& known = memory_.peers[peer.name];
-    known.reachable = std::holds_alternative<std::string>(answer);
-    if (!known.reachable) {
+    Peer& known = peers_[peer.name];
+    if (const auto* failure = std::get_if<RetryAfter>(&answer)) {
+      process_->peers.note_failure(peer.name, failure->reason, true);
       known.wait.fail(world.now(), world.random);
       after(known.wait.remaining(world.now()), [this, &peer] { follow(peer); });
       return;
     }
     const auto page = decode<Page>(std::get<std::string>(answer));
     known.wait.succeed();
-    known.clock.measure(page.now, calendar(), world.now());
+    process_->peers.note_health(peer.name, {.now = page.now});
+    process_->peers.note_page_taken(peer.name, {});
     for (const Envelope& record : page.records) {
       ++disk.cursors[peer.name];
       if (disk.known.contains(record.hash())) continue;
@@ -239,11 +184,11 @@ void Server::forward_round(const std::string& origin) {
   }
   std::ranges::stable_sort(
       round, {}, [](Held* held) { return std::max(held->accepted_at, held->not_before); });
-  round.resize(std::min(std::ssize(round), memory_.peers[origin].pace.round_size()));
+  round.resize(std::min(std::ssize(round), peers_[origin].pace.round_size()));
 
   const auto answers = std::make_shared<std::map<std::size_t, Delivery>>();
   const auto finish = [=, this] {
-    Peer& peer = memory_.peers[origin];
+    Peer& peer = peers_[origin];
     peer.pace.finish_round(*answers | std::views::values | std::ranges::to<std::vector>(),
                            world.now(), world.random);
     for (const auto& [each, answer] : *answers) {
@@ -252,15 +197,17 @@ void Server::forward_round(const std::string& origin) {
         append(receipt->envelope());
         round[each]->settled = true;
         ++world.tally["results forwarded"];
-      } else if (peer.pace.should_put_off(std::get<RetryAfter>(answer), peer.reachable)) {
+      } else if (peer.pace.should_put_off(std::get<RetryAfter>(answer),
+                                          process_->peers.contact(origin).reachable)) {
         round[each]->not_before = signer(origin).now + ForwardPace::kPutOffFor;
       }
     }
     after(peer.pace.wait().remaining(world.now()), [this, origin] { forward_round(origin); });
   };
   for (std::size_t each = 0; each < round.size(); ++each) {
-    deliver(*this, *network_.servers.at(origin), network_, round[each]->parcel,
-            [=](Delivery answer) {
+    const Parcel& parcel = round[each]->parcel;
+    deliver(*this, *network_.servers.at(origin), network_, parcel,
+            disk.blobs.read(parcel.manifest->files), [=](Delivery answer) {
               answers->emplace(each, std::move(answer));
               if (answers->size() == round.size()) finish();
             });

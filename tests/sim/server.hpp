@@ -1,10 +1,9 @@
 #pragma once
 
 #include "common/delivery/forward_pace.hpp"
-#include "common/protocol/peer_clock.hpp"
-#include "common/server/admission/pacing.hpp"
 #include "common/server/intake/offer_decisions.hpp"
-#include "tests/sim/world.hpp"
+#include "tests/sim/process.hpp"
+#include "tests/sim/storage.hpp"
 
 namespace foldpost::sim {
 
@@ -13,7 +12,6 @@ class Server;
 /// What really happened to one manifest, which no machine knows all of.
 struct Truth {
   Parcel parcel;
-  std::string state;
   bool has_bad_frames = false;
   /// Neither spoiled nor one of two for its ticket.
   bool is_honest = true;
@@ -24,15 +22,18 @@ struct Truth {
 };
 
 struct Network {
-  std::optional<Signed<Directory>> directory;
-  std::map<std::string, std::unique_ptr<Server>> servers;
-  std::map<Hash, Truth> results;
+  [[nodiscard]] Signed<Directory> listed() const;
 
-  [[nodiscard]] const Signed<Directory>& listed() const;
+  os::ScratchFolder scratch;
+  UnsyncedDisk disk;
+  net::Workers workers{1};
+  std::optional<DirectoryFile> directory;
+  std::map<Hash, Truth> results;
+  std::map<std::string, std::unique_ptr<Server>> servers;
 };
 
-/// The production decisions, with memory in place of PostgreSQL and the blob store.
-class Server final : public Machine, private ResultRecords {
+/// A production process, with memory in place of PostgreSQL and the blob store.
+class Server final : public Machine, private OfferJudge, private ResultRecords {
  public:
   static constexpr Duration kTimeout = 30min;
   static constexpr Duration kDeadline = 90min;
@@ -40,10 +41,9 @@ class Server final : public Machine, private ResultRecords {
   Server(World& its_world, Network& network, const std::string& its_name);
 
   void start() override;
-  void request_ticket(const Machine& host, const RequestId& request, const Respond& respond);
-  /// Without `offset` it is an offer, and with it the upload that follows.
-  void receive(const Machine& sender, const Offer& offer, std::optional<std::int64_t> offset,
-               const Respond& respond);
+  void serve(const Machine& caller, const Call& call, const Respond& respond) {
+    process_->serve(caller, call, respond);
+  }
 
   struct Held {
     Parcel parcel;
@@ -61,23 +61,22 @@ class Server final : public Machine, private ResultRecords {
     std::map<TicketId, Held> results;
     std::map<std::string, std::size_t> cursors;
     std::map<RequestId, Envelope> tickets_by_request;
-    std::map<std::pair<Hash, std::string>, std::int64_t> uploaded;
+    MemoryStore blobs;
+    /// For partial uploads.
+    UnsyncedDisk folder;
   } disk;
 
  private:
   struct Peer {
     Backoff wait{kLongestPeerWait};
-    bool reachable = false;
-    PeerClock clock;
     ForwardPace pace;
   };
-  struct Memory {
-    Pacer pacer;
-    Slots uploads;
-    std::map<std::string, Peer> peers;
-    std::int64_t uploading = 0;
-    std::vector<Instant> admitted;
-  };
+
+  Task<std::optional<OfferReply>> consider(Parcel parcel) override;
+  Task<OfferReply> conclude(Parcel parcel, std::optional<Fault> fault,
+                            BlobStore::Mark mark) override;
+  /// Other requests run meanwhile, and the server may crash.
+  Task<> wait_for_database();
 
   TicketHistory history(const TicketId& id) override { return disk.histories[id]; }
   std::optional<Hash> held_manifest(const TicketId& id) override;
@@ -89,22 +88,20 @@ class Server final : public Machine, private ResultRecords {
   void note_repeated_answer() override { ++world.tally["offers answered without files"]; }
   void hold(const Parcel& parcel, const Signed<Receipt>& receipt) override;
 
-  [[nodiscard]] Memory fresh_memory() const;
   RecordSigner signer(const std::string& origin);
-  std::optional<RetryAfter> pace(const Machine& sender);
-  Answer finish_upload(const Machine& sender, const Parcel& parcel, std::int64_t offset);
+  Task<Response> post_ticket(Request& call);
   void follow(Server& peer);
   void forward_round(const std::string& origin);
   void validate();
 
   Network& network_;
-  double requests_per_second_;
-  std::int64_t upload_places_;
-  Memory memory_;
+  AdmissionLimits limits_;
+  std::map<std::string, Peer> peers_;
+  std::unique_ptr<Process> process_;
 };
 
 /// One attempt, as courier.cpp makes it over a real connection.
 void deliver(Machine& sender, Server& server, const Network& network, const Parcel& parcel,
-             std::function<void(Delivery)> done);
+             std::string files, std::function<void(Delivery)> done);
 
 }  // namespace foldpost::sim

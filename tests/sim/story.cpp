@@ -26,7 +26,10 @@ class Story {
                                    .keys = {{.key = server->key.public_key()}}});
       if (works) directory.servers.back().collectors = {"east", "west"};
     }
-    network_.directory = Signed<Directory>::sign(directory, machines_.front()->key);
+    const auto listed = Signed<Directory>::sign(directory, machines_.front()->key);
+    network_.disk.open(network_.scratch.path() / kDirectoryFileName, os::Readers::anyone)
+        ->append(encode(listed.envelope()));
+    network_.directory.emplace(network_.disk, network_.scratch.path());
     for (const std::string name : {"ada", "bo", "cy"}) {
       hosts_.push_back(std::make_unique<Host>(world_, network_, name, name, world_.between(1, 5)));
     }
@@ -59,14 +62,24 @@ class Story {
     return *machines_[world_.between<std::size_t>(0, machines_.size() - 1)];
   }
 
+  void set_for(bool& fault, Duration length) {
+    fault = true;
+    world_.after(length, [&fault] { fault = false; });
+  }
+
   void strike() {
     Machine& victim = any_machine();
     const auto length = world_.between<Duration>(1s, world_.chance(0.3) ? 50min : 2min);
-    const ServerEntry* entry = network_.listed()->find(victim.name);
+    const auto directory = network_.listed();
+    const ServerEntry* entry = directory->find(victim.name);
     // An origin's clock defines a unit's time, so it may be wrong but does not step.
     const bool may_step = entry == nullptr || entry->role == Role::collect;
     if (world_.strikes("crashes", 0.4)) {
       victim.crash_for(length);
+    } else if (entry != nullptr && world_.strikes("full disks", 0.15)) {
+      set_for(network_.servers.at(victim.name)->disk.folder.is_full, length);
+    } else if (entry != nullptr && world_.strikes("stores down", 0.15)) {
+      set_for(network_.servers.at(victim.name)->disk.blobs.is_down, length);
     } else if (may_step && world_.strikes("clock steps", 0.3)) {
       const Duration far = (entry == nullptr ? 400 : 3) * 24h;
       const Duration most = world_.chance(0.5) ? 1h : far;

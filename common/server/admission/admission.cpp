@@ -51,9 +51,9 @@ void Admission::limit_caller(const Request& request) {
   const Instant now = parts_.clock.steady();
   // The host first, so that one which runs wild does not use its neighbours' allowance up.
   if (!claim.host.empty()) {
-    turn_away_if(hosts_.admit(claim.host, now, random_), Status::too_many_requests);
+    turn_away_if(hosts_.admit(claim.host, now, parts_.random), Status::too_many_requests);
   }
-  turn_away_if(addresses_.admit(claim.address, now, random_), Status::too_many_requests);
+  turn_away_if(addresses_.admit(claim.address, now, parts_.random), Status::too_many_requests);
 }
 
 void Admission::count_free_record(const Request& request) {
@@ -79,7 +79,7 @@ void Admission::pace(const Request& request) {
   const bool is_forward = parts_.directory.current()->find_active(request.caller()) != nullptr;
   const std::scoped_lock lock(mutex_);
   const Instant now = parts_.clock.steady();
-  turn_away_if(is_forward ? pacer_.admit_forward(now) : pacer_.admit_host(now, random_),
+  turn_away_if(is_forward ? pacer_.admit_forward(now) : pacer_.admit_host(now, parts_.random),
                Status::unavailable);
 }
 
@@ -87,7 +87,7 @@ std::shared_ptr<Admission::Permit> Admission::enter(Slots& slots, const Request&
                                                     std::int64_t amount) {
   auto claim = claim_of(request, amount);
   const std::scoped_lock lock(mutex_);
-  turn_away_if(slots.check(claim, parts_.clock.steady(), random_), Status::unavailable);
+  turn_away_if(slots.check(claim, parts_.clock.steady(), parts_.random), Status::unavailable);
   return std::make_shared<Permit>(*this, slots, std::move(claim), 0);
 }
 
@@ -131,7 +131,7 @@ std::optional<RetryAfter> Admission::find_obstacle(const Slots::Claim& claim, st
     retry = {.reason = is_full ? "the server's disk is full" : kStoreIsDown,
              .after = claim.exempt ? std::optional(kForwardWaitOnFullDisk) : std::nullopt};
   } else {
-    retry = uploads_.check(claim, parts_.clock.steady(), random_);
+    retry = uploads_.check(claim, parts_.clock.steady(), parts_.random);
     // The host may still ask for work meanwhile.
     if (retry) retry->only_this_result = true;
   }

@@ -53,6 +53,7 @@ class Admission {
     const os::Clock& clock;
     os::Disk& disk;
     fs::path folder;
+    Random random = fresh_random();
   };
 
   explicit Admission(Parts parts);
@@ -109,7 +110,6 @@ class Admission {
   std::atomic<std::int64_t> turned_away_ = 0;
   std::atomic<bool> store_is_down_ = false;
   std::mutex mutex_;
-  Random random_ = fresh_random();
   Pacer pacer_;
   CallerRates hosts_;
   CallerRates addresses_;

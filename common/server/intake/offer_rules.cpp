@@ -55,17 +55,6 @@ Ruling repeat_outcome(const Parcel& parcel, const TicketHistory& history, const 
                .reason = verdict.reason.value_or("it was judged invalid")};
 }
 
-std::optional<Fault> find_fault_in(const Parcel& parcel, const auto& open_state) {
-  const Ticket& ticket = *parcel.ticket;
-  try {
-    check_state(open_state(ticket.limits.atoms), ticket.unit.first_step + parcel.manifest->steps,
-                ticket.limits);
-    return std::nullopt;
-  } catch (const BadInput& fault) {
-    return Fault{.code = FaultCode::invalid, .reason = fault.what()};
-  }
-}
-
 }  // namespace
 
 std::expected<Parcel, Fault> authenticate(const Offer& offer, const PublicKey& sender,
@@ -141,14 +130,14 @@ Ruling rule_on(const Parcel& parcel, const TicketHistory& history, const std::op
   return TakeFiles{};
 }
 
-std::optional<Fault> inspect_state(const Parcel& parcel, std::string_view state) {
-  return find_fault_in(parcel, [&](std::int64_t atoms) { return StateReader(state, atoms); });
-}
-
 std::optional<Fault> inspect_state(const Parcel& parcel, const os::ReadableFile& state,
-                                   const fs::path& scratch) {
-  return find_fault_in(parcel,
-                       [&](std::int64_t atoms) { return StateReader(state, atoms, scratch); });
+                                   const fs::path& scratch) try {
+  const Ticket& ticket = *parcel.ticket;
+  check_state(StateReader(state, ticket.limits.atoms, scratch),
+              ticket.unit.first_step + parcel.manifest->steps, ticket.limits);
+  return std::nullopt;
+} catch (const BadInput& fault) {
+  return Fault{.code = FaultCode::invalid, .reason = fault.what()};
 }
 
 Receipt receipt_for(const Parcel& parcel, const TicketHistory& history, const std::string& server,

@@ -47,7 +47,6 @@ Ruling rule_on(const Parcel& parcel, const TicketHistory& history, const std::op
                const std::string& server, Time now);
 
 /// Checks the state file, for a result whose steps count.
-std::optional<Fault> inspect_state(const Parcel& parcel, std::string_view state);
 std::optional<Fault> inspect_state(const Parcel& parcel, const os::ReadableFile& state,
                                    const fs::path& scratch);
 
