@@ -4,6 +4,7 @@ import json
 import os
 from concurrent.futures import ThreadPoolExecutor
 
+from bench.budgets.decisions import time_decisions
 from bench.report import Figures, Options, Report, engine_of
 
 HOSTS = 2000
@@ -70,22 +71,16 @@ def describe(rows: dict[str, Figures], seeds: int, decisions: Figures) -> str:
         ]
         lines.append(line(label, cells))
     lines.append(
-        "Timed, with {projects:,} projects and {ready:,} ready trajectories:".format(**decisions)
+        "Timed in a server with {projects:,} projects and {ready:,} ready trajectories, a decision"
+        " takes {mean_us:.0f} µs on average.\nHalf take under {median_under_us:.0f} µs,"
+        " and 99% under {p99_under_us:.0f} µs.".format(**decisions)
     )
-    for key, label in [
-        ("whole_us", "a decision: project, trajectory and length"),
-        ("project_us", "of which the choice of project"),
-        ("claim_us", "then the claim in PostgreSQL"),
-        ("plan_us", "the plan, once a second"),
-    ]:
-        times = "median {median:.0f} µs, mean {mean:.0f}, p99 {p99:.0f}".format(**decisions[key])
-        lines.append(f"  {label}: {times}")
     return "\n".join(lines)
 
 
 def run(options: Options) -> Report:
     size = (100, 100, 1000) if options.quick else (1000, 1000, 20_000)
-    decisions = engine("decide", options.folder, *size)
+    decisions = time_decisions(options.folder, *size)
 
     def play(case: Figures) -> Figures:
         figures = engine("simulate", json.dumps(case))
@@ -98,7 +93,7 @@ def run(options: Options) -> Report:
     rows = {label: worst_of(each) for label, each in runs.items()}
     ours = rows["Foldpost"]
     figures = ours | {
-        "decision_us": decisions["whole_us"]["mean"],
+        "decision_us": decisions["mean_us"],
         "baselines": {key: rows[f"  {label}"] for key, label in RIVALS.items()},
         "decisions": decisions,
         "cases": [case for each in runs.values() for case in each],

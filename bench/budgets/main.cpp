@@ -1,4 +1,3 @@
-#include "bench/budgets/decisions.hpp"
 #include "bench/budgets/demand.hpp"
 #include "bench/budgets/rivals.hpp"
 #include "common/fleet_simulation/inputs.hpp"
@@ -39,24 +38,10 @@ simulation::Figures play(const Case& given) {
 int main(int argc, char** argv) {
   using namespace foldpost;
   std::string given;
-  fs::path folder;
-  std::int64_t projects = 0;
-  std::int64_t clones = 0;
-  std::int64_t decisions = 0;
   const auto define = [&](Command program) {
     program.command("simulate", "Play one case in virtual time", "budget-engine simulate '{...}'")
         .required("CASE", given, "As JSON")
         .action([&] { fmt::println("{}", encode(play(decode<bench::Case>(given)))); });
-    program
-        .command("decide", "Time scheduling decisions",
-                 "budget-engine decide /tmp/new 1000 1000 20000")
-        .required("FOLDER", folder, "For the database")
-        .required("PROJECTS", projects, "How many")
-        .required("CLONES", clones, "In each project")
-        .required("DECISIONS", decisions, "How many")
-        .action([&] {
-          fmt::println("{}", encode(bench::time_decisions(folder, projects, clones, decisions)));
-        });
   };
   return run_program({.name = "budget-engine",
                       .purpose = "The engine of './dev bench budgets'.",

@@ -1,7 +1,6 @@
 """Whether a cycle costs more on a large server, and what a large fleet asks of it besides."""
 
 import contextlib
-import os
 import resource
 import time
 from pathlib import Path
@@ -19,15 +18,7 @@ DEVICES_OF_A_HOST = 40
 def give_past(origin: Any, finished: int) -> None:
     stage.play(origin, 1, 1)
     wait_for(origin.stats, "the first unit's points")
-    origin.stop()
-    with origin.postgres_alone("--log-min-messages=fatal", "--fsync=off", "--max-wal-size=4GB"):
-        script = Path(__file__).with_name("past.sql")
-        session = origin.psql("-vON_ERROR_STOP=1", f"-vfinished={finished}", "-f", script)
-        _, problem = session.communicate()
-        if session.returncode != 0:
-            raise SystemExit(problem)
-    os.sync()
-    origin.start()
+    stage.restart_after(origin, Path(__file__).with_name("past.sql"), f"finished={finished}")
 
 
 def count_commits(origin: Any) -> int:

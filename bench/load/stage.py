@@ -51,6 +51,18 @@ def add_gas(origin: Any, clones: int) -> None:
     )
 
 
+def restart_after(origin: Any, script: Path, variable: str) -> None:
+    """Runs an SQL script while the server is stopped."""
+    origin.stop()
+    with origin.postgres_alone("--log-min-messages=fatal", "--fsync=off", "--max-wal-size=4GB"):
+        session = origin.psql("-vON_ERROR_STOP=1", f"-v{variable}", "-f", script)
+        _, problem = session.communicate()
+        if session.returncode != 0:
+            raise SystemExit(problem)
+    os.sync()
+    origin.start()
+
+
 def cpu_ms(process: int, with_children: bool) -> float:
     try:
         times = Path(f"/proc/{process}/stat").read_text().rsplit(")")[-1].split()[11:15]

@@ -32,8 +32,9 @@ void lead_work_server(const LeaderStart& start) {
     publish_project_notes(tx, self, journal);
   });
 
+  WorkRole role(blobs);
   Issuer issuer(Issuer::Parts(self, clock, admission, leader.peers, leader.drain, database, journal,
-                              scheduler, settings.max_tickets_per_host));
+                              scheduler, role.metrics, settings.max_tickets_per_host));
   const Validator validator(
       Validator::Parts(self, clock, leader.peers, database, journal, blobs, folder));
   const Recovery recovery(self, clock, admission, leader.peers, database, journal, blobs,
@@ -53,7 +54,6 @@ void lead_work_server(const LeaderStart& start) {
     HostRoutes(clock, staff, database, scheduler, settings.max_tickets_per_host).add_to(router);
   };
   BudgetPage budget_page(scheduler, clock);
-  WorkRole role(blobs);
   leader.serve({.role = role,
                 .recover = std::bind_front(&Recovery::recover_ticket, &recovery),
                 .add_routes = add_routes,

@@ -1,1 +1,1 @@
-foldpost_library(issuing scheduling)
+foldpost_library(issuing scheduling prometheus-cpp::core)

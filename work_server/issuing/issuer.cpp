@@ -58,7 +58,14 @@ WorkReply reply_with(const Envelope& ticket, const ProjectSettings& project) {
 }  // namespace
 
 Issuer::Issuer(const Parts& parts)
-    : parts_(parts), sweeper_(std::bind_front(&Issuer::keep_sweeping, this)) {}
+    : parts_(parts),
+      decision_seconds_(prometheus::BuildHistogram()
+                            .Name("foldpost_decision_seconds")
+                            .Help("How long it takes to choose a host's unit")
+                            .Register(parts.metrics)
+                            .Add({}, std::vector{1e-5, 2e-5, 5e-5, 1e-4, 2e-4, 5e-4, 1e-3, 2e-3,
+                                                 5e-3, 1e-2, 1e-1})),
+      sweeper_(std::bind_front(&Issuer::keep_sweeping, this)) {}
 
 void Issuer::add_routes(Router& router) {
   router.add("POST", route::kTickets, &Issuer::post_ticket, this);
@@ -105,8 +112,11 @@ WorkReply Issuer::issue_next(Transaction& tx, const HostRequest& request, const 
                              Time now) const {
   // A second claim on a project cannot fail, as its list is then from this transaction.
   for (;;) {
+    const auto began = std::chrono::steady_clock::now();
     const auto chosen = choose_unit(tx, parts_.scheduler, request.host, request.details,
                                     heard_from_collectors(), now);
+    decision_seconds_.Observe((std::chrono::steady_clock::now() - began) /
+                              std::chrono::duration<double>(1));
     if (!chosen) {
       return {.retry = RetryAfter{.reason = chosen.error().reason},
               .has_unbudgeted = chosen.error().has_unbudgeted ? std::optional(true) : std::nullopt};

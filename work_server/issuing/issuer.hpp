@@ -1,5 +1,8 @@
 #pragma once
 
+#include <prometheus/histogram.h>
+#include <prometheus/registry.h>
+
 #include <thread>
 
 #include "common/server/admission/admission.hpp"
@@ -23,6 +26,7 @@ class Issuer {
     Database& database;
     Journal& journal;
     SharedScheduler& scheduler;
+    prometheus::Registry& metrics;
     std::int64_t max_tickets_per_host;
   };
 
@@ -49,6 +53,7 @@ class Issuer {
   [[nodiscard]] bool heard_from_collectors() const;
 
   Parts parts_;
+  prometheus::Histogram& decision_seconds_;
   std::jthread sweeper_;
 };
 

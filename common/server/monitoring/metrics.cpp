@@ -105,7 +105,8 @@ Task<Response> get_metrics(Database& database, const Health& health, ServerRole&
     ServerStatus status = health.read_status(tx);
     role.add_status(tx, status);
     return Response{.content_type = kExpositionType,
-                    .body = metrics_text(status, health.clock.now())};
+                    .body = metrics_text(status, health.clock.now()) +
+                            prometheus::TextSerializer().Serialize(role.metrics.Collect())};
   });
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <prometheus/registry.h>
+
 #include <stop_token>
 
 #include "common/protocol/staff_messages.hpp"
@@ -19,6 +21,9 @@ class ServerRole {
   virtual void audit(Transaction& /*tx*/, AuditReport& /*report*/) {}
   /// Called every few seconds, on a thread that may block.
   virtual void clean_up(const std::stop_token& /*stop*/) {}
+
+  /// Served with the metrics that come from the status.
+  prometheus::Registry metrics;
 };
 
 }  // namespace foldpost

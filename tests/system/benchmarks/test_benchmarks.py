@@ -35,6 +35,7 @@ def test_the_invariants_hold_in_the_simulator(seeds):
         *("crashes", "crashes before a reply", "partitions", "lost messages", "repeated messages"),
         *("wrong clocks", "clock steps", "receipts timed by the origin's clock", "uploads cut"),
         *("requests paced", "uploads put off", "results forwarded", "second manifests", "refusals"),
+        *("uploads resumed", "uploads taken over", "uploads turned away", "bystanders paced"),
     ):
         assert tally[happening] >= 50, happening
 
@@ -57,7 +58,7 @@ def test_groups_get_what_they_are_owed_and_simpler_schedulers_fall_short(tmp_pat
     figures = bench("budgets", tmp_path)
     assert figures["delivered"] >= 0.99
     assert all(each["delivered"] < 0.98 for each in figures["baselines"].values())
-    assert figures["decisions"]["ready"] == 10_000
+    assert (figures["decisions"]["ready"], figures["decisions"]["decisions"]) == (10_000, 1000)
 
 
 def test_nobody_stampedes(tmp_path):
