@@ -1,6 +1,6 @@
 #include "work_server/api/routes.hpp"
 #include "work_server/projects/projects.hpp"
-#include "work_server/projects/steering.hpp"
+#include "work_server/projects/trajectories.hpp"
 
 namespace foldpost {
 namespace {
@@ -61,9 +61,10 @@ Task<Response> SteeringRoutes::post_extension(Request& request) const {
     ProjectSettings settings = settings_to_grow(tx, id);
     if (!extension.run) settings.gens += extension.gens;
     check_settings(settings);
-    if (steering::extend(tx, id, extension.run, extension.gens * settings.steps) == 0) {
+    const auto steps = trajectories::extend(tx, id, extension.run, extension.gens * settings.steps);
+    if (!steps)
       throw HttpError(Status::not_found, "the project has no run {}", extension.run.value_or(0));
-    }
+    require_between("a trajectory's gens", *steps / settings.steps, 1, kMaxGens);
     projects::save_settings(tx, id, settings);
     member.record(tx, fmt::format("extended the project {}: {}", settings.name, encode(extension)));
     return id;
@@ -74,9 +75,9 @@ Task<Response> SteeringRoutes::get_trajectories(Request& request) const {
   const StaffMember member = staff.identify(request.caller());
   co_return json_response(co_await database.read([&](Transaction& tx) {
     const ProjectId id = access.require(tx, member, request.captures[0]);
-    return TrajectoryList{.trajectories =
-                              steering::list_from(tx, id, request.integer("run"),
-                                                  request.integer("clone"), kTrajectoriesInPage)};
+    return TrajectoryList{.trajectories = trajectories::list_from(tx, id, request.integer("run"),
+                                                                  request.integer("clone"),
+                                                                  kTrajectoriesInPage)};
   }));
 }
 
@@ -88,11 +89,11 @@ Task<Response> SteeringRoutes::patch_trajectory(Request& request) const {
   const TrajectoryList after = co_await database.transact([&](Transaction& tx) {
     const ProjectId id = access.require(tx, member, request.captures[0]);
     if (change.stop) {
-      steering::halt(tx, id, run, clone, Halt::stopped);
+      trajectories::halt(tx, id, run, clone, Halt::stopped);
     } else {
-      steering::restart(tx, id, run, clone, change.new_velocities.value_or(false));
+      trajectories::restart(tx, id, run, clone, change.new_velocities.value_or(false));
     }
-    TrajectoryList changed{.trajectories = steering::list_from(tx, id, run, clone, 1)};
+    TrajectoryList changed{.trajectories = trajectories::list_from(tx, id, run, clone, 1)};
     if (!std::ranges::any_of(changed.trajectories, [&](const auto& found) {
           return found.run == run && found.clone == clone;
         })) {

@@ -2,7 +2,7 @@
 
 #include "common/server/journal/journal_table.hpp"
 #include "work_server/issuing/drains.hpp"
-#include "work_server/projects/steering.hpp"
+#include "work_server/projects/trajectories.hpp"
 
 namespace foldpost {
 namespace {
@@ -29,7 +29,7 @@ TicketStanding read_standing(Transaction& tx, const Ticket& ticket) {
 std::optional<std::string> why_unwanted(Transaction& tx, const Ticket& ticket, Time now) {
   return drains::why_drained(tx, ticket.host, ticket.device, now)
       .transform([](const RetryAfter& rest) { return rest.reason; })
-      .or_else([&] { return steering::why_unwanted(tx, ticket.unit); });
+      .or_else([&] { return trajectories::why_unwanted(tx, ticket.unit); });
 }
 
 }  // namespace

@@ -1,7 +1,6 @@
 #include "work_server/projects/failed_units.hpp"
 
 #include <ranges>
-#include "work_server/projects/steering.hpp"
 #include "work_server/projects/trajectories.hpp"
 
 namespace foldpost::failed_units {
@@ -31,7 +30,7 @@ std::vector<TicketId> add(Transaction& tx, const Ticket& ticket, const Verdict& 
       " WHERE (project, run, clone, gen) = ($1, $2, $3, $4) AND good_standing AND NOT excused",
       unit.project, unit.run, unit.clone, unit.gen);
   if (!head || head->gen != unit.gen || donors < kDonorsToSetAside) return {};
-  steering::halt(tx, unit.project, unit.run, unit.clone, Halt::set_aside);
+  trajectories::halt(tx, unit.project, unit.run, unit.clone, Halt::set_aside);
   return tx.column<TicketId>(
       "UPDATE failed_units SET excused = true"
       " WHERE (project, run, clone, gen) = ($1, $2, $3, $4) AND NOT excused RETURNING ticket",

@@ -1,6 +1,7 @@
 #include "work_server/projects/projects.hpp"
 
 #include "common/server/store/file_owners.hpp"
+#include "work_server/projects/trajectories.hpp"
 
 namespace foldpost::projects {
 
@@ -19,13 +20,9 @@ void add_run(Transaction& tx, const ProjectId& id, const RunSpec& spec, std::int
              std::int64_t steps) {
   const auto number =
       tx.value<std::int64_t>("SELECT coalesce(max(run) + 1, 0) FROM runs WHERE project = $1", id);
-  const FileRef& start = require_file(spec.inputs, file_name::kState);
   tx.execute("INSERT INTO runs VALUES ($1, $2, $3, $4)", id, number, spec,
              require_file(spec.inputs, file_name::kSystem).sha256);
-  tx.execute(
-      "INSERT INTO trajectories (project, run, clone, last_step, head, head_size)"
-      " SELECT $1, $2, generate_series(0, $3::bigint - 1), $4, $5, $6",
-      id, number, clones, steps, start.sha256, start.size);
+  trajectories::add(tx, id, number, clones, steps, require_file(spec.inputs, file_name::kState));
   file_owners::claim(tx, id, spec.files());
 }
 
@@ -59,6 +56,14 @@ std::optional<ProjectSettings> find_settings(Transaction& tx, const ProjectId& i
 bool any_names_group(Transaction& tx, const std::string& group) {
   return tx.value<bool>("SELECT EXISTS (SELECT FROM projects WHERE settings ->> 'budget' = $1)",
                         group);
+}
+
+std::optional<std::string> find_unfinished_in(Transaction& tx, const std::string& group) {
+  return tx.find<std::string>(
+      "SELECT name FROM projects JOIN project_queues ON project = id"
+      " WHERE ready + out > 0 AND NOT given_up AND settings ->> 'budget' = $1"
+      " AND settings ->> 'unbudgeted' IS DISTINCT FROM 'true' ORDER BY name",
+      group);
 }
 
 void save_settings(Transaction& tx, const ProjectId& id, const ProjectSettings& settings) {
@@ -108,6 +113,14 @@ void note_failure(Transaction& tx, const Unit& unit, const std::string& reason) 
   if (row && std::get<0>(*row).is_given_up(std::get<1>(*row))) {
     tx.execute("UPDATE project_queues SET given_up = true WHERE project = $1", unit.project);
   }
+}
+
+std::tuple<std::int64_t, std::optional<std::string>> failures(Transaction& tx,
+                                                              const ProjectId& id) {
+  return tx
+      .rows<std::int64_t, std::optional<std::string>>(
+          "SELECT units_failed, last_failure FROM projects WHERE id = $1", id)
+      .at(0);
 }
 
 std::map<ProjectId, std::int64_t> ready_counts(Transaction& tx) {

@@ -30,6 +30,8 @@ std::optional<ProjectSettings> find_settings(Transaction& tx, const ProjectId& i
 void save_settings(Transaction& tx, const ProjectId& id, const ProjectSettings& settings);
 /// Finished projects count too.
 bool any_names_group(Transaction& tx, const std::string& group);
+/// The name of a project that still draws on the group's budget.
+std::optional<std::string> find_unfinished_in(Transaction& tx, const std::string& group);
 /// The runs of unfinished projects whose system is one of those given.
 std::map<ProjectId, std::vector<std::int64_t>> runs_with_systems(Transaction& tx,
                                                                  const std::vector<Hash>& systems);
@@ -39,6 +41,8 @@ std::map<std::int64_t, RunSpec> runs_numbered(Transaction& tx, const ProjectId& 
 std::optional<RunSpec> run(Transaction& tx, const ProjectId& id, std::int64_t run);
 
 void note_failure(Transaction& tx, const Unit& unit, const std::string& reason);
+/// Their number, and what the latest was.
+std::tuple<std::int64_t, std::optional<std::string>> failures(Transaction& tx, const ProjectId& id);
 
 /// The trajectories with no ticket, of each unfinished project. Recovery may hold some of them
 /// still.

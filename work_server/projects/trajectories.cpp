@@ -8,6 +8,14 @@ const Hash& start_of(const Ticket& ticket) {
   return require_file(ticket.inputs, file_name::kState).sha256;
 }
 
+void add(Transaction& tx, const ProjectId& project, std::int64_t run, std::int64_t clones,
+         std::int64_t steps, const FileRef& start) {
+  tx.execute(
+      "INSERT INTO trajectories (project, run, clone, last_step, head, head_size)"
+      " SELECT $1, $2, generate_series(0, $3::bigint - 1), $4, $5, $6",
+      project, run, clones, steps, start.sha256, start.size);
+}
+
 std::optional<Head> head_of(Transaction& tx, const Unit& unit) {
   return tx.row_as<Head>(R"sql(
       SELECT run, clone, gen, step, last_step, head, head_size, gen IN (0, coalesce(redraw_gen, 0))
@@ -104,6 +112,64 @@ bool advance(Transaction& tx, const Ticket& ticket, const Signed<Manifest>& mani
                    unit.project, unit.run, unit.clone, unit.gen, start_of(ticket), end_step,
                    end.sha256, end.size, unit.draw_velocities_at.has_value(), ticket.id,
                    manifest.hash(), unit.first_step, now, energy_checked) > 0;
+}
+
+std::vector<TrajectoryStatus> list_from(Transaction& tx, const ProjectId& project, std::int64_t run,
+                                        std::int64_t clone, std::int64_t count) {
+  return tx.rows_as<TrajectoryStatus>(R"sql(
+      SELECT run, clone, gen, step, greatest(last_step, planned_step), head, ticket IS NOT NULL, halted,
+        (SELECT count(*) FROM failed_units WHERE (project, run, clone) = ($1, this.run, this.clone))
+      FROM trajectories AS this WHERE project = $1 AND (project, run, clone) >= ($1, $2, $3)
+      ORDER BY run, clone LIMIT $4)sql",
+                                      project, run, clone, count);
+}
+
+std::optional<std::int64_t> extend(Transaction& tx, const ProjectId& project,
+                                   std::optional<std::int64_t> run, std::int64_t steps) {
+  return tx.value<std::optional<std::int64_t>>(R"sql(
+      WITH longer AS (
+        UPDATE trajectories SET planned_step = planned_step + $3,
+          last_step = last_step + CASE WHEN halted IS NULL THEN $3 ELSE 0 END
+        WHERE project = $1 AND run = coalesce($2, run) RETURNING last_step, planned_step)
+      SELECT max(greatest(last_step, planned_step)) FROM longer)sql",
+                                               project, run, steps);
+}
+
+void halt(Transaction& tx, const ProjectId& project, std::int64_t run, std::int64_t clone,
+          Halt why) {
+  tx.execute(
+      "UPDATE trajectories SET halted = $4, planned_step = last_step, last_step = step"
+      " WHERE (project, run, clone) = ($1, $2, $3) AND halted IS NULL",
+      project, run, clone, name_of(why));
+}
+
+void restart(Transaction& tx, const ProjectId& project, std::int64_t run, std::int64_t clone,
+             bool new_velocities) {
+  tx.execute(
+      "UPDATE trajectories SET halted = NULL, planned_step = NULL,"
+      " last_step = greatest(last_step, planned_step),"
+      " redraw_gen = CASE WHEN $4 THEN gen ELSE redraw_gen END"
+      " WHERE (project, run, clone) = ($1, $2, $3)",
+      project, run, clone, new_velocities);
+}
+
+std::optional<std::string> why_unwanted(Transaction& tx, const Unit& unit) {
+  return tx.find<std::string>(R"sql(
+      SELECT CASE WHEN halted IS NULL THEN 'its project' ELSE 'its trajectory' END || ' has been stopped'
+      FROM trajectories JOIN projects ON id = project WHERE (project, run, clone) = ($1, $2, $3)
+      AND (halted IS NOT NULL OR settings ->> 'state' = 'stopped'))sql",
+                              unit.project, unit.run, unit.clone);
+}
+
+std::vector<RunProgress> progress_of_runs(Transaction& tx, const ProjectId& project, Time since) {
+  return tx.rows_as<RunProgress>(R"sql(
+      SELECT run, sum(step), sum(last_step), coalesce(recent.steps, 0), sum(gen), count(ticket), count(*),
+        count(*) FILTER (WHERE step = last_step AND halted IS NULL),
+        count(*) FILTER (WHERE halted = 'stopped'), count(*) FILTER (WHERE halted = 'set_aside')
+      FROM trajectories LEFT JOIN (SELECT run, sum(end_step - first_step) AS steps FROM units
+        WHERE project = $1 AND used_at >= $2 GROUP BY run) AS recent USING (run)
+      WHERE project = $1 GROUP BY run, recent.steps ORDER BY run)sql",
+                                 project, since);
 }
 
 bool has_used(Transaction& tx, const TicketId& ticket) {

@@ -3,6 +3,7 @@
 // Trajectories in the database: their heads, who has them, and their chains of units.
 
 #include "common/protocol/staff_messages.hpp"
+#include "common/protocol/steering_messages.hpp"
 #include "common/server/database/transaction.hpp"
 
 namespace foldpost::trajectories {
@@ -22,6 +23,8 @@ struct Head {
 /// The state that the ticket's unit starts from.
 const Hash& start_of(const Ticket& ticket);
 
+void add(Transaction& tx, const ProjectId& project, std::int64_t run, std::int64_t clones,
+         std::int64_t steps, const FileRef& start);
 /// Of the trajectory that `unit` belongs to.
 std::optional<Head> head_of(Transaction& tx, const Unit& unit);
 
@@ -47,9 +50,37 @@ std::vector<std::tuple<TicketId, ProjectId>> release_overdue(Transaction& tx, Ti
 /// Tests that the head is the ticket's start, and moves it to the result's end. False if it is not.
 bool advance(Transaction& tx, const Ticket& ticket, const Signed<Manifest>& manifest, Time now,
              bool energy_checked);
+
+std::vector<TrajectoryStatus> list_from(Transaction& tx, const ProjectId& project, std::int64_t run,
+                                        std::int64_t clone, std::int64_t count);
+/// Those of that run, or all. Gives the steps of the longest, if there is any.
+std::optional<std::int64_t> extend(Transaction& tx, const ProjectId& project,
+                                   std::optional<std::int64_t> run, std::int64_t steps);
+/// A result that is on its way is still used.
+void halt(Transaction& tx, const ProjectId& project, std::int64_t run, std::int64_t clone,
+          Halt why);
+void restart(Transaction& tx, const ProjectId& project, std::int64_t run, std::int64_t clone,
+             bool new_velocities);
+/// Why the unit's host should hand it back, if its project or its trajectory has been stopped.
+std::optional<std::string> why_unwanted(Transaction& tx, const Unit& unit);
+
+struct RunProgress {
+  std::int64_t run = 0;
+  std::int64_t steps_done = 0;
+  std::int64_t steps_total = 0;
+  std::int64_t recent_steps = 0;
+  std::int64_t units_used = 0;
+  std::int64_t units_out = 0;
+  std::int64_t trajectories = 0;
+  std::int64_t complete = 0;
+  std::int64_t stopped = 0;
+  std::int64_t set_aside = 0;
+};
+/// Steps are recent if their units were used at `since` or later.
+std::vector<RunProgress> progress_of_runs(Transaction& tx, const ProjectId& project, Time since);
+
 /// Whether the ticket's result is a link in a chain.
 bool has_used(Transaction& tx, const TicketId& ticket);
-
 /// The manifest of a ticket's result that is a link in one of the project's chains, and whether it
 /// is the last link.
 std::optional<std::tuple<Hash, bool>> find_used(Transaction& tx, const ProjectId& project,

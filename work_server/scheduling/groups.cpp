@@ -1,6 +1,7 @@
 #include "work_server/scheduling/groups.hpp"
 
 #include "common/records/names.hpp"
+#include "work_server/projects/projects.hpp"
 
 namespace foldpost::groups {
 
@@ -33,11 +34,7 @@ void remove(Transaction& tx, const std::string& name) {
           "SELECT name FROM budget_groups WHERE parent = $1 ORDER BY name", name)) {
     throw BadInput("{} has the subgroup {}: move or remove that first", name, *child);
   }
-  if (const auto project = tx.find<std::string>(
-          "SELECT name FROM projects JOIN project_queues ON project = id"
-          " WHERE ready + out > 0 AND NOT given_up AND settings ->> 'budget' = $1"
-          " AND settings ->> 'unbudgeted' IS DISTINCT FROM 'true' ORDER BY name",
-          name)) {
+  if (const auto project = projects::find_unfinished_in(tx, name)) {
     throw BadInput(
         "{0} has the unfinished project {1}: move it with 'foldpost project set {1} --budget "
         "GROUP'",

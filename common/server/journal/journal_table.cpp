@@ -131,6 +131,14 @@ std::vector<Entry> entries_after(Transaction& tx, std::int64_t position) {
       position, kEntriesInPage);
 }
 
+std::vector<Heading> headings_after(Transaction& tx, std::int64_t position,
+                                    std::optional<std::int64_t> most) {
+  return tx.rows_as<Heading>(
+      "SELECT position, hash, type, ticket FROM journal WHERE position > $1"
+      " ORDER BY position LIMIT $2",
+      position, most);
+}
+
 JournalPage page(Transaction& tx, const JournalQuery& query) {
   JournalPage page;
   if (query.after && passes_through(tx, *query.after)) page.next = query.after;

@@ -41,6 +41,15 @@ bool passes_through(Transaction& tx, const Cursor& cursor);
 bool has_any_after(Transaction& tx, std::int64_t position, const PublicKey& signer);
 /// The next few hundred.
 std::vector<Entry> entries_after(Transaction& tx, std::int64_t position);
+/// An entry without its payload.
+struct Heading {
+  std::int64_t position = 0;
+  Hash hash;
+  std::string type;
+  std::optional<TicketId> ticket;
+};
+std::vector<Heading> headings_after(Transaction& tx, std::int64_t position,
+                                    std::optional<std::int64_t> most);
 /// What a follower gets. It starts from zero if its cursor is not a place in this journal.
 JournalPage page(Transaction& tx, const JournalQuery& query);
 

@@ -95,6 +95,10 @@ std::map<PublicKey, DonorFlags> flags_of(Transaction& tx, const std::vector<Publ
               donors)};
 }
 
+std::map<PublicKey, DonorFlags> all_flags(Transaction& tx) {
+  return {std::from_range, tx.rows<PublicKey, DonorFlags>("SELECT donor, flags FROM donor_flags")};
+}
+
 std::optional<ProjectNote> note(Transaction& tx, const ProjectId& project) {
   return note_record(tx, project).transform(&Envelope::peek<ProjectNote>);
 }

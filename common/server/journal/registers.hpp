@@ -22,6 +22,7 @@ std::int64_t count_founded_by(Transaction& tx, const PublicKey& donor);
 DonorFlags flags(Transaction& tx, const PublicKey& donor);
 /// Leaves out the donors that have none.
 std::map<PublicKey, DonorFlags> flags_of(Transaction& tx, const std::vector<PublicKey>& donors);
+std::map<PublicKey, DonorFlags> all_flags(Transaction& tx);
 
 std::optional<ProjectNote> note(Transaction& tx, const ProjectId& project);
 

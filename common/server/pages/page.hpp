@@ -4,7 +4,7 @@
 
 #include "common/server/pages/site.hpp"
 #include "common/server/pages/table.hpp"
-#include "common/server/stats/breakdowns.hpp"
+#include "common/server/stats/sum_tables.hpp"
 
 namespace foldpost::web {
 

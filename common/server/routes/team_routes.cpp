@@ -4,7 +4,7 @@
 #include "common/server/journal/ledger_tables.hpp"
 #include "common/server/journal/registers.hpp"
 #include "common/server/routes/routes.hpp"
-#include "common/server/stats/breakdowns.hpp"
+#include "common/server/stats/sum_tables.hpp"
 
 namespace foldpost {
 namespace {

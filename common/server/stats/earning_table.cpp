@@ -49,6 +49,39 @@ void replace_earnings(Transaction& tx, const std::vector<TicketId>& removed,
              added);
 }
 
+void mark_stale(Transaction& tx, const PublicKey& donor) {
+  tx.execute(
+      "INSERT INTO stale_earnings SELECT ticket FROM earnings WHERE donor = $1"
+      " ON CONFLICT DO NOTHING",
+      donor);
+}
+
+bool has_stale(Transaction& tx) {
+  return tx.value<bool>("SELECT EXISTS (SELECT FROM stale_earnings)");
+}
+
+std::vector<TicketId> take_stale(Transaction& tx, std::int64_t most) {
+  return tx.column<TicketId>(
+      "DELETE FROM stale_earnings"
+      " WHERE ticket = ANY (ARRAY(SELECT ticket FROM stale_earnings LIMIT $1)) RETURNING ticket",
+      most);
+}
+
+std::vector<TicketId> stale_or_earned_by(Transaction& tx, const std::vector<PublicKey>& donors) {
+  return tx.column<TicketId>(
+      "SELECT ticket FROM stale_earnings UNION SELECT ticket FROM earnings"
+      " WHERE donor = ANY (ARRAY(SELECT decode(json_array_elements_text($1), 'hex')))",
+      donors);
+}
+
+std::vector<TicketId> tickets_after(Transaction& tx, const Binary& last) {
+  return tx.column<TicketId>(R"sql(
+      (SELECT DISTINCT ticket FROM journal WHERE ticket > $1 ORDER BY ticket LIMIT 1000)
+      UNION (SELECT ticket FROM earnings WHERE ticket > $1 ORDER BY ticket LIMIT 1000)
+      ORDER BY ticket LIMIT 1000)sql",
+                             last);
+}
+
 std::vector<Earning> latest_earnings(Transaction& tx, const std::string& name, std::int64_t count) {
   // The index is by team. This steps from one team to the next, also those with no credit.
   return tx.rows_as<Earning>(R"sql(

@@ -15,6 +15,14 @@ Earnings saved_earnings(Transaction& tx, const std::vector<TicketId>& tickets);
 void replace_earnings(Transaction& tx, const std::vector<TicketId>& removed,
                       const std::vector<Earning>& added);
 
+/// Stale earnings have to be worked out again, as their donor's flags have changed.
+void mark_stale(Transaction& tx, const PublicKey& donor);
+bool has_stale(Transaction& tx);
+std::vector<TicketId> take_stale(Transaction& tx, std::int64_t most);
+std::vector<TicketId> stale_or_earned_by(Transaction& tx, const std::vector<PublicKey>& donors);
+/// The next thousand that have a record or an earning.
+std::vector<TicketId> tickets_after(Transaction& tx, const Binary& last);
+
 /// Newest first.
 std::vector<Earning> latest_earnings(Transaction& tx, const std::string& name, std::int64_t count);
 /// Oldest first.

@@ -2,7 +2,7 @@
 
 // When one team will overtake another.
 
-#include "common/server/stats/breakdowns.hpp"
+#include "common/server/stats/sum_tables.hpp"
 
 namespace foldpost::stats {
 

@@ -8,65 +8,21 @@
 namespace foldpost::stats {
 namespace {
 
-/// `sql` gives a key, points and units. Rows in the ranking's order go in several times faster.
-template <class Key, class... Parameters>
-Ranking<Key> read_ranking(Transaction& tx, Sql sql, const Parameters&... parameters) {
-  Ranking<Key> ranking;
-  tx.for_each<Key, std::int64_t, std::int64_t>(
-      [&](const Key& key, std::int64_t points, std::int64_t units) {
-        ranking.add(key, {.points = points, .units = units});
-      },
-      sql, parameters...);
-  return ranking;
-}
-
 template <class Key>
 void hash_into(std::size_t& hash, const Ranking<Key>& ranking) {
   for (const auto& [key, score, rank] : ranking.all())
     boost::hash_combine(hash, std::tie(key, score.points, score.units));
 }
 
-/// All time, up to the end of day `last`. Summing the days would take far more rows.
-Ranking<std::string> rank_donors_until(Transaction& tx, Day last) {
-  return read_ranking<std::string>(tx, R"sql(
-      SELECT name, sum(score), sum(units) FROM (
-        SELECT name, score, units FROM name_totals
-        UNION ALL SELECT name, -score, -units FROM name_days WHERE day > $1) AS parts
-      GROUP BY name ORDER BY 2 DESC, name)sql",
-                                   last);
-}
-
 }  // namespace
-
-Ranking<std::string> rank_donors(Transaction& tx, Days days) {
-  if (days.first == Days{}.first) return rank_donors_until(tx, days.last);
-  return read_ranking<std::string>(
-      tx,
-      "SELECT name, sum(score), sum(units) FROM name_days WHERE day BETWEEN $1 AND $2"
-      " GROUP BY name ORDER BY 2 DESC, name",
-      days.first, days.last);
-}
-
-Ranking<std::int64_t> rank_teams(Transaction& tx, Days days) {
-  return read_ranking<std::int64_t>(tx,
-                                    "SELECT team, sum(score), sum(units) FROM team_days"
-                                    " WHERE day BETWEEN $1 AND $2 GROUP BY team",
-                                    days.first, days.last);
-}
 
 Standings::Standings(Transaction& tx, Day today) : today_(today), donors_(today), teams_(today) {
   for (auto& window : donors_.windows()) window.ranking = rank_donors(tx, window.days);
   for (auto& window : teams_.windows()) window.ranking = rank_teams(tx, window.days);
   for (const DonorLine& donor : donors_.in(Period::all).all()) names_.add(donor.key);
-  tx.for_each<std::int64_t, std::string, std::int64_t, std::int64_t>(
-      [&](std::int64_t team, const std::string& name, std::int64_t points, std::int64_t units) {
-        members_[team].add(name, {.points = points, .units = units});
-      },
-      "SELECT team, name, score, units FROM name_totals ORDER BY team, score DESC, name");
+  members_ = rank_members(tx);
   registers::for_each_team(tx, [this](const Team& team) { take(team); });
-  tx.for_each<PublicKey, DonorFlags>(
-      [this](const PublicKey& donor, const DonorFlags& flags) { take(donor, flags); },
-      "SELECT donor, flags FROM donor_flags");
+  for (const auto& [donor, flags] : registers::all_flags(tx)) take(donor, flags);
 }
 
 void Standings::apply(const Batch& batch) {

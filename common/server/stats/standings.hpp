@@ -66,8 +66,4 @@ class Standings {
   std::set<PublicKey> hidden_;
 };
 
-/// Straight from the database, for days that the standings do not hold.
-Ranking<std::string> rank_donors(Transaction& tx, Days days);
-Ranking<std::int64_t> rank_teams(Transaction& tx, Days days);
-
 }  // namespace foldpost::stats

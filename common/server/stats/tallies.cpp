@@ -28,77 +28,6 @@ bool differ_only_in_custody(std::optional<Earning> one, const std::optional<Earn
   return one == other;
 }
 
-void add_to_sums(Transaction& tx, const std::vector<Movement>& movements) {
-  tx.execute(R"sql(
-      WITH moved AS (
-        SELECT name, team, decode(host, 'hex') AS host, decode(donor, 'hex') AS donor,
-          decode(project, 'hex') AS project, project_name, at, day, score, units
-        FROM json_to_recordset($1) AS movement (
-          name text, team bigint, host text, donor text, project text, project_name text,
-          at bigint, day bigint, score bigint, units bigint)
-      ), totals AS (
-        INSERT INTO name_totals AS total
-        SELECT name, team, sum(score), sum(units), min(at), max(at) FROM moved GROUP BY 1, 2
-        ON CONFLICT (name, team) DO UPDATE SET
-          score = total.score + excluded.score, units = total.units + excluded.units,
-          first_at = least(total.first_at, excluded.first_at),
-          last_at = greatest(total.last_at, excluded.last_at)
-      ), days AS (
-        INSERT INTO name_days AS total
-        SELECT name, team, day, sum(score), sum(units) FROM moved GROUP BY 1, 2, 3
-        ON CONFLICT (name, day, team) DO UPDATE SET
-          score = total.score + excluded.score, units = total.units + excluded.units
-      ), hosts AS (
-        INSERT INTO name_hosts AS total
-        SELECT name, team, host, donor, sum(score), sum(units), max(at) FROM moved
-        GROUP BY 1, 2, 3, 4
-        ON CONFLICT (name, team, host, donor) DO UPDATE SET
-          score = total.score + excluded.score, units = total.units + excluded.units,
-          last_at = greatest(total.last_at, excluded.last_at)
-      ), projects AS (
-        INSERT INTO name_projects AS total
-        SELECT name, project_name, sum(score), sum(units) FROM moved GROUP BY 1, 2
-        ON CONFLICT (name, project_name) DO UPDATE SET
-          score = total.score + excluded.score, units = total.units + excluded.units
-      ), teams AS (
-        INSERT INTO team_days AS total
-        SELECT team, day, sum(score), sum(units) FROM moved GROUP BY 1, 2
-        ON CONFLICT (team, day) DO UPDATE SET
-          score = total.score + excluded.score, units = total.units + excluded.units
-      )
-      INSERT INTO project_days AS total
-      SELECT project, project_name, day, sum(score), sum(units) FROM moved GROUP BY 1, 2, 3
-      ON CONFLICT (project, project_name, day) DO UPDATE SET
-        score = total.score + excluded.score, units = total.units + excluded.units)sql",
-             movements);
-}
-
-/// After a subtraction: an empty row goes, and a first or last time has to be looked up again.
-void mend_sums(Transaction& tx, const Movement& gone) {
-  tx.execute(R"sql(
-      WITH totals AS (DELETE FROM name_totals WHERE (name, team, units) = ($1, $2, 0)),
-        days AS (DELETE FROM name_days WHERE (name, team, day, units) = ($1, $2, $3, 0)),
-        hosts AS (DELETE FROM name_hosts WHERE (name, team, host, donor, units) = ($1, $2, $4, $5, 0)),
-        projects AS (DELETE FROM name_projects WHERE (name, project_name, units) = ($1, $7, 0)),
-        teams AS (DELETE FROM team_days WHERE (team, day, units) = ($2, $3, 0))
-      DELETE FROM project_days WHERE (project, project_name, day, units) = ($6, $7, $3, 0))sql",
-             gone.name, gone.team, gone.day, gone.host, gone.donor, gone.project,
-             gone.project_name);
-  tx.execute(R"sql(
-      WITH credited AS NOT MATERIALIZED (
-        SELECT * FROM earnings WHERE (name, team, fate) = ($1, $2, 'credited')
-      ), totals AS (
-        UPDATE name_totals SET
-          first_at = coalesce((SELECT at FROM credited WHERE at >= first_at ORDER BY at LIMIT 1), 0),
-          last_at = coalesce((SELECT at FROM credited WHERE at <= last_at ORDER BY at DESC LIMIT 1), 0)
-        WHERE (name, team) = ($1, $2) AND $3 IN (first_at, last_at))
-      UPDATE name_hosts SET last_at = coalesce((
-        SELECT at FROM credited WHERE (host, donor) = ($4, $5) AND at <= last_at
-        ORDER BY at DESC LIMIT 1), 0)
-      WHERE (name, team, host, donor, last_at) = ($1, $2, $4, $5, $3))sql",
-             gone.name, gone.team, gone.at, gone.host, gone.donor);
-}
-
 bool bears_on_earning(const std::string& type) {
   return std::ranges::contains(std::array{Receipt::kRecord, Verdict::kRecord, Loss::kRecord}, type,
                                &Envelope::payload_type);
@@ -110,10 +39,7 @@ void take_register_record(Transaction& tx, const Envelope& record, Batch& batch)
       batch.teams.push_back(*std::move(team));
   } else if (const auto change = FlagChange::of(record)) {
     batch.flags[change->donor] = registers::flags(tx, change->donor);
-    tx.execute(
-        "INSERT INTO stale_earnings SELECT ticket FROM earnings WHERE donor = $1"
-        " ON CONFLICT DO NOTHING",
-        change->donor);
+    mark_stale(tx, change->donor);
   }
 }
 
@@ -124,9 +50,7 @@ Progress read_progress(Transaction& tx) {
 }
 
 bool is_up_to_date(Transaction& tx) {
-  return tx.value<bool>(
-      "SELECT position >= (SELECT coalesce(max(position), 0) FROM journal)"
-      " AND NOT EXISTS (SELECT FROM stale_earnings) FROM stats_progress");
+  return read_progress(tx).position >= journal_table::size(tx) && !has_stale(tx);
 }
 
 Batch advance(Transaction& tx) {
@@ -136,10 +60,7 @@ Batch advance(Transaction& tx) {
           .at(0);
   Batch batch{.number = number};
   std::vector<TicketId> tickets;
-  const auto records = tx.rows<std::int64_t, Hash, std::string, std::optional<TicketId>>(
-      "SELECT position, hash, type, ticket FROM journal WHERE position > $1"
-      " ORDER BY position LIMIT $2",
-      position, kRecordsInBatch);
+  const auto records = journal_table::headings_after(tx, position, kRecordsInBatch);
   for (const auto& [at, hash, type, ticket] : records) {
     position = at;
     if (!ticket) {
@@ -148,10 +69,7 @@ Batch advance(Transaction& tx) {
       tickets.push_back(*ticket);
     }
   }
-  const auto stale = tx.column<TicketId>(
-      "DELETE FROM stale_earnings"
-      " WHERE ticket = ANY (ARRAY(SELECT ticket FROM stale_earnings LIMIT $1)) RETURNING ticket",
-      kStaleInBatch);
+  const auto stale = take_stale(tx, kStaleInBatch);
   tickets.append_range(stale);
   if (!tickets.empty()) batch.movements = set_earnings(tx, work_out_earnings(tx, tickets));
   tx.execute("UPDATE stats_progress SET position = $1", position);
@@ -176,10 +94,7 @@ std::vector<Movement> set_earnings(Transaction& tx, const Earnings& earnings) {
     }
   }
   if (!removed.empty() || !added.empty()) replace_earnings(tx, removed, added);
-  if (!movements.empty()) add_to_sums(tx, movements);
-  for (const Movement& movement : movements) {
-    if (movement.units < 0) mend_sums(tx, movement);
-  }
+  if (!movements.empty()) move_sums(tx, movements);
   return movements;
 }
 

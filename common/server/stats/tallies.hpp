@@ -4,25 +4,10 @@
 
 #include "common/protocol/staff_messages.hpp"
 #include "common/records/teams.hpp"
-#include "common/server/database/transaction.hpp"
 #include "common/server/stats/earning_table.hpp"
-#include "common/server/stats/periods.hpp"
+#include "common/server/stats/sum_tables.hpp"
 
 namespace foldpost::stats {
-
-/// An earning that enters the sums or, with negative figures, leaves them.
-struct Movement {
-  std::string name;
-  std::int64_t team = 0;
-  PublicKey host;
-  PublicKey donor;
-  ProjectId project;
-  std::string project_name;
-  Time at;
-  Day day = 0;
-  std::int64_t score = 0;
-  std::int64_t units = 0;
-};
 
 struct Progress {
   /// In the journal.

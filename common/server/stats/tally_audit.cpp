@@ -9,28 +9,17 @@ namespace {
 
 /// The tickets whose earnings the next batches will look at.
 std::set<TicketId> waiting_tickets(Transaction& tx) {
-  const std::int64_t position = read_progress(tx).position;
+  std::set<TicketId> tickets;
   std::vector<PublicKey> donors;
-  for (const Hash& hash : tx.column<Hash>(
-           "SELECT hash FROM journal WHERE position > $1 AND ticket IS NULL", position)) {
-    if (const auto change = FlagChange::of(journal_table::get(tx, hash)))
+  for (const auto& entry : journal_table::headings_after(tx, read_progress(tx).position, {})) {
+    if (entry.ticket) {
+      tickets.insert(*entry.ticket);
+    } else if (const auto change = FlagChange::of(journal_table::get(tx, entry.hash))) {
       donors.push_back(change->donor);
+    }
   }
-  return tx.column<TicketId>(R"sql(
-      SELECT ticket FROM journal WHERE position > $1 AND ticket IS NOT NULL
-      UNION SELECT ticket FROM stale_earnings
-      UNION SELECT ticket FROM earnings
-        WHERE donor = ANY (ARRAY(SELECT decode(json_array_elements_text($2), 'hex'))))sql",
-                             position, donors) |
-         std::ranges::to<std::set>();
-}
-
-std::vector<TicketId> tickets_after(Transaction& tx, const Binary& last) {
-  return tx.column<TicketId>(R"sql(
-      (SELECT DISTINCT ticket FROM journal WHERE ticket > $1 ORDER BY ticket LIMIT 1000)
-      UNION (SELECT ticket FROM earnings WHERE ticket > $1 ORDER BY ticket LIMIT 1000)
-      ORDER BY ticket LIMIT 1000)sql",
-                             last);
+  tickets.insert_range(stale_or_earned_by(tx, donors));
+  return tickets;
 }
 
 void audit_earnings(Transaction& tx, AuditReport& report) {
@@ -44,38 +33,6 @@ void audit_earnings(Transaction& tx, AuditReport& report) {
           fmt::format("ticket {}: its line in the stats is not what its records say", ticket));
     }
   }
-}
-
-std::vector<std::string> find_wrong_sums(Transaction& tx) {
-  // A right row comes twice: once from its table, and once summed afresh.
-  return tx.column<std::string>(R"sql(
-      WITH credited AS NOT MATERIALIZED (
-        SELECT *, floor(at / 86400000.0)::bigint AS day FROM earnings WHERE fate = 'credited')
-      SELECT format('the totals of %s in team %s', name, team) FROM (
-        SELECT * FROM name_totals UNION ALL
-        SELECT name, team, sum(points), count(*), min(at), max(at) FROM credited GROUP BY 1, 2
-      ) AS sums GROUP BY name, team, score, units, first_at, last_at HAVING count(*) <> 2
-      UNION SELECT format('the days of %s', name) FROM (
-        SELECT * FROM name_days UNION ALL
-        SELECT name, team, day, sum(points), count(*) FROM credited GROUP BY 1, 2, 3
-      ) AS sums GROUP BY name, team, day, score, units HAVING count(*) <> 2
-      UNION SELECT format('the hosts of %s', name) FROM (
-        SELECT * FROM name_hosts UNION ALL
-        SELECT name, team, host, donor, sum(points), count(*), max(at) FROM credited
-        GROUP BY 1, 2, 3, 4
-      ) AS sums GROUP BY name, team, host, donor, score, units, last_at HAVING count(*) <> 2
-      UNION SELECT format('the projects of %s', name) FROM (
-        SELECT * FROM name_projects UNION ALL
-        SELECT name, project_name, sum(points), count(*) FROM credited GROUP BY 1, 2
-      ) AS sums GROUP BY name, project_name, score, units HAVING count(*) <> 2
-      UNION SELECT format('the days of team %s', team) FROM (
-        SELECT * FROM team_days UNION ALL
-        SELECT team, day, sum(points), count(*) FROM credited GROUP BY 1, 2
-      ) AS sums GROUP BY team, day, score, units HAVING count(*) <> 2
-      UNION SELECT format('the days of project %s', project_name) FROM (
-        SELECT * FROM project_days UNION ALL
-        SELECT project, project_name, day, sum(points), count(*) FROM credited GROUP BY 1, 2, 3
-      ) AS sums GROUP BY project, project_name, day, score, units HAVING count(*) <> 2)sql");
 }
 
 }  // namespace

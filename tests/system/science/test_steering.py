@@ -73,6 +73,9 @@ def test_one_trajectory_is_stopped_extended_and_restarted(alone, argon, host):
         (1, False),
         (0, True),
     ]
+    for only in ((), ("--run", 0)):
+        assert "1000000" in alone.complaint("project", "extend", "argon", "--gens", 999_999, *only)
+    assert alone.project()["steps_total"] == 2000
     assert "no trajectory 0/2" in alone.complaint("project", "stop", "argon", "0/2")
     assert "not of the form RUN/CLONE" in alone.complaint("project", "restart", "argon", "0")
     alone.network.audit()

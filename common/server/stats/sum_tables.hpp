@@ -1,6 +1,6 @@
 #pragma once
 
-// What the pages read from the tallies.
+// The six tables that sum the credited earnings: by name, host, team, project and day.
 
 #include "common/records/records.hpp"
 #include "common/server/database/transaction.hpp"
@@ -8,6 +8,29 @@
 #include "common/server/stats/ranking.hpp"
 
 namespace foldpost::stats {
+
+/// An earning that enters the sums or, with negative figures, leaves them.
+struct Movement {
+  std::string name;
+  std::int64_t team = 0;
+  PublicKey host;
+  PublicKey donor;
+  ProjectId project;
+  std::string project_name;
+  Time at;
+  Day day = 0;
+  std::int64_t score = 0;
+  std::int64_t units = 0;
+};
+
+void move_sums(Transaction& tx, const std::vector<Movement>& movements);
+/// Names those that are not the sum of their earnings.
+std::vector<std::string> find_wrong_sums(Transaction& tx);
+
+Ranking<std::string> rank_donors(Transaction& tx, Days days);
+Ranking<std::int64_t> rank_teams(Transaction& tx, Days days);
+/// By team, for all time.
+std::map<std::int64_t, Ranking<std::string>> rank_members(Transaction& tx);
 
 /// Days with no units are left out.
 using Series = std::map<Day, Score>;
