@@ -1,3 +1,5 @@
+import copy
+
 import pytest
 
 from rig import browser as chromium
@@ -80,6 +82,23 @@ def alone(network):
     server = network.add("origin", "work")
     server.start()
     return server
+
+
+@pytest.fixture(scope="session")
+def shared_origin(tmp_path_factory, blank_postgres):
+    with Network(tmp_path_factory.mktemp("shared"), blank_postgres) as network:
+        server = network.add("origin", "work")
+        server.start()
+        yield server
+
+
+@pytest.fixture
+def idle(shared_origin, tmp_path):
+    """As `alone`, but shared, so a test must leave it with no project and no record."""
+    server = copy.copy(shared_origin)
+    with shared_origin.network.for_clients_in(tmp_path) as server.network:
+        yield server
+    assert server.sql("SELECT 1 FROM projects UNION SELECT 1 FROM journal").stdout == ""
 
 
 @pytest.fixture

@@ -204,9 +204,9 @@ def test_a_client_refuses_a_server_with_the_wrong_key(pair, argon):
     assert client.status()["waiting"] == 1
 
 
-def test_a_link_for_another_root_key_or_a_later_directory_does_not_join(alone):
-    scheme, _, servers, fingerprint, version = alone.network.link().split("/")
-    folder = alone.network.folder / "newcomer"
+def test_a_link_for_another_root_key_or_a_later_directory_does_not_join(idle):
+    scheme, _, servers, fingerprint, version = idle.network.link().split("/")
+    folder = idle.network.folder / "newcomer"
     for link, reason in [
         (f"{scheme}//{servers}/{'0' * 64}/{version}", "another network"),
         (f"{scheme}//{servers}/{fingerprint}/99", "network publish"),

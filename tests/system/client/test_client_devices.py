@@ -15,8 +15,8 @@ from rig.processes import HOUR, run, wait_for
 from rig.systems import ENDLESS, ONE_PERCENT, frame_steps_of, write_argon
 
 
-def test_a_card_keeps_its_id_and_its_rules_when_the_order_changes(alone):
-    client = alone.network.client()
+def test_a_card_keeps_its_id_and_its_rules_when_the_order_changes(idle):
+    client = idle.network.client()
     gpus = Gpus(client, 3, 4)
     client.set("--device", "opencl:1", use="false")
     for order in ((3, 4), (4, 3)):
@@ -27,8 +27,8 @@ def test_a_card_keeps_its_id_and_its_rules_when_the_order_changes(alone):
         assert unused == {card(4), "cpu"}
 
 
-def test_when_cuda_does_not_load_the_reason_is_given_and_opencl_is_used(alone):
-    gpus = Gpus(alone.network.client(), 3)
+def test_when_cuda_does_not_load_the_reason_is_given_and_opencl_is_used(idle):
+    gpus = Gpus(idle.network.client(), 3)
 
     def reason():
         listed = gpus.listed()
@@ -58,8 +58,8 @@ def test_a_card_that_cuda_lists_but_cannot_run_is_used_through_opencl(alone, arg
     assert "OpenCL" in alone.records("manifest")[0]["engine"]
 
 
-def test_a_job_for_a_card_that_has_gone_does_not_land_on_its_neighbour(alone):
-    client = alone.network.client()
+def test_a_job_for_a_card_that_has_gone_does_not_land_on_its_neighbour(idle):
+    client = idle.network.client()
     Gpus(client, 4)
     job = json.dumps({"device": f"opencl:{card(3)}"})
     done = run("foldpost-core", "self-test", input=job, env=client.full_environment(), check=False)

@@ -221,8 +221,8 @@ def test_a_full_disk_pauses_the_unit_and_loses_nothing(alone, argon, keep_free):
     assert alone.count_records("ticket") == 1
 
 
-def test_a_bad_proxy_is_refused_before_anything_is_saved(alone):
-    folder = alone.network.folder / "new"
-    join = ["join", alone.network.link(), "--name", "ada", "--dir", folder]
+def test_a_bad_proxy_is_refused_before_anything_is_saved(idle):
+    folder = idle.network.folder / "new"
+    join = ["join", idle.network.link(), "--name", "ada", "--dir", folder]
     assert "http://host:3128" in error_of("foldpost-client", *join, "--proxy", "ftp://x")
     assert not folder.exists()

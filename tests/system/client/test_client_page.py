@@ -103,8 +103,8 @@ def test_another_site_in_the_owners_browser_can_neither_read_nor_steer(busy_clie
     assert busy_client.command("config", "mode") == "run\n"
 
 
-def test_only_the_holder_of_the_owners_files_gets_in(alone):
-    client = alone.network.client()
+def test_only_the_holder_of_the_owners_files_gets_in(idle):
+    client = idle.network.client()
     assert "not running" in error_of("foldpost-client", "page", "--dir", client.folder)
     client.start()
     link = links_of(client)["url"]

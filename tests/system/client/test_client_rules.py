@@ -65,8 +65,8 @@ def test_a_pause_for_a_time_ends_by_itself(busy_client):
     assert busy_client.status()["receipts"] == 0
 
 
-def test_only_resume_starts_a_device_that_was_paused_on_its_own(alone):
-    client = alone.network.client()
+def test_only_resume_starts_a_device_that_was_paused_on_its_own(idle):
+    client = idle.network.client()
     client.command("pause", "--device", "cpu")
     for words in (["pause", "--for", "1h"], ["finish"]):
         client.command(*words)
@@ -319,8 +319,8 @@ def test_the_file_is_followed_and_a_mistake_in_it_changes_nothing(busy_client):
     busy_client.wait_for_device("running", "at 40% duty")
 
 
-def test_config_keeps_the_owners_comments_and_refuses_what_it_cannot_use(alone):
-    client = alone.network.client()
+def test_config_keeps_the_owners_comments_and_refuses_what_it_cannot_use(idle):
+    client = idle.network.client()
     file = client.folder / "client.toml"
     file.write_text('# Mine\nname = "Zoë" # since 2020\n\n[device.cpu] # the old one\nduty = 10\n')
     client.set(name="007", data_cap="5 GB", proxy="ada:secret@proxy:3128")

@@ -25,25 +25,25 @@ def test_joining_makes_a_private_passkey_that_a_second_machine_can_share(alone, 
     assert [row[0] for row in alone.stats()] == ['O\'Brien "\\" 李雷', "ada"]
 
 
-def test_joining_again_changes_the_name_and_keeps_the_keys(alone):
-    client = alone.network.client("ada", 7)
+def test_joining_again_changes_the_name_and_keeps_the_keys(idle):
+    client = idle.network.client("ada", 7)
     keys = [(client.folder / name).read_text() for name in ("passkey", "host.key")]
-    run("foldpost-client", "join", alone.network.link(), "--name", "grace", "--dir", client.folder)
+    run("foldpost-client", "join", idle.network.link(), "--name", "grace", "--dir", client.folder)
     assert (client.status()["name"], client.status()["team"]) == ("grace", 7)
     assert [(client.folder / name).read_text() for name in ("passkey", "host.key")] == keys
 
     (client.folder / "client.toml").unlink()
-    client.command("join", alone.network.link(), "--name", "ada")
+    client.command("join", idle.network.link(), "--name", "ada")
     assert [(client.folder / name).read_text() for name in ("passkey", "host.key")] == keys
     assert (client.folder / "client.toml").read_text().startswith("#")
 
 
-def test_the_default_folder_is_the_xdg_state_folder(alone):
-    state = alone.network.folder / "state"
+def test_the_default_folder_is_the_xdg_state_folder(idle):
+    state = idle.network.folder / "state"
     run(
         "foldpost-client",
         "join",
-        alone.network.link(),
+        idle.network.link(),
         "--name",
         "ada",
         env=ENVIRONMENT | {"XDG_STATE_HOME": str(state)},
@@ -51,17 +51,17 @@ def test_the_default_folder_is_the_xdg_state_folder(alone):
     assert (state / "foldpost/client.toml").exists()
 
 
-def test_bad_input_to_the_client_names_the_cause(alone):
-    join = ["foldpost-client", "join", alone.network.link(), "--dir", alone.network.folder / "new"]
+def test_bad_input_to_the_client_names_the_cause(idle):
+    join = ["foldpost-client", "join", idle.network.link(), "--dir", idle.network.folder / "new"]
     assert "control character" in error_of(*join, "--name", "tab\there")
     assert "101 bytes" in error_of(*join, "--name", "x" * 101)
     assert "team is -1" in error_of(*join, "--name", "ada", "--team=-1")
     assert "32 hexadecimal digits" in error_of(*join, "--name", "ada", "--passkey", "1234")
     assert "has not joined" in error_of(
-        "foldpost-client", "run", "--dir", alone.network.folder / "new"
+        "foldpost-client", "run", "--dir", idle.network.folder / "new"
     )
 
-    client = alone.network.client()
+    client = idle.network.client()
     assert "no device cuda:99" in error_of(
         "foldpost-client", "run", "--device", "cuda:99", "--dir", client.folder
     )
@@ -74,8 +74,8 @@ def test_bad_input_to_the_client_names_the_cause(alone):
     )
 
 
-def test_the_choice_of_device_is_logged_with_its_reason(alone):
-    client = alone.network.client()
+def test_the_choice_of_device_is_logged_with_its_reason(idle):
+    client = idle.network.client()
     log = run("foldpost-client", "run", "--units", 0, "--dir", client.folder).stderr
     assert "CUDA works, in mixed precision" in log or "CUDA: " in log
 

@@ -56,8 +56,8 @@ def test_the_manual_has_every_option_of_the_commands_and_no_other():
     assert written - of_other_programs == real
 
 
-def test_the_tables_have_every_setting_of_a_client(alone):
-    listing = alone.network.client().command("config")
+def test_the_tables_have_every_setting_of_a_client(idle):
+    listing = idle.network.client().command("config")
     real = set(re.findall(r"^(\w+) ", listing, re.MULTILINE)) | {"use"}
     rows = re.findall(r"^\| (`.+?) \|.*\|.*\|$", text_of("volunteers/rules.md"), re.MULTILINE)
     assert set(re.findall(r"`(\w+)`", " ".join(rows))) == real, "update volunteers/rules.md"
@@ -77,6 +77,17 @@ def test_the_architecture_page_has_every_folder_and_no_other(top):
     section = text_of("developers/architecture.md").split(f"| In `{top}/` |")[1].split("\n\n")[0]
     written = set(re.findall(r"^\| `(\w+)` \|", section, re.MULTILINE))
     assert written == {each.parent.name for each in (ROOT / top).glob("*/CMakeLists.txt")}
+
+
+def test_each_table_is_written_by_one_file_as_the_architecture_page_says():
+    schema = "".join(file.read_text() for file in ROOT.glob("schema/*.sql"))
+    writers = {table: set() for table in re.findall(r"CREATE (?:UNLOGGED )?TABLE (\w+)", schema)}
+    for top in ("admin", "collection_server", "common", "work_server"):
+        for file in (ROOT / top).rglob("*.?pp"):
+            for table in re.findall(r"(?:INTO|UPDATE|DELETE FROM) (\w+)", file.read_text()):
+                writers.get(table, set()).add(file.stem)
+    assert writers["journal"] == {"journal_table"}
+    assert {table: files for table, files in writers.items() if len(files) > 1} == {}
 
 
 def test_the_formats_page_has_the_newest_schema():

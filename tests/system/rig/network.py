@@ -269,6 +269,12 @@ class Network:
     def __exit__(self, *failure):
         self.close()
 
+    def for_clients_in(self, folder):
+        """The same network, which closes only the clients that it makes from now on."""
+        view = copy.copy(self)
+        view.folder, view.servers, view.clients, view.databases = folder, [], [], []
+        return view
+
     def add(self, name, role, behind_proxy=False, url=None):
         server = Server(self, name, role, behind_proxy, url)
         run("foldpost", "network", "add", self.root, server.folder)

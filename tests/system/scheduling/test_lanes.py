@@ -110,8 +110,8 @@ def test_a_debug_run_that_fails_twice_says_why_and_is_issued_no_more(alone, argo
     "option, complaint",
     [("--steps=99000000", "lower --steps"), ("--clones=17", "16"), ("--unbudgeted", "charged")],
 )
-def test_the_debug_lane_takes_only_small_budgeted_projects(alone, argon, option, complaint):
-    assert complaint in alone.complaint("project", "add", argon, "--name=big", "--debug", option)
+def test_the_debug_lane_takes_only_small_budgeted_projects(idle, argon, option, complaint):
+    assert complaint in idle.complaint("project", "add", argon, "--name=big", "--debug", option)
 
 
 def test_a_host_takes_unbudgeted_work_only_when_no_server_has_other(network, argon):

@@ -77,8 +77,8 @@ def test_flags_override_core_xml(alone, argon, host):
     assert unit["disable_pme_stream"]
 
 
-def test_a_bad_project_names_the_file_and_leaves_nothing_behind(alone, argon):
-    folder = alone.network.folder
+def test_a_bad_project_names_the_file_and_leaves_nothing_behind(idle, argon):
+    folder = idle.network.folder
     larger = write_argon(folder / "larger", side=5)
     state = (argon / "state.xml").read_bytes()
     system = (argon / "system.xml").read_bytes()
@@ -105,11 +105,11 @@ def test_a_bad_project_names_the_file_and_leaves_nothing_behind(alone, argon):
         shutil.copytree(argon, project / "RUN0")
         spoiled = shutil.copytree(argon, project / "RUN1") / name
         spoiled.unlink() if contents is None else spoiled.write_bytes(contents)
-        error = error_of(*add(alone, project))
+        error = error_of(*add(idle, project))
         assert message in error
         assert "RUN1" in error
-    assert alone.status()["projects"] == []
-    assert list(alone.folder.glob("blobs/*/*")) == []
+    assert idle.status()["projects"] == []
+    assert list(idle.folder.glob("blobs/*/*")) == []
 
 
 def test_bad_settings_name_their_limits(alone, argon):

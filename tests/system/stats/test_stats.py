@@ -318,7 +318,7 @@ def test_the_audit_rebuilds_every_figure(alone, argon):
 
 
 @pytest.mark.parametrize("method", ["POST", "DELETE"])
-def test_the_public_listener_changes_nothing(alone, method):
-    with contextlib.closing(http.client.HTTPConnection("127.0.0.1", alone.web_port)) as connection:
+def test_the_public_listener_changes_nothing(idle, method):
+    with contextlib.closing(http.client.HTTPConnection("127.0.0.1", idle.web_port)) as connection:
         connection.request(method, "/team/0")
         assert connection.getresponse().status == 405

@@ -241,10 +241,10 @@ def test_one_address_cannot_fill_the_journal(alone):
     "extra, reason",
     [({"ticket": "0" * 32}, "must not name a ticket"), ({"more": "x" * 5000}, "the record's size")],
 )
-def test_a_record_cannot_carry_what_peers_would_stumble_on(alone, extra, reason):
+def test_a_record_cannot_carry_what_peers_would_stumble_on(idle, extra, reason):
     key = Host().donor
     status, said = post(
-        alone,
+        idle,
         key,
         "/v1/flags",
         key.sign("hide", {"donor": key.public, "version": 1, "hidden": True} | extra),
