@@ -236,14 +236,15 @@ def test_inputs_past_their_limits_are_refused_under_a_memory_cap(alone, argon, h
     assert post("{}", headers={"X-Long": "a" * 100_000})[0] == 431
     assert post("[" * 30_000) == (400, "not valid JSON (too deep)")
     assert "commas" in post("[" + "0," * (2 * MIB - 2) + "0]", "/v1/directory", "PUT")[1]
-    for method, target in [
-        ("POST", "/v1/offers"),
-        ("POST", "/v1/tickets"),
-        ("PUT", "/v1/directory"),
-    ]:
-        assert answer_on(announce(method, target, 10**12))[0] == 413
     host.offer(alone, good)
-    assert answer_on(announce("PUT", f"/v1/results/{good.hash}?offset=0", 10**12))[0] == 413
+    for method, target, limit in [
+        ("POST", "/v1/offers", 64 * 1024),
+        ("POST", "/v1/tickets", 64 * 1024),
+        ("PUT", "/v1/directory", 4 * MIB),
+        ("PUT", f"/v1/results/{good.hash}?offset=0", len(good.stream)),
+    ]:
+        for size in (limit + 1, 10**12):
+            assert answer_on(announce(method, target, size))[0] == 413
 
     bomb = spoiled.changed({"state": state_that_unpacks_to(100 * MIB, spoiled)})
     assert "would unpack to" in wire.fields(host.send(alone, bomb)["refusal"])["reason"]
