@@ -4,7 +4,7 @@ namespace foldpost::sim {
 namespace {
 
 struct Attempt : std::enable_shared_from_this<Attempt> {
-  Attempt(Machine& from, Server& to, const Network& its_network, const Parcel& result,
+  Attempt(Machine& from, Server& to, Network& its_network, const Parcel& result,
           std::string its_files, std::function<void(Delivery)> on_done)
       : sender(from),
         server(to),
@@ -60,7 +60,7 @@ struct Attempt : std::enable_shared_from_this<Attempt> {
 
   Machine& sender;
   Server& server;
-  const Network& network;
+  Network& network;
   Parcel parcel;
   std::string files;
   Handover handover;
@@ -69,7 +69,7 @@ struct Attempt : std::enable_shared_from_this<Attempt> {
 
 }  // namespace
 
-void deliver(Machine& sender, Server& server, const Network& network, const Parcel& parcel,
+void deliver(Machine& sender, Server& server, Network& network, const Parcel& parcel,
              std::string files, std::function<void(Delivery)> done) {
   std::make_shared<Attempt>(sender, server, network, parcel, std::move(files), std::move(done))
       ->send({.method = "POST", .path = route::kOffers, .body = encode(parcel.offer())});

@@ -16,9 +16,9 @@ struct Page {
 
 }  // namespace
 
-Signed<Directory> Network::listed() const {
+DirectoryFile& Network::directory_file() {
   if (!directory) throw Error("the network has no directory yet");
-  return directory->current();
+  return *directory;
 }
 
 Server::Server(World& its_world, Network& network, const std::string& its_name)
@@ -31,7 +31,7 @@ void Server::start() {
   peers_.clear();
   process_.reset();
   process_ = std::make_unique<Process>(Process::Parts{.machine = *this,
-                                                      .directory = network_.directory.value(),
+                                                      .directory = network_.directory_file(),
                                                       .limits = limits_,
                                                       .disk = disk.folder,
                                                       .folder = network_.scratch.path() / name,

@@ -22,7 +22,8 @@ struct Truth {
 };
 
 struct Network {
-  [[nodiscard]] Signed<Directory> listed() const;
+  DirectoryFile& directory_file();
+  Signed<Directory> listed() { return directory_file().current(); }
 
   os::ScratchFolder scratch;
   UnsyncedDisk disk;
@@ -101,7 +102,7 @@ class Server final : public Machine, private OfferJudge, private ResultRecords {
 };
 
 /// One attempt, as courier.cpp makes it over a real connection.
-void deliver(Machine& sender, Server& server, const Network& network, const Parcel& parcel,
+void deliver(Machine& sender, Server& server, Network& network, const Parcel& parcel,
              std::string files, std::function<void(Delivery)> done);
 
 }  // namespace foldpost::sim

@@ -32,6 +32,13 @@ class MemoryStore final : public BlobStore {
   [[nodiscard]] std::optional<std::int64_t> size_of(const Hash& hash) const override {
     return files.contains(hash) ? std::optional(std::ssize(files.at(hash))) : std::nullopt;
   }
+  [[nodiscard]] std::vector<Hash> list(int /*part*/) const override { unused(); }
+  [[nodiscard]] std::optional<os::ReadableFile> find(const Hash& /*hash*/) const override {
+    unused();
+  }
+  [[nodiscard]] fs::path lend(const Hash& /*hash*/, const fs::path& /*folder*/) const override {
+    unused();
+  }
   /// As one stream.
   [[nodiscard]] std::string read(const std::vector<FileRef>& wanted) const {
     std::string bytes;
@@ -42,17 +49,12 @@ class MemoryStore final : public BlobStore {
   std::map<Hash, std::string> files;
   bool is_down = false;
 
- private:
-  [[noreturn]] static void unused() { throw Error("intake only adds files to the store"); }
-  [[nodiscard]] std::vector<Hash> list(int /*part*/) const override { unused(); }
-  [[nodiscard]] std::optional<os::ReadableFile> find(const Hash& /*hash*/) const override {
-    unused();
-  }
-  [[nodiscard]] fs::path lend(const Hash& /*hash*/, const fs::path& /*folder*/) const override {
-    unused();
-  }
+ protected:
   void erase(const std::vector<Hash>& /*hashes*/) override { unused(); }
   [[nodiscard]] std::string place_of(const Hash& hash) const override { return hash.hex(); }
+
+ private:
+  [[noreturn]] static void unused() { throw Error("intake only adds files to the store"); }
 };
 
 }  // namespace foldpost::sim
