@@ -4,7 +4,8 @@
 
 #include "common/server/intake/record_signer.hpp"
 #include "common/server/intake/result_queue.hpp"
-#include "common/server/maintenance/recovery_loop.hpp"
+#include "common/server/journal/returned_tickets.hpp"
+#include "common/server/maintenance/own_files.hpp"
 #include "common/server/store/file_owners.hpp"
 
 namespace foldpost {
@@ -60,12 +61,17 @@ void Custody::add_status(Transaction& tx, ServerStatus& status) {
 
 void Custody::recover(const Ticket& ticket) {
   const std::string& name = parts_.self.name;
+  const OwnFiles files(parts_.database, parts_.blobs, name, ticket.id);
   parts_.database.transact_blocking([&](Transaction& tx) {
+    if (files.is_outdated(tx)) {
+      returned_tickets::put_off(tx, ticket.unit, parts_.peers.time_for(name) + 1s);
+      return;
+    }
     returned_tickets::remove(tx, ticket.id);
     const TicketHistory history = journal_table::history(tx, ticket.id);
     const auto* own = history.receipt_by(name);
     if (own == nullptr || result_queue::held_manifest(tx, ticket.id)) return;
-    if (has_files_of(tx, parts_.blobs, own->record)) {
+    if (files.are_stored()) {
       result_queue::add_again(tx, history, name);
     } else if (!history.judged_manifest() && !history.lost_by(name)) {
       const auto signer = RecordSigner::of(parts_.self, parts_.peers.time_for(ticket.origin));

@@ -32,9 +32,12 @@ UploadedFiles::UploadedFiles(const BlobStore& blobs, const std::vector<RunSpec>&
 
 void UploadedFiles::require(const RunSpec& run) const {
   for (const FileRef& file : run.files()) {
-    const auto size = blobs_.may_have_removed({file}, mark_) ? blobs_.size_of(file.sha256)
-                                                             : sizes_.at(file.sha256);
-    if (size != file.size)
+    if (blobs_.may_have_removed({file}, mark_)) {
+      throw HttpError(Status::conflict,
+                      "clean-up has just taken the {} file: run the command again",
+                      printable(file.name));
+    }
+    if (sizes_.at(file.sha256) != file.size)
       throw BadInput("the {} file {} has not been uploaded", printable(file.name), file.sha256);
   }
 }

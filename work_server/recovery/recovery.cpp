@@ -5,6 +5,7 @@
 #include "common/link/download.hpp"
 #include "common/server/intake/record_signer.hpp"
 #include "common/server/intake/result_queue.hpp"
+#include "common/server/maintenance/own_files.hpp"
 #include "work_server/projects/trajectories.hpp"
 
 namespace foldpost {
@@ -23,14 +24,14 @@ void keep_waiting(Transaction& tx, const Ticket& ticket, const TicketHistory& hi
 
 /// Where one returned ticket stands, in one transaction.
 struct Recovery::TicketState {
-  TicketState(Transaction& tx, const std::string& server, const BlobStore& store,
+  TicketState(Transaction& tx, const std::string& server, const OwnFiles& files,
               const Ticket& ticket)
       : history(journal_table::history(tx, ticket.id)),
         head(trajectories::head_of(tx, ticket.unit)) {
     const auto* receipt = history.receipt_by(server);
     if (receipt == nullptr) return;
     own = receipt->record;
-    has_files = has_files_of(tx, store, *own);
+    has_files = files.are_stored();
     if (has_files || !head || !journal_table::contains(tx, own->manifest)) return;
     const auto* verdict = history.verdict();
     const bool is_next =
@@ -139,18 +140,20 @@ void Recovery::conclude(Transaction& tx, const Ticket& ticket, const TicketState
 void Recovery::recover_ticket(const returned_tickets::Returned& returned,
                               const std::stop_token& stop) const {
   const Ticket& ticket = returned.ticket;
+  std::optional<OwnFiles> files(std::in_place, database, blobs, self.name, ticket.id);
   const TicketState before = database.read_blocking(
-      [&](Transaction& tx) { return TicketState(tx, self.name, blobs, ticket); });
+      [&](Transaction& tx) { return TicketState(tx, self.name, *files, ticket); });
   Fetched fetched = Fetched::not_yet;
   // With no room for it, a result is not gone, and no time limit makes it so.
   if (!before.to_fetch.empty() && !admission.disk_trouble()) {
     fetched = fetch(before, stop);
     if (stop.stop_requested()) return;
     if (clock.now() > returned.returned_at + ticket.timeout) fetched = Fetched::gone;
+    files.emplace(database, blobs, self.name, ticket.id);
   }
   database.transact_blocking([&](Transaction& tx) {
-    const TicketState found(tx, self.name, blobs, ticket);
-    if (!found.to_fetch.empty() && fetched != Fetched::gone) {
+    const TicketState found(tx, self.name, *files, ticket);
+    if (files->is_outdated(tx) || (!found.to_fetch.empty() && fetched != Fetched::gone)) {
       returned_tickets::put_off(tx, ticket.unit, clock.now() + kPutOffFor);
       return;
     }

@@ -2,8 +2,6 @@
 
 #include <spdlog/spdlog.h>
 
-#include "common/server/journal/journal_table.hpp"
-
 namespace foldpost {
 
 void RecoveryLoop::run(const std::stop_token& stop, const Recover& recover) const {
@@ -23,11 +21,6 @@ void RecoveryLoop::run(const std::stop_token& stop, const Recover& recover) cons
     }
     peers.heard().wait(seen, kIdleCheck, stop);
   }
-}
-
-bool has_files_of(Transaction& tx, const BlobStore& blobs, const Receipt& own) {
-  return journal_table::contains(tx, own.manifest) &&
-         blobs.has_all(journal_table::get(tx, own.manifest).peek<Manifest>().files);
 }
 
 }  // namespace foldpost

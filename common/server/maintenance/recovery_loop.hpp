@@ -19,7 +19,4 @@ struct RecoveryLoop {
   void run(const std::stop_token& stop, const Recover& recover) const;
 };
 
-/// Whether the blob store has the files that our receipt is for.
-bool has_files_of(Transaction& tx, const BlobStore& blobs, const Receipt& own);
-
 }  // namespace foldpost

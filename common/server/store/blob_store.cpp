@@ -25,6 +25,17 @@ void BlobStore::remove(const std::vector<Hash>& hashes) {
   note_removed(hashes);
 }
 
+BlobStore::PendingRemoval::PendingRemoval(BlobStore& store, std::vector<Hash> hashes)
+    : store_(store), hashes_(std::move(hashes)) {
+  const std::scoped_lock lock(store_.mutex_);
+  store_.pending_.insert_range(hashes_);
+}
+
+BlobStore::PendingRemoval::~PendingRemoval() {
+  const std::scoped_lock lock(store_.mutex_);
+  for (const Hash& hash : hashes_) store_.pending_.erase(store_.pending_.find(hash));
+}
+
 void BlobStore::note_removed(const std::vector<Hash>& hashes) {
   constexpr std::size_t kMostRemembered = 10'000;
   const std::scoped_lock lock(mutex_);
@@ -41,7 +52,9 @@ BlobStore::Mark BlobStore::mark() const {
 bool BlobStore::may_have_removed(const std::vector<FileRef>& files, Mark since) const {
   const std::scoped_lock lock(mutex_);
   const auto is_in_doubt = [&](const FileRef& file) {
-    return in_doubt_.contains(file.sha256) && os::real_clock().steady() < in_doubt_.at(file.sha256);
+    return pending_.contains(file.sha256) ||
+           (in_doubt_.contains(file.sha256) &&
+            os::real_clock().steady() < in_doubt_.at(file.sha256));
   };
   if (removals_ - since > std::ssize(last_removed_) || std::ranges::any_of(files, is_in_doubt))
     return true;

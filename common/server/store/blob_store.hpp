@@ -4,6 +4,7 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <set>
 
 #include "common/os/clock.hpp"
 #include "common/os/disk.hpp"
@@ -25,8 +26,23 @@ class BlobStore {
   /// Stores the file at `finished`, whose hash the caller has checked, and may take it over.
   /// Durable on return.
   virtual void commit(const fs::path& finished, const Hash& hash) = 0;
-  /// Only for files that have no owner, and inside a writing transaction: see file_owners.hpp.
+  /// Only for files that have no owner, and can get none: see file_owners.hpp.
   void remove(const std::vector<Hash>& hashes);
+
+  /// While it lives, its files count as removed, so no writer claims them.
+  class PendingRemoval {
+   public:
+    PendingRemoval(BlobStore& store, std::vector<Hash> hashes);
+    PendingRemoval(const PendingRemoval&) = delete;
+    PendingRemoval& operator=(const PendingRemoval&) = delete;
+    ~PendingRemoval();
+
+    void carry_out() const { store_.remove(hashes_); }
+
+   private:
+    BlobStore& store_;
+    std::vector<Hash> hashes_;
+  };
 
   /// A file that was stored or seen after a mark was taken is still there, unless this process has
   /// removed it since. So a writer can claim it without waiting for the store.
@@ -76,6 +92,7 @@ class BlobStore {
   mutable std::mutex mutex_;
   Mark removals_ = 0;
   std::deque<Hash> last_removed_;
+  std::multiset<Hash> pending_;
   /// A removal that got no answer may yet be carried out, until this time.
   std::map<Hash, Instant> in_doubt_;
 };

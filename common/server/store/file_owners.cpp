@@ -42,15 +42,17 @@ void release(Transaction& tx, const TicketId& owner, const std::vector<FileRef>&
 }
 
 void remove_unowned(Database& database, BlobStore& blobs, const std::vector<FileRef>& files) {
-  // Or every other write would wait while the store is found to be down.
+  // A removal that gets no answer keeps its files from being claimed for a long time.
   blobs.require_usable();
+  std::optional<BlobStore::PendingRemoval> removal;
   database.transact_first_blocking([&](Transaction& tx) {
     std::vector<Hash> unowned;
     for (const FileRef& file : files) {
       if (!is_owned(tx, file.sha256)) unowned.push_back(file.sha256);
     }
-    blobs.remove(unowned);
+    removal.emplace(blobs, std::move(unowned));
   });
+  if (removal) removal->carry_out();
 }
 
 Sweep sweep_orphans(Database& database, BlobStore& blobs, int part, Time now, Duration grace) {
@@ -60,16 +62,18 @@ Sweep sweep_orphans(Database& database, BlobStore& blobs, int part, Time now, Du
   for (const Hash& hash : suspects) {
     blobs.require_usable();
     const bool is_there = blobs.has(hash);
+    std::optional<BlobStore::PendingRemoval> removal;
     database.transact_first_blocking([&](Transaction& tx) {
       if (is_there && !is_owned(tx, hash)) {
         sweep.found +=
             tx.change("INSERT INTO orphans VALUES ($1, $2) ON CONFLICT DO NOTHING", hash, now);
         if (now - tx.value<Time>("SELECT since FROM orphans WHERE hash = $1", hash) < grace) return;
-        blobs.remove({hash});
+        removal.emplace(blobs, std::vector{hash});
         ++sweep.removed;
       }
       tx.execute("DELETE FROM orphans WHERE hash = $1", hash);
     });
+    if (removal) removal->carry_out();
   }
   return sweep;
 }

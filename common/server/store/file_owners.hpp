@@ -1,8 +1,9 @@
 #pragma once
 
-// Who needs each file in the blob store. Files are claimed and removed only inside writing
-// transactions, which run one at a time: a file that is there when it is claimed stays. Only the
-// process that leads removes any, so BlobStore::may_have_removed can tell whether it is there.
+// Who needs each file in the blob store. Files are claimed, and chosen for removal, only inside
+// writing transactions, which run one at a time. The removal itself follows outside, so that a slow
+// store holds up no write. Only the process that leads removes any, so BlobStore::may_have_removed
+// can tell whether a file is still there to be claimed.
 
 #include "common/server/database/database.hpp"
 #include "common/server/store/blob_store.hpp"

@@ -3,6 +3,7 @@
 #include <aws/core/Aws.h>
 #include <aws/core/auth/AWSCredentialsProvider.h>
 #include <aws/core/client/DefaultRetryStrategy.h>
+#include <aws/core/utils/HashingUtils.h>
 #include <aws/s3/S3Client.h>
 #include <aws/s3/model/AbortMultipartUploadRequest.h>
 #include <aws/s3/model/CompleteMultipartUploadRequest.h>
@@ -61,6 +62,7 @@ Aws::S3::S3Client client_for(const S3Settings& settings) {
   config.region = settings.region;
   config.endpointOverride = settings.endpoint.value_or("");
   config.useVirtualAddressing = !settings.endpoint;
+  config.allowSystemProxy = true;
   config.caFile = settings.ca_file;
   config.connectTimeoutMs = 5'000;
   // With no byte moved. Callers have waits of their own, so one more try is enough.
@@ -197,8 +199,13 @@ class S3Store final : public BlobStore {
       s3::Delete objects;
       for (const Hash& hash : some)
         objects.AddObjects(s3::ObjectIdentifier().WithKey(settings_.prefix + name_in_store(hash)));
-      const auto result = require(client().DeleteObjects(
-          s3::DeleteObjectsRequest().WithBucket(settings_.bucket).WithDelete(objects)));
+      auto request = s3::DeleteObjectsRequest().WithBucket(settings_.bucket).WithDelete(objects);
+      // Stores that lack Amazon's newer checksums demand this one here.
+      using Aws::Utils::HashingUtils;
+      request.SetAdditionalCustomHeaderValue(
+          "content-md5",
+          HashingUtils::Base64Encode(HashingUtils::CalculateMD5(request.SerializePayload())));
+      const auto result = require(client().DeleteObjects(request));
       if (result.GetErrors().empty()) continue;
       throw Error("the store {} cannot remove a file: {}", settings_.url(),
                   printable(result.GetErrors().front().GetMessage()));
