@@ -43,6 +43,13 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} has lost results that it gave receipts for"
           runbook: docs/staff/guide.md#a-lost-disk
+      - alert: FoldpostResultsUnchecked
+        expr: foldpost_results_unchecked > 0
+        for: 15m
+        labels: {severity: ticket}
+        annotations:
+          summary: "{{ $labels.instance }} cannot check {{ $value }} of its results"
+          runbook: docs/staff/guide.md#a-result-that-cannot-be-checked
       - alert: FoldpostBacklogOld
         expr: foldpost_backlog_age_seconds > 3600
         for: 10m

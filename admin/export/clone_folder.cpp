@@ -206,8 +206,11 @@ void CloneFolder::write_states(const std::function<bool(std::int64_t)>& wanted) 
 }
 
 void CloneFolder::write_state(const UsedUnit& unit, const fs::path& xml) {
-  run_core(
-      ExportJob{.state = fetch(require_file(unit.manifest.files, file_name::kState)), .xml = xml});
+  const fs::path state = fetch(require_file(unit.manifest.files, file_name::kState));
+  // Beside the state, so that the core cannot touch the rest of the export.
+  const fs::path draft = state.parent_path() / "state.xml";
+  export_confined({.state = state, .xml = draft});
+  os::real_disk().commit(draft, xml);
 }
 
 fs::path CloneFolder::fetch(const FileRef& file) {

@@ -112,7 +112,7 @@ class Staging {
   RunSpec import(ImportJob job) {
     const os::ScratchFolder output(scratch_.path());
     job.folder = output.path();
-    RunSpec run{.facts = run_core(job)};
+    RunSpec run{.facts = import_confined(job)};
     for (const auto& [name, path] : imported_inputs(job.folder)) {
       run.inputs.push_back(keep(name, path));
     }

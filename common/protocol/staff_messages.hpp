@@ -66,6 +66,8 @@ struct ServerStatus {
   /// On a work server.
   std::optional<std::int64_t> tickets_out;
   std::optional<std::int64_t> awaiting_verdict;
+  /// Those of them whose check has failed, through no fault of their hosts.
+  std::optional<std::int64_t> unchecked;
   std::optional<std::int64_t> healthy_collectors;
   /// Those that the caller may work on.
   std::vector<std::string> projects;

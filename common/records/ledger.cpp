@@ -74,6 +74,12 @@ const Stored<Verdict>* TicketHistory::verdict() const {
   return judged ? verdict_for(*judged) : nullptr;
 }
 
+bool TicketHistory::was_of_no_use(const Hash& manifest) const {
+  const auto* verdict = verdict_for(manifest);
+  return verdict != nullptr && (verdict->record.outcome == Outcome::invalid ||
+                                verdict->record.outcome == Outcome::not_needed);
+}
+
 bool TicketHistory::lost_by(std::string_view server) const {
   return std::ranges::any_of(losses, [&](const auto& loss) { return loss->server == server; });
 }

@@ -38,6 +38,7 @@ struct TicketHistory {
   /// An invalid verdict outranks any other. Otherwise the latest stands: a restored origin judges
   /// again what it cannot get back.
   [[nodiscard]] const Stored<Verdict>* verdict_for(const Hash& manifest) const;
+  [[nodiscard]] bool was_of_no_use(const Hash& manifest) const;
   /// The verdict on the judged manifest.
   [[nodiscard]] const Stored<Verdict>* verdict() const;
 

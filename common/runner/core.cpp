@@ -12,7 +12,6 @@ namespace {
 
 constexpr Duration kTick = 500ms;
 constexpr int kStartUpFactor = 3;
-constexpr Duration kLongestSetUp = 30min;
 constexpr auto kThreadsVariable = "OPENMM_CPU_THREADS";
 
 /// The rest may hold the owner's passwords and tokens.
@@ -171,27 +170,40 @@ StandingCore::StandingCore(std::string_view name, const CoreSetup& setup,
                            const std::stop_token& stop)
     : core_(launch_of(name, setup)) {
   core_.write_line(job_line(boost::json::object(), setup));
-  await_answer(1min, stop);
+  await_answer({.set_up = 1min, .work = 1min}, stop);
 }
 
-Json StandingCore::ask(const Json& job, Duration limit, const std::stop_token& stop) {
+Json StandingCore::ask(const Json& job, const Patience& patience, const std::stop_token& stop) {
   core_.write_line(boost::json::serialize(job));
-  return await_answer(limit, stop);
+  return await_answer(patience, stop);
 }
 
-Json StandingCore::await_answer(Duration limit, const std::stop_token& stop) {
+Json StandingCore::await_answer(const Patience& patience, const std::stop_token& stop) {
   const std::stop_callback on_stop(stop, [&] { core_.signal(SIGKILL); });
   const Instant began = os::real_clock().steady();
   under_way_ = false;
-  for (Duration patience = kLongestSetUp;; under_way_ = true) {
-    for (Silence silence(core_); !core_.has_output_within(kTick);) silence.add_tick(patience);
+  for (Duration limit = patience.set_up;; under_way_ = true) {
+    for (Silence silence(core_); !core_.has_output_within(kTick);) silence.add_tick(limit);
     const auto line = core_.read_line();
     if (!line) throw CoreDied(core_.wait());
     const Json json = parse_json(*line);
     throw_if_failed(from_json<CoreMessage>(json));
     if (const Json* result = json.as_object().if_contains(kResultKey)) return *result;
-    patience = limit + (kStartUpFactor * (os::real_clock().steady() - began));
+    limit = patience.work + (kStartUpFactor * (os::real_clock().steady() - began));
   }
+}
+
+RunFacts import_confined(const ImportJob& job) {
+  Sandbox sandbox{.level = confinement_for_commands(),
+                  .readable = {job.system, job.integrator, job.state}};
+  if (job.topology) sandbox.readable.push_back(*job.topology);
+  return run_core(job, {.setup = {.sandbox = sandbox}});
+}
+
+void export_confined(const ExportJob& job) {
+  run_core(job, {.setup = {.sandbox = {.level = confinement_for_commands(),
+                                       .readable = {job.state},
+                                       .writable = {job.xml.parent_path()}}}});
 }
 
 NamedFiles imported_inputs(const fs::path& folder) {

@@ -71,19 +71,28 @@ Job::Result run_core(const Job& job, const CoreHooks& hooks = {}) {
 /// A core that stays, to answer one job after another. It dies with the thread that made it.
 class StandingCore {
  public:
+  struct Patience {
+    Duration set_up;
+    /// It also gets three times what the set-up took.
+    Duration work;
+  };
+
   /// Both throw as run_core() does. After anything but BadInput, make another.
   StandingCore(std::string_view name, const CoreSetup& setup, const std::stop_token& stop);
-  /// It has long to set the job up, and then `limit` and three times what that took.
-  Json ask(const Json& job, Duration limit, const std::stop_token& stop);
+  Json ask(const Json& job, const Patience& patience, const std::stop_token& stop);
   /// Whether it got past setting the latest job up.
   [[nodiscard]] bool was_under_way() const { return under_way_; }
 
  private:
-  Json await_answer(Duration limit, const std::stop_token& stop);
+  Json await_answer(const Patience& patience, const std::stop_token& stop);
 
   os::Process core_;
   bool under_way_ = false;
 };
+
+/// Both run the job in a core that reaches only the job's own files.
+RunFacts import_confined(const ImportJob& job);
+void export_confined(const ExportJob& job);
 
 /// The inputs that an ImportJob left in `folder`.
 NamedFiles imported_inputs(const fs::path& folder);

@@ -212,7 +212,7 @@ struct CheckJob {
   RunFacts run;
   std::int64_t steps = 0;
   Energies energies;
-  /// Its system, and the state that it started from.
+  /// Its system, and the state that it started from or else its run's first.
   NamedFiles inputs;
   /// The hash of the system, by which it is cached.
   Hash system;

@@ -51,6 +51,24 @@ Confinement parse_confinement(std::string_view text) {
   throw BadInput("'{}' is none of: full, no-network, off", printable(text, 40));
 }
 
+void require_confinable(Confinement level, std::string_view remedy) {
+  if (level != Confinement::full || can_restrict_files()) return;
+  throw Error(
+      "this kernel offers no Landlock, which needs Linux 5.13 or later, so the program that reads "
+      "other people's files could read and change yours: to allow that, {}",
+      remedy);
+}
+
+Confinement confinement_for_commands() try {
+  const char* const given = std::getenv("FOLDPOST_SANDBOX");
+  const Confinement level =
+      given != nullptr && *given != '\0' ? parse_confinement(given) : Confinement::full;
+  require_confinable(level, "set FOLDPOST_SANDBOX=no-network");
+  return level;
+} catch (const BadInput& fault) {
+  throw BadInput("FOLDPOST_SANDBOX: {}", fault.what());
+}
+
 void confine(const Sandbox& sandbox) {
   if (sandbox.level == Confinement::off) return;
   keep_terminal_for_writing_only();

@@ -28,6 +28,11 @@ struct Sandbox {
 std::string describe(Confinement level);
 Confinement parse_confinement(std::string_view text);
 
+/// Throws if this kernel cannot give `level`. `remedy` says how to ask for the next level.
+void require_confinable(Confinement level, std::string_view remedy);
+/// For a core that a person's command starts: full, unless FOLDPOST_SANDBOX says otherwise.
+Confinement confinement_for_commands();
+
 /// Confines this process for good. It must have one thread. Throws Error if the kernel cannot.
 void confine(const Sandbox& sandbox);
 

@@ -13,10 +13,10 @@ fs::path xml_in(const fs::path& project, std::string_view name) {
 }  // namespace
 
 Trial::Trial(const fs::path& project)
-    : facts_(run_core(ImportJob{.system = xml_in(project, "system"),
-                                .integrator = xml_in(project, "integrator"),
-                                .state = xml_in(project, "state"),
-                                .folder = scratch_.path()})),
+    : facts_(import_confined({.system = xml_in(project, "system"),
+                              .integrator = xml_in(project, "integrator"),
+                              .state = xml_in(project, "state"),
+                              .folder = scratch_.path()})),
       inputs_(imported_inputs(scratch_.path())) {}
 
 RunJob Trial::unit(std::int64_t steps, const std::string& device) {

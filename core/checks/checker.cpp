@@ -29,7 +29,8 @@ void check_claim(std::string_view what, double claimed, double found) {
 }
 
 void check_energy(const Evidence& result, ForceEvaluator& evaluator, const OpenMM::State& start) {
-  check_claim("starting energy", result.job.energies.start_potential, start.getPotentialEnergy());
+  if (result.has_own_start())
+    check_claim("starting energy", result.job.energies.start_potential, start.getPotentialEnergy());
   OpenMM::State end;
   try {
     end = evaluator.evaluate(to_openmm(result.end));
@@ -37,6 +38,7 @@ void check_energy(const Evidence& result, ForceEvaluator& evaluator, const OpenM
     throw BadInput("its energy cannot be computed: {}", failure.what());
   }
   check_claim("potential energy", result.job.energies.potential, end.getPotentialEnergy());
+  if (!result.has_own_start()) return;
   // The host has held itself to this limit, with forces that are a little different.
   constexpr double kMargin = 1.1;
   const double limit =

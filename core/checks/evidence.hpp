@@ -10,10 +10,16 @@ struct Evidence {
   const CheckJob& job;
   const OpenMM::System& system;
   std::vector<int> frame_atoms;
+  /// The run's first state, if the server no longer has the unit's own.
   State start;
   State end;
 
-  [[nodiscard]] bool wants(Check check) const { return !std::ranges::contains(job.skip, check); }
+  [[nodiscard]] bool has_own_start() const { return start.step == job.unit.first_step; }
+  [[nodiscard]] bool wants(Check check) const {
+    const bool needs_own_start =
+        check == Check::box || check == Check::temperature || check == Check::motion;
+    return !std::ranges::contains(job.skip, check) && (has_own_start() || !needs_own_start);
+  }
 };
 
 // Each throws BadInput that says what is wrong with the result.

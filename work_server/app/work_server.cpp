@@ -15,6 +15,7 @@ namespace foldpost {
 void lead_work_server(const LeaderStart& start) {
   const ServerFolder& folder = start.folder;
   const ServerSettings& settings = folder.settings;
+  require_confinable(settings.sandbox, "add sandbox = \"no-network\" to server.toml");
   const os::Clock& clock = os::real_clock();
   SharedScheduler scheduler(settings.budget_window, settings.heartbeat_interval, clock.now());
   TicketEffects effects(scheduler, clock);
@@ -32,10 +33,10 @@ void lead_work_server(const LeaderStart& start) {
     publish_project_notes(tx, self, journal);
   });
 
-  WorkRole role(blobs);
+  WorkRole role(blobs, UnusedResults(self.name, clock, database, blobs, settings.retention));
   Issuer issuer(Issuer::Parts(self, clock, admission, leader.peers, leader.drain, database, journal,
                               scheduler, role.metrics, settings.max_tickets_per_host));
-  const Validator validator(
+  const Validators validators(
       Validator::Parts(self, clock, leader.peers, database, journal, blobs, folder));
   const Recovery recovery(self, clock, admission, leader.peers, database, journal, blobs,
                           start.disk, folder.scratch());

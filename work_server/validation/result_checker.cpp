@@ -1,12 +1,11 @@
 #include "work_server/validation/result_checker.hpp"
 
-#include <spdlog/spdlog.h>
-
 namespace foldpost {
 namespace {
 
-/// A check that hangs must not stop the queue. The size counts too: a second for each MiB.
+/// A check that hangs must not stop its project. The size counts too: a second for each MiB.
 constexpr Duration kLeastTimeToCheck = 60s;
+constexpr Duration kMostAddedTime = 30min;
 
 /// Whether the core brought this on itself, as opposed to being killed from outside.
 bool crashed(const os::Exit& exit) {
@@ -15,13 +14,12 @@ bool crashed(const os::Exit& exit) {
 
 }  // namespace
 
-std::expected<Checked, std::string> ResultChecker::examine(const Parcel& result,
-                                                           const RunFacts& run,
-                                                           std::vector<Check> skip,
+std::expected<Checked, std::string> ResultChecker::examine(const Case& asked,
                                                            const std::stop_token& stop) {
+  const auto& [result, inputs, run, skip, waited] = asked;
   const Ticket& ticket = *result.ticket;
   const Manifest& manifest = *result.manifest;
-  if (folder_.settings.store) drop_copies_but(ticket.inputs);
+  if (folder_.settings.store) drop_copies_but(inputs);
   const auto lend = [&](const std::vector<FileRef>& files) {
     NamedFiles lent;
     for (const FileRef& file : files) lent[file.name] = blobs_.lend(file.sha256, copies_.path());
@@ -31,13 +29,14 @@ std::expected<Checked, std::string> ResultChecker::examine(const Parcel& result,
                      .run = run,
                      .steps = manifest.steps,
                      .energies = manifest.energies.value_or(Energies()),
-                     .inputs = lend(ticket.inputs),
-                     .system = require_file(ticket.inputs, file_name::kSystem).sha256,
+                     .inputs = lend(inputs),
+                     .system = require_file(inputs, file_name::kSystem).sha256,
                      .result = lend(manifest.files),
-                     .skip = std::move(skip)};
+                     .skip = skip};
+  const Duration limit = kLeastTimeToCheck + (total_size(manifest.files) / kMiB * 1s);
   std::string fault;
   try {
-    return ask(job, kLeastTimeToCheck + (total_size(manifest.files) / kMiB * 1s), stop);
+    return ask(job, {.set_up = limit + std::min(waited, kMostAddedTime), .work = limit}, stop);
   } catch (const BadInput& bad) {
     fault = bad.what();
   } catch (const CoreDied& death) {
@@ -45,7 +44,7 @@ std::expected<Checked, std::string> ResultChecker::examine(const Parcel& result,
     fault = "its files crash the program that reads them";
   }
   // The volunteer is not to blame for what our disk has done.
-  for (const auto* files : {&manifest.files, &ticket.inputs}) {
+  for (const auto* files : {&manifest.files, &inputs}) {
     for (const FileRef& file : *files) {
       if (const auto damage = blobs_.find_damage(file)) throw Error("{}", *damage);
     }
@@ -60,11 +59,12 @@ void ResultChecker::drop_copies_but(const std::vector<FileRef>& needed) const {
   }
 }
 
-Checked ResultChecker::ask(const CheckJob& job, Duration limit, const std::stop_token& stop) {
+Checked ResultChecker::ask(const CheckJob& job, const StandingCore::Patience& patience,
+                           const std::stop_token& stop) {
   const bool is_fresh = core_ == nullptr;
   if (is_fresh) launch(stop);
   try {
-    return from_json<Checked>(core_->ask(to_json(job), limit, stop));
+    return from_json<Checked>(core_->ask(to_json(job), patience, stop));
   } catch (const BadInput&) {
     throw;
   } catch (const CoreDied& death) {
@@ -73,7 +73,7 @@ Checked ResultChecker::ask(const CheckJob& job, Duration limit, const std::stop_
       throw Error("{}, on the project's own files", death.what());
     // An earlier result, or anything since, may be what killed it.
     if (is_fresh || stop.stop_requested()) throw;
-    return ask(job, limit, stop);
+    return ask(job, patience, stop);
   } catch (const std::exception&) {
     core_.reset();
     throw;
@@ -81,22 +81,14 @@ Checked ResultChecker::ask(const CheckJob& job, Duration limit, const std::stop_
 }
 
 void ResultChecker::launch(const std::stop_token& stop) {
-  // Tightest first: with no check at all, a server on an old kernel would use no result.
-  for (const Confinement level : {Confinement::full, Confinement::no_network, Confinement::off}) {
-    CoreSetup setup{.sandbox = {.level = level, .readable = {folder_.scratch()}}, .threads = 1};
-    if (!folder_.settings.store) setup.sandbox.readable.push_back(folder_.blobs());
-    try {
-      core_ = std::make_unique<StandingCore>(CheckerJob::kName, setup, stop);
-      return;
-    } catch (const CoreDied& death) {
-      throw Error("cannot start the core that checks results: {}", death.what());
-    } catch (const Error& failure) {
-      if (level == Confinement::off)
-        throw Error("cannot start the core that checks results: {}", failure.what());
-      spdlog::warn(
-          "the core that checks results cannot have the sandbox '{}', and gets a looser one: {}",
-          describe(level), failure.what());
-    }
+  CoreSetup setup{.sandbox = {.level = folder_.settings.sandbox, .readable = {copies_.path()}},
+                  .threads = 1};
+  if (!folder_.settings.store) setup.sandbox.readable.push_back(folder_.blobs());
+  try {
+    core_ = std::make_unique<StandingCore>(CheckerJob::kName, setup, stop);
+  } catch (const Error& failure) {
+    throw Error("the core that checks results does not start with the setting sandbox = \"{}\": {}",
+                describe(setup.sandbox.level), failure.what());
   }
 }
 

@@ -2,6 +2,9 @@
 
 #include <spdlog/spdlog.h>
 
+#include <boost/scope/defer.hpp>
+
+#include "common/crypto/random.hpp"
 #include "common/records/points.hpp"
 #include "common/server/intake/record_signer.hpp"
 #include "common/server/intake/result_queue.hpp"
@@ -18,12 +21,18 @@ constexpr Duration kIdleCheck = 1s;
 /// Verdicts are committed together, or a busy server's other writers would leave them few turns.
 constexpr std::int64_t kMostInRound = 32;
 constexpr Duration kLongestRound = 100ms;
+constexpr auto kStartIsGone = "the state that it started from is gone";
+/// A validator that is rarely needed gives its core's memory back.
+constexpr Duration kKeepSpareCoreFor = 10min;
+
+Duration time_waited(const Parcel& result, Time now) {
+  return result.receipt ? std::max<Duration>(now - (*result.receipt)->accepted_at, 0s) : 0s;
+}
 
 /// The longer a result has waited, the less often it is tried, so that thousands which wait for a
 /// lost parent do not crowd the queue.
 Time next_try(const Parcel& result, Time now) {
-  const Duration waited = result.receipt ? now - (*result.receipt)->accepted_at : 0s;
-  return now + std::clamp<Duration>(waited / 4, 10s, 1h);
+  return now + std::clamp<Duration>(time_waited(result, now) / 4, 10s, 1h);
 }
 
 std::string why_released(const Manifest& manifest) {
@@ -33,20 +42,37 @@ std::string why_released(const Manifest& manifest) {
 
 }  // namespace
 
-Validator::Validator(const Parts& parts)
+Validators::Validators(const Validator::Parts& parts) : running_(parts.clock) {
+  const std::string sampling_secret = random_bytes(Hash::kSize);
+  for (std::size_t number = 0; number < RunningChecks::kValidators; ++number)
+    validators_.emplace_back(parts, running_, number, sampling_secret);
+}
+
+Validator::Validator(const Parts& parts, RunningChecks& running, std::size_t number,
+                     std::string sampling_secret)
     : parts_(parts),
+      running_(running),
+      number_(number),
+      sampling_secret_(std::move(sampling_secret)),
       checker_(parts.folder, parts.blobs),
       thread_(std::bind_front(&Validator::run, this)) {}
 
 void Validator::run(const std::stop_token& stop) {
+  Instant needed_at = parts_.clock.steady();
   // What is read may not all be judged, so a round is at most twice the last.
   for (std::int64_t round = 1; !stop.stop_requested();) {
+    if (!running_.is_needed(number_)) {
+      if (parts_.clock.steady() - needed_at > kKeepSpareCoreFor) checker_.end_core();
+      os::pause_for(kIdleCheck, stop);
+      continue;
+    }
+    needed_at = parts_.clock.steady();
     const auto seen = parts_.journal.grew().mark();
     try {
       std::vector<CheckContext> contexts;
       const auto next = parts_.database.read_blocking([&](Transaction& tx) {
-        auto results =
-            result_queue::oldest(tx, parts_.self.name, parts_.clock.now(), std::exchange(round, 1));
+        auto results = result_queue::oldest(tx, parts_.self.name, parts_.clock.now(),
+                                            std::exchange(round, 1), running_.projects());
         contexts = read_check_contexts(tx, results);
         return results;
       });
@@ -75,6 +101,8 @@ std::int64_t Validator::judge_round(const std::vector<Parcel>& results,
              std::tie(unit.project, unit.run, unit.clone);
     };
     if (std::ranges::any_of(findings, is_of_its_trajectory)) break;
+    running_.begin(number_, unit.project);
+    const boost::scope::defer_guard end_check([&] { running_.end(number_); });
     Finding finding = judge(result, context, stop);
     if (stop.stop_requested()) break;
     findings.push_back(std::move(finding));
@@ -106,43 +134,53 @@ void Validator::commit(std::span<const Finding> findings) {
 Validator::Finding Validator::judge(const Parcel& result, const CheckContext& context,
                                     const std::stop_token& stop) {
   const Ticket& ticket = *result.ticket;
-  const auto not_needed = [&](const std::string& reason) {
-    return Finding{.result = result, .record = [this, result, reason](Transaction& tx) {
-                     if (!waits_for_recovery(tx, result))
-                       conclude(tx, result, Outcome::not_needed, reason);
-                   }};
-  };
   if (!steps_count(ticket.unit, result.manifest->steps))
-    return not_needed(why_released(*result.manifest));
+    return verdict_on(result, Outcome::not_needed, why_released(*result.manifest));
 
   const auto& [is_held_still, run, next_gen, checks_off, passed] = context;
   if (is_held_still) return put_off(result);
-  const bool has_start = parts_.blobs.has(trajectories::start_of(ticket));
-  if (!run || next_gen < ticket.unit.gen || !has_start) {
-    // Only a restored server gets here. The units before this one may be on their way back.
-    const bool parent_may_arrive =
-        next_gen < ticket.unit.gen && parts_.clock.now() <= ticket.issued_at + ticket.deadline;
-    return parent_may_arrive ? put_off(result)
-                             : not_needed("the state that it started from is gone");
-  }
-
+  // Only a restored server gets past these. The units before this one may be on their way back.
+  const bool lacks_parent = next_gen < ticket.unit.gen;
+  if (lacks_parent && parts_.clock.now() <= ticket.issued_at + ticket.deadline)
+    return put_off(result);
+  if (!run) return verdict_on(result, Outcome::not_needed, kStartIsGone);
   const auto system_of = [](const auto& inputs) {
     return require_file(inputs, file_name::kSystem).sha256;
   };
   if (system_of(run->inputs) != system_of(ticket.inputs)) {
-    return not_needed("its run was lost with the server's disk, and another has its number");
+    return verdict_on(result, Outcome::not_needed,
+                      "its run was lost with the server's disk, and another has its number");
   }
-  std::vector<Check> skip = checks_off;
-  if (!sampling::is_due(ticket, passed, sampling_secret_)) skip.push_back(Check::energy);
+
   try {
-    const auto checked = checker_.examine(result, run->facts, skip, stop);
-    return {.result = result,
-            .record = [this, result, checked,
-                       skip](Transaction& tx) { conclude_checked(tx, result, checked, skip); },
-            .can_wait = checked.has_value()};
+    return check(result, *run, context, stop);
   } catch (const std::exception& failure) {
     return stop.stop_requested() ? put_off(result) : check_later(result, failure);
   }
+}
+
+Validator::Finding Validator::check(const Parcel& result, const RunSpec& run,
+                                    const CheckContext& context, const std::stop_token& stop) {
+  const Ticket& ticket = *result.ticket;
+  // Its start may have been archived or lost. It cannot be used then, but it is paid, so it is
+  // checked.
+  const bool has_start =
+      context.next_gen >= ticket.unit.gen && parts_.blobs.has(trajectories::start_of(ticket));
+  std::vector<Check> skip = context.checks_off;
+  if (has_start && !sampling::is_due(ticket, context.passed, sampling_secret_))
+    skip.push_back(Check::energy);
+  const auto checked = checker_.examine({.result = result,
+                                         .inputs = has_start ? ticket.inputs : run.inputs,
+                                         .run = run.facts,
+                                         .skip = skip,
+                                         .waited = time_waited(result, parts_.clock.now())},
+                                        stop);
+  if (!checked) return verdict_on(result, Outcome::invalid, checked.error());
+  return {
+      .result = result,
+      .record = [=,
+                 this](Transaction& tx) { conclude_passed(tx, result, *checked, skip, has_start); },
+      .can_wait = true};
 }
 
 bool Validator::needs_energy_check(Transaction& tx, const Ticket& ticket) const {
@@ -153,43 +191,43 @@ bool Validator::needs_energy_check(Transaction& tx, const Ticket& ticket) const 
                                 Check::energy);
 }
 
-void Validator::conclude_checked(Transaction& tx, const Parcel& result,
-                                 const std::expected<Checked, std::string>& checked,
-                                 const std::vector<Check>& skip) {
+void Validator::conclude_passed(Transaction& tx, const Parcel& result, const Checked& checked,
+                                const std::vector<Check>& skip, bool has_start) const {
   const Ticket& ticket = *result.ticket;
-  if (waits_for_recovery(tx, result)) return;
-  if (!checked) {
-    conclude(tx, result, Outcome::invalid, checked.error());
-    return;
-  }
   // An invalid result of its device may have come since, and then it is checked again in full.
   const bool energy_checked = !std::ranges::contains(skip, Check::energy);
   if (!energy_checked && needs_energy_check(tx, ticket)) return;
+  if (!settle(tx, result)) return;
   const std::int64_t end_step = ticket.unit.first_step + result.manifest->steps;
-  if (!std::ranges::contains(skip, Check::copy) && is_copy(tx, ticket.unit, end_step, *checked)) {
-    conclude(tx, result, Outcome::invalid, "it is a copy of another unit's result");
+  if (!std::ranges::contains(skip, Check::copy) && is_copy(tx, ticket.unit, end_step, checked)) {
+    sign_verdict(tx, result, Outcome::invalid, "it is a copy of another unit's result");
+    return;
+  }
+  if (!has_start) {
+    sign_verdict(tx, result, Outcome::not_needed, kStartIsGone);
     return;
   }
   if (energy_checked) sampling::note_passed(tx, ticket);
   if (trajectories::advance(tx, ticket, result.manifest, parts_.clock.now(), energy_checked)) {
-    conclude(tx, result, Outcome::used, std::nullopt);
+    sign_verdict(tx, result, Outcome::used, std::nullopt);
   } else {
-    conclude(tx, result, Outcome::not_needed, "another result had moved the trajectory on");
+    sign_verdict(tx, result, Outcome::not_needed, "another result had moved the trajectory on");
   }
 }
 
-bool Validator::waits_for_recovery(Transaction& tx, const Parcel& result) const {
-  if (!returned_tickets::hold_trajectory(tx, result.ticket->unit)) return false;
-  result_queue::put_off(tx, result.ticket->id, next_try(result, parts_.clock.now()));
-  return true;
+bool Validator::settle(Transaction& tx, const Parcel& result) const {
+  const TicketId& id = result.ticket->id;
+  if (!returned_tickets::hold_trajectory(tx, result.ticket->unit))
+    return result_queue::settle(tx, id, parts_.peers.time_for(parts_.self.name));
+  result_queue::put_off(tx, id, next_try(result, parts_.clock.now()));
+  return false;
 }
 
-void Validator::conclude(Transaction& tx, const Parcel& result, Outcome outcome,
-                         std::optional<std::string> reason) {
+void Validator::sign_verdict(Transaction& tx, const Parcel& result, Outcome outcome,
+                             std::optional<std::string> reason) const {
   const TicketId& id = result.ticket->id;
   const RecordSigner signer =
       RecordSigner::of(parts_.self, parts_.peers.time_for(parts_.self.name));
-  if (!result_queue::settle(tx, id, signer.now)) return;
   const auto verdict = signer.judge(id, result.manifest.hash(), parts_.journal.history(tx, id),
                                     outcome, std::move(reason));
   parts_.journal.append(tx, verdict.envelope());
@@ -197,6 +235,13 @@ void Validator::conclude(Transaction& tx, const Parcel& result, Outcome outcome,
     spdlog::info("ticket {}: verdict on {}: {}{}", verdict->ticket, unit, name_of(verdict->outcome),
                  verdict->reason ? ", as " + *verdict->reason : "");
   });
+}
+
+Validator::Finding Validator::verdict_on(const Parcel& result, Outcome outcome,
+                                         const std::string& reason) const {
+  return {.result = result, .record = [=, this](Transaction& tx) {
+            if (settle(tx, result)) sign_verdict(tx, result, outcome, reason);
+          }};
 }
 
 Validator::Finding Validator::put_off(const Parcel& result) const {
@@ -208,7 +253,14 @@ Validator::Finding Validator::put_off(const Parcel& result) const {
 Validator::Finding Validator::check_later(const Parcel& result,
                                           const std::exception& failure) const {
   spdlog::error("ticket {}: cannot check its result yet: {}", result.ticket->id, failure.what());
-  return put_off(result);
+  const TicketId& id = result.ticket->id;
+  return {.result = result,
+          .record = [id, until = next_try(result, parts_.clock.now()),
+                     reason = fmt::format("ticket {}: {}", id, printable(failure.what()))](
+                        Transaction& tx) {
+            result_queue::put_off(tx, id, until);
+            result_queue::note_check_failure(tx, id, reason);
+          }};
 }
 
 }  // namespace foldpost

@@ -1,1 +1,1 @@
-foldpost_library(server_folder link program)
+foldpost_library(server_folder link runner)

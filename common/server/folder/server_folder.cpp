@@ -118,6 +118,9 @@ ServerSettings read_settings(const fs::path& path) {
   settings.heartbeat_interval =
       file.seconds("heartbeat_seconds").value_or(settings.heartbeat_interval);
   settings.metrics = file.text("metrics", parse_address).transform(parse_address);
+  settings.sandbox = file.text("sandbox", parse_confinement)
+                         .transform(parse_confinement)
+                         .value_or(settings.sandbox);
   settings.limits = read_limits(file);
   if (const auto days = file.integer("retention_days", 1, 36'500)) settings.retention = *days * 24h;
   if (const auto days = file.integer("budget_window_days", 1, 90))

@@ -9,6 +9,7 @@
 #include "common/os/disk.hpp"
 #include "common/records/directory.hpp"
 #include "common/records/names.hpp"
+#include "common/runner/sandbox.hpp"
 #include "common/server/admission/limits.hpp"
 #include "common/server/folder/s3_settings.hpp"
 
@@ -32,7 +33,10 @@ struct ServerSettings {
   /// Where Prometheus may read, in plain HTTP.
   std::optional<HostAndPort> metrics;
   AdmissionLimits limits;
-  /// How long a collector keeps what it has forwarded, and any server a file that nothing names.
+  /// Of the core that checks results.
+  Confinement sandbox = Confinement::full;
+  /// How long a collector keeps what it has forwarded, a work server a result that was of no use,
+  /// and any server a file that nothing names.
   Duration retention = 7 * 24h;
   /// How long a group's debt or surplus is remembered.
   Duration budget_window = 7 * 24h;

@@ -8,13 +8,13 @@ void add(Transaction& tx, const Parcel& result, const Signed<Receipt>& receipt, 
   const Ticket& ticket = *result.ticket;
   // A result whose retention has ended may come again.
   const auto added = tx.change(R"sql(
-      INSERT INTO results (ticket, origin, manifest, receipt, accepted_at, forwarded)
-      VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (ticket) DO UPDATE
+      INSERT INTO results (ticket, origin, manifest, receipt, accepted_at, forwarded, project)
+      VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (ticket) DO UPDATE
       SET (manifest, receipt, accepted_at, forwarded, not_before, settled_at, removed_at)
         = ($3, $4, $5, $6, 0, NULL, NULL)
       WHERE results.removed_at IS NOT NULL)sql",
                                ticket.id, ticket.origin, receipt->manifest, receipt.hash(), now,
-                               result.receipt.has_value());
+                               result.receipt.has_value(), ticket.unit.project);
   if (added == 0) throw Error("ticket {} has a result here already", ticket.id);
   file_owners::claim(tx, ticket.id, result.manifest->files);
 }
@@ -38,8 +38,8 @@ std::vector<std::string> archived_files(Transaction& tx, const TicketId& ticket)
                                 ticket);
 }
 
-std::vector<Parcel> oldest(Transaction& tx, const std::string& origin, Time now,
-                           std::int64_t most) {
+std::vector<Parcel> oldest(Transaction& tx, const std::string& origin, Time now, std::int64_t most,
+                           const std::vector<ProjectId>& except) {
   struct Records {
     Envelope ticket;
     Envelope manifest;
@@ -51,13 +51,14 @@ std::vector<Parcel> oldest(Transaction& tx, const std::string& origin, Time now,
         receipt.type, receipt.payload, receipt.signer, receipt.signature
       FROM (SELECT *, greatest(accepted_at, not_before) AS turn FROM results
         WHERE origin = $1 AND settled_at IS NULL AND not_before <= $2
+        AND project <> ALL (ARRAY(SELECT decode(json_array_elements_text($4), 'hex')))
         ORDER BY greatest(accepted_at, not_before) LIMIT $3) AS next,
       LATERAL (SELECT * FROM journal WHERE journal.ticket = next.ticket
         AND type = 'application/vnd.foldpost.ticket+json' LIMIT 1) AS ticket,
       LATERAL (SELECT * FROM journal WHERE hash = next.manifest LIMIT 1) AS manifest,
       LATERAL (SELECT * FROM journal WHERE hash = next.receipt LIMIT 1) AS receipt
       ORDER BY turn)sql",
-                                        origin, now, most);
+                                        origin, now, most, except);
   std::vector<Parcel> results;
   results.reserve(rows.size());
   for (const auto& [ticket, manifest, receipt] : rows) {
@@ -69,6 +70,10 @@ std::vector<Parcel> oldest(Transaction& tx, const std::string& origin, Time now,
 
 void put_off(Transaction& tx, const TicketId& ticket, Time until) {
   tx.execute("UPDATE results SET not_before = $2 WHERE ticket = $1", ticket, until);
+}
+
+void note_check_failure(Transaction& tx, const TicketId& ticket, const std::string& reason) {
+  tx.execute("UPDATE results SET check_failure = $2 WHERE ticket = $1", ticket, reason);
 }
 
 bool settle(Transaction& tx, const TicketId& ticket, Time now) {
@@ -89,6 +94,15 @@ std::vector<std::tuple<TicketId, Hash>> settled_before(Transaction& tx, const st
       "SELECT ticket, manifest FROM results"
       " WHERE origin = $1 AND settled_at < $2 AND removed_at IS NULL LIMIT 100",
       origin, moment);
+}
+
+std::vector<Settled> settled_between(Transaction& tx, const std::string& origin, Time after,
+                                     Time before) {
+  return tx.rows_as<Settled>(R"sql(
+      SELECT ticket, manifest, settled_at, EXISTS (SELECT FROM units WHERE ticket = results.ticket)
+      FROM results WHERE origin = $1 AND settled_at > $2 AND settled_at < $3 AND removed_at IS NULL
+      ORDER BY settled_at FETCH FIRST 100 ROWS WITH TIES)sql",
+                             origin, after, before);
 }
 
 void queue_again(Transaction& tx, const TicketId& ticket) {
@@ -113,6 +127,11 @@ std::int64_t count_waiting(Transaction& tx) {
   return tx.value<std::int64_t>("SELECT count(*) FROM results WHERE settled_at IS NULL");
 }
 
+std::int64_t count_unchecked(Transaction& tx) {
+  return tx.value<std::int64_t>(
+      "SELECT count(check_failure) FROM results WHERE settled_at IS NULL");
+}
+
 Backlog backlog(Transaction& tx, const Directory& directory) {
   std::vector<std::string> retired;
   for (const ServerEntry& server : directory.servers) {
@@ -120,7 +139,8 @@ Backlog backlog(Transaction& tx, const Directory& directory) {
   }
   return tx
       .rows_as<Backlog>(
-          "SELECT count(*), min(accepted_at) FROM results WHERE settled_at IS NULL"
+          "SELECT count(*), min(accepted_at), count(check_failure), min(check_failure)"
+          " FROM results WHERE settled_at IS NULL"
           " AND origin <> ALL (ARRAY(SELECT json_array_elements_text($1)))",
           retired)
       .at(0);

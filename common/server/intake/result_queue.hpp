@@ -18,9 +18,11 @@ std::optional<Hash> held_manifest(Transaction& tx, const TicketId& ticket);
 std::vector<std::string> archived_files(Transaction& tx, const TicketId& ticket);
 
 /// The oldest unsettled results of `origin` that are not put off, with our own receipts.
-std::vector<Parcel> oldest(Transaction& tx, const std::string& origin, Time now, std::int64_t most);
+std::vector<Parcel> oldest(Transaction& tx, const std::string& origin, Time now, std::int64_t most,
+                           const std::vector<ProjectId>& except = {});
 /// It also goes behind every result accepted before `until`.
 void put_off(Transaction& tx, const TicketId& ticket, Time until);
+void note_check_failure(Transaction& tx, const TicketId& ticket, const std::string& reason);
 /// False if it was settled already.
 bool settle(Transaction& tx, const TicketId& ticket, Time now);
 /// Forgets a result whose files are gone.
@@ -29,6 +31,15 @@ void drop(Transaction& tx, const Parcel& result);
 /// A batch of those that still have their files, with their manifests.
 std::vector<std::tuple<TicketId, Hash>> settled_before(Transaction& tx, const std::string& origin,
                                                        Time moment);
+struct Settled {
+  TicketId ticket;
+  Hash manifest;
+  Time at;
+  bool is_in_trajectory = false;
+};
+/// The first few of those that still have their files, and all that share the last one's time.
+std::vector<Settled> settled_between(Transaction& tx, const std::string& origin, Time after,
+                                     Time before);
 void queue_again(Transaction& tx, const TicketId& ticket);
 /// Gives up a settled result's files.
 void release(Transaction& tx, const TicketId& ticket, const std::vector<FileRef>& files, Time now);
@@ -37,10 +48,14 @@ bool archive_file(Transaction& tx, const TicketId& ticket, const std::string& na
 
 std::int64_t count_all(Transaction& tx);
 std::int64_t count_waiting(Transaction& tx);
+std::int64_t count_unchecked(Transaction& tx);
 
 struct Backlog {
   std::int64_t results = 0;
   std::optional<Time> since;
+  /// Those whose check has failed, and the reason of one of them.
+  std::int64_t unchecked = 0;
+  std::optional<std::string> check_failure;
 };
 /// Without those of a retired origin, which wait for ever.
 Backlog backlog(Transaction& tx, const Directory& directory);

@@ -16,7 +16,7 @@ void Auditor::audit_own_receipt(Transaction& tx, const TicketHistory& history,
   };
   if (!is_held(tx)) {
     const bool handed_on = self.role == Role::collect && history.judged_manifest().has_value();
-    if (handed_on || history.lost_by(self.name)) return;
+    if (handed_on || history.was_of_no_use(receipt.manifest) || history.lost_by(self.name)) return;
     throw BadInput("this server signed a receipt for ticket {}, but does not hold its result",
                    receipt.ticket);
   }

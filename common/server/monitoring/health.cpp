@@ -74,6 +74,11 @@ Vitals Health::read_vitals(Transaction& tx) const {
                 .free_bytes = disk.free_bytes(folder.uploads()),
                 .drained = drain.since().has_value(),
                 .warnings = find_warnings()};
+  if (backlog.check_failure) {
+    vitals.warnings.push_back(fmt::format("it cannot check {}, and keeps trying ({})",
+                                          count_of(backlog.unchecked, "result"),
+                                          *backlog.check_failure));
+  }
   vitals.days_until_full = disk_forecast.get().days_until_full(
       vitals.free_bytes - folder.settings.limits.keep_free_bytes);
   for (const ServerEntry& peer : self.active_peers())
@@ -90,6 +95,7 @@ PeerHealth Health::health_for_peer(Transaction& tx, const std::string& peer) con
 
 ServerStatus Health::read_status(Transaction& tx) const {
   const auto directory = self.directory.current();
+  const Vitals vitals = read_vitals(tx);
   ServerStatus status{.name = self.name,
                       .role = self.role,
                       .version = std::string(foldpost_version()),
@@ -99,12 +105,12 @@ ServerStatus Health::read_status(Transaction& tx) const {
                       .recovering = returned_tickets::count(tx),
                       .free_bytes = disk.free_bytes(folder.uploads()),
                       .turned_away = admission.turned_away(),
-                      .warnings = find_warnings()};
+                      .warnings = vitals.warnings};
   status.network.push_back({.name = status.name,
                             .role = status.role,
                             .up = true,
                             .clock_skew = Duration::zero(),
-                            .vitals = read_vitals(tx),
+                            .vitals = vitals,
                             .heard_at = clock.now()});
   for (const ServerEntry& peer : self.active_peers()) {
     status.peers.push_back(peers.status(peer));

@@ -54,6 +54,8 @@ void add_queues(Exposition& out, const ServerStatus& status) {
             status.healthy_collectors);
   out.count("results_held", "Results that their origin has not taken yet", status.held);
   out.count("results_awaiting_verdict", "Results in the validation queue", status.awaiting_verdict);
+  out.count("results_unchecked", "Results whose check has failed, and is tried again",
+            status.unchecked);
   out.count("tickets_out", "Tickets that nothing has come back for", status.tickets_out);
   out.count("tickets_recovering", "Tickets that a restored server has yet to deal with",
             status.recovering);

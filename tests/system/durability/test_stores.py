@@ -6,7 +6,8 @@ import shutil
 import pytest
 
 from rig import wire
-from rig.processes import DAY, error_of, wait_for
+from rig.processes import DAY, error_of, free_port, wait_for
+from rig.stand_ins import StoreProxy
 
 
 @pytest.fixture
@@ -171,6 +172,34 @@ def test_clean_up_takes_orphans_and_expired_results_from_the_store(stored_pair, 
     assert (store.read(orphan), store.read(stranger)) == (None, b"not a blob")
     assert (origin.holds(result), collector.holds(result)) == (True, False)
     origin.network.audit()
+
+
+def test_a_removal_that_stalls_in_a_proxy_holds_up_no_write(network, store, argon, host):
+    origin, port = network.add("origin", "work"), free_port()
+    origin.use_store(store)
+    origin.configure(store_endpoint=f"http://127.0.0.1:{free_port()}")
+    origin.environment = {"http_proxy": f"http://127.0.0.1:{port}", "no_proxy": "elsewhere.example"}
+    with StoreProxy(port, store) as proxy:
+        origin.start()
+        origin.add_project(argon, clones=2)
+        garbage = host.work(origin).changed({"frames": b"garbage"})
+        assert host.complete(origin, garbage)["outcome"] == "invalid"
+        origin.clock.shift(8 * DAY)
+        wait_for(lambda: proxy.removals, "clean-up to call the store")
+
+        ticket = host.take(origin)
+        assert host.beat(origin, ticket, 10) is None
+        assert host.complete(origin, host.compute(ticket))["outcome"] == "used"
+        sharer = host.work(origin).changed({"frames": b"garbage"})
+        assert "clean-up took a file" in host.send(origin, sharer)["retry"]["reason"]
+        assert origin.holds(garbage) and "cannot clean up" not in origin.log
+
+        proxy.may_remove.set()
+        origin.wait_for_log("removed 1 invalid or unneeded result")
+        assert b"\r\ncontent-md5: " in proxy.removals[0] and not origin.holds(garbage)
+        assert host.complete(origin, sharer)["outcome"] == "invalid"
+        network.audit()
+        origin.stop()
 
 
 @pytest.mark.parametrize(

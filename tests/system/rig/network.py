@@ -208,11 +208,11 @@ class Server(Daemon):
         return sum(file.stat().st_size for file in self.folder.glob("uploads/*/file-*"))
 
     def spoil_start_of(self, result):
-        """So that the result cannot be checked."""
+        """So that the result cannot be checked. Gives the file's hash."""
         inputs = wire.fields(result.ticket)["inputs"]
-        self.blob(next(each["sha256"] for each in inputs if each["name"] == "state")).write_bytes(
-            b"rot"
-        )
+        start = next(each["sha256"] for each in inputs if each["name"] == "state")
+        self.blob(start).write_bytes(b"rot")
+        return start
 
     def holds(self, result):
         return all(self.stored(wire.sha256(data)) is not None for data in result.files.values())

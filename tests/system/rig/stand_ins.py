@@ -107,6 +107,30 @@ class Proxy(_Listener):
                     (far if source is near else near).sendall(data)
 
 
+class StoreProxy(_Listener):
+    """An HTTP proxy that takes every request to `store`, and keeps removals until it is told."""
+
+    def __init__(self, port, store):
+        self.target = store.ports["s3.port"]
+        self.removals, self.may_remove = [], threading.Event()
+        super().__init__(port, self._carry)
+
+    def __exit__(self, *failure):
+        self.may_remove.set()
+        super().__exit__(*failure)
+
+    def _carry(self, near, *_):
+        with socket.create_connection(("127.0.0.1", self.target)) as far:
+            while not self.closing:
+                for source in select.select([near, far], [], [], 0.2)[0]:
+                    if not (data := source.recv(65536)):
+                        return
+                    if source is near and b"?delete" in data:
+                        self.removals.append(data)
+                        self.may_remove.wait()
+                    (far if source is near else near).sendall(data)
+
+
 class DeadEnd(_Listener):
     """Hangs up on every caller, and counts them."""
 
