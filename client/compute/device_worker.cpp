@@ -167,7 +167,6 @@ void DeviceWorker::settle(const Signed<Ticket>& ticket, const CoreOutcome& outco
   if (outcome.result) log_speed(*ticket, *outcome.result);
   if (outcome.result && outcome.result->steps == ticket->unit.steps) {
     hand_to_outbox(ticket, manifest_of(*ticket, *outcome.result));
-    health_.note_finished_unit();
     trouble_.succeed();
     return;
   }
@@ -231,7 +230,8 @@ void DeviceWorker::take_failure(const Signed<Ticket>& ticket, const UnitNotes& n
                 .failure = failure};
   }
   hand_to_outbox(ticket, manifest);
-  health_.note_given_up(failure);
+  // Only a server can tell a broken project from a bad device, so the self-test alone decides here.
+  trouble_.succeed();
 }
 
 Manifest DeviceWorker::wrap_up(const Ticket& ticket, const std::stop_token& stop) {

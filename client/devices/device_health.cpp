@@ -10,7 +10,6 @@
 namespace foldpost {
 namespace {
 
-constexpr int kMaxUnitsGivenUp = 3;
 constexpr Duration kFirstRest = 1min;
 constexpr Duration kLongestRest = 1h;
 
@@ -78,17 +77,11 @@ void DeviceHealth::doubt() {
   in_doubt_ = true;
 }
 
-void DeviceHealth::note_given_up(const std::string& failure) {
-  if (++given_up_ < kMaxUnitsGivenUp) return;
-  set_aside(fmt::format("its last {} units failed, the latest as {}", given_up_, failure),
-            kLongestRest);
-}
-
-void DeviceHealth::set_aside(std::string problem, std::optional<Duration> wait) {
+void DeviceHealth::set_aside(std::string problem) {
   doubt();
   problem_ = std::move(problem);
   settings_generation_ = settings_.generation();
-  next_wait_ = wait.value_or(std::clamp(2 * next_wait_, kFirstRest, kLongestRest));
+  next_wait_ = std::clamp(2 * next_wait_, kFirstRest, kLongestRest);
   next_test_ = clock_.steady() + next_wait_;
   spdlog::error("{} is set aside for {}, or until you resume: {}", device_.info().id,
                 describe(next_wait_), problem_);

@@ -20,11 +20,9 @@ class DeviceHealth {
 
   /// A core has failed, so the device needs a test before the next.
   void doubt();
-  void note_finished_unit() { given_up_ = 0; }
-  void note_given_up(const std::string& failure);
 
  private:
-  void set_aside(std::string problem, std::optional<Duration> wait = std::nullopt);
+  void set_aside(std::string problem);
 
   const os::Clock& clock_;
   const LiveSettings& settings_;
@@ -32,7 +30,6 @@ class DeviceHealth {
   std::optional<Sandbox> passed_in_;
   std::string problem_;
   bool in_doubt_ = false;
-  int given_up_ = 0;
   std::int64_t settings_generation_ = 0;
   Instant next_test_;
   Duration next_wait_{};

@@ -2,10 +2,20 @@
 
 #include "common/budgets/report.hpp"
 #include "work_server/api/group_access.hpp"
+#include "work_server/issuing/blame.hpp"
 #include "work_server/projects/projects.hpp"
 #include "work_server/scheduling/groups.hpp"
 
 namespace foldpost {
+namespace {
+
+ProjectStatus stored_status(Transaction& tx, const ProjectId& id, Time now) {
+  ProjectStatus status = projects::status(tx, id, now);
+  if (!status.complete) status.waiting = blame::why_held(tx, id);
+  return status;
+}
+
+}  // namespace
 
 ProjectId ProjectAccess::require(Transaction& tx, const StaffMember& member,
                                  const std::string& name) const {
@@ -43,7 +53,7 @@ void UploadedFiles::require(const RunSpec& run) const {
 }
 
 ProjectStatus ProjectAccess::read_status(Transaction& tx, const ProjectId& id) const {
-  return with_schedule(projects::status(tx, id, clock.now()), budget_tables::saved_cost(tx, id));
+  return with_schedule(stored_status(tx, id, clock.now()), budget_tables::saved_cost(tx, id));
 }
 
 ProjectStatus ProjectAccess::with_schedule(ProjectStatus status, StepCost cost) const {
@@ -53,7 +63,7 @@ ProjectStatus ProjectAccess::with_schedule(ProjectStatus status, StepCost cost) 
     locked.books.refresh(locked.fleet.census(), clock.now());
     cost = project->terms.cost;
     status.steps_in_progress = project->steps_in_progress;
-    status.waiting = why_waiting(locked, *project);
+    if (!status.waiting) status.waiting = why_waiting(locked, *project);
   });
   if (!status.complete && status.settings.is_given_up(status.units_failed)) {
     status.waiting = "it is a debug project, and is issued no more as it has failed";
@@ -74,7 +84,7 @@ Task<Response> ProjectAccess::change(std::function<ProjectId(Transaction&)> work
     const ProjectSettings settings = projects::settings(tx, id);
     if (!settings.unbudgeted.value_or(false)) groups::change(tx, settings.budget, {});
     scheduler.reload(tx, id, clock.now());
-    return std::pair(projects::status(tx, id, clock.now()), budget_tables::saved_cost(tx, id));
+    return std::pair(stored_status(tx, id, clock.now()), budget_tables::saved_cost(tx, id));
   });
   co_return json_response(with_schedule(std::move(saved.first), saved.second));
 }

@@ -1,6 +1,7 @@
 #include "common/crypto/random.hpp"
 #include "work_server/api/group_access.hpp"
 #include "work_server/api/routes.hpp"
+#include "work_server/issuing/blame.hpp"
 #include "work_server/projects/failed_units.hpp"
 #include "work_server/projects/project_notes.hpp"
 #include "work_server/projects/projects.hpp"
@@ -43,6 +44,7 @@ Task<Response> ProjectRoutes::patch_project(Request& request) const {
     check_settings(settings);
     require_placement(tx, member, settings, change.unbudgeted.value_or(false));
     projects::save_settings(tx, id, settings);
+    if (change.state == ProjectState::running) blame::release_project(tx, id);
     member.record(tx, fmt::format("changed the project {}: {}", settings.name, encode(change)));
     return id;
   });

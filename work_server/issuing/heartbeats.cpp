@@ -20,7 +20,8 @@ TicketStanding read_standing(Transaction& tx, const Ticket& ticket) {
       .rows_as<TicketStanding>(R"sql(
       SELECT gen, EXISTS (SELECT FROM open_tickets WHERE id = $4),
         halted IS NOT NULL OR EXISTS (SELECT FROM project_queues WHERE project = $1 AND given_up)
-        OR EXISTS (SELECT FROM drains WHERE host = $5) OR EXISTS (SELECT FROM failing_devices WHERE host = $5)
+        OR EXISTS (SELECT FROM drains WHERE host = $5)
+        OR EXISTS (SELECT FROM failing_devices WHERE host = $5 AND project = '')
       FROM (SELECT) AS one_row LEFT JOIN trajectories ON (project, run, clone) = ($1, $2, $3))sql",
                                unit.project, unit.run, unit.clone, ticket.id, ticket.host)
       .at(0);

@@ -5,6 +5,7 @@
 #include "common/crypto/random.hpp"
 #include "common/records/donor.hpp"
 #include "work_server/issuing/drains.hpp"
+#include "work_server/issuing/failing_devices.hpp"
 #include "work_server/issuing/open_tickets.hpp"
 #include "work_server/projects/projects.hpp"
 
@@ -104,24 +105,33 @@ Task<WorkReply> Issuer::issue(PublicKey host, WorkRequest request) {
           [&](Scheduler& locked) { locked.fleet.greet(host, checked.details, now); });
       return {.retry = std::move(refusal)};
     }
-    return issue_next(tx, checked, requester.standing, now);
+    return issue_next(tx, checked, requester, now);
   });
 }
 
-WorkReply Issuer::issue_next(Transaction& tx, const HostRequest& request, const Standing& standing,
-                             Time now) const {
+WorkReply Issuer::issue_next(Transaction& tx, const HostRequest& request,
+                             const Requester& requester, Time now) const {
+  const auto failing = requester.may_be_drained ? failing_devices::projects_rested_from(
+                                                      tx, request.host, request.details.device, now)
+                                                : std::set<ProjectId>();
   // A second claim on a project cannot fail, as its list is then from this transaction.
   for (;;) {
     const auto began = std::chrono::steady_clock::now();
-    const auto chosen = choose_unit(tx, parts_.scheduler, request.host, request.details,
+    const auto chosen = choose_unit(tx, parts_.scheduler, request.host, request.details, failing,
                                     heard_from_collectors(), now);
     decision_seconds_.Observe((std::chrono::steady_clock::now() - began) /
                               std::chrono::duration<double>(1));
     if (!chosen) {
-      return {.retry = RetryAfter{.reason = chosen.error().reason},
+      std::string reason = chosen.error().reason;
+      if (!failing.empty()) {
+        reason += fmt::format(", and holds back {} that this device keeps failing",
+                              count_of(std::ssize(failing), "project"));
+      }
+      return {.retry = RetryAfter{.reason = reason},
               .has_unbudgeted = chosen.error().has_unbudgeted ? std::optional(true) : std::nullopt};
     }
-    if (auto reply = issue_unit(tx, *chosen, request, standing, now)) return *std::move(reply);
+    if (auto reply = issue_unit(tx, *chosen, request, requester.standing, now))
+      return *std::move(reply);
     parts_.scheduler.shortlists().forget(chosen->unit.project);
   }
 }

@@ -41,7 +41,7 @@ class Issuer {
   [[nodiscard]] std::optional<std::string> why_not_issuing() const;
   std::optional<RetryAfter> why_not_to(Transaction& tx, const HostRequest& request,
                                        const Requester& requester, Time now) const;
-  WorkReply issue_next(Transaction& tx, const HostRequest& request, const Standing& standing,
+  WorkReply issue_next(Transaction& tx, const HostRequest& request, const Requester& requester,
                        Time now) const;
   /// Empty if the trajectory is not ready after all.
   std::optional<WorkReply> issue_unit(Transaction& tx, const ChosenUnit& chosen,

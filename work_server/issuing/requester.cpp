@@ -1,5 +1,7 @@
 #include "work_server/issuing/requester.hpp"
 
+#include "work_server/issuing/failing_devices.hpp"
+
 namespace foldpost {
 
 Requester read_requester(Transaction& tx, const HostRequest& request, Time now) {
@@ -11,12 +13,15 @@ Requester read_requester(Transaction& tx, const HostRequest& request, Time now) 
         (SELECT coalesce(json_object_agg(device, count), '{}') FROM (
           SELECT coalesce(device, '') AS device, count(*) FROM open_tickets
           WHERE host = $1 AND expired::int = 0 GROUP BY 1) AS held),
-        EXISTS (SELECT FROM drains WHERE host = $1) OR EXISTS (SELECT FROM failing_devices WHERE host = $1),
+        EXISTS (SELECT FROM drains WHERE host = $1)
+          OR EXISTS (SELECT FROM failing_devices WHERE host = $1 AND failures >= $5),
         coalesce(good_share, 0),
         coalesce(invalid, 0) + (SELECT count(*) FROM open_tickets WHERE expired AND donor = $3)
-          - (SELECT count(*) FROM failed_units WHERE donor = $3 AND excused AND invalid)
+          - (SELECT count(*) FROM failed_units WHERE donor = $3 AND invalid
+            AND (excused OR NOT EXISTS (SELECT FROM units WHERE project = failed_units.project)))
       FROM (SELECT) AS one_row LEFT JOIN donor_totals ON donor = $3)sql",
-                          request.host, request.details.id, request.donor, now)
+                          request.host, request.details.id, request.donor, now,
+                          failing_devices::kFailuresOfOneProject)
       .at(0);
 }
 

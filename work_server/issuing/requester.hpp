@@ -21,7 +21,8 @@ struct Requester {
   std::map<std::string, std::int64_t> held;
   /// False for nearly all, which need no look at the drains.
   bool may_be_drained = false;
-  /// Its donor's, with the tickets that expired here, and without the failures that were excused.
+  /// Its donor's, with the tickets that expired here, and without the failures that were excused or
+  /// that may be their project's.
   Standing standing;
 };
 

@@ -2,6 +2,8 @@
 
 #include <spdlog/spdlog.h>
 
+#include "common/records/points.hpp"
+#include "work_server/issuing/blame.hpp"
 #include "work_server/issuing/failing_devices.hpp"
 #include "work_server/issuing/open_tickets.hpp"
 #include "work_server/issuing/sampling.hpp"
@@ -58,8 +60,12 @@ void TicketEffects::take_receipt(Transaction& tx, const Ticket& ticket, const Re
 void TicketEffects::take_verdict(Transaction& tx, const Ticket& ticket, const Verdict& verdict,
                                  const Manifest& manifest, const TicketHistory& history) {
   if (history.receipts.empty()) open_tickets::remove(tx, ticket.id);
-  failing_devices::note_verdict(tx, ticket, verdict, manifest);
   if (is_spent(history)) trajectories::release(tx, ticket);
+  if (verdict.outcome == Outcome::invalid || manifest.failure) {
+    blame::note_failure(tx, ticket, verdict.judged_at);
+  } else if (steps_count(ticket.unit, manifest.steps)) {
+    blame::note_pass(tx, ticket, verdict.judged_at);
+  }
   count_failure(tx, ticket, verdict, manifest, history);
   scheduler_.take_record(tx, history, clock_.now());
   if (!manifest.trouble) return;

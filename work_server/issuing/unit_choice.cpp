@@ -71,13 +71,11 @@ std::optional<Shortlists::Next> next_of(
 
 }  // namespace
 
-std::expected<ChosenUnit, Scheduler::NoWork> choose_unit(Transaction& tx,
-                                                         SharedScheduler& scheduler,
-                                                         const PublicKey& host,
-                                                         const WorkRequest& request, bool reissue,
-                                                         Time now) {
+std::expected<ChosenUnit, Scheduler::NoWork> choose_unit(
+    Transaction& tx, SharedScheduler& scheduler, const PublicKey& host, const WorkRequest& request,
+    std::set<ProjectId> passed_over, bool reissue, Time now) {
   auto cached_runs = projects::runs_with_systems(tx, request.cached.value_or(std::vector<Hash>()));
-  std::set<ProjectId> passed_over;
+  const std::size_t most_passed_over = passed_over.size() + kMaxProjectsTried;
   std::optional<std::string> unfit;
   for (;;) {
     ProjectTerms project;
@@ -102,7 +100,7 @@ std::expected<ChosenUnit, Scheduler::NoWork> choose_unit(Transaction& tx,
       if (!unfit) return chosen;
     }
     passed_over.insert(project.id);
-    if (unfit && passed_over.size() >= kMaxProjectsTried)
+    if (unfit && passed_over.size() >= most_passed_over)
       return std::unexpected(Scheduler::NoWork{.reason = *std::move(unfit)});
   }
 }

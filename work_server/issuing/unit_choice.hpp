@@ -14,10 +14,8 @@ struct ChosenUnit {
 
 /// The whole decision for one request: the scheduler's project, its trajectory that lags most, and
 /// the unit's length. `reissue` is as for trajectories::next_ready. It has yet to be claimed.
-std::expected<ChosenUnit, Scheduler::NoWork> choose_unit(Transaction& tx,
-                                                         SharedScheduler& scheduler,
-                                                         const PublicKey& host,
-                                                         const WorkRequest& request, bool reissue,
-                                                         Time now);
+std::expected<ChosenUnit, Scheduler::NoWork> choose_unit(
+    Transaction& tx, SharedScheduler& scheduler, const PublicKey& host, const WorkRequest& request,
+    std::set<ProjectId> passed_over, bool reissue, Time now);
 
 }  // namespace foldpost

@@ -105,6 +105,16 @@ std::optional<RunSpec> run(Transaction& tx, const ProjectId& id, std::int64_t ru
   return tx.find<RunSpec>("SELECT spec FROM runs WHERE project = $1 AND run = $2", id, run);
 }
 
+Queue queue_of(Transaction& tx, const ProjectId& id) {
+  return tx.row_as<Queue>("SELECT out, held FROM project_queues WHERE project = $1", id)
+      .value_or(Queue());
+}
+
+bool set_held(Transaction& tx, const ProjectId& id, bool held) {
+  return tx.change("UPDATE project_queues SET held = $2 WHERE project = $1 AND held <> $2", id,
+                   held) > 0;
+}
+
 void note_failure(Transaction& tx, const Unit& unit, const std::string& reason) {
   const auto row = tx.row<ProjectSettings, std::int64_t>(
       "UPDATE projects SET units_failed = units_failed + 1, last_failure = $2 WHERE id = $1"
@@ -125,13 +135,15 @@ std::tuple<std::int64_t, std::optional<std::string>> failures(Transaction& tx,
 
 std::map<ProjectId, std::int64_t> ready_counts(Transaction& tx) {
   return {std::from_range,
-          tx.rows<ProjectId, std::int64_t>(
-              "SELECT project, ready FROM project_queues WHERE ready + out > 0 AND NOT given_up")};
+          tx.rows<ProjectId, std::int64_t>("SELECT project, ready FROM project_queues WHERE ready "
+                                           "+ out > 0 AND NOT (given_up OR held)")};
 }
 
 std::optional<std::int64_t> ready_count(Transaction& tx, const ProjectId& id) {
   return tx.find<std::int64_t>(
-      "SELECT CASE WHEN given_up THEN 0 ELSE ready END FROM project_queues WHERE project = $1", id);
+      "SELECT CASE WHEN given_up OR held THEN 0 ELSE ready END FROM project_queues WHERE project = "
+      "$1",
+      id);
 }
 
 }  // namespace foldpost::projects

@@ -40,6 +40,14 @@ std::map<std::int64_t, RunSpec> runs_numbered(Transaction& tx, const ProjectId& 
                                               const std::vector<std::int64_t>& numbers);
 std::optional<RunSpec> run(Transaction& tx, const ProjectId& id, std::int64_t run);
 
+struct Queue {
+  std::int64_t out = 0;
+  bool is_held = false;
+};
+Queue queue_of(Transaction& tx, const ProjectId& id);
+/// A held project issues nothing. Says whether that has changed.
+bool set_held(Transaction& tx, const ProjectId& id, bool held);
+
 void note_failure(Transaction& tx, const Unit& unit, const std::string& reason);
 /// Their number, and what the latest was.
 std::tuple<std::int64_t, std::optional<std::string>> failures(Transaction& tx, const ProjectId& id);

@@ -172,6 +172,10 @@ std::vector<RunProgress> progress_of_runs(Transaction& tx, const ProjectId& proj
                                  project, since);
 }
 
+bool has_used_any(Transaction& tx, const ProjectId& project) {
+  return tx.value<bool>("SELECT EXISTS (SELECT FROM units WHERE project = $1)", project);
+}
+
 bool has_used(Transaction& tx, const TicketId& ticket) {
   return tx.value<bool>("SELECT EXISTS (SELECT FROM units WHERE ticket = $1)", ticket);
 }

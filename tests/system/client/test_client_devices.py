@@ -12,7 +12,7 @@ from rig import wire
 from rig.gpus import ARGON_ATOMS, SELF_TEST_ATOMS, Gpus, card
 from rig.host import Host
 from rig.processes import HOUR, run, wait_for
-from rig.systems import ENDLESS, ONE_PERCENT, frame_steps_of, write_argon
+from rig.systems import BLOW_UP, ENDLESS, ONE_PERCENT, frame_steps_of, write_argon, write_blow_up
 
 
 def test_a_card_keeps_its_id_and_its_rules_when_the_order_changes(idle):
@@ -163,21 +163,6 @@ def test_a_gpu_that_goes_wrong_in_a_unit_saves_no_bad_state_and_is_tested_again(
     assert alone.count_records("ticket") == 1
 
 
-def test_a_device_that_fails_unit_after_unit_stops_taking_them(alone, argon):
-    alone.add_project(argon, **ENDLESS)
-    client = alone.network.client()
-    client.start()
-    for deaths in range(1, 10):
-        os.kill(client.core_id(), signal.SIGKILL)
-        client.wait_for_log("the core was killed", deaths)
-        # Spares the test the waits between tries, and must not clear the counts.
-        if deaths < 9:
-            client.command("resume")
-    client.wait_for_device("failed", "its last 3 units failed")
-    assert client.log.count("passes its self-test") == 9
-    assert alone.count_records("ticket") == 3
-
-
 def test_restarts_are_bounded_even_with_progress_and_across_runs(alone, argon):
     alone.add_project(argon, checkpoint_steps=ONE_PERCENT // 8, **ENDLESS)
     client = alone.network.client()
@@ -231,40 +216,8 @@ def test_a_run_for_some_units_fails_if_no_device_is_fit(alone, argon):
     assert alone.count_records("ticket") == 0
 
 
-def test_the_server_rests_a_device_that_keeps_failing_but_not_its_neighbour(alone, argon, host):
-    alone.add_project(argon, clones=9)
-
-    def fail(times):
-        for _ in range(times):
-            failure = host.failure(host.take(alone))
-            host.deliver(alone, failure)
-            alone.verdict(failure)
-
-    fail(10)
-    reply = host.call(alone, "POST", "/v1/tickets", host.work_request())
-    assert reply["retry"]["reason"] == "this device's last 10 units failed"
-    assert wire.fields(host.ask(alone, host.work_request() | {"device": "other"}))
-    assert Host().ask(alone)
-    alone.restart()
-    alone.clock.shift(HOUR // 20)
-    assert host.ask(alone) is None
-
-    alone.clock.shift(HOUR)
-    good = host.work(alone)
-    host.deliver(alone, good)
-    alone.verdict(good)
-    fail(9)
-    assert host.ask(alone)
-
-
 def test_a_force_that_grows_past_the_limit_is_never_checkpointed(alone, tmp_path):
-    # An atom so heavy that it stays slow, pushed ever harder as it goes.
-    push = openmm.CustomExternalForce("-2e4 * (z + 0.4)^2")
-    push.addParticle(0)
-    project = write_argon(tmp_path / "pushed", forces=[push])
-    system = project / "system.xml"
-    system.write_text(system.read_text().replace('mass="39.948"', 'mass="40000"', 1))
-    alone.add_project(project, steps=100_000, checkpoint_steps=10, indivisible=True)
+    alone.add_project(write_blow_up(tmp_path / "pushed"), **BLOW_UP)
     client = alone.network.client()
     client.start(units=1)
     assert client.wait() == 1

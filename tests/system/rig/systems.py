@@ -11,6 +11,7 @@ SPACING_NM = 0.4
 # A unit that outlasts any test, and of which 1% is soon done.
 ENDLESS = {"steps": 2_000_000, "frame_steps": 500}
 ONE_PERCENT = 20_000
+BLOW_UP = {"steps": 100_000, "checkpoint_steps": 10, "indivisible": True}
 
 
 def frame_steps_in(path):
@@ -92,4 +93,13 @@ def write_project(folder, system, integrator, state):
     folder.mkdir(parents=True, exist_ok=True)
     for name, part in {"system": system, "integrator": integrator, "state": state}.items():
         (folder / f"{name}.xml").write_text(openmm.XmlSerializer.serialize(part))
+    return folder
+
+
+def write_blow_up(folder):
+    """An atom so heavy that it stays slow, pushed ever harder as it goes. Add it with BLOW_UP."""
+    push = openmm.CustomExternalForce("-2e4 * (z + 0.4)^2")
+    push.addParticle(0)
+    system = write_argon(folder, forces=[push]) / "system.xml"
+    system.write_text(system.read_text().replace('mass="39.948"', 'mass="40000"', 1))
     return folder

@@ -136,18 +136,6 @@ def test_one_device_of_a_host_can_be_drained(alone, argon, host):
     assert host.ask_with(alone, device="gpu-2")["gen"] == 0
 
 
-def test_a_device_that_keeps_failing_is_drained_until_staff_resume_it(alone, argon, host):
-    alone.add_project(argon)
-    for _ in range(10):
-        result = host.failure(host.take(alone))
-        host.deliver(alone, result)
-        alone.verdict(result)
-    assert "last 10 units failed" in host.ask_with(alone)
-    assert [each["state"] for each in devices_of(alone)] == ["drained"]
-    alone.staff("host", "resume", host.key.public)
-    assert host.ask(alone)
-
-
 def test_a_host_that_hoards_tickets_gets_no_more(network, argon, host):
     server = network.add("origin", "work")
     server.configure(max_tickets_per_host=8)

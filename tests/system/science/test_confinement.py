@@ -58,7 +58,7 @@ def test_imports_and_exports_ask_for_a_core_that_reaches_only_its_own_files(
     host.complete(alone)
     run(foldpost, "project", "export", "argon", out, "--states=0", "--server", alone.folder)
 
-    adding, exporting = (json.loads(line)["sandbox"] for line in jobs.read_text().splitlines())
+    adding, exporting, _ = (json.loads(line)["sandbox"] for line in jobs.read_text().splitlines())
     assert adding["level"] == exporting["level"] == "full"
     assert {Path(each) for each in adding["readable"]} == set(argon.iterdir())
     (scratch,) = map(Path, exporting["writable"])

@@ -1,0 +1,59 @@
+#include "work_server/issuing/blame.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include "work_server/issuing/failing_devices.hpp"
+#include "work_server/projects/projects.hpp"
+#include "work_server/projects/trajectories.hpp"
+
+namespace foldpost::blame {
+namespace {
+
+constexpr std::int64_t kDonorsToHold = 3;
+constexpr std::int64_t kFailuresToHold = kDonorsToHold * failing_devices::kFailuresOfOneProject;
+
+}  // namespace
+
+void note_failure(Transaction& tx, const Ticket& ticket, Time at) {
+  const ProjectId& project = ticket.unit.project;
+  const bool has_worked = trajectories::has_used_any(tx, project);
+  failing_devices::note_failure(tx, ticket, has_worked, at);
+  if (has_worked) return;
+  const auto tally = failing_devices::tally_of(tx, project);
+  // A few bad devices fail long before the many good ones finish.
+  const bool is_broken =
+      tally.donors >= kDonorsToHold &&
+      tally.failures >= std::max(kFailuresToHold, projects::queue_of(tx, project).out);
+  if (!is_broken || !projects::set_held(tx, project, true)) return;
+  tx.after_commit([name = ticket.unit.project_name, tally] {
+    spdlog::warn("the project {} is held: {} units have failed for {} donors, and none has passed",
+                 name, tally.failures, tally.donors);
+  });
+}
+
+void note_pass(Transaction& tx, const Ticket& ticket, Time at) {
+  failing_devices::note_pass(tx, ticket, at);
+  // A held project has no later gens.
+  if (ticket.unit.gen == 0) projects::set_held(tx, ticket.unit.project, false);
+}
+
+std::optional<std::string> why_held(Transaction& tx, const ProjectId& project) {
+  const auto queue = projects::queue_of(tx, project);
+  if (queue.is_held) {
+    return "it is held, as it has failed on several devices and passed on none: mend it and add it "
+           "again, or try it once more with 'foldpost project resume'";
+  }
+  if (queue.out > 0 || trajectories::has_used_any(tx, project)) return std::nullopt;
+  const auto devices = failing_devices::tally_of(tx, project).rested_devices;
+  if (devices == 0) return std::nullopt;
+  return fmt::format(
+      "it is held back from {} on which it keeps failing, and has passed on no other",
+      count_of(devices, "device"));
+}
+
+void release_project(Transaction& tx, const ProjectId& project) {
+  failing_devices::forget_project(tx, project);
+  projects::set_held(tx, project, false);
+}
+
+}  // namespace foldpost::blame

@@ -1,0 +1,20 @@
+#pragma once
+
+// Whether a failure is its device's or its project's. Until one of a project's units has been used,
+// nothing shows that the project can work, so its failures are held against no device or donor.
+
+#include "common/records/ledger.hpp"
+#include "common/server/database/transaction.hpp"
+
+namespace foldpost::blame {
+
+/// Both may change whether the project is held.
+void note_failure(Transaction& tx, const Ticket& ticket, Time at);
+void note_pass(Transaction& tx, const Ticket& ticket, Time at);
+
+/// Set if failures keep the project from some or all devices, and none of its units has been used.
+std::optional<std::string> why_held(Transaction& tx, const ProjectId& project);
+/// Its scientist wants it tried again.
+void release_project(Transaction& tx, const ProjectId& project);
+
+}  // namespace foldpost::blame
