@@ -185,8 +185,11 @@ def run(options: Options) -> Report:
             line.cut_each = None
         wait_for(faults.all_are_serving, "the servers to be back", PATIENCE_S)
         let_settle(network)
+        lost_at_first = reckon(network, is_past_retention=False)["lost"]
         pass_retention(network, faults)
-        figures: Figures = reckon(network) | {
+        figures = reckon(network, is_past_retention=True)
+        figures |= {
+            "lost": max(lost_at_first, figures["lost"]),
             "kills": faults.kills.total(),
             "database_kills": faults.kills["database"],
             "links_cut": sum(line.broken for line in lines),

@@ -81,7 +81,7 @@ def count_credit_errors(results: list[Acknowledged], server: Any) -> tuple[int, 
     return lacking, max((shown - earned).total(), len(scores - due))
 
 
-def reckon(network: Any) -> Figures:
+def reckon(network: Any, is_past_retention: bool) -> Figures:
     kept = [
         json.loads(file.read_text())
         for client in network.clients
@@ -100,7 +100,10 @@ def reckon(network: Any) -> Figures:
     def is_safe_at_origin(result: Acknowledged) -> bool:
         origin = servers[result.ticket["origin"]]
         hashes = [each["sha256"] for each in result.manifest["files"]]
-        return outcomes.get(result.receipt["manifest"]) in ("used", "not_needed") and all(
+        outcome = outcomes.get(result.receipt["manifest"])
+        if outcome == "not_needed" and is_past_retention:
+            return True
+        return outcome in ("used", "not_needed") and all(
             (data := origin.stored(each)) is not None and wire.sha256(data) == each
             for each in hashes
         )

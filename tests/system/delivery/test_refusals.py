@@ -156,6 +156,7 @@ def test_a_result_unlike_what_its_ticket_asks_for_is_refused(alone, argon, host)
         refusal = wire.fields(host.send(alone, spoil(host.work(alone)))["refusal"])
         assert refusal["code"] == "invalid"
         assert reason in refusal["reason"]
+        alone.staff("project", "resume", "argon")
     assert alone.stats() == []
 
 
@@ -192,6 +193,7 @@ def test_an_invalid_verdict_takes_the_credit_back_everywhere(pair, argon, host):
         verdict = collector.verdict(result)
         assert verdict["outcome"] == "invalid"
         assert reason in verdict["reason"]
+        origin.staff("project", "resume", "argon")
     origin.network.wait_for_stats([])
     assert (origin.project()["steps_done"], origin.project()["units_failed"]) == (0, 5)
     origin.network.audit()

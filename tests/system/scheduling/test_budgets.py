@@ -16,7 +16,9 @@ UNDO_SCHEMA_5 = """
       devices, drains;
     DROP FUNCTION count_queues, count_changed_queues CASCADE; ALTER TABLE runs DROP system;
     DROP TABLE lead;
-    ALTER TABLE open_tickets DROP device; DELETE FROM schema_versions WHERE version IN (5, 9)"""
+    ALTER TABLE failing_devices DROP project, DROP donor, ADD PRIMARY KEY (host, device);
+    ALTER INDEX invalid_by_donor RENAME TO excused_by_donor;
+    ALTER TABLE open_tickets DROP device; DELETE FROM schema_versions WHERE version IN (5, 9, 11)"""
 
 
 def three_to_one(server, big, small):

@@ -143,7 +143,8 @@ def test_a_trajectory_that_fails_for_three_good_donors_is_set_aside_and_they_are
     alone.add_project(argon, "practice", gens=30, steps=10, frame_steps=10)
     for host in donors * 10:
         host.complete(alone)
-    alone.add_project(argon)
+    alone.add_project(argon, gens=2)
+    Host().complete(alone)
 
     def fail(host):
         host.complete(
