@@ -1,7 +1,7 @@
 -- Checking results side by side, and removing those that were of no use.
 
 ALTER TABLE results
-  -- Null for one from before this version.
+  -- Null for one from before this version, which waits while any check is slow.
   ADD project bytea,
   -- On the origin: why its latest check gave no answer.
   ADD check_failure text;

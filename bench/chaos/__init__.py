@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from bench.chaos.reckoning import reckon
-from bench.report import Figures, Options, Report
+from bench.report import Options, Report
 from rig.engines import Store
 from rig.host import Host
 from rig.network import Network

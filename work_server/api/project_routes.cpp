@@ -44,7 +44,7 @@ Task<Response> ProjectRoutes::patch_project(Request& request) const {
     check_settings(settings);
     require_placement(tx, member, settings, change.unbudgeted.value_or(false));
     projects::save_settings(tx, id, settings);
-    if (change.state == ProjectState::running) blame::release_project(tx, id);
+    if (change.state == ProjectState::running || change.skip_checks) blame::release_project(tx, id);
     member.record(tx, fmt::format("changed the project {}: {}", settings.name, encode(change)));
     return id;
   });

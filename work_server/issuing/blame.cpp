@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include "work_server/issuing/failing_devices.hpp"
+#include "work_server/projects/failed_units.hpp"
 #include "work_server/projects/projects.hpp"
 #include "work_server/projects/trajectories.hpp"
 
@@ -37,6 +38,12 @@ void note_pass(Transaction& tx, const Ticket& ticket, Time at) {
   if (ticket.unit.gen == 0) projects::set_held(tx, ticket.unit.project, false);
 }
 
+void excuse_device(Transaction& tx, const Ticket& ticket) {
+  // Otherwise the failure counts against the project, which would lose one trajectory after
+  // another.
+  if (trajectories::has_used_any(tx, ticket.unit.project)) failing_devices::excuse(tx, ticket);
+}
+
 std::optional<std::string> why_held(Transaction& tx, const ProjectId& project) {
   const auto queue = projects::queue_of(tx, project);
   if (queue.is_held) {
@@ -52,6 +59,7 @@ std::optional<std::string> why_held(Transaction& tx, const ProjectId& project) {
 }
 
 void release_project(Transaction& tx, const ProjectId& project) {
+  if (!trajectories::has_used_any(tx, project)) failed_units::excuse_all(tx, project);
   failing_devices::forget_project(tx, project);
   projects::set_held(tx, project, false);
 }

@@ -11,10 +11,12 @@ namespace foldpost::blame {
 /// Both may change whether the project is held.
 void note_failure(Transaction& tx, const Ticket& ticket, Time at);
 void note_pass(Transaction& tx, const Ticket& ticket, Time at);
+/// The ticket's trajectory has been set aside.
+void excuse_device(Transaction& tx, const Ticket& ticket);
 
 /// Set if failures keep the project from some or all devices, and none of its units has been used.
 std::optional<std::string> why_held(Transaction& tx, const ProjectId& project);
-/// Its scientist wants it tried again.
+/// Its scientist wants it tried again, perhaps with other checks.
 void release_project(Transaction& tx, const ProjectId& project);
 
 }  // namespace foldpost::blame

@@ -4,7 +4,6 @@
 
 #include "common/records/points.hpp"
 #include "work_server/issuing/blame.hpp"
-#include "work_server/issuing/failing_devices.hpp"
 #include "work_server/issuing/open_tickets.hpp"
 #include "work_server/issuing/sampling.hpp"
 #include "work_server/projects/failed_units.hpp"
@@ -25,7 +24,7 @@ void count_failure(Transaction& tx, const Ticket& ticket, const Verdict& verdict
   const auto excused =
       failed_units::add(tx, ticket, verdict, log != nullptr ? std::optional(*log) : std::nullopt);
   for (const TicketId& id : excused)
-    failing_devices::excuse(tx, journal_table::require_ticket(tx, id).peek<Ticket>());
+    blame::excuse_device(tx, journal_table::require_ticket(tx, id).peek<Ticket>());
   if (excused.empty()) return;
   tx.after_commit([label = ticket.label()] {
     spdlog::warn("{} has failed for three donors in good standing, so its trajectory is set aside",

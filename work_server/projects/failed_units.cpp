@@ -37,6 +37,10 @@ std::vector<TicketId> add(Transaction& tx, const Ticket& ticket, const Verdict& 
       unit.project, unit.run, unit.clone, unit.gen);
 }
 
+void excuse_all(Transaction& tx, const ProjectId& project) {
+  tx.execute("UPDATE failed_units SET excused = true WHERE project = $1 AND NOT excused", project);
+}
+
 std::vector<FailedUnit> of_trajectory(Transaction& tx, const ProjectId& project, std::int64_t run,
                                       std::int64_t clone) {
   return tx.column<FailedUnit>(

@@ -11,6 +11,7 @@ namespace foldpost::failed_units {
 /// If this sets its trajectory aside, gives the tickets that are thereby excused.
 std::vector<TicketId> add(Transaction& tx, const Ticket& ticket, const Verdict& verdict,
                           const std::optional<FileRef>& log);
+void excuse_all(Transaction& tx, const ProjectId& project);
 /// The latest, oldest first.
 std::vector<FailedUnit> of_trajectory(Transaction& tx, const ProjectId& project, std::int64_t run,
                                       std::int64_t clone);

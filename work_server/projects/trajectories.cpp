@@ -172,6 +172,14 @@ std::vector<RunProgress> progress_of_runs(Transaction& tx, const ProjectId& proj
                                  project, since);
 }
 
+bool has_passed(Transaction& tx, const Ticket& ticket) {
+  const Unit& unit = ticket.unit;
+  return tx.value<bool>(
+      "SELECT EXISTS (SELECT FROM units"
+      " WHERE (project, run, clone, gen, start_state) = ($1, $2, $3, $4, $5))",
+      unit.project, unit.run, unit.clone, unit.gen, start_of(ticket));
+}
+
 bool has_used_any(Transaction& tx, const ProjectId& project) {
   return tx.value<bool>("SELECT EXISTS (SELECT FROM units WHERE project = $1)", project);
 }

@@ -81,6 +81,8 @@ std::vector<RunProgress> progress_of_runs(Transaction& tx, const ProjectId& proj
 
 /// Whether the ticket's result is a link in a chain.
 bool has_used(Transaction& tx, const TicketId& ticket);
+/// Whether a used result started where the ticket does.
+bool has_passed(Transaction& tx, const Ticket& ticket);
 bool has_used_any(Transaction& tx, const ProjectId& project);
 /// The manifest of a ticket's result that is a link in one of the project's chains, and whether it
 /// is the last link.

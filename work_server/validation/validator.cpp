@@ -139,11 +139,13 @@ Validator::Finding Validator::judge(const Parcel& result, const CheckContext& co
 
   const auto& [is_held_still, run, next_gen, checks_off, passed] = context;
   if (is_held_still) return put_off(result);
-  // Only a restored server gets past these. The units before this one may be on their way back.
-  const bool lacks_parent = next_gen < ticket.unit.gen;
-  if (lacks_parent && parts_.clock.now() <= ticket.issued_at + ticket.deadline)
-    return put_off(result);
-  if (!run) return verdict_on(result, Outcome::not_needed, kStartIsGone);
+  if (!run || next_gen < ticket.unit.gen) {
+    // Only a restored server gets here. The units before this one may be on their way back.
+    const bool parent_may_arrive =
+        next_gen < ticket.unit.gen && parts_.clock.now() <= ticket.issued_at + ticket.deadline;
+    return parent_may_arrive ? put_off(result)
+                             : verdict_on(result, Outcome::not_needed, kStartIsGone);
+  }
   const auto system_of = [](const auto& inputs) {
     return require_file(inputs, file_name::kSystem).sha256;
   };
@@ -162,10 +164,12 @@ Validator::Finding Validator::judge(const Parcel& result, const CheckContext& co
 Validator::Finding Validator::check(const Parcel& result, const RunSpec& run,
                                     const CheckContext& context, const std::stop_token& stop) {
   const Ticket& ticket = *result.ticket;
-  // Its start may have been archived or lost. It cannot be used then, but it is paid, so it is
-  // checked.
-  const bool has_start =
-      context.next_gen >= ticket.unit.gen && parts_.blobs.has(trajectories::start_of(ticket));
+  const bool has_start = parts_.blobs.has(trajectories::start_of(ticket));
+  // A late result is paid, so it is checked even if its start has been archived. Any other that has
+  // none may be of a run that a restored server has lost, and would fail this run's checks.
+  const auto is_late = [&](Transaction& tx) { return trajectories::has_passed(tx, ticket); };
+  if (!has_start && !parts_.database.read_blocking(is_late))
+    return verdict_on(result, Outcome::not_needed, kStartIsGone);
   std::vector<Check> skip = context.checks_off;
   if (has_start && !sampling::is_due(ticket, context.passed, sampling_secret_))
     skip.push_back(Check::energy);
@@ -176,11 +180,9 @@ Validator::Finding Validator::check(const Parcel& result, const RunSpec& run,
                                          .waited = time_waited(result, parts_.clock.now())},
                                         stop);
   if (!checked) return verdict_on(result, Outcome::invalid, checked.error());
-  return {
-      .result = result,
-      .record = [=,
-                 this](Transaction& tx) { conclude_passed(tx, result, *checked, skip, has_start); },
-      .can_wait = true};
+  return {.result = result,
+          .record = [=, this](Transaction& tx) { conclude_passed(tx, result, *checked, skip); },
+          .can_wait = true};
 }
 
 bool Validator::needs_energy_check(Transaction& tx, const Ticket& ticket) const {
@@ -192,7 +194,7 @@ bool Validator::needs_energy_check(Transaction& tx, const Ticket& ticket) const 
 }
 
 void Validator::conclude_passed(Transaction& tx, const Parcel& result, const Checked& checked,
-                                const std::vector<Check>& skip, bool has_start) const {
+                                const std::vector<Check>& skip) const {
   const Ticket& ticket = *result.ticket;
   // An invalid result of its device may have come since, and then it is checked again in full.
   const bool energy_checked = !std::ranges::contains(skip, Check::energy);
@@ -201,10 +203,6 @@ void Validator::conclude_passed(Transaction& tx, const Parcel& result, const Che
   const std::int64_t end_step = ticket.unit.first_step + result.manifest->steps;
   if (!std::ranges::contains(skip, Check::copy) && is_copy(tx, ticket.unit, end_step, checked)) {
     sign_verdict(tx, result, Outcome::invalid, "it is a copy of another unit's result");
-    return;
-  }
-  if (!has_start) {
-    sign_verdict(tx, result, Outcome::not_needed, kStartIsGone);
     return;
   }
   if (energy_checked) sampling::note_passed(tx, ticket);

@@ -48,7 +48,7 @@ class Validator {
                 const std::stop_token& stop);
   bool needs_energy_check(Transaction& tx, const Ticket& ticket) const;
   void conclude_passed(Transaction& tx, const Parcel& result, const Checked& checked,
-                       const std::vector<Check>& skip, bool has_start) const;
+                       const std::vector<Check>& skip) const;
   /// Takes the result out of the queue. False if it has had its verdict, or if recovery may yet
   /// bring back its parent or the one used in its place.
   bool settle(Transaction& tx, const Parcel& result) const;

@@ -6,13 +6,9 @@ import os
 import shutil
 import signal
 
-import openmm
-
-from rig import wire
 from rig.gpus import ARGON_ATOMS, SELF_TEST_ATOMS, Gpus, card
-from rig.host import Host
-from rig.processes import HOUR, run, wait_for
-from rig.systems import BLOW_UP, ENDLESS, ONE_PERCENT, frame_steps_of, write_argon, write_blow_up
+from rig.processes import run, wait_for
+from rig.systems import BLOW_UP, ENDLESS, ONE_PERCENT, frame_steps_of, write_blow_up
 
 
 def test_a_card_keeps_its_id_and_its_rules_when_the_order_changes(idle):

@@ -70,6 +70,27 @@ def test_a_project_that_fails_for_several_donors_is_held_until_it_is_resumed_or_
     assert Host().ask(alone)
 
 
+def test_trusted_donors_have_a_broken_project_held_and_keep_their_standing_once_it_is_mended(
+    alone, argon
+):
+    donors = [Host(f"donor{number}") for number in range(3)]
+    alone.add_project(argon, "practice", gens=30, **SHORT)
+    for host in donors * 10:
+        host.complete(alone)
+    alone.add_project(argon, clones=20, **SHORT)
+    for host in donors * 3:
+        host.complete(alone, host.work(alone).changed({"frames": b""}))
+    assert alone.project()["trajectories_set_aside"] == 3
+    assert Host().ask(alone) is None
+
+    alone.staff("project", "resume", "argon")
+    for _ in range(3):
+        donors[0].complete(alone, donors[0].work(alone).changed({"frames": b""}))
+    alone.staff("project", "set", "argon", "--skip-checks", "box")
+    assert donors[1].complete(alone)["outcome"] == "used"
+    assert all(has_standing(alone, host) for host in donors)
+
+
 def test_a_few_bad_devices_do_not_hold_a_project_that_many_are_running(alone, argon, host):
     alone.add_project(argon, clones=20)
     assert all(host.take(alone) for _ in range(10))
