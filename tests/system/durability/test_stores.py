@@ -90,7 +90,7 @@ def test_a_store_that_takes_no_writes_counts_as_down(stored_pair, store, argon, 
     result = host.work(origin)
     origin.restart(store_access_key="reader")
     assert "cannot use its store" in host.send(origin, result)["retry"]["reason"]
-    origin.wait_for_log("check it, and the store's settings")
+    origin.wait_for_log("Access Denied.): check it, and the store's settings")
     assert "cannot use its store" in host.ask_with(origin)
     assert host.deliver(collector, result)["points"] == 1000
     origin.restart(**store.settings(origin.prefix))
