@@ -15,7 +15,7 @@ namespace foldpost {
 void WorkRole::add_status(Transaction& tx, ServerStatus& status) {
   status.tickets_out = open_tickets::count_unexpired(tx);
   status.awaiting_verdict = result_queue::count_waiting(tx);
-  status.unchecked = result_queue::count_unchecked(tx);
+  status.unchecked = result_queue::unchecked(tx).results;
   for (auto& project : projects::list(tx)) status.projects.push_back(std::move(project.name));
 }
 

@@ -127,9 +127,11 @@ std::int64_t count_waiting(Transaction& tx) {
   return tx.value<std::int64_t>("SELECT count(*) FROM results WHERE settled_at IS NULL");
 }
 
-std::int64_t count_unchecked(Transaction& tx) {
-  return tx.value<std::int64_t>(
-      "SELECT count(check_failure) FROM results WHERE settled_at IS NULL");
+Unchecked unchecked(Transaction& tx) {
+  return tx
+      .rows_as<Unchecked>(
+          "SELECT count(check_failure), min(check_failure) FROM results WHERE settled_at IS NULL")
+      .at(0);
 }
 
 Backlog backlog(Transaction& tx, const Directory& directory) {
@@ -139,8 +141,7 @@ Backlog backlog(Transaction& tx, const Directory& directory) {
   }
   return tx
       .rows_as<Backlog>(
-          "SELECT count(*), min(accepted_at), count(check_failure), min(check_failure)"
-          " FROM results WHERE settled_at IS NULL"
+          "SELECT count(*), min(accepted_at) FROM results WHERE settled_at IS NULL"
           " AND origin <> ALL (ARRAY(SELECT json_array_elements_text($1)))",
           retired)
       .at(0);

@@ -48,14 +48,18 @@ bool archive_file(Transaction& tx, const TicketId& ticket, const std::string& na
 
 std::int64_t count_all(Transaction& tx);
 std::int64_t count_waiting(Transaction& tx);
-std::int64_t count_unchecked(Transaction& tx);
+
+/// The results whose latest check gave no answer.
+struct Unchecked {
+  std::int64_t results = 0;
+  /// Of one of them.
+  std::optional<std::string> reason;
+};
+Unchecked unchecked(Transaction& tx);
 
 struct Backlog {
   std::int64_t results = 0;
   std::optional<Time> since;
-  /// Those whose check has failed, and the reason of one of them.
-  std::int64_t unchecked = 0;
-  std::optional<std::string> check_failure;
 };
 /// Without those of a retired origin, which wait for ever.
 Backlog backlog(Transaction& tx, const Directory& directory);

@@ -74,10 +74,9 @@ Vitals Health::read_vitals(Transaction& tx) const {
                 .free_bytes = disk.free_bytes(folder.uploads()),
                 .drained = drain.since().has_value(),
                 .warnings = find_warnings()};
-  if (backlog.check_failure) {
+  if (const auto [results, reason] = result_queue::unchecked(tx); reason) {
     vitals.warnings.push_back(fmt::format("it cannot check {}, and keeps trying ({})",
-                                          count_of(backlog.unchecked, "result"),
-                                          *backlog.check_failure));
+                                          count_of(results, "result"), *reason));
   }
   vitals.days_until_full = disk_forecast.get().days_until_full(
       vitals.free_bytes - folder.settings.limits.keep_free_bytes);
