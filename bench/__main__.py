@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import budgets, chaos, core, footprint, gpu, stampede, stats, validation, wire
+from bench import budgets, chaos, core, disks, footprint, gpu, stampede, stats, validation, wire
 from bench.load import cycle, drain, ingest, scale
 from bench.report import Options, Report
 
@@ -17,6 +17,7 @@ BENCHMARKS = {
     "chaos": chaos.run,
     "core": core.run,
     "cycle": cycle.run,
+    "disks": disks.run,
     "drain": drain.run,
     "footprint": footprint.run,
     "gpu": gpu.run,

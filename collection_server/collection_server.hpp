@@ -4,8 +4,8 @@
 
 namespace foldpost {
 
-/// Wires a collector, which holds results for their origins, forwards them, and keeps them for a
-/// time afterwards.
+/// Wires a collector, which holds results for their origins, forwards them, and keeps a second copy
+/// of what the origins have.
 void lead_collection_server(const LeaderStart& start);
 
 }  // namespace foldpost

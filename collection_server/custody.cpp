@@ -2,6 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include "collection_server/second_copies.hpp"
 #include "common/server/intake/record_signer.hpp"
 #include "common/server/intake/result_queue.hpp"
 #include "common/server/journal/returned_tickets.hpp"
@@ -11,52 +12,71 @@
 namespace foldpost {
 namespace {
 
-struct Batch {
-  std::int64_t looked_at = 0;
-  std::int64_t expired = 0;
-  std::vector<FileRef> files;
-};
-
-Batch expire_some(Transaction& tx, const std::string& origin, Time now, Duration retention) {
-  Batch batch;
-  for (const auto& [id, manifest] : result_queue::settled_before(tx, origin, now - retention)) {
-    ++batch.looked_at;
-    if (journal_table::history(tx, id).verdict_for(manifest) == nullptr) {
-      result_queue::queue_again(tx, id);
-      continue;
-    }
-    const auto files = journal_table::get(tx, manifest).peek<Manifest>().files;
-    result_queue::release(tx, id, files, now);
-    batch.files.append_range(files);
-    ++batch.expired;
-  }
-  return batch;
-}
+/// The sum takes a pass over all the copies.
+constexpr Duration kCountBytesKeptEvery = 1min;
 
 }  // namespace
 
-void Custody::end_retention(const std::string& origin, const std::stop_token& stop) {
-  std::int64_t expired = 0;
-  while (!stop.stop_requested() && parts_.peers.contact(origin).caught_up_with_us) {
-    const auto now = parts_.peers.time_at(origin);
-    if (!now) break;
-    const Batch batch = parts_.database.transact_blocking(
-        [&](Transaction& tx) { return expire_some(tx, origin, *now, retention_); });
-    if (batch.looked_at == 0) break;
-    file_owners::remove_unowned(parts_.database, parts_.blobs, batch.files);
-    expired += batch.expired;
+std::int64_t Custody::remove(const std::string& origin, Choose choose) {
+  std::vector<FileRef> files;
+  std::int64_t chosen = 0;
+  parts_.database.transact_blocking([&](Transaction& tx) {
+    for (const TicketId& id : choose(tx, origin)) {
+      ++chosen;
+      const auto manifest = result_queue::held_manifest(tx, id);
+      if (!manifest) continue;
+      const auto its = result_queue::files_to_hold(tx, *manifest);
+      result_queue::release(tx, id, its, parts_.peers.time_for(origin));
+      files.append_range(its);
+    }
+  });
+  file_owners::remove_unowned(parts_.database, parts_.blobs, files);
+  room_.add_kept(-total_size(files));
+  return chosen;
+}
+
+void Custody::remove_copies_of(const std::string& origin, const std::stop_token& stop) {
+  const auto may_go_on = [&] {
+    return !stop.stop_requested() && parts_.peers.contact(origin).caught_up_with_us;
+  };
+  const auto has_spare = [&](Transaction& tx) { return second_copies::has_spare(tx, origin); };
+  std::int64_t spare = 0;
+  while (may_go_on() && parts_.database.query_blocking(has_spare))
+    spare += remove(origin, second_copies::take_spare);
+  if (spare > 0) {
+    counted_at_.reset();
+    spdlog::info("removed {} of {}", count_of(spare, "spare result"), origin);
   }
-  if (expired > 0) spdlog::info("removed {} of {}", count_of(expired, "forwarded result"), origin);
+
+  std::int64_t evicted = 0;
+  for (std::int64_t some = 1; some > 0 && may_go_on() && room_.is_short(); evicted += some)
+    some = remove(origin, second_copies::evict_some);
+  if (evicted > 0) {
+    spdlog::warn("room is short, so {} of {} will have one copy until there is more",
+                 count_of(evicted, "result"), origin);
+  }
 }
 
 void Custody::clean_up(const std::stop_token& stop) {
+  if (const Instant now = parts_.clock.steady();
+      !counted_at_ || now - *counted_at_ > kCountBytesKeptEvery) {
+    room_.set_kept(parts_.database.read_blocking(second_copies::bytes_kept));
+    counted_at_ = now;
+  }
   for (const ServerEntry& peer : parts_.self.active_peers()) {
-    if (peer.role == Role::work) end_retention(peer.name, stop);
+    if (peer.role == Role::work) remove_copies_of(peer.name, stop);
   }
 }
 
 void Custody::add_status(Transaction& tx, ServerStatus& status) {
   status.held = result_queue::count_waiting(tx);
+  status.second_copies = second_copies::count_kept(tx);
+  SingleCopies single = second_copies::count_wanted(tx);
+  const auto unforwarded = result_queue::backlog(tx, *parts_.self.directory.current());
+  single.results += unforwarded.results;
+  if (!single.since || (unforwarded.since && unforwarded.since < single.since))
+    single.since = unforwarded.since;
+  status.one_copy = single;
 }
 
 void Custody::recover(const Ticket& ticket) {
@@ -70,12 +90,15 @@ void Custody::recover(const Ticket& ticket) {
     returned_tickets::remove(tx, ticket.id);
     const TicketHistory history = journal_table::history(tx, ticket.id);
     const auto* own = history.receipt_by(name);
-    if (own == nullptr || result_queue::held_manifest(tx, ticket.id)) return;
+    if (own == nullptr || history.judged_manifest() || result_queue::held_manifest(tx, ticket.id))
+      return;
+    const auto* standing = history.standing_receipt(name, own->record.manifest);
+    if (standing == nullptr) return;
     if (files.are_stored()) {
-      result_queue::add_again(tx, history, name);
-    } else if (!history.judged_manifest() && !history.lost_by(name)) {
+      result_queue::add_again(tx, Signed<Receipt>::verify(standing->envelope));
+    } else {
       const auto signer = RecordSigner::of(parts_.self, parts_.peers.time_for(ticket.origin));
-      parts_.journal.append(tx, signer.admit_loss(own->record).envelope());
+      parts_.journal.append(tx, signer.admit_loss(standing->record).envelope());
     }
   });
 }

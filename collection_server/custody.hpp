@@ -1,5 +1,6 @@
 #pragma once
 
+#include "collection_server/copy_room.hpp"
 #include "common/server/database/database.hpp"
 #include "common/server/journal/journal.hpp"
 #include "common/server/monitoring/server_role.hpp"
@@ -8,7 +9,7 @@
 
 namespace foldpost {
 
-/// Decides how long a collector keeps each result.
+/// Removes the copies that a collector no longer needs or has no room for, and counts the rest.
 class Custody final : public ServerRole {
  public:
   struct Parts {
@@ -20,22 +21,25 @@ class Custody final : public ServerRole {
     BlobStore& blobs;
   };
 
-  Custody(const Parts& parts, Duration retention) : parts_(parts), retention_(retention) {}
+  Custody(const Parts& parts, CopyRoom& room) : parts_(parts), room_(room) {}
 
   void add_status(Transaction& tx, ServerStatus& status) override;
   void clean_up(const std::stop_token& stop) override;
-  /// After a restore, takes a result back if its files outlived the database. If they did not, and
-  /// the origin still waits for them, it is told, so that it issues the unit again at once.
+  /// After a restore, for a result that its origin lacks. It is held again if its files outlived
+  /// the database. If not, a loss is signed, so that its host is asked for it.
   void recover(const Ticket& ticket);
 
  private:
-  /// Removes the files of results that were forwarded to `origin` a retention period ago, and have
-  /// their verdicts. Any that still has none is forwarded again. It does nothing while the origin
-  /// is away, since it may come back without its disk, or until it has caught up.
-  void end_retention(const std::string& origin, const std::stop_token& stop);
+  using Choose = std::vector<TicketId> (*)(Transaction&, const std::string& origin);
+
+  /// It does nothing while the origin is away or recovering, as ours may then be the only copies.
+  void remove_copies_of(const std::string& origin, const std::stop_token& stop);
+  /// Gives how many were chosen.
+  std::int64_t remove(const std::string& origin, Choose choose);
 
   Parts parts_;
-  Duration retention_;
+  CopyRoom& room_;
+  std::optional<Instant> counted_at_;
 };
 
 }  // namespace foldpost

@@ -105,12 +105,13 @@ class Forwarder {
     }
   }
 
-  /// Lets the others go first or, if our copy is past saving, has the unit issued again.
+  /// Lets the others go first or, if our copy is past saving, has its host asked for it.
   void set_aside(const Parcel& parcel) {
     const bool damaged = is_damaged(parcel);
     const RecordSigner signer = RecordSigner::of(parts_.self, parts_.peers.time_for(origin_));
     parts_.database.transact_blocking([&](Transaction& tx) {
-      if (damaged && parcel.receipt) {
+      // One that its origin has after all may have been removed as spare.
+      if (damaged && parcel.receipt && result_queue::settle(tx, parcel.ticket->id, signer.now)) {
         result_queue::drop(tx, parcel);
         parts_.journal.append(tx, signer.admit_loss(**parcel.receipt).envelope());
       } else {

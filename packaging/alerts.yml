@@ -43,6 +43,20 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} has lost results that it gave receipts for"
           runbook: docs/staff/guide.md#a-lost-disk
+      - alert: FoldpostResultsWithOneCopy
+        expr: foldpost_one_copy_age_seconds > 3600
+        for: 10m
+        labels: {severity: ticket}
+        annotations:
+          summary: "A result on {{ $labels.instance }} has had one copy for {{ $value | humanizeDuration }}"
+          runbook: docs/staff/guide.md#results-with-one-copy
+      - alert: FoldpostFilesMissing
+        expr: foldpost_files_missing > 0
+        for: 30m
+        labels: {severity: ticket}
+        annotations:
+          summary: "{{ $labels.instance }} finds no good copy of {{ $value }} of its files"
+          runbook: docs/staff/recovery.md#healing
       - alert: FoldpostResultsUnchecked
         expr: foldpost_results_unchecked > 0
         for: 15m

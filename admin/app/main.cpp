@@ -8,7 +8,7 @@ void define_commands(Command program) {
   auto& target = program.keep<Target>();
   auto& demo = program.keep<DemoRequest>();
   define_network_commands(program);
-  define_server_commands(program);
+  define_server_commands(program, target);
   define_staff_commands(program, target);
   define_project_commands(program, target);
   define_budget_commands(program, target);

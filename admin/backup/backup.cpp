@@ -155,6 +155,9 @@ BackupSummary back_up(const fs::path& server, const fs::path& backup, bool verif
   }
   // A work server never drops a result, so a file that it lacks may be one to get back from here.
   if (source->role() == Role::collect) remove_blobs_not_in(source->files(), copies);
+  if (source->role() == Role::work && start.began_at && summary.damaged.empty() &&
+      source->report_end({.began_at = *start.began_at}, backup))
+    summary.replaces_second_copies = true;
   return summary;
 }
 

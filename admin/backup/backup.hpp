@@ -28,6 +28,8 @@ struct BackupSummary {
   std::int64_t bytes_copied = 0;
   /// Files that were left out, because they do not match their hashes.
   std::vector<std::string> damaged;
+  /// The server's collectors now drop their copies of what it has.
+  std::optional<bool> replaces_second_copies;
   /// After a restore: the network has yet to sign its key in.
   std::optional<bool> has_new_key;
 };

@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 
+#include "common/server/folder/disk_reserve.hpp"
+
 namespace foldpost {
 
 FolderDatabase::FolderDatabase(const ServerFolder& folder, bool server_is_running)
@@ -9,6 +11,7 @@ FolderDatabase::FolderDatabase(const ServerFolder& folder, bool server_is_runnin
 
 std::string FolderDatabase::connect(const ServerFolder& folder, bool server_is_running) {
   if (folder.settings.database) return *folder.settings.database;
+  DiskReserve(folder).draw();
   if (!server_is_running) {
     own_postgres_ =
         std::make_unique<PrivatePostgres>(os::real_disk(), folder.postgres(), std::stop_token());

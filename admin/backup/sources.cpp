@@ -1,5 +1,7 @@
 #include "admin/backup/sources.hpp"
 
+#include <sys/stat.h>
+
 #include "admin/backup/folder_database.hpp"
 #include "admin/staff/staff_client.hpp"
 #include "admin/staff/staff_folder.hpp"
@@ -29,6 +31,12 @@ std::unique_ptr<BlobStore> store_of(const ServerFolder& folder) {
   return std::make_unique<FolderStore>(folder.blobs());
 }
 
+dev_t device_of(const fs::path& path) {
+  struct stat status{};
+  if (::stat(path.c_str(), &status) != 0) os::fail("examine", path);
+  return status.st_dev;
+}
+
 class LocalSource final : public BackupSource {
  public:
   explicit LocalSource(const fs::path& server)
@@ -43,11 +51,13 @@ class LocalSource final : public BackupSource {
 
   BackupStart dump(const BackupQuery& query, const fs::path& file) override {
     const auto server_lock = os::try_lock(folder_.lock_file());
+    const auto began_at = server_lock ? std::nullopt : ask_when_begun();
     FolderDatabase opened(folder_, !server_lock);
     BackupStart start = opened.database().read_blocking([&](Transaction& tx) {
       return BackupStart{
           .continues = !query.earlier || journal_table::passes_through(tx, *query.earlier),
-          .journal = journal_table::end(tx)};
+          .journal = journal_table::end(tx),
+          .began_at = began_at};
     });
     if (start.continues) dump_database(opened.connection(), file);
     for (const char* name : kServerOwnFiles)
@@ -55,7 +65,27 @@ class LocalSource final : public BackupSource {
     return start;
   }
 
+  bool report_end(const BackupEnd& end, const fs::path& backup) override {
+    if (!folder_.settings.store && device_of(backup) == device_of(folder_.blobs())) return false;
+    StaffClient(folder_.path).end_backup(end);
+    return true;
+  }
+
  private:
+  /// A server that does not answer can still be backed up from its folder.
+  [[nodiscard]] std::optional<Time> ask_when_begun() const try {
+    net::HttpClient server(folder_.local_endpoint(), folder_.key,
+                           {.stall_limit = 10s, .direct = true});
+    const net::Reply reply = server.send({.method = "POST",
+                                          .target = route::kBackup,
+                                          .body = encode(BackupQuery()),
+                                          .max_reply_bytes = kMaxStaffMessageBytes});
+    reply.require_success();
+    return decode<BackupStart>(reply.body).began_at;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+
   ServerFolder folder_;
   StoredFiles files_;
 };
@@ -77,6 +107,11 @@ class RemoteSource final : public BackupSource, public FileSource {
     if (start.continues)
       server_.stream(route::kBackupDatabase, *os::real_disk().open(file, os::Readers::owner));
     return start;
+  }
+
+  bool report_end(const BackupEnd& end, const fs::path& /*backup*/) override {
+    server_.end_backup(end);
+    return true;
   }
 
   std::vector<Hash> list(int part) override { return server_.files(part).files; }

@@ -25,7 +25,7 @@ struct Target {
 };
 
 void define_network_commands(Command program);
-void define_server_commands(Command program);
+void define_server_commands(Command program, Target& target);
 void define_staff_commands(Command program, Target& target);
 void define_project_commands(Command program, Target& target);
 void define_budget_commands(Command program, Target& target);

@@ -28,6 +28,22 @@ void define_host_commands(Command program, Target& target) {
         drain.drain = false;
         target.show(target.connect().drain(drain));
       });
+
+  auto& release = program.keep<ReleaseRequest>();
+  auto& ticket = program.keep<std::optional<std::string>>();
+  auto& silent = program.keep<bool>();
+  target
+      .on_server(program, "release", "Issue units again now, without waiting for their timeout",
+                 "foldpost release --host 5f0c6d3e9a1b --server alpha")
+      .option("--ticket ID", ticket, "The unit of this ticket")
+      .option("--host KEY", release.host, "All that this host holds; the start of its key will do")
+      .option("--donor KEY", release.donor, "All that this donor's hosts hold")
+      .flag("--silent", silent, "All that new hosts hold and have sent no heartbeat for")
+      .action([&] {
+        if (ticket) release.ticket = TicketId::parse(trimmed(*ticket));
+        if (silent) release.silent = true;
+        target.show(target.connect().release(release));
+      });
 }
 
 }  // namespace foldpost

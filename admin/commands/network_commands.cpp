@@ -49,7 +49,7 @@ void define_network_commands(Command program) {
       .action([&] { fmt::println("{}", join_link(folder)); });
 }
 
-void define_server_commands(Command program) {
+void define_server_commands(Command program, Target& target) {
   Command server = program.command("server", "Set a server up", "foldpost server init --help");
   auto& given = server.keep<ServerOptions>();
   server
@@ -86,6 +86,16 @@ void define_server_commands(Command program) {
         fmt::println("Made a new key. Next: foldpost network replace-key NET {}",
                      given.folder.string());
       });
+  auto& rebuilding = server.keep<RebuildRequest>();
+  target
+      .with_json(server, "rebuild", "Make a server that has lost its disk again, from its peers",
+                 "foldpost server rebuild alpha --from relay")
+      .required("SRV", rebuilding.folder,
+                "A folder with the network's directory and a key that it lists")
+      .required("--from PEER", rebuilding.peer, "The name of a running server, best a collector")
+      .flag("--without-backup", rebuilding.without_backup,
+            "Even if collectors have dropped results that a backup had")
+      .action([&] { target.show(rebuild(rebuilding)); });
 }
 
 }  // namespace foldpost

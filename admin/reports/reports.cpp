@@ -16,6 +16,8 @@ void print(const TicketReport& ticket) {
         fmt::format("{} gave a receipt for {}{}", receipt.server, count_of(receipt.points, "point"),
                     receipt.no_bonus ? " (no bonus: " + *receipt.no_bonus + ")" : ""));
   }
+  for (const Receipt& copy : ticket.copies)
+    events.emplace(copy.accepted_at, copy.server + " took a second copy");
   for (const Refusal& refusal : ticket.refusals) {
     events.emplace(refusal.refused_at,
                    fmt::format("{} refused it: {}", refusal.server, refusal.reason));
@@ -34,12 +36,31 @@ void print(const TicketReport& ticket) {
                ticket.points ? count_of(*ticket.points, "point") : "no entry");
 }
 
+void print(const ReleaseReply& reply) {
+  fmt::println("Released {}. A result that still comes for one is credited.",
+               count_of(reply.units, "unit"));
+}
+
+void print(const RebuildSummary& summary) {
+  fmt::println("Rebuilt {}, with {} and {}.", summary.server, count_of(summary.records, "record"),
+               count_of(std::ssize(summary.projects), "project"));
+  if (summary.recovering > 0) {
+    fmt::println("It has {} still to recover: hosts send their copies once it is running.",
+                 count_of(summary.recovering, "ticket"));
+  }
+  if (summary.missing_files > 0)
+    fmt::println("It is still looking for {}.", count_of(summary.missing_files, "file"));
+  fmt::println("Next: start it.");
+}
+
 void print(std::string_view done, const BackupSummary& summary) {
   for (const std::string& hash : summary.damaged)
     fmt::println("Left out the damaged file {}", hash);
   fmt::println("{} {} as of {}: its database and {}, of which {} needed copying ({:.1f} MiB).",
                done, summary.server, describe(summary.made_at), count_of(summary.files, "file"),
                with_commas(summary.files_copied), static_cast<double>(summary.bytes_copied) / kMiB);
+  if (summary.replaces_second_copies.value_or(false))
+    fmt::println("Collectors now drop their copies of its results, so keep this backup safe.");
   if (summary.has_new_key.value_or(false)) {
     fmt::println(
         "It has a new key. Next: foldpost network replace-key NET, with its folder or its "

@@ -3,6 +3,7 @@
 // What the commands print for people.
 
 #include "admin/backup/backup.hpp"
+#include "admin/backup/rebuild.hpp"
 #include "admin/staff/staff_client.hpp"
 #include "common/fleet_simulation/scenario.hpp"
 #include "common/protocol/budget_messages.hpp"
@@ -30,6 +31,7 @@ void print(const StaffList& list);
 void print(const MaintenanceStatus& status);
 void print(const AuditReport& report);
 void print(const TicketReport& ticket);
+void print(const RebuildSummary& summary);
 /// `done` is "Backed up" or "Restored".
 void print(std::string_view done, const BackupSummary& summary);
 
@@ -39,6 +41,7 @@ void print(const BudgetReport& report);
 /// A mistyped name would otherwise take a share unnoticed.
 void point_out_new_group(const BudgetReport& before, const std::string& group);
 void print(const HostList& hosts);
+void print(const ReleaseReply& reply);
 void print(const simulation::Figures& figures);
 
 }  // namespace foldpost

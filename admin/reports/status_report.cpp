@@ -83,6 +83,12 @@ void print(const ServerStatus& status) {
   line("tickets out", status.tickets_out);
   line("awaiting verdict", status.awaiting_verdict);
   line("healthy collectors", status.healthy_collectors);
+  line("second copies", status.second_copies);
+  if (const auto& single = status.one_copy) {
+    fmt::println("  {:<20}{}{}", "with one copy", with_commas(single->results),
+                 single->since ? ", the oldest since " + describe(*single->since) : "");
+  }
+  if (status.missing_files > 0) line("files missing", status.missing_files);
   if (status.recovering > 0) line("still to recover", status.recovering);
   if (status.lost > 0) line("results lost", status.lost);
   if (status.turned_away > 0) line("told to retry", status.turned_away);

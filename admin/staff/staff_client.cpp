@@ -25,7 +25,7 @@ std::string StaffClient::send(net::Call call) {
     try {
       return connection_->send(call);
     } catch (const HttpError& reply) {
-      // Just after a start, a server asks for a moment before it changes a team or a flag.
+      // A server asks for a moment just after a start, and while it heals a file.
       if (!reply.retry_after || call.source || clock.steady() - began > kLongestRetrying) throw;
       os::pause_for(std::min(*reply.retry_after, kLongestPause), {});
     }
@@ -77,6 +77,10 @@ BackupStart StaffClient::start_backup(const BackupQuery& query) {
   return ask<BackupStart>("POST", route::kBackup, query);
 }
 
+void StaffClient::end_backup(const BackupEnd& end) {
+  send({.method = "POST", .target = route::kBackupEnd, .body = encode(end)});
+}
+
 FileList StaffClient::files(int part) {
   return get<FileList>(fmt::format(route::kBackupFiles, part));
 }
@@ -120,6 +124,11 @@ HostList StaffClient::hosts(const HostQuery& query) {
 HostList StaffClient::drain(const DrainRequest& request) {
   require_projects();
   return ask<HostList>("POST", route::kDrains, request);
+}
+
+ReleaseReply StaffClient::release(const ReleaseRequest& request) {
+  require_projects();
+  return ask<ReleaseReply>("POST", route::kReleases, request);
 }
 
 DonorList StaffClient::donors(const DonorQuery& query) {

@@ -49,6 +49,7 @@ class StaffClient {
   HostList hosts(const HostQuery& query);
   /// Gives the host's devices.
   HostList drain(const DrainRequest& request);
+  ReleaseReply release(const ReleaseRequest& request);
 
   DonorList donors(const DonorQuery& query);
   DonorReply donor(const PublicKey& key);
@@ -65,6 +66,7 @@ class StaffClient {
   void download(const FileRef& file, const fs::path& path);
 
   BackupStart start_backup(const BackupQuery& query);
+  void end_backup(const BackupEnd& end);
   FileList files(int part);
   /// Appends whatever is at `target` to `file`.
   void stream(const std::string& target, os::AppendFile& file);

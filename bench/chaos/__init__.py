@@ -129,17 +129,14 @@ def let_settle(network: Any) -> None:
     wait_for(is_at_rest, "the servers to come to rest", PATIENCE_S)
 
 
-def pass_retention(network: Any, faults: FaultInjector) -> None:
-    """The calendars jump, and collectors drop their copies. The origins' must then be enough."""
+def pass_retention(network: Any) -> None:
+    """The calendars jump, and whatever clean-up then removes must not have been needed."""
     for process in network.processes():
         process.clock.shift(8 * DAY)
-    kept = "SELECT count(*) FROM results WHERE removed_at IS NULL"
-    for collector in (server for server in network.servers if server.role == "collect"):
-        # So that it measures its origins' clocks again at once.
-        collector.leader().kill()
-        faults.down_until |= {each: 0 for each in collector.processes if not each.process}
-        wait_for(faults.all_are_serving, "the collector to be back", PATIENCE_S)
-        wait_for(lambda at=collector: at.sql(kept).stdout == "0\n", "its copies to go", PATIENCE_S)
+    unneeded = "SELECT count(*) FROM results LEFT JOIN units USING (ticket)"
+    unneeded += " WHERE gen IS NULL AND removed_at IS NULL"
+    for origin in (server for server in network.servers if server.role == "work"):
+        wait_for(lambda at=origin: at.sql(unneeded).stdout == "0\n", "clean-up", PATIENCE_S)
 
 
 def run(options: Options) -> Report:
@@ -186,7 +183,7 @@ def run(options: Options) -> Report:
         wait_for(faults.all_are_serving, "the servers to be back", PATIENCE_S)
         let_settle(network)
         lost_at_first = reckon(network, is_past_retention=False)["lost"]
-        pass_retention(network, faults)
+        pass_retention(network)
         figures = reckon(network, is_past_retention=True)
         figures |= {
             "lost": max(lost_at_first, figures["lost"]),

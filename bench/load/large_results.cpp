@@ -92,11 +92,12 @@ FloodFigures send_large_results(const Flood& flood) {
   std::vector<Parcel> parcels;
   parcels.reserve(results.size());
   for (const LargeResult& result : results)
-    parcels.push_back(make_parcel(origin, host, "load", flood.atoms, result.files()));
+    parcels.push_back(
+        make_parcel(origin, host, "load", flood.atoms, result.files(), std::ssize(parcels)));
   DirectoryFile directory(os::real_disk(), flood.origin);
   std::deque<ServerLink> links;
   while (std::ssize(links) < flood.at_once)
-    links.emplace_back(Membership{.key = host, .directory = directory}, flood.collector,
+    links.emplace_back(Membership{.key = host, .directory = directory}, flood.server,
                        std::stop_token());
   figures.seconds =
       side_by_side(flood.at_once, flood.results, [&](std::int64_t thread, std::int64_t turn) {

@@ -5,9 +5,9 @@
 namespace foldpost::bench {
 
 struct Flood {
-  /// The folder of a work server that is down. Its key signs the tickets.
+  /// The folder of a work server. Its key signs the tickets.
   fs::path origin;
-  std::string collector;
+  std::string server;
   /// Sends the same bytes to a bare receiver that writes here, instead.
   std::optional<fs::path> bare;
   std::int64_t results = 0;

@@ -23,19 +23,19 @@ int main(int argc, char** argv) {
         .action([&] { print(run_cycles(crowd, pace)); });
     of_crowd(program.command("outage", "Compute units, and later bring them to a collector",
                              "load-engine outage net --origin a --units 1000 --to east"))
-        .required("--to NAME", flood.collector, "The collector")
+        .required("--to NAME", flood.server, "The collector")
         .action([&] {
-          sit_out_outage(crowd, flood.collector);
+          sit_out_outage(crowd, flood.server);
           fmt::println("{{}}");
         });
     of_crowd(program.command("fleet", "Take tickets, and later send heartbeats",
                              "load-engine fleet net --origin a --units 1000"))
         .action([&] { print(keep_tickets_out(crowd)); });
     program
-        .command("flood", "Bring a collector large results",
+        .command("flood", "Bring a server large results",
                  "load-engine flood origin --to east --results 64")
-        .required("ORIGIN", flood.origin, "The folder of a work server that is down")
-        .required("--to NAME", flood.collector, "The collector")
+        .required("ORIGIN", flood.origin, "The folder of a work server")
+        .required("--to NAME", flood.server, "That server, or its collector")
         .required("--results N", flood.results, "In all")
         .option("--at-once N", flood.at_once, "(default 16)")
         .option("--mib N", flood.mib_each, "The size of each (default 32)")

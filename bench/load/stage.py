@@ -32,6 +32,8 @@ def add_server(network: Any, name: str, role: str) -> Any:
         requests_per_second_per_address=100_000,
         max_connections_per_address=15_000,
         max_transfers=2000,
+        max_newcomer_tickets=10_000_000,
+        first_tickets=10_000_000,
     )
     return server
 

@@ -6,6 +6,7 @@
 
 #include "client/app/supervisor.hpp"
 #include "client/compute/device_worker.hpp"
+#include "client/delivery/copy_keeper.hpp"
 #include "client/delivery/verdict_tracker.hpp"
 #include "client/devices/gpu_watch.hpp"
 #include "client/page/local_page.hpp"
@@ -44,6 +45,7 @@ class Client {
   Client& operator=(const Client&) = delete;
   ~Client() {
     for (Pipeline& each : pipelines_) each.worker.request_stop();
+    keeper_.wait_before_exit();
   }
 
   [[nodiscard]] bool has_a_new_gpu() const { return gpu_watch_ && gpu_watch_->has_found_one(); }
@@ -187,13 +189,14 @@ class Client {
   Outbox outbox_{Outbox::Parts(clock_, changed_, servers_, units_, history_, transfers_)};
   std::optional<Quota> quota_;
   std::list<ManagedDevice> devices_;
-  Supervisor supervisor_{Supervisor::Parts(folder_, disk_, clock_, changed_, settings_, servers_,
-                                           space_, cache_, transfers_),
-                         devices_};
+  Supervisor supervisor_{
+      Supervisor::Parts(folder_, disk_, clock_, changed_, settings_, servers_, space_, transfers_),
+      devices_};
   std::list<Pipeline> pipelines_;
   std::optional<GpuWatch> gpu_watch_;
   std::jthread tracker_{std::bind_front(
       &VerdictTracker::run, VerdictTracker(clock_, changed_, servers_, space_, units_, history_))};
+  CopyKeeper keeper_{CopyKeeper::Parts(clock_, changed_, servers_, space_, units_, history_)};
   LocalPage page_{folder_.path, [this] { return status(); }};
 };
 

@@ -22,7 +22,6 @@ class Supervisor {
     LiveSettings& settings;
     Servers& servers;
     SpaceBudget& space;
-    InputCache& cache;
     Transfers& transfers;
   };
 

@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include "common/delivery/courier.hpp"
+#include "common/delivery/second_copy.hpp"
 
 namespace foldpost {
 
@@ -37,6 +38,7 @@ void Outbox::dispatch(const std::stop_token& stop) {
             : dispatcher_.start(*parts_.servers.directory.current(), waits, now, random_);
     if (next) {
       Parcel parcel = parcels_.at(next->ticket);
+      parcel.can_send_part = true;
       lock.unlock();
       couriers[next->server] =
           std::jthread(std::bind_front(&Outbox::attempt, this), *next, std::move(parcel));
@@ -111,7 +113,10 @@ Ending Outbox::take_answer(const Parcel& parcel, const std::string& server,
     return ending;
   }
   if (const auto* receipt = std::get_if<Signed<Receipt>>(&answer)) {
-    parts_.history.add(parts_.units.settle(parcel, *receipt));
+    const bool keeps_copy =
+        (*receipt)->steps > 0 &&
+        !collectors_of(*parts_.servers.directory.current(), ticket.origin).empty();
+    parts_.history.add(parts_.units.settle(parcel, *receipt, keeps_copy));
     spdlog::info("{}: receipt from {} for {}{}", ticket.label(), (*receipt)->server,
                  count_of((*receipt)->points, "point"),
                  (*receipt)->no_bonus

@@ -185,6 +185,10 @@ void UnitFetcher::download(const Ticket& ticket, const std::vector<FileRef>& fil
   ServerLink origin = parts_.servers.link_to(ticket.origin, stop);
   for (std::int64_t before = 0; const FileRef& file : files) {
     const auto send = [&](const net::Call& call) {
+      if (!call.sink) {
+        origin.send(call);
+        return;
+      }
       std::int64_t reached = before + call.resume_from;
       net::Call watched = call;
       watched.sink = [&](std::string_view bytes) {
@@ -241,7 +245,7 @@ void UnitFetcher::keep(const Signed<Ticket>& ticket) {
     const std::scoped_lock lock(mutex_);
     in_hand_.push_back({.ticket = ticket});
   });
-  parts_.cache.trim(parts_.space.disk_room());
+  parts_.space.trim();
 }
 
 }  // namespace foldpost

@@ -14,15 +14,17 @@ struct SpaceBudget {
   os::Disk& disk;
   const LiveSettings& settings;
   const MeteredNetwork& network;
-  const UnitStore& units;
-  const InputCache& cache;
+  UnitStore& units;
+  InputCache& cache;
   /// Held while a device asks for a ticket, so that no two count on the same room.
   std::mutex asking;
 
   /// Empty if there is no data cap. It may be negative.
   [[nodiscard]] std::optional<std::int64_t> transfer_room() const;
-  /// With the cache's spare files counted as room. It may be negative.
+  /// With the cache's spare files and the kept results counted as room. It may be negative.
   [[nodiscard]] std::int64_t disk_room() const;
+  /// Removes as many of those as there is no room for, the spare files first.
+  void trim() const;
   /// Whether a call that no result depends on, such as a heartbeat, may be made now.
   [[nodiscard]] bool may_spend_on_extras() const;
   /// Set if the room that `wishes` states is too little for any unit, and not worth a call.

@@ -18,7 +18,10 @@ Signed<T> read_signed(const fs::path& path) {
 }  // namespace
 
 UnitStore::UnitStore(os::Disk& disk, const fs::path& client_folder)
-    : disk_(disk), units_(client_folder / "units"), outcomes_(client_folder / "receipts") {}
+    : disk_(disk),
+      units_(client_folder / "units"),
+      outcomes_(client_folder / "receipts"),
+      kept_(client_folder / "kept") {}
 
 fs::path UnitStore::outcome_file(std::string_view id) const {
   return outcomes_ / fmt::format("{}.json", id);
@@ -98,7 +101,11 @@ void UnitStore::tidy() {
   for (const fs::path& folder : os::entries_of(units_)) {
     const bool never_saved = fs::is_directory(folder) && !fs::exists(folder / kTicketFile) &&
                              !fs::exists(folder / kManifestFile);
-    if (never_saved || fs::exists(outcome_file(folder.filename().native()))) disk_.remove(folder);
+    const fs::path outcome = outcome_file(folder.filename().native());
+    if (const auto settled = os::try_read_json<SettledUnit>(outcome);
+        settled && settled->is_kept.value_or(false))
+      move_to_kept(settled->manifest.peek<Manifest>());
+    if (never_saved || fs::exists(outcome)) disk_.remove(folder);
   }
 }
 
@@ -117,10 +124,13 @@ void UnitStore::finish(const Signed<Manifest>& manifest) {
   disk_.replace(work.parent_path() / kManifestFile, encode(manifest.envelope()));
 }
 
-SettledUnit UnitStore::settle(const Parcel& parcel, const Signed<Receipt>& receipt) {
-  return keep_outcome(parcel.ticket->id, {.ticket = parcel.ticket.envelope(),
-                                          .manifest = parcel.manifest.envelope(),
-                                          .receipt = receipt.envelope()});
+SettledUnit UnitStore::settle(const Parcel& parcel, const Signed<Receipt>& receipt,
+                              bool keeps_copy) {
+  return keep_outcome(parcel.ticket->id,
+                      {.ticket = parcel.ticket.envelope(),
+                       .manifest = parcel.manifest.envelope(),
+                       .receipt = receipt.envelope(),
+                       .is_kept = keeps_copy ? std::optional(true) : std::nullopt});
 }
 
 SettledUnit UnitStore::settle(const Parcel& parcel, const Signed<Refusal>& refusal) {
@@ -137,8 +147,44 @@ SettledUnit UnitStore::note(const Whereabouts& whereabouts) {
 
 SettledUnit UnitStore::keep_outcome(const TicketId& id, SettledUnit outcome) {
   disk_.replace(outcome_file(id.hex()), encode(outcome));
+  if (outcome.is_kept.value_or(false)) move_to_kept(outcome.manifest.peek<Manifest>());
   disk_.remove(units_ / id.hex());
   return outcome;
+}
+
+void UnitStore::move_to_kept(const Manifest& manifest) {
+  const fs::path work = work_folder(manifest.ticket);
+  if (!fs::exists(work)) return;
+  for (const fs::path& file : os::entries_of(work)) {
+    if (find_file(manifest.files, file.filename().native()) == nullptr) disk_.remove(file);
+  }
+  disk_.ensure_folder(kept_);
+  disk_.rename(work, kept_folder(manifest.ticket));
+  disk_.sync(kept_);
+}
+
+std::vector<Parcel> UnitStore::kept() const {
+  std::vector<Parcel> results;
+  for (const fs::path& folder : os::entries_of(kept_)) {
+    const auto settled = os::try_read_json<SettledUnit>(outcome_file(folder.filename().native()));
+    if (!settled || !settled->receipt) continue;
+    results.push_back(Parcel::recall({.ticket = settled->ticket,
+                                      .manifest = settled->manifest,
+                                      .earlier_receipt = settled->receipt}));
+  }
+  std::ranges::sort(results, {}, [](const Parcel& result) { return result.ticket->issued_at; });
+  return results;
+}
+
+std::int64_t UnitStore::kept_bytes() const {
+  std::int64_t bytes = 0;
+  for (const fs::path& folder : os::entries_of(kept_)) bytes += os::space_used(folder);
+  return bytes;
+}
+
+void UnitStore::drop_kept(const TicketId& id) {
+  const std::scoped_lock lock(dropping_);
+  disk_.remove(kept_folder(id));
 }
 
 }  // namespace foldpost

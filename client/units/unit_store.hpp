@@ -1,5 +1,6 @@
 #pragma once
 
+#include <mutex>
 #include <optional>
 #include <vector>
 
@@ -23,6 +24,8 @@ struct SettledUnit {
   std::optional<Envelope> refusal;
   /// The latest word of where the result is.
   std::optional<Whereabouts> whereabouts;
+  /// Its files were to stay until two servers had them.
+  std::optional<bool> is_kept;
 };
 
 /// What we know of a held unit beside its ticket. Losing it loses no work.
@@ -66,19 +69,30 @@ class UnitStore {
   /// Makes the files durable, then the manifest. There is never a second for the ticket.
   void finish(const Signed<Manifest>& manifest);
 
-  /// The only two ways to drop a result.
-  SettledUnit settle(const Parcel& parcel, const Signed<Receipt>& receipt);
+  /// The only two ways to be done with a result. With `keeps_copy`, its files stay until
+  /// `drop_kept`.
+  SettledUnit settle(const Parcel& parcel, const Signed<Receipt>& receipt, bool keeps_copy = false);
   SettledUnit settle(const Parcel& parcel, const Signed<Refusal>& refusal);
   /// For a unit that is settled.
   SettledUnit note(const Whereabouts& whereabouts);
 
+  /// The results that have a receipt, and whose files are still here. Oldest first.
+  [[nodiscard]] std::vector<Parcel> kept() const;
+  [[nodiscard]] std::int64_t kept_bytes() const;
+  [[nodiscard]] fs::path kept_folder(const TicketId& id) const { return kept_ / id.hex(); }
+  /// Any thread may call this, at any time.
+  void drop_kept(const TicketId& id);
+
  private:
   [[nodiscard]] fs::path outcome_file(std::string_view id) const;
   SettledUnit keep_outcome(const TicketId& id, SettledUnit outcome);
+  void move_to_kept(const Manifest& manifest);
 
   os::Disk& disk_;
   fs::path units_;
   fs::path outcomes_;
+  fs::path kept_;
+  std::mutex dropping_;
 };
 
 }  // namespace foldpost

@@ -44,13 +44,15 @@ std::optional<std::string> find_damage(const Parcel& parcel, const OpenFile& ope
   }
 }
 
-std::string upload(const Parcel& parcel, const OpenFile& open, std::int64_t offset,
+std::string upload(const Parcel& parcel, const OpenFile& open, const SendFrom& asked,
                    ServerLink& link, const std::function<void(std::int64_t)>& on_progress) {
+  const std::int64_t offset = asked.offset;
+  const std::int64_t end = asked.until.value_or(total_size(parcel.manifest->files));
   ResultStream stream(parcel.manifest->files, open, offset);
   std::int64_t reached = offset;
   const auto source = [&](std::span<char> buffer) {
     if (on_progress) on_progress(reached);
-    const std::size_t size = stream.read(buffer);
+    const std::size_t size = stream.read(buffer.first(std::min(std::ssize(buffer), end - reached)));
     reached += static_cast<std::int64_t>(size);
     return size;
   };
@@ -58,7 +60,7 @@ std::string upload(const Parcel& parcel, const OpenFile& open, std::int64_t offs
                     .target = fmt::format(route::kResult, parcel.manifest.hash()) +
                               fmt::format("?offset={}", offset),
                     .source = source,
-                    .source_size = total_size(parcel.manifest->files) - offset});
+                    .source_size = end - offset});
 }
 
 }  // namespace
@@ -75,7 +77,7 @@ Delivery deliver(const Parcel& parcel, const OpenFile& open, ServerLink& link,
       if (auto damage = find_damage(parcel, open)) {
         return RetryAfter{.reason = *std::move(damage), .only_this_result = true};
       }
-      reply = upload(parcel, open, std::get<SendFrom>(step).offset, link, on_progress);
+      reply = upload(parcel, open, std::get<SendFrom>(step), link, on_progress);
     }
   } catch (const std::exception& failure) {
     return RetryAfter{.reason = failure.what(), .after = requested_wait(failure)};

@@ -4,10 +4,25 @@
 
 namespace foldpost {
 
+Parcel Parcel::recall(const Offer& offer) {
+  return {.ticket = Signed<Ticket>::recall(offer.ticket),
+          .manifest = Signed<Manifest>::recall(offer.manifest),
+          .receipt = offer.receipt.transform(Signed<Receipt>::recall),
+          .earlier_receipt = offer.earlier_receipt.transform(Signed<Receipt>::recall),
+          .can_send_part = offer.can_send_part.value_or(false)};
+}
+
 Offer Parcel::offer() const {
+  const auto envelope_of = [](const Signed<Receipt>& each) { return each.envelope(); };
   return {.ticket = ticket.envelope(),
           .manifest = manifest.envelope(),
-          .receipt = receipt.transform([](const auto& own) { return own.envelope(); })};
+          .receipt = receipt.transform(envelope_of),
+          .earlier_receipt = earlier_receipt.transform(envelope_of),
+          .can_send_part = can_send_part ? std::optional(true) : std::nullopt};
+}
+
+std::vector<FileRef> Parcel::files() const {
+  return is_state_only ? std::vector{manifest->files.at(0)} : manifest->files;
 }
 
 std::variant<SendFrom, Delivery> Handover::next(const OfferReply& reply,
@@ -15,7 +30,9 @@ std::variant<SendFrom, Delivery> Handover::next(const OfferReply& reply,
   try {
     const auto* send = std::get_if<SendFrom>(&reply);
     if (send == nullptr) return conclude(reply, directory);
-    require_between("the offset", send->offset, 0, total_size(parcel_.manifest->files));
+    const std::int64_t size = total_size(parcel_.manifest->files);
+    require_between("the offset", send->offset, 0, size);
+    require_between("the end", send->until.value_or(size), send->offset, size);
     if (++uploads_ <= kMaxUploads) return *send;
     return RetryAfter{
         .reason = printable(send->reason.value_or("the server keeps asking for the files")),

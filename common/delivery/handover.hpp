@@ -15,8 +15,17 @@ struct Parcel {
   Signed<Manifest> manifest;
   /// A collector's own, when it forwards.
   std::optional<Signed<Receipt>> receipt;
+  /// A host's, when it sends a result again.
+  std::optional<Signed<Receipt>> earlier_receipt;
+  bool can_send_part = false;
+  /// Its origin has asked for no more than the state, which is its first file.
+  bool is_state_only = false;
 
+  /// Only for an offer that this server has verified.
+  static Parcel recall(const Offer& offer);
   [[nodiscard]] Offer offer() const;
+  /// Those that are sent.
+  [[nodiscard]] std::vector<FileRef> files() const;
 };
 
 /// How an attempt ends. Only a receipt or a refusal lets the sender drop the result.

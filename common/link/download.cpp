@@ -1,9 +1,12 @@
 #include "common/link/download.hpp"
 
-namespace foldpost {
+#include "common/protocol/messages.hpp"
 
-void download(const FileRef& file, const fs::path& path, os::Disk& disk,
-              const std::function<void(const net::Call&)>& send) {
+namespace foldpost {
+namespace {
+
+void download_once(const FileRef& file, const fs::path& path, os::Disk& disk,
+                   const std::function<void(const net::Call&)>& send) {
   const fs::path partial = path.string() + ".part";
   const auto output = disk.open(partial, os::Readers::anyone);
   const std::int64_t have = os::size_or_zero(partial);
@@ -18,6 +21,32 @@ void download(const FileRef& file, const fs::path& path, os::Disk& disk,
     throw BadInput("the {} file arrived damaged: its hash is not {}", file.name, file.sha256);
   }
   disk.commit(partial, path);
+}
+
+/// False if the server has no good copy.
+bool has_it_whole(const FileRef& file, const std::function<void(const net::Call&)>& send) try {
+  send(check_call(file.sha256));
+  return true;
+} catch (const HttpError& reply) {
+  if (reply.status != Status::not_found) throw;
+  return false;
+}
+
+}  // namespace
+
+void download(const FileRef& file, const fs::path& path, os::Disk& disk,
+              const std::function<void(const net::Call&)>& send) {
+  try {
+    download_once(file, path, disk, send);
+  } catch (const Error& failure) {
+    if (!is_bad_download(failure) || !has_it_whole(file, send)) throw;
+    disk.remove(path.string() + ".part");
+    download_once(file, path, disk, send);
+  }
+}
+
+net::Call check_call(const Hash& hash) {
+  return {.method = "POST", .target = fmt::format(route::kBlobCheck, hash), .body = "{}"};
 }
 
 bool is_bad_download(const std::exception& failure) {

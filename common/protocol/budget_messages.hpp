@@ -11,6 +11,7 @@ namespace route {
 inline constexpr auto kBudgets = "/v1/staff/budgets";
 inline constexpr auto kBudget = "/v1/staff/budgets/{}";
 inline constexpr auto kHosts = "/v1/staff/hosts";
+inline constexpr auto kReleases = "/v1/staff/releases";
 inline constexpr auto kDrains = "/v1/staff/drains";
 }  // namespace route
 
@@ -142,6 +143,19 @@ struct HostQuery {
   /// The start of its key.
   std::optional<std::string> host;
   std::optional<std::string> name;
+};
+
+/// Names the tickets whose units are to be issued again now. A key may be its first 8 digits.
+struct ReleaseRequest {
+  std::optional<TicketId> ticket;
+  std::optional<std::string> host;
+  std::optional<std::string> donor;
+  /// Those of new hosts that have sent no heartbeat for them.
+  std::optional<bool> silent;
+};
+
+struct ReleaseReply {
+  std::int64_t units = 0;
 };
 
 struct DrainRequest {

@@ -16,6 +16,8 @@ inline constexpr auto kDirectory = "/v1/directory";
 inline constexpr auto kTickets = "/v1/tickets";
 inline constexpr auto kHeartbeats = "/v1/heartbeats";
 inline constexpr auto kBlob = "/v1/blobs/{}";
+inline constexpr auto kBlobCheck = "/v1/blobs/{}/check";
+inline constexpr auto kChange = "/v1/changes/{}";
 inline constexpr auto kOffers = "/v1/offers";
 inline constexpr auto kResult = "/v1/results/{}";
 inline constexpr auto kWhereabouts = "/v1/whereabouts";
@@ -102,6 +104,8 @@ struct WhereaboutsQuery {
   static constexpr std::size_t kMaxTickets = 50;
 
   std::vector<TicketId> tickets;
+  /// Those whose results the host still keeps.
+  std::vector<TicketId> kept;
 };
 
 /// Where a result with a receipt is now.
@@ -116,9 +120,20 @@ struct Whereabouts {
   bool operator==(const Whereabouts&) const = default;
 };
 
-/// Leaves out tickets that are not the caller's, or for which the server knows no receipt.
+/// Whether a host still needs its own copy of a result.
+struct CopyReport {
+  TicketId ticket;
+  /// The receipts of the servers that have it, or a verdict that it is of no use.
+  std::vector<Envelope> records;
+  /// No server within reach has it.
+  std::optional<bool> send_again;
+};
+
+/// `results` leaves out tickets that are not the caller's, or for which the server knows no
+/// receipt.
 struct WhereaboutsReply {
   std::vector<Whereabouts> results;
+  std::vector<CopyReport> copies;
 };
 
 struct Offer {
@@ -126,6 +141,10 @@ struct Offer {
   Envelope manifest;
   /// A collector's own, when it forwards.
   std::optional<Envelope> receipt;
+  /// From a host that sends a result again, so that it keeps the time of its first acceptance.
+  std::optional<Envelope> earlier_receipt;
+  /// The sender heeds SendFrom::until.
+  std::optional<bool> can_send_part;
 };
 
 /// A result's files are sent as one stream, in the manifest's order. `offset` is a place in it.
@@ -133,6 +152,8 @@ struct SendFrom {
   std::int64_t offset = 0;
   /// Set when the server has thrown bytes away.
   std::optional<std::string> reason;
+  /// Where to stop, if the result is not needed and its first file is enough to check it.
+  std::optional<std::int64_t> until;
 };
 
 /// What a server answers to an offer. Only the last two let the client drop its result.
@@ -176,6 +197,11 @@ struct JournalPage {
   std::optional<Cursor> next;
   bool at_end = false;
   std::optional<PeerHealth> health;
+};
+
+/// Whether a collector has a staff-change record, and the files that it names.
+struct ChangeReport {
+  bool is_kept = false;
 };
 
 /// The body of any reply that is not a success.

@@ -14,10 +14,11 @@ class PeerClock {
   static constexpr Duration kTolerance = 1min;
 
   void measure(Time theirs, Time ours, Instant now) {
-    const Duration offset = theirs - ours;
-    last_ = {.offset = std::chrono::abs(offset) > kTolerance ? offset : Duration::zero(),
-             .ours = ours,
-             .at = now};
+    last_ = {.offset = offset_between(theirs, ours), .ours = ours, .at = now};
+  }
+  /// A measurement from before this process started.
+  void recall(Time theirs, Time ours, Instant now) {
+    recalled_ = {.offset = offset_between(theirs, ours), .ours = ours, .at = now};
   }
 
   /// What to add to our time to get theirs. Empty if it was never measured, or our clock has been
@@ -29,7 +30,28 @@ class PeerClock {
     return last_->offset;
   }
 
+  /// The best guess while there is no offset. It is never before what that server last told us.
+  /// `witness` is a third server, whose clock we do have a measure of.
+  [[nodiscard]] Time estimate(Time ours, Instant now, const PeerClock* witness) const {
+    const auto& known = last_ ? last_ : recalled_;
+    if (!known) return ours;
+    const Time earliest = known->ours + known->offset + (now - known->at);
+    Time guess = ours;
+    if (witness != nullptr) {
+      guess += witness->offset(ours, now).value_or(Duration::zero());
+      if (recalled_ && witness->recalled_) guess += recalled_->offset - witness->recalled_->offset;
+    } else if (!last_ && ours >= known->ours) {
+      // A clock that was wrong before a restart is most likely as wrong after it.
+      guess += known->offset;
+    }
+    return guess < earliest - kTolerance ? earliest : guess;
+  }
+
  private:
+  static Duration offset_between(Time theirs, Time ours) {
+    return std::chrono::abs(theirs - ours) > kTolerance ? theirs - ours : Duration::zero();
+  }
+
   struct Measurement {
     Duration offset;
     Time ours;
@@ -37,6 +59,7 @@ class PeerClock {
   };
 
   std::optional<Measurement> last_;
+  std::optional<Measurement> recalled_;
 };
 
 }  // namespace foldpost

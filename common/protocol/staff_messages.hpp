@@ -52,6 +52,13 @@ struct NetworkMember {
   std::optional<Time> heard_at;
 };
 
+/// Results that only one server has, and no backup.
+struct SingleCopies {
+  std::int64_t results = 0;
+  /// When the oldest was accepted.
+  std::optional<Time> since;
+};
+
 struct ServerStatus {
   std::string name;
   Role role = Role::work;
@@ -76,6 +83,12 @@ struct ServerStatus {
   std::int64_t recovering = 0;
   /// Results that it gave receipts for, and then lost with its disk.
   std::int64_t lost = 0;
+  /// A work server counts its own. A collector counts those that it has yet to forward or fetch.
+  std::optional<SingleCopies> one_copy;
+  /// On a collector: results that it keeps beside their origin.
+  std::optional<std::int64_t> second_copies;
+  /// Those that it should have whole, and is looking for.
+  std::optional<std::int64_t> missing_files;
   std::int64_t free_bytes = 0;
   /// Requests told to come back later, since the server started.
   std::int64_t turned_away = 0;
@@ -95,6 +108,8 @@ struct TicketReport {
   Time issued_at;
   /// Oldest first.
   std::vector<Receipt> receipts;
+  /// Those of collectors that have fetched it from its origin.
+  std::vector<Receipt> copies;
   std::vector<Refusal> refusals;
   std::vector<Loss> losses;
   std::optional<Verdict> verdict;

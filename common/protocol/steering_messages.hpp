@@ -66,12 +66,6 @@ struct TrajectoryList {
   std::vector<TrajectoryStatus> trajectories;
 };
 
-struct ResultFile {
-  TicketId ticket;
-  /// "frames" or "state".
-  std::string name;
-};
-
 struct ArchiveRequest {
   static constexpr std::size_t kMaxFiles = 200;
 

@@ -10,6 +10,7 @@ namespace route {
 inline constexpr auto kMaintenance = "/v1/staff/maintenance";
 inline constexpr auto kStaffLog = "/v1/staff/log";
 inline constexpr auto kBackup = "/v1/staff/backup";
+inline constexpr auto kBackupEnd = "/v1/staff/backup/end";
 inline constexpr auto kBackupDatabase = "/v1/staff/backup/database";
 inline constexpr auto kBackupFiles = "/v1/staff/backup/files/{}";
 }  // namespace route
@@ -56,6 +57,13 @@ struct BackupStart {
   std::optional<Cursor> journal;
   /// What may leave the server's folder, by name.
   std::map<std::string, std::string> files;
+  /// The server's time. Empty while it lacks files, as a backup could not then stand in for the
+  /// second copies.
+  std::optional<Time> began_at;
+};
+
+struct BackupEnd {
+  Time began_at;
 };
 
 struct FileList {

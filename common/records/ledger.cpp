@@ -81,17 +81,24 @@ bool TicketHistory::was_of_no_use(const Hash& manifest) const {
 }
 
 bool TicketHistory::lost_by(std::string_view server) const {
-  return std::ranges::any_of(losses, [&](const auto& loss) { return loss->server == server; });
+  return std::ranges::any_of(losses, [&](const auto& loss) {
+    return loss->server == server && std::ranges::none_of(receipts, [&](const auto& receipt) {
+             return receipt->server == server && receipt->accepted_at > loss->noticed_at;
+           });
+  });
 }
 
-bool TicketHistory::all_lost() const {
-  return !receipts.empty() &&
-         std::ranges::all_of(receipts, [&](const auto& each) { return lost_by(each->server); });
+const Stored<Receipt>* TicketHistory::standing_receipt(std::string_view server,
+                                                       const Hash& manifest) const {
+  const auto is_its = [&](const Receipt& each) {
+    return each.server == server && each.manifest == manifest;
+  };
+  return lost_by(server) ? nullptr : first(receipts, is_its, std::greater());
 }
 
 bool is_spent(const TicketHistory& history) {
   const auto entry = settle(history);
-  return history.verdict() != nullptr || history.all_lost() || (entry && entry->steps == 0);
+  return history.verdict() != nullptr || (entry && entry->steps == 0);
 }
 
 std::optional<LedgerEntry> settle(const TicketHistory& history) {

@@ -42,9 +42,11 @@ struct TicketHistory {
   /// The verdict on the judged manifest.
   [[nodiscard]] const Stored<Verdict>* verdict() const;
 
+  /// Whether it has signed a loss, and no receipt since.
   [[nodiscard]] bool lost_by(std::string_view server) const;
-  /// Whether there are receipts, and each one's server has lost its files.
-  [[nodiscard]] bool all_lost() const;
+  /// Its latest for `manifest`, unless it has lost the files since.
+  [[nodiscard]] const Stored<Receipt>* standing_receipt(std::string_view server,
+                                                        const Hash& manifest) const;
 };
 
 struct LedgerEntry {

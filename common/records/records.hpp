@@ -155,6 +155,8 @@ struct Receipt {
   std::int64_t points = 0;
   /// Why no bonus applied.
   std::optional<std::string> no_bonus;
+  /// A collector has fetched the result from its origin, to keep a second copy.
+  std::optional<bool> is_copy;
 };
 
 /// A result is refused for good, by its origin or, once that is retired, by a collector.
@@ -204,6 +206,27 @@ struct ProjectNote {
   std::optional<std::string> cause;
   /// Of several, the latest stands.
   Time noted_at;
+};
+
+struct ResultFile {
+  TicketId ticket;
+  /// "frames" or "state".
+  std::string name;
+};
+
+/// What other servers read of a change that staff have made on a work server, which signs it. Only
+/// that server reads the rest, as a StaffChange, if it has lost its disk.
+struct ChangeHeading {
+  static constexpr std::string_view kRecord = "staff-change";
+
+  std::string origin;
+  std::optional<ProjectId> project;
+  /// The files of the project's new runs.
+  std::vector<FileRef> inputs;
+  /// An export has these, and servers no longer need them.
+  std::vector<ResultFile> archived;
+  /// A backup has every result that the origin accepted before this.
+  std::optional<Time> backed_up_to;
 };
 
 /// The ticket that a record of any type is about, if any.

@@ -87,6 +87,9 @@ void check_record(const Envelope& record, const Ticket* ticket, const Directory&
   } else if (record.holds<ProjectNote>()) {
     const auto note = Signed<ProjectNote>::verify(record);
     require_signer(note, note->origin, directory);
+  } else if (record.holds<ChangeHeading>()) {
+    const auto heading = Signed<ChangeHeading>::verify(record);
+    require_signer(heading, heading->origin, directory);
   } else if (!record.signature_holds()) {
     throw BadInput("the record does not match its signature");
   } else if (const auto change = FlagChange::of(record);

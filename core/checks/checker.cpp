@@ -92,7 +92,7 @@ Checked Checker::check(const CheckJob& job, const std::function<void()>& on_read
                         .start = std::move(start),
                         .end = read_state(job.result.at(file_name::kState))};
   check_form(result);
-  check_frames(result);
+  if (result.has_frames()) check_frames(result);
   check_physics(result);
   if (start_forces) check_energy(result, *cached.evaluator, *start_forces);
   return marks_of(result);

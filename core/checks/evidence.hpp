@@ -15,6 +15,8 @@ struct Evidence {
   State end;
 
   [[nodiscard]] bool has_own_start() const { return start.step == job.unit.first_step; }
+  /// A server takes only the state of a result that it does not need.
+  [[nodiscard]] bool has_frames() const { return job.result.contains(file_name::kFrames); }
   [[nodiscard]] bool wants(Check check) const {
     const bool needs_own_start =
         check == Check::box || check == Check::temperature || check == Check::motion;

@@ -50,7 +50,7 @@ void check_form(const Evidence& result) {
   }
   if (!end.integrator.empty()) decompress(end.integrator, kVariablesGrowth * job.run.state_bytes);
   to_openmm(end);
-  check_globals(job);
+  if (result.has_frames()) check_globals(job);
 }
 
 }  // namespace foldpost::core

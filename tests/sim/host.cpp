@@ -2,14 +2,18 @@
 
 #include <cmath>
 
+#include "common/delivery/second_copy.hpp"
 #include "common/records/trust.hpp"
 #include "common/science/state.hpp"
 
 namespace foldpost::sim {
 
 Host::Host(World& its_world, Network& network, const std::string& its_name,
-           std::string_view key_name, std::int64_t units)
-    : Machine(its_world, its_name, key_name), network_(network), units_left_(units) {}
+           std::string_view key_name, std::int64_t units, Duration longest_unit)
+    : Machine(its_world, its_name, key_name),
+      network_(network),
+      longest_unit_(longest_unit),
+      units_left_(units) {}
 
 void Host::start() {
   waits_.clear();
@@ -24,6 +28,7 @@ void Host::start() {
   dispatcher_ = {};
   for (const auto& [id, parcel] : waiting_) dispatcher_.add(id, parcel.ticket->origin);
   dispatch();
+  ask_about_kept();
   computing_ ? compute() : fetch();
 }
 
@@ -85,7 +90,9 @@ void Host::fetch() {
 }
 
 void Host::compute() {
-  const Duration longest = world.strikes("slow units", 0.08) ? 2 * Server::kDeadline : 12min;
+  const Duration longest = world.strikes("slow units", 0.08 * (longest_unit_ / 12.0min))
+                               ? 2 * Server::kDeadline
+                               : longest_unit_;
   after(world.between<Duration>(10s, longest), [this] {
     if (const auto ticket = std::exchange(computing_, std::nullopt)) {
       const bool cheats = accomplice != nullptr && world.strikes("second manifests", 0.5);
@@ -148,6 +155,8 @@ void Host::take_answer(const Dispatcher::Attempt& attempt, const Parcel& parcel,
     note_trouble(attempt.server, requested_wait(answer));
   } else if (ending == Dispatcher::Ending::settled) {
     check_drop(parcel, answer);
+    if (const auto* receipt = std::get_if<Signed<Receipt>>(&answer))
+      kept_.emplace(attempt.ticket, parcel).first->second.earlier_receipt = *receipt;
     waiting_.erase(attempt.ticket);
     note_success(attempt.server);
   }
@@ -160,9 +169,10 @@ void Host::check_drop(const Parcel& parcel, const Delivery& answer) {
   if (const auto* receipt = std::get_if<Signed<Receipt>>(&answer)) {
     const Server::Disk& disk = network_.servers.at((*receipt)->server)->disk;
     const auto held = disk.results.find(ticket.id);
-    expect(disk.known.contains(receipt->hash()) && held != disk.results.end() &&
-               held->second.parcel.manifest.hash() == parcel.manifest.hash(),
-           "{} drops the result of ticket {}, which {} does not hold", name, ticket.id,
+    expect(network_.results.at(parcel.manifest.hash()).was_on_lost_disk ||
+               (disk.known.contains(receipt->hash()) && held != disk.results.end() &&
+                held->second.parcel.manifest.hash() == parcel.manifest.hash()),
+           "{} has a receipt for ticket {}, which {} does not hold", name, ticket.id,
            (*receipt)->server);
     receipts.push_back(*receipt);
     ++world.tally["receipts"];
@@ -176,6 +186,52 @@ void Host::check_drop(const Parcel& parcel, const Delivery& answer) {
              origin.calendar() > ticket.issued_at + ticket.deadline,
          "the good and timely result of ticket {} is refused", ticket.id);
   ++world.tally["refusals"];
+}
+
+bool Host::keeps_any_good_result() const {
+  return std::ranges::any_of(kept_, [&](const auto& each) {
+    return network_.results.at(each.second.manifest.hash()).is_honest;
+  });
+}
+
+void Host::ask_about_kept() {
+  for (const auto& [id, kept] : kept_) {
+    if (!kept.earlier_receipt) continue;
+    const std::string& signer = (*kept.earlier_receipt)->server;
+    Server& server =
+        *network_.servers.at(network_.servers.at(signer)->up ? signer : kept.ticket->origin);
+    if (!server.up) continue;
+    const auto serve = [&server, id](const Respond& respond) {
+      const auto report = server.report_on(id);
+      report ? respond(encode(*report)) : respond(RetryAfter{.reason = "it is catching up"});
+    };
+    world.call(*this, server, serve, [this, &server, kept](const Answer& answer) {
+      if (const auto* body = std::get_if<std::string>(&answer))
+        take_report(kept, server, decode<CopyReport>(*body));
+    });
+  }
+  after(world.between<Duration>(2min, 10min), [this] { ask_about_kept(); });
+}
+
+void Host::take_report(const Parcel& kept, Server& from, const CopyReport& report) {
+  const TicketId id = kept.ticket->id;
+  const Truth& truth = network_.results.at(kept.manifest.hash());
+  if (is_safe_to_drop(kept, report, *network_.listed())) {
+    const auto holders = std::ranges::count_if(
+        network_.servers, [&](const auto& each) { return each.second->disk.results.contains(id); });
+    expect(!truth.is_honest || holders >= (truth.was_on_lost_disk ? 1 : 2),
+           "{} drops its copy of ticket {}, which {} servers hold", name, id, holders);
+    kept_.erase(id);
+  } else if (report.send_again.value_or(false)) {
+    deliver(*this, from, network_, kept, files_.read(kept.manifest->files),
+            [this, id, &truth](const Delivery& answer) {
+              if (std::holds_alternative<Signed<Receipt>>(answer))
+                ++world.tally["results sent again"];
+              if (!std::holds_alternative<Signed<Refusal>>(answer)) return;
+              expect(!truth.is_honest, "ticket {} is refused when it is sent again", id);
+              kept_.erase(id);
+            });
+  }
 }
 
 }  // namespace foldpost::sim

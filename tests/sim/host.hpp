@@ -9,10 +9,12 @@ class Host final : public Machine {
  public:
   /// Two hosts with one `key_name` can pose as each other.
   Host(World& its_world, Network& network, const std::string& its_name, std::string_view key_name,
-       std::int64_t units);
+       std::int64_t units, Duration longest_unit);
 
   void start() override;
   [[nodiscard]] bool is_done() const { return units_left_ == 0 && !computing_ && waiting_.empty(); }
+
+  [[nodiscard]] bool keeps_any_good_result() const;
 
   /// Gets a second manifest for some of this host's tickets.
   Host* accomplice = nullptr;
@@ -33,18 +35,22 @@ class Host final : public Machine {
   void take_answer(const Dispatcher::Attempt& attempt, const Parcel& parcel,
                    const Delivery& answer);
   void check_drop(const Parcel& parcel, const Delivery& answer);
+  void ask_about_kept();
+  void take_report(const Parcel& kept, Server& from, const CopyReport& report);
 
   void check_may_call(const std::string& server);
   void note_success(const std::string& server);
   void note_trouble(const std::string& server, std::optional<Duration> requested);
 
   Network& network_;
+  Duration longest_unit_;
   MemoryStore files_;
   std::map<std::string, Owed> owed_;
   // On its disk.
   std::int64_t units_left_;
   std::optional<Signed<Ticket>> computing_;
   std::map<TicketId, Parcel> waiting_;
+  std::map<TicketId, Parcel> kept_;
   std::map<std::string, SavedBackoff> saved_waits_;
   // In its memory.
   ServerWaits waits_;

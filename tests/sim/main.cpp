@@ -7,16 +7,18 @@ int main(int argc, char** argv) {
   using namespace foldpost;
   std::int64_t first = 1;
   std::int64_t seeds = 1;
+  std::int64_t units = 5;
   const auto run = [&] {
     if (seeds > 1) spdlog::set_level(spdlog::level::off);
     sim::Tally total;
     for (std::int64_t seed = first; seed < first + seeds; ++seed) {
       try {
-        for (const auto& [what, count] : sim::play(seed)) total[what] += count;
+        for (const auto& [what, count] : sim::play(seed, units)) total[what] += count;
         ++total["seeds"];
       } catch (const std::exception& failure) {
-        throw Error("seed {0} fails: {1}\nReplay it with: build/tests/simulator --seed {0}", seed,
-                    failure.what());
+        throw Error(
+            "seed {0} fails: {1}\nReplay it with: build/tests/simulator --seed {0} --units {2}",
+            seed, failure.what(), units);
       }
     }
     fmt::println("{}", encode(total));
@@ -29,6 +31,7 @@ int main(int argc, char** argv) {
       std::span(argv, argc), [&](Command program) {
         program.option("--seed N", first, "The first seed (default 1)")
             .option("--seeds N", seeds, "How many seeds to play (default 1)")
+            .option("--units N", units, "The most that a host computes in a seed (default 5)")
             .action(run);
       });
 }

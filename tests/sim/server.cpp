@@ -7,11 +7,15 @@
 namespace foldpost::sim {
 namespace {
 
-constexpr Duration kIdleCheck = 30s;
+constexpr Duration kBusyCheck = 30s;
+constexpr Duration kIdleCheck = 10min;
+
+constexpr std::int64_t kRecordsInPage = 20;
 
 struct Page {
   std::vector<Envelope> records;
   Time now;
+  std::int64_t epoch = 0;
 };
 
 }  // namespace
@@ -47,6 +51,19 @@ void Server::start() {
   validate();
 }
 
+void Server::after_news_on(Server& server, Duration longest, std::function<void()> action) {
+  const std::int64_t number = ++server.waits_for_news_;
+  const auto once = std::make_shared<std::function<void()>>(std::move(action));
+  const auto run = [once, number, &server] {
+    server.on_news_.erase(number);
+    if (*once) std::exchange(*once, nullptr)();
+  };
+  server.on_news_[number] = [this, run, life = crashes] {
+    if (crashes == life) after(world.between<Duration>(0s, kBusyCheck), run);
+  };
+  after(longest, run);
+}
+
 RecordSigner Server::signer(const std::string& origin) {
   return RecordSigner::of(process_->self, process_->peers.time_for(origin));
 }
@@ -72,6 +89,8 @@ bool Server::append(const Envelope& record) {
   if (!id || !disk.known.insert(record.hash()).second) return false;
   disk.journal.push_back(record);
   disk.histories[*id].add(record);
+  disk.to_review.insert(*id);
+  for (const auto& [number, wake] : std::exchange(on_news_, {})) wake();
   disk.ledger.erase(*id);
   if (const auto entry = settle(disk.histories[*id])) disk.ledger[*id] = *entry;
   return true;
@@ -89,21 +108,27 @@ std::int64_t Server::count_forwards_waiting() {
 }
 
 void Server::note_returned(const Ticket& ticket) {
-  throw Violation("{} has forgotten its ticket {}", name, ticket.id);
+  expect(disk.epoch > 0, "{} has forgotten its ticket {}", name, ticket.id);
 }
 
-void Server::hold(const Parcel& parcel, const Signed<Receipt>& receipt) {
+Server::Held& Server::add_result(const Parcel& parcel, const Signed<Receipt>& receipt) {
   const Ticket& ticket = *parcel.ticket;
   const Held held{
       .parcel = {.ticket = parcel.ticket, .manifest = parcel.manifest, .receipt = receipt},
       .accepted_at = signer(ticket.origin).now,
       .was_forwarded = parcel.receipt.has_value()};
-  expect(disk.results.emplace(ticket.id, held).second, "{} takes two results for ticket {}", name,
-         ticket.id);
+  const auto [added, is_new] = disk.results.emplace(ticket.id, held);
+  expect(is_new, "{} takes two results for ticket {}", name, ticket.id);
   for (const FileRef& file : parcel.manifest->files) {
     expect(disk.blobs.has(file.sha256) && sha256(disk.blobs.read({file})) == file.sha256,
            "{} signs for ticket {} without its {} file", name, ticket.id, file.name);
   }
+  return added->second;
+}
+
+void Server::hold(const Parcel& parcel, const Signed<Receipt>& receipt) {
+  const Ticket& ticket = *parcel.ticket;
+  add_result(parcel, receipt);
   Truth& truth = network_.results.at(parcel.manifest.hash());
   if (!truth.first_accepted) truth.first_accepted = world.true_time();
   if (clock_error != network_.servers.at(ticket.origin)->clock_error) {
@@ -118,7 +143,9 @@ Task<Response> Server::post_ticket(Request& call) {
   const auto request = (co_await process_->admission.read<RequestId>(call)).message;
   if (!disk.tickets_by_request.contains(request)) {
     const Ticket ticket{
-        .id = TicketId::from_bytes(sha256(name + request.hex()).bytes().substr(0, TicketId::kSize)),
+        .id = TicketId::from_bytes(sha256(fmt::format("{} {} {}", name, disk.epoch, request))
+                                       .bytes()
+                                       .substr(0, TicketId::kSize)),
         .request = request,
         .origin = name,
         .unit = {.steps = 1000, .frame_steps = 100},
@@ -143,9 +170,12 @@ Task<Response> Server::post_ticket(Request& call) {
 }
 
 void Server::follow(Server& peer) {
-  const auto serve = [&peer, from = disk.cursors[peer.name]](const Respond& respond) {
-    const auto news = peer.disk.journal | std::views::drop(from) | std::views::take(7);
-    respond(encode(Page{.records = {std::from_range, news}, .now = peer.calendar()}));
+  const auto serve = [&peer, cursors = disk.cursors](const Respond& respond) {
+    const auto cursor = cursors.find({peer.name, peer.disk.epoch});
+    const auto from = static_cast<std::int64_t>(cursor != cursors.end() ? cursor->second : 0);
+    const auto news = peer.disk.journal | std::views::drop(from) | std::views::take(kRecordsInPage);
+    respond(encode(Page{
+        .records = {std::from_range, news}, .now = peer.calendar(), .epoch = peer.disk.epoch}));
   };
   world.call(*this, peer, serve, [this, &peer](const Answer& answer) {
     Peer& known = peers_[peer.name];
@@ -160,13 +190,17 @@ void Server::follow(Server& peer) {
     process_->peers.note_health(peer.name, {.now = page.now});
     process_->peers.note_page_taken(peer.name, {});
     for (const Envelope& record : page.records) {
-      ++disk.cursors[peer.name];
+      ++disk.cursors[{peer.name, page.epoch}];
       if (disk.known.contains(record.hash())) continue;
       const auto& ticket = disk.histories[ticket_of(record).value_or(TicketId())].ticket;
       check_record(record, ticket ? &ticket->record : nullptr, *network_.listed());
       append(record);
     }
-    after(page.records.empty() ? kIdleCheck : 0s, [this, &peer] { follow(peer); });
+    const bool is_at_end = std::ssize(page.records) < kRecordsInPage;
+    if (is_at_end) disk.unread_peers.erase(peer.name);
+    const bool has_news = disk.cursors[{peer.name, peer.disk.epoch}] < peer.disk.journal.size();
+    after_news_on(peer, !is_at_end ? 0s : Duration(has_news ? kBusyCheck : kIdleCheck),
+                  [this, &peer] { follow(peer); });
   });
 }
 
@@ -179,7 +213,7 @@ void Server::forward_round(const std::string& origin) {
     }
   }
   if (round.empty()) {
-    after(kIdleCheck, [this, origin] { forward_round(origin); });
+    after_news_on(*this, kIdleCheck, [this, origin] { forward_round(origin); });
     return;
   }
   std::ranges::stable_sort(
@@ -216,14 +250,16 @@ void Server::forward_round(const std::string& origin) {
 
 void Server::validate() {
   for (auto& [id, held] : disk.results) {
-    if (held.settled || held.parcel.ticket->origin != name) continue;
+    if (held.settled || held.parcel.ticket->origin != name || !disk.unread_peers.empty()) continue;
     const Hash& manifest = held.parcel.manifest.hash();
+    held.settled = true;
+    if (disk.histories[id].verdict_for(manifest) != nullptr) continue;
     const Outcome outcome =
         network_.results.at(manifest).has_bad_frames ? Outcome::invalid : Outcome::used;
     append(signer(name).judge(id, manifest, disk.histories[id], outcome, std::nullopt).envelope());
-    held.settled = true;
   }
-  after(world.between<Duration>(1s, 2min), [this] { validate(); });
+  review();
+  after_news_on(*this, disk.to_review.empty() ? kIdleCheck : 2min, [this] { validate(); });
 }
 
 }  // namespace foldpost::sim

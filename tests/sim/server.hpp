@@ -19,6 +19,7 @@ struct Truth {
   std::optional<Time> first_accepted;
   /// A collector with a wrong clock took it while it had no measure of the origin's.
   bool timed_blindly = false;
+  bool was_on_lost_disk = false;
 };
 
 struct Network {
@@ -46,6 +47,13 @@ class Server final : public Machine, private OfferJudge, private ResultRecords {
     process_->serve(caller, call, respond);
   }
 
+  /// While it is down. It keeps its key.
+  void lose_disk();
+  /// Empty while it is being rebuilt.
+  std::optional<CopyReport> report_on(const TicketId& id);
+  /// The manifest of a result that it should have, and has not.
+  std::optional<Hash> lacking_result(const TicketId& id);
+
   struct Held {
     Parcel parcel;
     Time accepted_at;
@@ -53,15 +61,23 @@ class Server final : public Machine, private OfferJudge, private ResultRecords {
     bool was_forwarded = false;
     bool settled = false;
   };
-  /// What survives a crash.
-  struct Disk {
+  struct Database {
+    /// How often it has been lost.
+    std::int64_t epoch = 0;
+    /// Those that it has not read to the end since it was lost.
+    std::set<std::string> unread_peers;
+    std::set<TicketId> to_review;
     std::vector<Envelope> journal;
     std::set<Hash> known;
     std::map<TicketId, TicketHistory> histories;
     std::map<TicketId, LedgerEntry> ledger;
     std::map<TicketId, Held> results;
-    std::map<std::string, std::size_t> cursors;
+    /// By peer and its epoch.
+    std::map<std::pair<std::string, std::int64_t>, std::size_t> cursors;
     std::map<RequestId, Envelope> tickets_by_request;
+  };
+  /// What survives a crash.
+  struct Disk : Database {
     MemoryStore blobs;
     /// For partial uploads.
     UnsyncedDisk folder;
@@ -81,6 +97,7 @@ class Server final : public Machine, private OfferJudge, private ResultRecords {
 
   TicketHistory history(const TicketId& id) override { return disk.histories[id]; }
   std::optional<Hash> held_manifest(const TicketId& id) override;
+  bool misses_any(const std::vector<FileRef>& /*files*/) override { return false; }
   std::int64_t count_forwards_waiting() override;
   bool may_be_behind_peers() override { return true; }
   bool append(const Envelope& record) override;
@@ -94,10 +111,20 @@ class Server final : public Machine, private OfferJudge, private ResultRecords {
   void follow(Server& peer);
   void forward_round(const std::string& origin);
   void validate();
+  Held& add_result(const Parcel& parcel, const Signed<Receipt>& receipt);
+  /// Runs `action` some time after the journal of `server` grows, or else after `longest`.
+  void after_news_on(Server& server, Duration longest, std::function<void()> action);
+
+  // In copies.cpp.
+  void review();
+  void admit_loss_if_due(const TicketId& id);
+  void fetch(const TicketId& id, const Hash& manifest);
 
   Network& network_;
   AdmissionLimits limits_;
   std::map<std::string, Peer> peers_;
+  std::map<std::int64_t, std::function<void()>> on_news_;
+  std::int64_t waits_for_news_ = 0;
   std::unique_ptr<Process> process_;
 };
 

@@ -3,6 +3,7 @@
 #include <ranges>
 
 #include "common/records/points.hpp"
+#include "common/server/folder/server_folder.hpp"
 #include "tests/sim/host.hpp"
 
 namespace foldpost::sim {
@@ -13,7 +14,7 @@ constexpr Duration kTimeToSettle = 8h;
 
 class Story {
  public:
-  explicit Story(std::uint64_t seed) : world_(seed) {
+  Story(std::uint64_t seed, std::int64_t most_units) : world_(seed) {
     Directory directory{.version = 1};
     for (const std::string name : {"origin", "other", "east", "west"}) {
       const bool works = name.starts_with('o');
@@ -30,11 +31,16 @@ class Story {
     network_.disk.open(network_.scratch.path() / kDirectoryFileName, os::Readers::anyone)
         ->append(encode(listed.envelope()));
     network_.directory.emplace(network_.disk, network_.scratch.path());
+    const Duration longest_unit = std::max<Duration>(kTimeOfFaults / most_units, 20s);
     for (const std::string name : {"ada", "bo", "cy"}) {
-      hosts_.push_back(std::make_unique<Host>(world_, network_, name, name, world_.between(1, 5)));
+      hosts_.push_back(std::make_unique<Host>(
+          world_, network_, name, name, world_.between<std::int64_t>(1, most_units), longest_unit));
     }
-    hosts_.push_back(std::make_unique<Host>(world_, network_, "ada's double", "ada", 0));
-    hosts_.front()->accomplice = hosts_.back().get();
+    hosts_.push_back(
+        std::make_unique<Host>(world_, network_, "ada's double", "ada", 0, longest_unit));
+    // A host that signs two manifests can be paid for neither, if a server forgets which came
+    // first.
+    if (!loses_a_disk_) hosts_.front()->accomplice = hosts_.back().get();
     for (const auto& host : hosts_) machines_.push_back(host.get());
   }
 
@@ -43,9 +49,12 @@ class Story {
     for (int faults = world_.between(5, 40); faults > 0; --faults) {
       world_.after(world_.between<Duration>(0s, kTimeOfFaults), [this] { strike(); });
     }
+    if (loses_a_disk_)
+      world_.after(world_.between<Duration>(0s, kTimeOfFaults), [this] { lose_a_disk(); });
     world_.run_for(kTimeOfFaults);
     world_.faults_on = false;
-    for (const Instant limit = world_.now() + kTimeToSettle; !has_settled(); world_.run_for(5min)) {
+    for (const Instant limit = std::max(world_.now(), all_up_at_) + kTimeToSettle; !has_settled();
+         world_.run_for(std::max<Duration>(5min, all_up_at_ - world_.now()))) {
       expect(world_.now() < limit, "results or records are still on their way after {}",
              describe(kTimeToSettle));
     }
@@ -67,15 +76,40 @@ class Story {
     world_.after(length, [&fault] { fault = false; });
   }
 
+  void keep_down(Machine& victim, Duration length) {
+    if (!victim.up) return;
+    for (const auto& [name, limit] :
+         {std::pair("timeout", Server::kTimeout), std::pair("deadline", Server::kDeadline),
+          std::pair("retention", ServerSettings().retention)}) {
+      if (length > limit) ++world_.tally[fmt::format("outages past the {}", name)];
+    }
+    all_up_at_ = std::max(all_up_at_, world_.now() + length);
+    victim.crash_for(length);
+  }
+
+  void lose_a_disk() {
+    auto& server = dynamic_cast<Server&>(*machines_[world_.between<std::size_t>(0, 3)]);
+    keep_down(server, world_.between<Duration>(1min, 2 * Server::kDeadline));
+    server.lose_disk();
+    ++world_.tally["disks lost"];
+    ++world_.tally["faults"];
+  }
+
   void strike() {
     Machine& victim = any_machine();
+    ++world_.tally["faults"];
     const auto length = world_.between<Duration>(1s, world_.chance(0.3) ? 50min : 2min);
     const auto directory = network_.listed();
     const ServerEntry* entry = directory->find(victim.name);
     // An origin's clock defines a unit's time, so it may be wrong but does not step.
     const bool may_step = entry == nullptr || entry->role == Role::collect;
-    if (world_.strikes("crashes", 0.4)) {
-      victim.crash_for(length);
+    if (world_.strikes("long outages", 0.02)) {
+      keep_down(victim,
+                world_.chance(0.1) ? ServerSettings().retention + 24h : 2 * Server::kDeadline);
+    } else if (world_.strikes("crashes", 0.35)) {
+      keep_down(victim, length);
+    } else if (world_.strikes("freezes", 0.15)) {
+      victim.frozen_until = world_.now() + length;
     } else if (entry != nullptr && world_.strikes("full disks", 0.15)) {
       set_for(network_.servers.at(victim.name)->disk.folder.is_full, length);
     } else if (entry != nullptr && world_.strikes("stores down", 0.15)) {
@@ -89,11 +123,20 @@ class Story {
     }
   }
 
+  /// One whose invalid verdict was lost with a disk may be gone, as its host had dropped it.
+  [[nodiscard]] bool lacks_a_result(Server& server) const {
+    return std::ranges::any_of(server.disk.to_review, [&](const TicketId& id) {
+      const auto manifest = server.lacking_result(id);
+      return manifest && !network_.results.at(*manifest).has_bad_frames;
+    });
+  }
+
   [[nodiscard]] bool has_settled() const {
     const auto& known = network_.servers.at("origin")->disk.known;
     return std::ranges::all_of(hosts_, &Host::is_done) &&
+           std::ranges::none_of(hosts_, &Host::keeps_any_good_result) &&
            std::ranges::all_of(network_.servers | std::views::values, [&](const auto& server) {
-             return server->disk.known == known &&
+             return server->disk.known == known && !lacks_a_result(*server) &&
                     std::ranges::all_of(server->disk.results | std::views::values,
                                         &Server::Held::settled);
            });
@@ -107,24 +150,43 @@ class Story {
     }
     for (const auto& host : hosts_) {
       for (const auto& receipt : host->receipts) {
+        const Truth& truth = network_.results.at(receipt->manifest);
+        if (truth.has_bad_frames && truth.was_on_lost_disk) continue;
         expect(books.ledger.contains(receipt->ticket), "ticket {} is not in the ledger",
                receipt->ticket);
         expect(books.histories.at(receipt->ticket).verdict_for(receipt->manifest) != nullptr,
                "the result of ticket {} has a receipt but no verdict", receipt->ticket);
+        if (truth.is_honest) check_kept(truth, *receipt, books);
       }
     }
     for (const auto& [id, entry] : books.ledger) {
       if (entry.invalid()) continue;
       const Truth& truth = network_.results.at(manifest_of(books, id));
+      if (truth.has_bad_frames && truth.was_on_lost_disk) continue;
       const auto& origin = network_.servers.at(truth.parcel.ticket->origin);
       expect(origin->disk.results.at(id).parcel.manifest.hash() == truth.parcel.manifest.hash() &&
                  !truth.has_bad_frames,
              "ticket {} is credited for a result that its origin did not use", id);
     }
     for (const Truth& truth : network_.results | std::views::values) {
-      if (truth.is_honest && truth.first_accepted)
+      if (truth.is_honest && truth.first_accepted && !truth.was_on_lost_disk)
         check_credit(truth, *truth.first_accepted, books);
     }
+  }
+
+  /// On its origin and on a collector, byte for byte, and worth no less than its host was told.
+  void check_kept(const Truth& truth, const Receipt& receipt, const Server::Disk& books) {
+    const auto has_it = [&](const std::string& server) {
+      const MemoryStore& blobs = network_.servers.at(server)->disk.blobs;
+      return std::ranges::all_of(truth.parcel.manifest->files, [&](const FileRef& file) {
+        return blobs.has(file.sha256) && sha256(blobs.read({file})) == file.sha256;
+      });
+    };
+    expect(has_it(truth.parcel.ticket->origin) && (has_it("east") || has_it("west")),
+           "the result of ticket {} is not on two servers", receipt.ticket);
+    expect(books.ledger.at(receipt.ticket).points >= receipt.points,
+           "ticket {} earns less than its receipt says", receipt.ticket);
+    ++world_.tally["good results kept"];
   }
 
   static Hash manifest_of(const Server::Disk& books, const TicketId& id) {
@@ -150,6 +212,8 @@ class Story {
   }
 
   World world_;
+  bool loses_a_disk_ = world_.chance(0.5);
+  Instant all_up_at_;
   Network network_;
   std::vector<std::unique_ptr<Host>> hosts_;
   std::vector<Machine*> machines_;
@@ -157,8 +221,8 @@ class Story {
 
 }  // namespace
 
-Tally play(std::uint64_t seed) {
-  return Story(seed).play();
+Tally play(std::uint64_t seed, std::int64_t most_units) {
+  return Story(seed, most_units).play();
 }
 
 }  // namespace foldpost::sim

@@ -13,7 +13,8 @@ Time Machine::calendar() const {
 
 void Machine::after(Duration delay, std::function<void()> action) {
   world.after(delay, [this, life = crashes, action = std::move(action)] {
-    if (crashes == life) action();
+    if (crashes != life) return;
+    world.now() < frozen_until ? after(frozen_until - world.now(), action) : action();
   });
 }
 
@@ -56,9 +57,8 @@ void World::partition(const Machine& one, const Machine& other, Duration length)
   partitioned_until_[{one.name, other.name}] = now_ + length;
 }
 
-bool World::carries(const Machine& from, const Machine& to) {
-  return to.up && now_ >= partitioned_until_[{from.name, to.name}] &&
-         !strikes("lost messages", 0.04);
+bool World::carries(const Machine& from, const Machine& to, const std::string& loss) {
+  return to.up && now_ >= partitioned_until_[{from.name, to.name}] && !strikes(loss, 0.04);
 }
 
 void World::call(Machine& from, Machine& to, const std::function<void(Respond)>& serve,
@@ -72,11 +72,11 @@ void World::call(Machine& from, Machine& to, const std::function<void(Respond)>&
 
   const auto respond = [=, this, &from, &to, life = from.crashes](Answer answer) {
     if (strikes("crashes before a reply", 0.002)) to.crash_for(between<Duration>(1s, 5min));
-    if (!to.up || from.crashes != life || !carries(to, from)) return;
+    if (!to.up || from.crashes != life || !carries(to, from, "lost replies")) return;
     from.after(latency(), [end, answer = std::move(answer)] { end(answer); });
   };
   const auto arrive = [=, this, &from, &to] {
-    if (carries(from, to)) serve(respond);
+    if (carries(from, to, "lost requests")) to.after(0s, [=] { serve(respond); });
   };
   after(latency(), arrive);
   if (strikes("repeated messages", 0.05)) after(between<Duration>(5ms, 10min), arrive);

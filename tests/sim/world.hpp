@@ -34,7 +34,7 @@ class Machine {
 
   /// By its own calendar.
   [[nodiscard]] Time calendar() const;
-  /// Never happens if the machine crashes first.
+  /// Never happens if the machine crashes first, and waits while it is frozen.
   void after(Duration delay, std::function<void()> action);
   void crash_for(Duration downtime);
   /// It has only what it had on its disk.
@@ -45,6 +45,7 @@ class Machine {
   PrivateKey key;
   Duration clock_error{};
   bool up = true;
+  Instant frozen_until;
   std::int64_t crashes = 0;
 };
 
@@ -87,7 +88,7 @@ class World {
   std::map<std::string, std::int64_t> tally;
 
  private:
-  bool carries(const Machine& from, const Machine& to);
+  bool carries(const Machine& from, const Machine& to, const std::string& loss);
 
   Instant now_;
   std::multimap<Instant, std::function<void()>> events_;

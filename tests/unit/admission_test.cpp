@@ -127,4 +127,16 @@ TEST_CASE("a peer's clock is known until our own is stepped") {
   CHECK_FALSE(clock.offset(kIssuedAt + 78h, kStart + 6h));
 }
 
+TEST_CASE("a peer's clock that cannot be measured is bounded by what was known of it") {
+  using samples::kIssuedAt;
+  PeerClock origin;
+  origin.recall(kIssuedAt, kIssuedAt + 72h, kStart);
+  CHECK(origin.estimate(kIssuedAt + 73h, kStart, nullptr) == kIssuedAt + 1h);
+  CHECK(origin.estimate(kIssuedAt + 1h, kStart, nullptr) == kIssuedAt + 1h);
+  CHECK(origin.estimate(kIssuedAt - 900h, kStart + 1h, nullptr) == kIssuedAt + 1h);
+  PeerClock witness;
+  witness.measure(kIssuedAt + 2h, kIssuedAt + 900h, kStart);
+  CHECK(origin.estimate(kIssuedAt + 900h, kStart, &witness) == kIssuedAt + 2h);
+}
+
 }  // namespace foldpost

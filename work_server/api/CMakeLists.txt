@@ -1,1 +1,1 @@
-foldpost_library(work_api issuing staff_access)
+foldpost_library(work_api healing steering)

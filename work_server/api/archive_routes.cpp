@@ -1,6 +1,5 @@
 #include "common/protocol/steering_messages.hpp"
 #include "common/server/intake/result_queue.hpp"
-#include "common/server/journal/journal_table.hpp"
 #include "common/server/store/file_owners.hpp"
 #include "work_server/api/routes.hpp"
 #include "work_server/projects/trajectories.hpp"
@@ -8,24 +7,18 @@
 namespace foldpost {
 namespace {
 
-/// Gives up one file of a used result. Empty if that was done before.
-std::optional<FileRef> archive(Transaction& tx, const ProjectId& project, const ResultFile& file) {
+/// Empty if it has been archived before.
+std::optional<FileRef> file_to_archive(Transaction& tx, const ProjectId& project,
+                                       const ResultFile& file) {
   const auto unit = trajectories::find_used(tx, project, file.ticket);
   if (!unit) throw BadInput("ticket {} is no unit of this project", file.ticket);
   const auto& [manifest, is_latest] = *unit;
   if (file.name != file_name::kFrames && (file.name != file_name::kState || is_latest)) {
     throw BadInput("only frames, and states other than a trajectory's latest, can be archived");
   }
-  if (!result_queue::archive_file(tx, file.ticket, file.name)) return std::nullopt;
-  const auto files = journal_table::get(tx, manifest).peek<Manifest>().files;
-  const auto archived = result_queue::archived_files(tx, file.ticket);
-  const FileRef& gone = require_file(files, file.name);
-  // An empty frames file and an empty globals file are one and the same.
-  const auto still_needs_it = [&](const FileRef& other) {
-    return other.sha256 == gone.sha256 && !std::ranges::contains(archived, other.name);
-  };
-  if (std::ranges::none_of(files, still_needs_it)) file_owners::release(tx, file.ticket, {gone});
-  return gone;
+  const auto held = result_queue::files_to_hold(tx, manifest);
+  const FileRef* found = find_file(held, file.name);
+  return found != nullptr ? std::optional(*found) : std::nullopt;
 }
 
 }  // namespace
@@ -34,15 +27,19 @@ Task<Response> ArchiveRoutes::post_archive(Request& request) const {
   const StaffMember member = staff.identify(request.caller());
   const auto asked = decode<ArchiveRequest>(co_await request.read_body(kMaxMessageBytes));
   require_between("the number of files", asked.files.size(), 0, ArchiveRequest::kMaxFiles);
-  const std::vector<FileRef> gone = co_await database.transact([&](Transaction& tx) {
+  std::vector<FileRef> gone;
+  co_await access.steering.make(member, [&](Transaction& tx) -> Steering::Decision {
     const ProjectId id = access.require(tx, member, request.captures[0]);
-    std::vector<FileRef> files;
+    StaffChange change;
     for (const ResultFile& each : asked.files) {
-      if (auto file = archive(tx, id, each)) files.push_back(*std::move(file));
+      const auto file = file_to_archive(tx, id, each);
+      if (!file) continue;
+      gone.push_back(*file);
+      change.archived.push_back(each);
     }
-    member.record(tx, fmt::format("archived {} of the project {}",
-                                  count_of(std::ssize(files), "file"), request.captures[0]));
-    return files;
+    return {.action = fmt::format("archived {} of the project {}",
+                                  count_of(std::ssize(gone), "file"), request.captures[0]),
+            .change = std::move(change)};
   });
   co_await disk_workers.run([&] { file_owners::remove_unowned(database, blobs, gone); });
   co_return json_response(ArchiveReply{.files = std::ssize(gone), .bytes = total_size(gone)});

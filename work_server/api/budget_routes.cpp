@@ -18,22 +18,21 @@ Task<Response> BudgetRoutes::get_budgets(Request& request) const {
 Task<Response> BudgetRoutes::patch_budget(Request& request) const {
   const StaffMember member = staff.identify(request.caller());
   const auto change = decode<GroupChange>(co_await request.read_body(kMaxMessageBytes));
-  co_await database.transact([&](Transaction& tx) {
+  co_await steering.make(member, [&](Transaction& tx) -> Steering::Decision {
     require_subgroup(tx, member, *staff.directory.current(), request.captures[0], change);
-    groups::change(tx, request.captures[0], change);
-    member.record(tx, fmt::format("set the budget of {}: {}", request.captures[0], encode(change)));
-    scheduler.reload(tx, std::nullopt, clock.now());
+    return {.action = fmt::format("set the budget of {}: {}", request.captures[0], encode(change)),
+            .change = {.groups = {{.name = request.captures[0], .change = change}}}};
   });
   co_return co_await get_budgets(request);
 }
 
 Task<Response> BudgetRoutes::delete_budget(Request& request) const {
   const StaffMember member = staff.identify(request.caller());
-  co_await database.transact([&](Transaction& tx) {
+  co_await steering.make(member, [&](Transaction& tx) -> Steering::Decision {
     require_removable(tx, member, *staff.directory.current(), request.captures[0]);
-    groups::remove(tx, request.captures[0]);
-    member.record(tx, "removed the budget of " + request.captures[0]);
-    scheduler.reload(tx, std::nullopt, clock.now());
+    groups::require_no_project(tx, request.captures[0]);
+    return {.action = "removed the budget of " + request.captures[0],
+            .change = {.groups = {{.name = request.captures[0]}}}};
   });
   co_return co_await get_budgets(request);
 }

@@ -92,11 +92,10 @@ Task<Response> HostRoutes::post_drain(Request& request) const {
   }
   const auto its_devices = [&](Transaction& tx) { return list_hosts(tx, {.host = drain.host}); };
   const PublicKey host = host_meant(drain, (co_await database.read(its_devices)).devices);
-  co_await database.transact([&](Transaction& tx) {
-    drain.drain ? drains::add(tx, host, drain.device, drain.reason)
-                : drains::remove(tx, host, drain.device);
-    member.record(tx, fmt::format("{} {} of the host {}", drain.drain ? "drained" : "resumed",
-                                  drain.device.value_or("every device"), host));
+  co_await steering.make(member, [&](Transaction& /*tx*/) -> Steering::Decision {
+    return {.action = fmt::format("{} {} of the host {}", drain.drain ? "drained" : "resumed",
+                                  drain.device.value_or("every device"), host),
+            .change = {.drains = {DrainEdit(host, drain.device, drain.drain, drain.reason)}}};
   });
   co_return json_response(co_await database.read(its_devices));
 }

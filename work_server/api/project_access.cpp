@@ -4,14 +4,18 @@
 #include "work_server/api/group_access.hpp"
 #include "work_server/issuing/blame.hpp"
 #include "work_server/projects/projects.hpp"
-#include "work_server/scheduling/groups.hpp"
 
 namespace foldpost {
 namespace {
 
 ProjectStatus stored_status(Transaction& tx, const ProjectId& id, Time now) {
   ProjectStatus status = projects::status(tx, id, now);
-  if (!status.complete) status.waiting = blame::why_held(tx, id);
+  if (trajectory_edits::are_pending(tx, id)) {
+    status.complete = false;
+    status.waiting = "its trajectories are still being added or changed";
+  } else if (!status.complete) {
+    status.waiting = blame::why_held(tx, id);
+  }
   return status;
 }
 
@@ -29,6 +33,17 @@ ProjectId ProjectAccess::require(Transaction& tx, const StaffMember& member,
   if (member.group)
     require_reach(tx, member, projects::settings(tx, *id).budget, "the project " + name);
   return *id;
+}
+
+ProjectId ProjectAccess::require_settled(Transaction& tx, const StaffMember& member,
+                                         const std::string& name) const {
+  const ProjectId id = require(tx, member, name);
+  if (trajectory_edits::are_pending(tx, id)) {
+    throw HttpError(Status::conflict, 1s,
+                    "the trajectories of {} are still being added or changed: try again soon",
+                    name);
+  }
+  return id;
 }
 
 UploadedFiles::UploadedFiles(const BlobStore& blobs, const std::vector<RunSpec>& runs)
@@ -77,16 +92,11 @@ ProjectStatus ProjectAccess::with_schedule(ProjectStatus status, StepCost cost) 
   return status;
 }
 
-Task<Response> ProjectAccess::change(std::function<ProjectId(Transaction&)> work) const {
-  // Read in the same transaction, so that no change is made and then answered with an error.
-  auto saved = co_await database.transact([&](Transaction& tx) {
-    const ProjectId id = work(tx);
-    const ProjectSettings settings = projects::settings(tx, id);
-    if (!settings.unbudgeted.value_or(false)) groups::change(tx, settings.budget, {});
-    scheduler.reload(tx, id, clock.now());
-    return std::pair(stored_status(tx, id, clock.now()), budget_tables::saved_cost(tx, id));
-  });
-  co_return json_response(with_schedule(std::move(saved.first), saved.second));
+Task<Response> ProjectAccess::change(const StaffMember& member,
+                                     std::function<Steering::Decision(Transaction&)> decide) const {
+  const ProjectId id = (co_await steering.make(member, std::move(decide))).value_or(ProjectId());
+  co_return json_response(
+      co_await database.read([&](Transaction& tx) { return read_status(tx, id); }));
 }
 
 }  // namespace foldpost

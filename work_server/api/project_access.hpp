@@ -6,6 +6,7 @@
 #include "common/server/staff/staff_member.hpp"
 #include "common/server/store/blob_store.hpp"
 #include "work_server/scheduling/shared_scheduler.hpp"
+#include "work_server/steering/steering.hpp"
 
 namespace foldpost {
 
@@ -14,13 +15,17 @@ struct ProjectAccess {
   const os::Clock& clock;
   Database& database;
   SharedScheduler& scheduler;
+  const Steering& steering;
 
   /// Answers 404 if there is none, and 403 if it is another group's.
   ProjectId require(Transaction& tx, const StaffMember& member, const std::string& name) const;
+  /// The same, for a change to its trajectories. Answers 409 while an earlier one is being made.
+  ProjectId require_settled(Transaction& tx, const StaffMember& member,
+                            const std::string& name) const;
   ProjectStatus read_status(Transaction& tx, const ProjectId& id) const;
-  /// Runs `work`, which adds or changes a project and gives its id, and tells the scheduler. A
-  /// group that the project names is made if there is none. Answers with the project's new status.
-  Task<Response> change(std::function<ProjectId(Transaction&)> work) const;
+  /// Makes a change to a project, and answers with its new status.
+  Task<Response> change(const StaffMember& member,
+                        std::function<Steering::Decision(Transaction&)> decide) const;
 
  private:
   /// Adds what only the scheduler knows. `cost` is the saved one.

@@ -1,9 +1,7 @@
 #include "common/crypto/random.hpp"
 #include "work_server/api/group_access.hpp"
 #include "work_server/api/routes.hpp"
-#include "work_server/issuing/blame.hpp"
 #include "work_server/projects/failed_units.hpp"
-#include "work_server/projects/project_notes.hpp"
 #include "work_server/projects/projects.hpp"
 #include "work_server/projects/trajectories.hpp"
 
@@ -20,33 +18,37 @@ Task<Response> ProjectRoutes::post_project(Request& request) const {
   check_project(project);
   const auto uploaded =
       co_await disk_workers.run([&] { return UploadedFiles(blobs, project.runs); });
-  co_return co_await access.change([&](Transaction& tx) {
-    require_placement(tx, member, project.settings, project.settings.unbudgeted.value_or(false));
+  const ProjectSettings& settings = project.settings;
+  StaffChange change{
+      .project = random_id<ProjectId>(), .added_at = member.now, .settings = settings};
+  for (const RunSpec& run : project.runs)
+    change.runs.emplace_back(std::ssize(change.runs), run, settings.clones,
+                             settings.trajectory_steps());
+  co_return co_await access.change(member, [&](Transaction& tx) -> Steering::Decision {
+    require_placement(tx, member, settings, settings.unbudgeted.value_or(false));
     for (const RunSpec& run : project.runs) uploaded.require(run);
-    const auto id = random_id<ProjectId>();
-    if (!projects::add(tx, id, project, clock.now())) {
+    if (projects::find(tx, settings.name)) {
       throw HttpError(Status::conflict, "{} has a project named {} already: choose another name",
-                      self.name, project.settings.name);
+                      access.server, settings.name);
     }
-    publish_project_notes(tx, self, journal);
-    member.record(tx, "added the project " + project.settings.name);
-    return id;
+    return {.action = "added the project " + settings.name, .change = std::move(change)};
   });
 }
 
 Task<Response> ProjectRoutes::patch_project(Request& request) const {
   const StaffMember member = staff.identify(request.caller());
   const auto change = decode<ProjectChange>(co_await request.read_body(kMaxMessageBytes));
-  co_return co_await access.change([&](Transaction& tx) {
+  co_return co_await access.change(member, [&](Transaction& tx) -> Steering::Decision {
     const ProjectId id = access.require(tx, member, request.captures[0]);
     ProjectSettings settings = projects::settings(tx, id);
     change.apply_to(settings);
     check_settings(settings);
     require_placement(tx, member, settings, change.unbudgeted.value_or(false));
-    projects::save_settings(tx, id, settings);
-    if (change.state == ProjectState::running || change.skip_checks) blame::release_project(tx, id);
-    member.record(tx, fmt::format("changed the project {}: {}", settings.name, encode(change)));
-    return id;
+    return {.action = fmt::format("changed the project {}: {}", settings.name, encode(change)),
+            .change = {
+                .project = id,
+                .settings = settings,
+                .forgives_failures = change.state == ProjectState::running || change.skip_checks}};
   });
 }
 

@@ -4,11 +4,13 @@
 
 #include "common/server/admission/admission.hpp"
 #include "common/server/database/database.hpp"
+#include "common/server/healing/healer.hpp"
 #include "common/server/journal/journal.hpp"
 #include "common/server/peers/identity.hpp"
 #include "common/server/staff/staff_member.hpp"
 #include "common/server/store/blob_store.hpp"
 #include "work_server/api/project_access.hpp"
+#include "work_server/issuing/newcomers.hpp"
 #include "work_server/projects/branching.hpp"
 #include "work_server/scheduling/shared_scheduler.hpp"
 
@@ -16,11 +18,8 @@ namespace foldpost {
 
 /// Adding and changing projects, and reading their progress and their trajectories.
 struct ProjectRoutes {
-  const Identity& self;
-  const os::Clock& clock;
   const StaffAuth& staff;
   Database& database;
-  Journal& journal;
   const BlobStore& blobs;
   net::Workers& disk_workers;
   const ProjectAccess& access;
@@ -36,7 +35,6 @@ struct ProjectRoutes {
 
 /// Adding runs and gens to a project, and stopping and restarting its trajectories.
 struct SteeringRoutes {
-  const os::Clock& clock;
   const StaffAuth& staff;
   Database& database;
   const BlobStore& blobs;
@@ -90,6 +88,7 @@ struct BudgetRoutes {
   Database& database;
   net::Workers& disk_workers;
   SharedScheduler& scheduler;
+  const Steering& steering;
 
   void add_to(Router& router) const;
 
@@ -105,6 +104,7 @@ struct HostRoutes {
   const StaffAuth& staff;
   Database& database;
   SharedScheduler& scheduler;
+  const Steering& steering;
   std::int64_t max_tickets_per_host;
 
   void add_to(Router& router) const;
@@ -113,6 +113,35 @@ struct HostRoutes {
   HostList list_hosts(Transaction& tx, const HostQuery& query) const;
   Task<Response> post_hosts(Request& request) const;
   Task<Response> post_drain(Request& request) const;
+};
+
+/// Freeing units whose hosts sit on them.
+struct ReleaseRoute {
+  const StaffAuth& staff;
+  Database& database;
+  SharedScheduler& scheduler;
+  Newcomers& newcomers;
+
+  void add_to(Router& router) const;
+
+ private:
+  std::vector<TicketId> tickets_meant(Transaction& tx, const ReleaseRequest& asked) const;
+  Task<Response> post_release(Request& request) const;
+};
+
+/// Puts on record that a backup has the results, so that collectors may drop their copies.
+struct BackupEndRoute {
+  const StaffAuth& staff;
+  Database& database;
+  const BlobStore& blobs;
+  net::Workers& disk_workers;
+  Healer& healer;
+  const Steering& steering;
+
+  void add_to(Router& router) const;
+
+ private:
+  Task<Response> post_end(Request& request) const;
 };
 
 }  // namespace foldpost

@@ -29,26 +29,28 @@ Task<Response> SteeringRoutes::post_runs(Request& request) const {
   });
   const auto uploaded =
       co_await disk_workers.run([&] { return UploadedFiles(blobs, addition.runs); });
-  co_return co_await access.change([&](Transaction& tx) {
-    const ProjectId id = access.require(tx, member, request.captures[0]);
+  co_return co_await access.change(member, [&](Transaction& tx) -> Steering::Decision {
+    const ProjectId id = access.require_settled(tx, member, request.captures[0]);
     const ProjectSettings settings = settings_to_grow(tx, id);
     ProjectSettings of_new = settings;
     of_new.clones = addition.clones.value_or(settings.clones);
     of_new.gens = addition.gens.value_or(settings.gens);
     check_settings(of_new);
-    const ProjectStatus before = projects::status(tx, id, clock.now());
-    require_between("the number of runs", std::ssize(before.runs) + count, 1, kMaxRuns);
-    require_between("the number of trajectories", before.trajectories + (count * of_new.clones), 1,
-                    kMaxTrajectories);
+    const auto before = projects::run_sizes(tx, id);
+    std::int64_t trajectories = count * of_new.clones;
+    for (const auto& run : before) trajectories += run.clones;
+    require_between("the number of runs", std::ssize(before) + count, 1, kMaxRuns);
+    require_between("the number of trajectories", trajectories, 1, kMaxTrajectories);
+    StaffChange change{.project = id};
     for (const RunSpec& run : addition.runs) {
       check_run(settings, run);
       uploaded.require(run);
-      projects::add_run(tx, id, run, of_new.clones, of_new.trajectory_steps());
+      change.runs.emplace_back(std::ssize(before) + std::ssize(change.runs), run, of_new.clones,
+                               of_new.trajectory_steps());
     }
-    budget_tables::note_new_runs(tx, id);
-    member.record(tx,
-                  fmt::format("added {} to the project {}", count_of(count, "run"), settings.name));
-    return id;
+    return {
+        .action = fmt::format("added {} to the project {}", count_of(count, "run"), settings.name),
+        .change = std::move(change)};
   });
 }
 
@@ -56,18 +58,23 @@ Task<Response> SteeringRoutes::post_extension(Request& request) const {
   const StaffMember member = staff.identify(request.caller());
   const auto extension = decode<Extension>(co_await request.read_body(kMaxMessageBytes));
   require_between("the number of gens to add", extension.gens, 1, kMaxGens);
-  co_return co_await access.change([&](Transaction& tx) {
-    const ProjectId id = access.require(tx, member, request.captures[0]);
+  co_return co_await access.change(member, [&](Transaction& tx) -> Steering::Decision {
+    const ProjectId id = access.require_settled(tx, member, request.captures[0]);
     ProjectSettings settings = settings_to_grow(tx, id);
     if (!extension.run) settings.gens += extension.gens;
     check_settings(settings);
-    const auto steps = trajectories::extend(tx, id, extension.run, extension.gens * settings.steps);
-    if (!steps)
+    StaffChange change{.project = id, .settings = settings};
+    const std::int64_t steps = extension.gens * settings.steps;
+    for (const auto& run : projects::run_sizes(tx, id)) {
+      if (extension.run.value_or(run.number) != run.number) continue;
+      require_between("a trajectory's gens", (run.steps + steps) / settings.steps, 1, kMaxGens);
+      change.trajectories.push_back(
+          {.kind = EditKind::extend, .run = run.number, .clones = run.clones, .steps = steps});
+    }
+    if (change.trajectories.empty())
       throw HttpError(Status::not_found, "the project has no run {}", extension.run.value_or(0));
-    require_between("a trajectory's gens", *steps / settings.steps, 1, kMaxGens);
-    projects::save_settings(tx, id, settings);
-    member.record(tx, fmt::format("extended the project {}: {}", settings.name, encode(extension)));
-    return id;
+    return {.action = fmt::format("extended the project {}: {}", settings.name, encode(extension)),
+            .change = std::move(change)};
   });
 }
 
@@ -86,26 +93,27 @@ Task<Response> SteeringRoutes::patch_trajectory(Request& request) const {
   const std::int64_t run = parse_integer("the run", request.captures[1]);
   const std::int64_t clone = parse_integer("the clone", request.captures[2]);
   const auto change = decode<TrajectoryChange>(co_await request.read_body(kMaxMessageBytes));
-  const TrajectoryList after = co_await database.transact([&](Transaction& tx) {
-    const ProjectId id = access.require(tx, member, request.captures[0]);
-    if (change.stop) {
-      trajectories::halt(tx, id, run, clone, Halt::stopped);
-    } else {
-      trajectories::restart(tx, id, run, clone, change.new_velocities.value_or(false));
-    }
-    TrajectoryList changed{.trajectories = trajectories::list_from(tx, id, run, clone, 1)};
-    if (!std::ranges::any_of(changed.trajectories, [&](const auto& found) {
-          return found.run == run && found.clone == clone;
-        })) {
+  const auto read = [&](Transaction& tx, const ProjectId& id) {
+    auto found = trajectories::list_from(tx, id, run, clone, 1);
+    if (found.empty() || found.front().run != run || found.front().clone != clone) {
       throw HttpError(Status::not_found,
                       "the project has no trajectory {}/{} (run/clone, each from 0)", run, clone);
     }
-    member.record(tx, fmt::format("{} {} run {} clone {}", change.stop ? "stopped" : "restarted",
-                                  request.captures[0], run, clone));
-    access.scheduler.reload(tx, id, clock.now());
-    return changed;
-  });
-  co_return json_response(after);
+    return found.front();
+  };
+  const auto decide = [&](Transaction& tx) -> Steering::Decision {
+    const ProjectId id = access.require_settled(tx, member, request.captures[0]);
+    const TrajectoryStatus before = read(tx, id);
+    TrajectoryEdit edit{
+        .kind = change.stop ? EditKind::halt : EditKind::restart, .run = run, .first_clone = clone};
+    if (!change.stop && change.new_velocities.value_or(false)) edit.redraw_gen = before.gens;
+    return {.action = fmt::format("{} {} run {} clone {}", change.stop ? "stopped" : "restarted",
+                                  request.captures[0], run, clone),
+            .change = {.project = id, .trajectories = {edit}}};
+  };
+  const ProjectId id = (co_await access.steering.make(member, decide)).value_or(ProjectId());
+  const auto after = co_await database.read([&](Transaction& tx) { return read(tx, id); });
+  co_return json_response(TrajectoryList{.trajectories = {after}});
 }
 
 void SteeringRoutes::add_to(Router& router) const {

@@ -2,10 +2,12 @@
 
 #include <set>
 
+#include "common/delivery/second_copy.hpp"
 #include "common/server/intake/result_queue.hpp"
 #include "common/server/monitoring/audit.hpp"
 #include "work_server/api/group_access.hpp"
 #include "work_server/issuing/open_tickets.hpp"
+#include "work_server/issuing/single_copies.hpp"
 #include "work_server/projects/projects.hpp"
 #include "work_server/projects/trajectories.hpp"
 #include "work_server/scheduling/groups.hpp"
@@ -16,7 +18,30 @@ void WorkRole::add_status(Transaction& tx, ServerStatus& status) {
   status.tickets_out = open_tickets::count_unexpired(tx);
   status.awaiting_verdict = result_queue::count_waiting(tx);
   status.unchecked = result_queue::unchecked(tx).results;
+  status.one_copy = single_copies::count(tx);
   for (auto& project : projects::list(tx)) status.projects.push_back(std::move(project.name));
+}
+
+void WorkRole::add_warnings(Transaction& tx, std::vector<std::string>& warnings) {
+  constexpr Duration kTimeToCopy = 15min;
+  // A server with no collector has a warning for that.
+  if (const auto oldest = single_copies::oldest(tx);
+      oldest && parts_.clock.now() - *oldest > kTimeToCopy &&
+      !collectors_of(*parts_.self.directory.current(), parts_.self.name).empty()) {
+    warnings.push_back(fmt::format(
+        "results have had only one copy since {}: look at its collectors, or back it up",
+        describe(*oldest)));
+  }
+  if (parts_.newcomers.are_hoarding()) {
+    warnings.emplace_back(
+        "new hosts hold many tickets and send no heartbeats, as hoarders do: 'foldpost release "
+        "--silent' frees their units");
+  }
+}
+
+void WorkRole::clean_up(const std::stop_token& stop) {
+  parts_.steering.finish_all(stop);
+  parts_.unused.remove_expired(stop);
 }
 
 void WorkRole::limit_status(Transaction& tx, const StaffMember& member, ServerStatus& status) {
@@ -34,7 +59,7 @@ void WorkRole::audit(Transaction& tx, AuditReport& report) {
     for (const RunSpec& run : projects::runs(tx, project.id)) {
       for (const FileRef& file : run.files()) {
         if (read.insert(file.sha256).second) {
-          audit_file(tx, blobs_, file, "project " + project.name, report);
+          audit_file(tx, parts_.blobs, file, "project " + project.name, report);
         }
       }
     }

@@ -1,6 +1,8 @@
 #pragma once
 
 #include "common/server/monitoring/server_role.hpp"
+#include "work_server/issuing/newcomers.hpp"
+#include "work_server/steering/steering.hpp"
 #include "work_server/validation/unused_results.hpp"
 
 namespace foldpost {
@@ -8,17 +10,25 @@ namespace foldpost {
 /// Adds the projects to a work server's status, audit and clean-up.
 class WorkRole final : public ServerRole {
  public:
-  WorkRole(const BlobStore& blobs, UnusedResults unused)
-      : blobs_(blobs), unused_(std::move(unused)) {}
+  struct Parts {
+    const Identity& self;
+    const os::Clock& clock;
+    const BlobStore& blobs;
+    const Steering& steering;
+    const Newcomers& newcomers;
+    UnusedResults unused;
+  };
+
+  explicit WorkRole(Parts parts) : parts_(std::move(parts)) {}
 
   void add_status(Transaction& tx, ServerStatus& status) override;
   void limit_status(Transaction& tx, const StaffMember& member, ServerStatus& status) override;
   void audit(Transaction& tx, AuditReport& report) override;
-  void clean_up(const std::stop_token& stop) override { unused_.remove_expired(stop); }
+  void add_warnings(Transaction& tx, std::vector<std::string>& warnings) override;
+  void clean_up(const std::stop_token& stop) override;
 
  private:
-  const BlobStore& blobs_;
-  UnusedResults unused_;
+  Parts parts_;
 };
 
 }  // namespace foldpost

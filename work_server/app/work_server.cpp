@@ -8,6 +8,7 @@
 #include "work_server/pages/budget_page.hpp"
 #include "work_server/projects/project_notes.hpp"
 #include "work_server/recovery/recovery.hpp"
+#include "work_server/steering/change_records.hpp"
 #include "work_server/validation/validator.hpp"
 
 namespace foldpost {
@@ -18,8 +19,10 @@ void lead_work_server(const LeaderStart& start) {
   require_confinable(settings.sandbox, "add sandbox = \"no-network\" to server.toml");
   const os::Clock& clock = os::real_clock();
   SharedScheduler scheduler(settings.budget_window, settings.heartbeat_interval, clock.now());
-  TicketEffects effects(scheduler, clock);
-  Leader leader(start, &effects);
+  Newcomers newcomers(settings.max_newcomer_tickets);
+  TicketEffects ticket_effects(scheduler, newcomers, clock);
+  ChangeEffects change_effects(scheduler, clock, settings.first_tickets);
+  Leader leader(start, &ticket_effects, &change_effects);
   const Identity& self = leader.self;
   const StaffAuth& staff = leader.staff;
   Admission& admission = leader.admission;
@@ -31,28 +34,35 @@ void lead_work_server(const LeaderStart& start) {
     scheduler.load(tx, clock.now());
     // A migrated database has projects that lack them.
     publish_project_notes(tx, self, journal);
+    record_earlier_changes(tx, self, journal);
   });
 
-  WorkRole role(blobs, UnusedResults(self.name, clock, database, blobs, settings.retention));
+  const Steering steering(self, clock, leader.peers, database, journal, workers, change_effects);
+  WorkRole role(
+      WorkRole::Parts(self, clock, blobs, steering, newcomers,
+                      UnusedResults(self.name, clock, database, blobs, settings.retention)));
   Issuer issuer(Issuer::Parts(self, clock, admission, leader.peers, leader.drain, database, journal,
-                              scheduler, role.metrics, settings.max_tickets_per_host));
+                              leader.barrier, scheduler, newcomers, role.metrics,
+                              settings.max_tickets_per_host));
   const Validators validators(
-      Validator::Parts(self, clock, leader.peers, database, journal, blobs, folder));
-  const Recovery recovery(self, clock, admission, leader.peers, database, journal, blobs,
-                          start.disk, folder.scratch());
-  const ProjectAccess projects(self.name, clock, database, scheduler);
+      Validator::Parts(self, clock, leader.peers, database, journal, blobs, leader.healer, folder));
+  const Recovery recovery(self, clock, admission, leader.peers, database, journal, blobs);
+  const ProjectAccess projects(self.name, clock, database, scheduler, steering);
   const Brancher brancher(blobs, start.disk, folder.scratch());
   const auto add_routes = [&](Router& router) {
     issuer.add_routes(router);
-    HeartbeatRoute(clock, admission, database, scheduler, settings.heartbeat_interval)
+    HeartbeatRoute(clock, admission, database, scheduler, newcomers, settings.heartbeat_interval)
         .add_to(router);
     UploadRoute(staff, admission, database, blobs, start.disk, workers, folder.scratch())
         .add_to(router);
-    ProjectRoutes(self, clock, staff, database, journal, blobs, workers, projects).add_to(router);
-    SteeringRoutes(clock, staff, database, blobs, workers, projects, brancher).add_to(router);
+    ProjectRoutes(staff, database, blobs, workers, projects).add_to(router);
+    SteeringRoutes(staff, database, blobs, workers, projects, brancher).add_to(router);
     ArchiveRoutes(staff, database, blobs, workers, projects).add_to(router);
-    BudgetRoutes(clock, staff, database, workers, scheduler).add_to(router);
-    HostRoutes(clock, staff, database, scheduler, settings.max_tickets_per_host).add_to(router);
+    BudgetRoutes(clock, staff, database, workers, scheduler, steering).add_to(router);
+    HostRoutes(clock, staff, database, scheduler, steering, settings.max_tickets_per_host)
+        .add_to(router);
+    ReleaseRoute(staff, database, scheduler, newcomers).add_to(router);
+    BackupEndRoute(staff, database, blobs, workers, leader.healer, steering).add_to(router);
   };
   BudgetPage budget_page(scheduler, clock);
   leader.serve({.role = role,

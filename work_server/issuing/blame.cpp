@@ -35,7 +35,7 @@ void note_failure(Transaction& tx, const Ticket& ticket, Time at) {
 void note_pass(Transaction& tx, const Ticket& ticket, Time at) {
   failing_devices::note_pass(tx, ticket, at);
   // A held project has no later gens.
-  if (ticket.unit.gen == 0) projects::set_held(tx, ticket.unit.project, false);
+  if (ticket.unit.gen == 0) projects::note_first_pass(tx, ticket.unit.project);
 }
 
 void excuse_device(Transaction& tx, const Ticket& ticket) {
@@ -49,6 +49,13 @@ std::optional<std::string> why_held(Transaction& tx, const ProjectId& project) {
   if (queue.is_held) {
     return "it is held, as it has failed on several devices and passed on none: mend it and add it "
            "again, or try it once more with 'foldpost project resume'";
+  }
+  if (queue.lacks_inputs)
+    return "one of its input files is missing or damaged, and the server is looking for a good "
+           "copy";
+  if (queue.ready > 0 && queue.width && queue.out >= *queue.width) {
+    return fmt::format("it is new, so only {} may be out until more have passed",
+                       count_of(*queue.width, "unit"));
   }
   if (queue.out > 0 || trajectories::has_used_any(tx, project)) return std::nullopt;
   const auto devices = failing_devices::tally_of(tx, project).rested_devices;

@@ -8,6 +8,9 @@
 
 namespace foldpost::blame {
 
+/// The reason in the verdict on a unit that failed through the server's fault.
+inline constexpr auto kInputsWereDamaged = "the server had lost or damaged one of its inputs";
+
 /// Both may change whether the project is held.
 void note_failure(Transaction& tx, const Ticket& ticket, Time at);
 void note_pass(Transaction& tx, const Ticket& ticket, Time at);

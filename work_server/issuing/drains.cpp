@@ -47,12 +47,14 @@ std::map<std::pair<PublicKey, std::string>, std::string> all(Transaction& tx, Ti
                                             describe(rest->after.value_or(0s)));
     }
   }
-  for (const auto& [host, device, reason] :
-       tx.rows<PublicKey, std::string, std::optional<std::string>>(
-           "SELECT host, device, reason FROM drains")) {
+  for (const auto& [host, device, reason] : by_staff(tx)) {
     drained[{host, device}] = explain(device, reason);
   }
   return drained;
+}
+
+std::vector<Drained> by_staff(Transaction& tx) {
+  return tx.rows_as<Drained>("SELECT host, device, reason FROM drains");
 }
 
 std::optional<std::string> why_hoarding(const std::map<std::string, std::int64_t>& held,

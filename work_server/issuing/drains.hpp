@@ -23,4 +23,12 @@ std::map<std::pair<PublicKey, std::string>, std::string> all(Transaction& tx, Ti
 std::optional<std::string> why_hoarding(const std::map<std::string, std::int64_t>& held,
                                         const std::string& device, std::int64_t max_for_host);
 
+struct Drained {
+  PublicKey host;
+  /// Empty for all.
+  std::string device;
+  std::optional<std::string> reason;
+};
+std::vector<Drained> by_staff(Transaction& tx);
+
 }  // namespace foldpost::drains

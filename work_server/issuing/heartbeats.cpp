@@ -45,6 +45,7 @@ HeartbeatReply HeartbeatRoute::answer(Transaction& tx, const PublicKey& host,
     throw HttpError(Status::forbidden, "the ticket was issued to another host");
   }
   require_between("steps", heartbeat.steps, 0, ticket.unit.steps);
+  newcomers.note_heartbeat(ticket.id);
   const TicketStanding standing = read_standing(tx, ticket);
   const bool superseded = standing.next_gen > ticket.unit.gen;
   const Time now = clock.now();

@@ -2,6 +2,7 @@
 
 #include "common/server/admission/admission.hpp"
 #include "common/server/database/database.hpp"
+#include "work_server/issuing/newcomers.hpp"
 #include "work_server/scheduling/shared_scheduler.hpp"
 
 namespace foldpost {
@@ -12,6 +13,7 @@ struct HeartbeatRoute {
   Admission& admission;
   Database& database;
   SharedScheduler& scheduler;
+  Newcomers& newcomers;
   Duration interval;
 
   void add_to(Router& router) const;

@@ -28,7 +28,8 @@ void check_traits(const DeviceTraits& traits) {
     check_identifier("a precision", precision);
 }
 
-HostRequest check_request(const PublicKey& host, WorkRequest request) {
+/// Throws BadInput for a request that no ticket may carry.
+HostRequest check_request(const PublicKey& host, const std::string& address, WorkRequest request) {
   const auto grant = Signed<HostGrant>::verify(request.grant);
   if (grant->host != host) throw BadInput("the donor's grant is for another host");
   check_label("the name", request.name);
@@ -45,7 +46,7 @@ HostRequest check_request(const PublicKey& host, WorkRequest request) {
                     WorkRequest::kMaxCached);
   }
   require_between("the team", request.team, 0, kMaxTeam);
-  return {.host = host, .donor = grant.signer(), .details = std::move(request)};
+  return {.host = host, .donor = grant.signer(), .address = address, .details = std::move(request)};
 }
 
 WorkReply reply_with(const Envelope& ticket, const ProjectSettings& project) {
@@ -75,38 +76,52 @@ void Issuer::add_routes(Router& router) {
 Task<Response> Issuer::post_ticket(Request& request) {
   parts_.admission.pace(request);
   const auto asked = co_await parts_.admission.read<WorkRequest>(request);
-  co_return json_response(co_await issue(request.caller(), asked.message));
+  const HostRequest checked = check_request(request.caller(), request.address, asked.message);
+  co_await wait_for_peers();
+  std::int64_t position = 0;
+  const WorkReply reply = co_await parts_.database.transact([&](Transaction& tx) {
+    WorkReply decided = issue(tx, checked);
+    if (decided.ticket) position = parts_.journal.end(tx);
+    return decided;
+  });
+  if (reply.ticket) co_await parts_.barrier.wait_for_collector(position);
+  co_return json_response(reply);
 }
 
-Task<WorkReply> Issuer::issue(PublicKey host, WorkRequest request) {
-  const HostRequest checked = check_request(host, std::move(request));
+Task<> Issuer::wait_for_peers() const {
   for (const Instant until = parts_.clock.steady() + kLongestHold; parts_.clock.steady() < until;) {
     const auto seen = parts_.peers.heard().mark();
     if (parts_.peers.agree_that_we_lack_nothing()) break;
     co_await net::wait_for(parts_.peers.heard(), seen, until - parts_.clock.steady());
   }
-  co_return co_await parts_.database.transact([&](Transaction& tx) -> WorkReply {
-    if (auto reason = why_not_issuing()) return {.retry = RetryAfter{.reason = *std::move(reason)}};
-    const Time now = parts_.clock.now();
-    const Requester requester = read_requester(tx, checked, now);
-    const auto& earlier = requester.earlier_ticket;
-    if (const auto ticket = earlier ? journal_table::ticket(tx, *earlier) : std::nullopt) {
-      return reply_with(*ticket, projects::find_settings(tx, ticket->peek<Ticket>().unit.project)
-                                     .value_or(ProjectSettings()));
-    }
-    const std::int64_t most = parts_.max_tickets_per_host;
-    if (!parts_.scheduler.with([&](const Scheduler& locked) {
-          return locked.fleet.has_room_for(host, checked.details.device, most);
-        })) {
-      return {.retry = RetryAfter{.reason = fmt::format("this host has {} other devices", most)}};
-    }
-    if (auto refusal = why_not_to(tx, checked, requester, now)) {
-      parts_.scheduler.with(
-          [&](Scheduler& locked) { locked.fleet.greet(host, checked.details, now); });
-      return {.retry = std::move(refusal)};
-    }
-    return issue_next(tx, checked, requester, now);
-  });
+}
+
+WorkReply Issuer::issue(Transaction& tx, const HostRequest& request) const {
+  if (auto reason = why_not_issuing()) return {.retry = RetryAfter{.reason = *std::move(reason)}};
+  const Time now = parts_.clock.now();
+  Requester requester = read_requester(tx, request, now);
+  if (requester.lost_ticket) {
+    open_tickets::remove(tx, *requester.lost_ticket);
+    requester = read_requester(tx, request, now);
+  }
+  const auto& earlier = requester.earlier_ticket;
+  if (const auto ticket = earlier ? journal_table::ticket(tx, *earlier) : std::nullopt) {
+    return reply_with(*ticket, projects::find_settings(tx, ticket->peek<Ticket>().unit.project)
+                                   .value_or(ProjectSettings()));
+  }
+  const std::int64_t most = parts_.max_tickets_per_host;
+  if (!parts_.scheduler.with([&](const Scheduler& locked) {
+        return locked.fleet.has_room_for(request.host, request.details.device, most);
+      })) {
+    return {.retry = RetryAfter{.reason = fmt::format("this host has {} other devices", most)}};
+  }
+  if (auto refusal = why_not_to(tx, request, requester, now)) {
+    parts_.scheduler.with(
+        [&](Scheduler& locked) { locked.fleet.greet(request.host, request.details, now); });
+    return {.retry = std::move(refusal)};
+  }
+  if (!requester.is_newcomer()) parts_.newcomers.note_proven_host(now);
+  return issue_next(tx, request, requester, now);
 }
 
 WorkReply Issuer::issue_next(Transaction& tx, const HostRequest& request,
@@ -114,11 +129,19 @@ WorkReply Issuer::issue_next(Transaction& tx, const HostRequest& request,
   const auto failing = requester.may_be_drained ? failing_devices::projects_rested_from(
                                                       tx, request.host, request.details.device, now)
                                                 : std::set<ProjectId>();
+  auto passed_over = failing;
+  if (requester.is_newcomer()) {
+    passed_over.merge(
+        parts_.newcomers.projects_closed_to(request.address, now, [&](const ProjectId& project) {
+          const auto queue = projects::queue_of(tx, project);
+          return queue.ready + queue.out;
+        }));
+  }
   // A second claim on a project cannot fail, as its list is then from this transaction.
   for (;;) {
     const auto began = std::chrono::steady_clock::now();
-    const auto chosen = choose_unit(tx, parts_.scheduler, request.host, request.details, failing,
-                                    heard_from_collectors(), now);
+    const auto chosen = choose_unit(tx, parts_.scheduler, request.host, request.details,
+                                    passed_over, heard_from_collectors(), now);
     decision_seconds_.Observe((std::chrono::steady_clock::now() - began) /
                               std::chrono::duration<double>(1));
     if (!chosen) {
@@ -127,11 +150,12 @@ WorkReply Issuer::issue_next(Transaction& tx, const HostRequest& request,
         reason += fmt::format(", and holds back {} that this device keeps failing",
                               count_of(std::ssize(failing), "project"));
       }
+      if (passed_over.size() > failing.size())
+        reason += ", and keeps some units for hosts that have returned one";
       return {.retry = RetryAfter{.reason = reason},
               .has_unbudgeted = chosen.error().has_unbudgeted ? std::optional(true) : std::nullopt};
     }
-    if (auto reply = issue_unit(tx, *chosen, request, requester.standing, now))
-      return *std::move(reply);
+    if (auto reply = issue_unit(tx, *chosen, request, requester, now)) return *std::move(reply);
     parts_.scheduler.shortlists().forget(chosen->unit.project);
   }
 }
@@ -143,6 +167,10 @@ std::optional<RetryAfter> Issuer::why_not_to(Transaction& tx, const HostRequest&
     if (auto drained = drains::why_drained(tx, request.host, device, now)) return drained;
   }
   return drains::why_hoarding(requester.held, device, parts_.max_tickets_per_host)
+      .or_else([&] {
+        return requester.is_newcomer() ? parts_.newcomers.why_no_more(request.address)
+                                       : std::nullopt;
+      })
       .transform([](std::string reason) { return RetryAfter{.reason = std::move(reason)}; });
 }
 
@@ -150,35 +178,41 @@ std::optional<std::string> Issuer::why_not_issuing() const {
   if (parts_.self.is_retired()) return "its key is retired";
   if (parts_.drain.since()) return kDrainedReason;
   if (!parts_.peers.agree_that_we_lack_nothing()) return "it is catching up with the other servers";
-  return parts_.admission.disk_trouble();
+  return parts_.admission.lasting_disk_trouble();
 }
 
 std::optional<WorkReply> Issuer::issue_unit(Transaction& tx, const ChosenUnit& chosen,
-                                            const HostRequest& request, const Standing& standing,
+                                            const HostRequest& request, const Requester& requester,
                                             Time now) const {
   const ProjectSettings& settings = chosen.settings;
-  auto ticket = Signed<Ticket>::sign({.id = random_id<TicketId>(),
-                                      .request = request.details.id,
-                                      .origin = parts_.self.name,
-                                      .unit = chosen.unit,
-                                      .host = request.host,
-                                      .device = request.details.device,
-                                      .donor = request.donor,
-                                      .name = request.details.name,
-                                      .team = request.details.team,
-                                      .issued_at = now,
-                                      .timeout = settings.timeout,
-                                      .deadline = settings.deadline,
-                                      .inputs = chosen.inputs,
-                                      .limits = chosen.limits,
-                                      .credit = {.base = settings.credit,
-                                                 .full_steps = settings.steps,
-                                                 .bonus_k = settings.bonus_k,
-                                                 .bonus_cap = settings.bonus_cap,
-                                                 .good_standing = standing.earns_bonus()}},
-                                     parts_.self.key);
+  auto ticket =
+      Signed<Ticket>::sign({.id = random_id<TicketId>(),
+                            .request = request.details.id,
+                            .origin = parts_.self.name,
+                            .unit = chosen.unit,
+                            .host = request.host,
+                            .device = request.details.device,
+                            .donor = request.donor,
+                            .name = request.details.name,
+                            .team = request.details.team,
+                            .issued_at = now,
+                            .timeout = settings.timeout,
+                            .deadline = settings.deadline,
+                            .inputs = chosen.inputs,
+                            .limits = chosen.limits,
+                            .credit = {.base = settings.credit,
+                                       .full_steps = settings.steps,
+                                       .bonus_k = settings.bonus_k,
+                                       .bonus_cap = settings.bonus_cap,
+                                       .good_standing = requester.standing.earns_bonus()}},
+                           parts_.self.key);
   if (!trajectories::claim(tx, *ticket)) return std::nullopt;
   parts_.journal.append_issued(tx, ticket);
+  if (requester.is_newcomer()) {
+    tx.after_commit([&newcomers = parts_.newcomers, ticket, address = request.address] {
+      newcomers.add(*ticket, address);
+    });
+  }
   // The next decision must count this ticket.
   tx.commit_next();
   tx.after_commit([&scheduler = parts_.scheduler, ticket] {
@@ -216,6 +250,10 @@ void Issuer::sweep(bool saves) {
         open_tickets::expire(tx, now);
         overdue = trajectories::release_overdue(tx, now);
         for (const auto& [id, project] : overdue) parts_.scheduler.shortlists().forget(project);
+      }
+      if (saves) {
+        projects::widen_with_time(tx, now);
+        parts_.newcomers.remove_timed_out(now);
       }
       parts_.scheduler.repeat_unconfirmed_reloads(tx, now);
       parts_.scheduler.count_ready(tx, now);

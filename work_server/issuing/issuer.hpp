@@ -9,6 +9,8 @@
 #include "common/server/database/database.hpp"
 #include "common/server/journal/journal.hpp"
 #include "common/server/peers/drain.hpp"
+#include "common/server/peers/ticket_barrier.hpp"
+#include "work_server/issuing/newcomers.hpp"
 #include "work_server/issuing/requester.hpp"
 #include "work_server/issuing/unit_choice.hpp"
 
@@ -25,7 +27,9 @@ class Issuer {
     const Drain& drain;
     Database& database;
     Journal& journal;
+    TicketBarrier& barrier;
     SharedScheduler& scheduler;
+    Newcomers& newcomers;
     prometheus::Registry& metrics;
     std::int64_t max_tickets_per_host;
   };
@@ -36,8 +40,8 @@ class Issuer {
 
  private:
   Task<Response> post_ticket(Request& request);
-  /// Throws BadInput for a request that no ticket may carry.
-  Task<WorkReply> issue(PublicKey host, WorkRequest request);
+  Task<> wait_for_peers() const;
+  WorkReply issue(Transaction& tx, const HostRequest& request) const;
   [[nodiscard]] std::optional<std::string> why_not_issuing() const;
   std::optional<RetryAfter> why_not_to(Transaction& tx, const HostRequest& request,
                                        const Requester& requester, Time now) const;
@@ -45,7 +49,7 @@ class Issuer {
                        Time now) const;
   /// Empty if the trajectory is not ready after all.
   std::optional<WorkReply> issue_unit(Transaction& tx, const ChosenUnit& chosen,
-                                      const HostRequest& request, const Standing& standing,
+                                      const HostRequest& request, const Requester& requester,
                                       Time now) const;
   void keep_sweeping(const std::stop_token& stop);
   void sweep(bool saves);

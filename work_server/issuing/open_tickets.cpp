@@ -20,6 +20,19 @@ std::map<PublicKey, std::map<std::string, std::int64_t>> held_by_all(Transaction
   return counts;
 }
 
+std::map<PublicKey, std::vector<TicketId>> of_keys(Transaction& tx, Holder holder,
+                                                   const std::string& digits) {
+  std::map<PublicKey, std::vector<TicketId>> found;
+  for (const auto& [key, id] : tx.rows<PublicKey, TicketId>(
+           "SELECT key, id FROM open_tickets, LATERAL (SELECT CASE WHEN $1 THEN host ELSE donor "
+           "END)"
+           " AS its (key) WHERE NOT expired AND starts_with(encode(key, 'hex'), $2)",
+           holder == Holder::host, digits)) {
+    found[key].push_back(id);
+  }
+  return found;
+}
+
 void remove(Transaction& tx, const TicketId& ticket) {
   tx.execute("DELETE FROM open_tickets WHERE id = $1", ticket);
 }

@@ -10,6 +10,10 @@ namespace foldpost::open_tickets {
 void add(Transaction& tx, const Ticket& ticket);
 /// Those before their deadline, by host and device.
 std::map<PublicKey, std::map<std::string, std::int64_t>> held_by_all(Transaction& tx);
+enum class Holder : std::uint8_t { host, donor };
+/// The unexpired ones, by each key that starts with `digits`.
+std::map<PublicKey, std::vector<TicketId>> of_keys(Transaction& tx, Holder holder,
+                                                   const std::string& digits);
 void remove(Transaction& tx, const TicketId& ticket);
 void expire(Transaction& tx, Time now);
 

@@ -10,6 +10,8 @@ Requester read_requester(Transaction& tx, const HostRequest& request, Time now) 
       .rows_as<Requester>(R"sql(
       SELECT
         (SELECT id FROM open_tickets WHERE host = $1 AND request = $2 AND timeout_at > $4 LIMIT 1),
+        (SELECT id FROM open_tickets WHERE host = $1 AND request = $2 AND timeout_at <= $4 LIMIT 1),
+        EXISTS (SELECT FROM device_checks WHERE host = $1 AND passed > 0),
         (SELECT coalesce(json_object_agg(device, count), '{}') FROM (
           SELECT coalesce(device, '') AS device, count(*) FROM open_tickets
           WHERE host = $1 AND expired::int = 0 GROUP BY 1) AS held),

@@ -9,6 +9,7 @@ namespace foldpost {
 struct HostRequest {
   PublicKey host;
   PublicKey donor;
+  std::string address;
   WorkRequest details;
 };
 
@@ -17,6 +18,10 @@ struct HostRequest {
 struct Requester {
   /// What the request has already got, unless that has timed out.
   std::optional<TicketId> earlier_ticket;
+  /// One that has timed out. As the host still asks, the reply never reached it.
+  std::optional<TicketId> lost_ticket;
+  /// Whether a result of this host has passed a full check.
+  bool has_passed = false;
   /// Its tickets that are before their deadline, by device.
   std::map<std::string, std::int64_t> held;
   /// False for nearly all, which need no look at the drains.
@@ -24,6 +29,8 @@ struct Requester {
   /// Its donor's, with the tickets that expired here, and without the failures that were excused or
   /// that may be their project's.
   Standing standing;
+
+  [[nodiscard]] bool is_newcomer() const { return !has_passed && !standing.earns_bonus(); }
 };
 
 Requester read_requester(Transaction& tx, const HostRequest& request, Time now);

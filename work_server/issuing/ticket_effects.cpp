@@ -6,6 +6,7 @@
 #include "work_server/issuing/blame.hpp"
 #include "work_server/issuing/open_tickets.hpp"
 #include "work_server/issuing/sampling.hpp"
+#include "work_server/issuing/single_copies.hpp"
 #include "work_server/projects/failed_units.hpp"
 #include "work_server/projects/projects.hpp"
 
@@ -46,8 +47,11 @@ void TicketEffects::take_returned_ticket(Transaction& tx, const Ticket& ticket) 
 
 void TicketEffects::take_receipt(Transaction& tx, const Ticket& ticket, const Receipt& receipt,
                                  const TicketHistory& history) {
+  single_copies::follow(tx, ticket, history);
+  if (receipt.is_copy.value_or(false)) return;
   const bool is_first = history.receipts.size() == 1;
   if (is_first) open_tickets::remove(tx, ticket.id);
+  tx.after_commit([this, id = ticket.id] { newcomers_.remove(id); });
   if (is_spent(history)) {
     trajectories::release(tx, ticket);
   } else if (is_first || receipt.server == ticket.origin) {
@@ -60,6 +64,11 @@ void TicketEffects::take_verdict(Transaction& tx, const Ticket& ticket, const Ve
                                  const Manifest& manifest, const TicketHistory& history) {
   if (history.receipts.empty()) open_tickets::remove(tx, ticket.id);
   if (is_spent(history)) trajectories::release(tx, ticket);
+  if (verdict.outcome != Outcome::used) single_copies::follow(tx, ticket, history);
+  if (verdict.reason == blame::kInputsWereDamaged) {
+    scheduler_.take_record(tx, history, clock_.now());
+    return;
+  }
   if (verdict.outcome == Outcome::invalid || manifest.failure) {
     blame::note_failure(tx, ticket, verdict.judged_at);
   } else if (steps_count(ticket.unit, manifest.steps)) {
@@ -73,10 +82,8 @@ void TicketEffects::take_verdict(Transaction& tx, const Ticket& ticket, const Ve
   });
 }
 
-void TicketEffects::take_loss(Transaction& tx, const Ticket& ticket, const TicketHistory& history) {
-  open_tickets::remove(tx, ticket.id);
-  if (is_spent(history)) trajectories::release(tx, ticket);
-  scheduler_.take_record(tx, history, clock_.now());
+bool TicketEffects::is_superseded(Transaction& tx, const Ticket& ticket) {
+  return trajectories::has_passed(tx, ticket);
 }
 
 }  // namespace foldpost

@@ -2,6 +2,7 @@
 
 #include "common/os/clock.hpp"
 #include "common/server/journal/journal.hpp"
+#include "work_server/issuing/newcomers.hpp"
 #include "work_server/scheduling/shared_scheduler.hpp"
 
 namespace foldpost {
@@ -11,8 +12,8 @@ namespace foldpost {
 /// again from the records that its peers send back.
 class TicketEffects final : public OwnTickets {
  public:
-  TicketEffects(SharedScheduler& scheduler, const os::Clock& clock)
-      : scheduler_(scheduler), clock_(clock) {}
+  TicketEffects(SharedScheduler& scheduler, Newcomers& newcomers, const os::Clock& clock)
+      : scheduler_(scheduler), newcomers_(newcomers), clock_(clock) {}
 
   void take_issued_ticket(Transaction& tx, const Ticket& ticket) override;
   void take_returned_ticket(Transaction& tx, const Ticket& ticket) override;
@@ -20,10 +21,11 @@ class TicketEffects final : public OwnTickets {
                     const TicketHistory& history) override;
   void take_verdict(Transaction& tx, const Ticket& ticket, const Verdict& verdict,
                     const Manifest& manifest, const TicketHistory& history) override;
-  void take_loss(Transaction& tx, const Ticket& ticket, const TicketHistory& history) override;
+  bool is_superseded(Transaction& tx, const Ticket& ticket) override;
 
  private:
   SharedScheduler& scheduler_;
+  Newcomers& newcomers_;
   const os::Clock& clock_;
 };
 

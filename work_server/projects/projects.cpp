@@ -1,29 +1,62 @@
 #include "work_server/projects/projects.hpp"
 
+#include <ranges>
+#include <set>
+
 #include "common/server/store/file_owners.hpp"
 #include "work_server/projects/trajectories.hpp"
 
 namespace foldpost::projects {
 
-bool add(Transaction& tx, const ProjectId& id, const ProjectSpec& project, Time now) {
-  const ProjectSettings& chosen = project.settings;
-  if (tx.change("INSERT INTO projects VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING", id,
-                chosen.name, now, chosen) == 0) {
-    return false;
-  }
-  for (const RunSpec& spec : project.runs)
-    add_run(tx, id, spec, chosen.clones, chosen.trajectory_steps());
-  return true;
+void add(Transaction& tx, const ProjectId& id, const ProjectSettings& settings, Time now,
+         std::int64_t first_tickets) {
+  tx.execute(R"sql(
+      WITH added AS (INSERT INTO projects VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING RETURNING id)
+      INSERT INTO project_queues (project, ready, out, given_up, width, widened_at)
+      SELECT id, 0, 0, $5, $6, $3 FROM added)sql",
+             id, settings.name, now, settings, !settings.is_running(), first_tickets);
 }
 
-void add_run(Transaction& tx, const ProjectId& id, const RunSpec& spec, std::int64_t clones,
-             std::int64_t steps) {
-  const auto number =
-      tx.value<std::int64_t>("SELECT coalesce(max(run) + 1, 0) FROM runs WHERE project = $1", id);
-  tx.execute("INSERT INTO runs VALUES ($1, $2, $3, $4)", id, number, spec,
-             require_file(spec.inputs, file_name::kSystem).sha256);
-  trajectories::add(tx, id, number, clones, steps, require_file(spec.inputs, file_name::kState));
-  file_owners::claim(tx, id, spec.files());
+std::vector<FileRef> files_of(const std::vector<NewRun>& runs) {
+  std::map<Hash, FileRef> files;
+  for (const NewRun& run : runs) {
+    for (const FileRef& file : run.spec.files()) files.try_emplace(file.sha256, file);
+  }
+  return files | std::views::values | std::ranges::to<std::vector>();
+}
+
+std::vector<TrajectoryEdit> add_runs(Transaction& tx, const ProjectId& id,
+                                     const std::vector<NewRun>& runs) {
+  const std::set added(std::from_range, tx.column<std::int64_t>(R"sql(
+      INSERT INTO runs (project, run, spec, system, clones)
+      SELECT $1, number, spec, (
+        SELECT decode(file ->> 'sha256', 'hex') FROM json_array_elements(spec -> 'inputs') AS files (file)
+        WHERE file ->> 'name' = 'system' LIMIT 1), clones
+      FROM json_to_recordset($2) AS listed (number bigint, spec json, clones bigint)
+      ON CONFLICT DO NOTHING RETURNING run)sql",
+                                                                id, runs));
+  file_owners::claim(tx, id, files_of(runs));
+  std::vector<TrajectoryEdit> edits;
+  for (const NewRun& run : runs) {
+    if (added.contains(run.number))
+      edits.push_back({.run = run.number, .clones = run.clones, .steps = run.steps});
+  }
+  return edits;
+}
+
+std::vector<RunSize> run_sizes(Transaction& tx, const ProjectId& id) {
+  return tx.rows_as<RunSize>(R"sql(
+      SELECT run, clones, coalesce((SELECT greatest(last_step, planned_step) FROM trajectories
+        WHERE (project, run, clone) = (runs.project, runs.run, 0)), 0)
+      FROM runs WHERE project = $1 ORDER BY run)sql",
+                             id);
+}
+
+std::vector<NewRun> runs_as_new(Transaction& tx, const ProjectId& id) {
+  std::vector<NewRun> found;
+  for (const auto& [size, spec] : std::views::zip(run_sizes(tx, id), runs(tx, id)))
+    found.emplace_back(size.number, spec, size.clones, size.steps);
+  return found;
 }
 
 std::vector<ProjectId> lacking_notes(Transaction& tx) {
@@ -106,13 +139,35 @@ std::optional<RunSpec> run(Transaction& tx, const ProjectId& id, std::int64_t ru
 }
 
 Queue queue_of(Transaction& tx, const ProjectId& id) {
-  return tx.row_as<Queue>("SELECT out, held FROM project_queues WHERE project = $1", id)
+  return tx
+      .row_as<Queue>(R"sql(
+      SELECT out, held, ready, width,
+        EXISTS (SELECT FROM missing_files JOIN file_owners USING (hash) WHERE owner = $1)
+      FROM project_queues WHERE project = $1)sql",
+                     id)
       .value_or(Queue());
 }
 
 bool set_held(Transaction& tx, const ProjectId& id, bool held) {
   return tx.change("UPDATE project_queues SET held = $2 WHERE project = $1 AND held <> $2", id,
                    held) > 0;
+}
+
+void note_first_pass(Transaction& tx, const ProjectId& id) {
+  tx.execute(
+      "UPDATE project_queues SET held = false, width = CASE WHEN width < $2 THEN 2 * width END"
+      " WHERE project = $1 AND (held OR width IS NOT NULL)",
+      id, kMaxTrajectories);
+}
+
+void widen_with_time(Transaction& tx, Time now) {
+  constexpr Duration kWidenEvery = 10min;
+  tx.execute(R"sql(
+      UPDATE project_queues SET widened_at = $1, width = 2 * width
+      WHERE width <= out AND widened_at < $2
+      AND (EXISTS (SELECT FROM units WHERE project = project_queues.project)
+        OR NOT EXISTS (SELECT FROM projects WHERE id = project AND units_failed > 0)))sql",
+             now, now - kWidenEvery);
 }
 
 void note_failure(Transaction& tx, const Unit& unit, const std::string& reason) {
@@ -134,16 +189,19 @@ std::tuple<std::int64_t, std::optional<std::string>> failures(Transaction& tx,
 }
 
 std::map<ProjectId, std::int64_t> ready_counts(Transaction& tx) {
-  return {std::from_range,
-          tx.rows<ProjectId, std::int64_t>("SELECT project, ready FROM project_queues WHERE ready "
-                                           "+ out > 0 AND NOT (given_up OR held)")};
+  return {std::from_range, tx.rows<ProjectId, std::int64_t>(R"sql(
+      SELECT project, greatest(least(ready, width - out), 0) FROM project_queues
+      WHERE ready + out > 0 AND NOT (given_up OR held)
+      AND project NOT IN (SELECT owner FROM missing_files JOIN file_owners USING (hash)))sql")};
 }
 
 std::optional<std::int64_t> ready_count(Transaction& tx, const ProjectId& id) {
-  return tx.find<std::int64_t>(
-      "SELECT CASE WHEN given_up OR held THEN 0 ELSE ready END FROM project_queues WHERE project = "
-      "$1",
-      id);
+  return tx.find<std::int64_t>(R"sql(
+      SELECT CASE WHEN given_up OR held OR EXISTS (SELECT FROM missing_files WHERE (
+          SELECT true FROM file_owners WHERE (hash, owner) = (missing_files.hash, $1)))
+        THEN 0 ELSE greatest(least(ready, width - out), 0) END
+      FROM project_queues WHERE project = $1)sql",
+                               id);
 }
 
 }  // namespace foldpost::projects

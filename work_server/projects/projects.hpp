@@ -4,14 +4,36 @@
 
 #include "common/protocol/staff_messages.hpp"
 #include "common/server/database/transaction.hpp"
+#include "work_server/projects/trajectory_edits.hpp"
 
 namespace foldpost::projects {
 
-/// With all its trajectories, ready at gen 0. False if the name is taken.
-bool add(Transaction& tx, const ProjectId& id, const ProjectSpec& project, Time now);
-/// It gets the next number. Each of its clones is `steps` long.
-void add_run(Transaction& tx, const ProjectId& id, const RunSpec& spec, std::int64_t clones,
-             std::int64_t steps);
+/// With no run yet, unless it is here already. It may have `first_tickets` out until it widens.
+void add(Transaction& tx, const ProjectId& id, const ProjectSettings& settings, Time now,
+         std::int64_t first_tickets);
+
+struct NewRun {
+  std::int64_t number = 0;
+  RunSpec spec;
+  std::int64_t clones = 0;
+  /// Of each clone.
+  std::int64_t steps = 0;
+};
+/// Each once.
+std::vector<FileRef> files_of(const std::vector<NewRun>& runs);
+/// Leaves out any whose number is taken. Gives the edits that would make their trajectories.
+std::vector<TrajectoryEdit> add_runs(Transaction& tx, const ProjectId& id,
+                                     const std::vector<NewRun>& runs);
+/// As long as they are now.
+std::vector<NewRun> runs_as_new(Transaction& tx, const ProjectId& id);
+
+struct RunSize {
+  std::int64_t number = 0;
+  std::int64_t clones = 0;
+  std::int64_t steps = 0;
+};
+/// In order.
+std::vector<RunSize> run_sizes(Transaction& tx, const ProjectId& id);
 
 struct Named {
   ProjectId id;
@@ -43,17 +65,26 @@ std::optional<RunSpec> run(Transaction& tx, const ProjectId& id, std::int64_t ru
 struct Queue {
   std::int64_t out = 0;
   bool is_held = false;
+  std::int64_t ready = 0;
+  /// The most tickets that it may have out, while it is new.
+  std::optional<std::int64_t> width;
+  bool lacks_inputs = false;
 };
 Queue queue_of(Transaction& tx, const ProjectId& id);
 /// A held project issues nothing. Says whether that has changed.
 bool set_held(Transaction& tx, const ProjectId& id, bool held);
+/// One of its first units has passed, so it is not held, and its width doubles.
+void note_first_pass(Transaction& tx, const ProjectId& id);
+/// So that a few slow hosts hold no project back, one that is full and has had no failure doubles
+/// its width every ten minutes.
+void widen_with_time(Transaction& tx, Time now);
 
 void note_failure(Transaction& tx, const Unit& unit, const std::string& reason);
 /// Their number, and what the latest was.
 std::tuple<std::int64_t, std::optional<std::string>> failures(Transaction& tx, const ProjectId& id);
 
-/// The trajectories with no ticket, of each unfinished project. Recovery may hold some of them
-/// still.
+/// How many more tickets each unfinished project may have out. Recovery, or a missing state, may
+/// hold some of those trajectories still.
 std::map<ProjectId, std::int64_t> ready_counts(Transaction& tx);
 /// Empty if there is no such project.
 std::optional<std::int64_t> ready_count(Transaction& tx, const ProjectId& id);

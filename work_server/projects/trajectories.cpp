@@ -8,12 +8,12 @@ const Hash& start_of(const Ticket& ticket) {
   return require_file(ticket.inputs, file_name::kState).sha256;
 }
 
-void add(Transaction& tx, const ProjectId& project, std::int64_t run, std::int64_t clones,
-         std::int64_t steps, const FileRef& start) {
+void add(Transaction& tx, const Clones& clones, std::int64_t steps, const FileRef& start) {
   tx.execute(
       "INSERT INTO trajectories (project, run, clone, last_step, head, head_size)"
-      " SELECT $1, $2, generate_series(0, $3::bigint - 1), $4, $5, $6",
-      project, run, clones, steps, start.sha256, start.size);
+      " SELECT $1, $2, generate_series($3::bigint, $4::bigint), $5, $6, $7",
+      clones.project, clones.run, clones.first, clones.first + clones.count - 1, steps,
+      start.sha256, start.size);
 }
 
 std::optional<Head> head_of(Transaction& tx, const Unit& unit) {
@@ -71,13 +71,13 @@ void extend_reservation(Transaction& tx, const Ticket& ticket, Time now) {
              start_of(ticket));
 }
 
-void release(Transaction& tx, const Ticket& ticket) {
+bool release(Transaction& tx, const Ticket& ticket) {
   const Unit& unit = ticket.unit;
   // With '=', PostgreSQL could choose to read the index of all that are out.
-  tx.execute(
-      "UPDATE trajectories SET ticket = NULL, reissue_at = NULL"
-      " WHERE (project, run, clone) = ($1, $2, $3) AND ticket IS NOT DISTINCT FROM $4",
-      unit.project, unit.run, unit.clone, ticket.id);
+  return tx.change(
+             "UPDATE trajectories SET ticket = NULL, reissue_at = NULL"
+             " WHERE (project, run, clone) = ($1, $2, $3) AND ticket IS NOT DISTINCT FROM $4",
+             unit.project, unit.run, unit.clone, ticket.id) > 0;
 }
 
 std::vector<std::tuple<TicketId, ProjectId>> release_overdue(Transaction& tx, Time now) {
@@ -124,15 +124,12 @@ std::vector<TrajectoryStatus> list_from(Transaction& tx, const ProjectId& projec
                                       project, run, clone, count);
 }
 
-std::optional<std::int64_t> extend(Transaction& tx, const ProjectId& project,
-                                   std::optional<std::int64_t> run, std::int64_t steps) {
-  return tx.value<std::optional<std::int64_t>>(R"sql(
-      WITH longer AS (
-        UPDATE trajectories SET planned_step = planned_step + $3,
-          last_step = last_step + CASE WHEN halted IS NULL THEN $3 ELSE 0 END
-        WHERE project = $1 AND run = coalesce($2, run) RETURNING last_step, planned_step)
-      SELECT max(greatest(last_step, planned_step)) FROM longer)sql",
-                                               project, run, steps);
+void extend(Transaction& tx, const Clones& clones, std::int64_t steps) {
+  tx.execute(R"sql(
+      UPDATE trajectories SET planned_step = planned_step + $5,
+        last_step = last_step + CASE WHEN halted IS NULL THEN $5 ELSE 0 END
+      WHERE (project, run) = ($1, $2) AND clone >= $3 AND clone < $4)sql",
+             clones.project, clones.run, clones.first, clones.first + clones.count, steps);
 }
 
 void halt(Transaction& tx, const ProjectId& project, std::int64_t run, std::int64_t clone,
@@ -144,13 +141,20 @@ void halt(Transaction& tx, const ProjectId& project, std::int64_t run, std::int6
 }
 
 void restart(Transaction& tx, const ProjectId& project, std::int64_t run, std::int64_t clone,
-             bool new_velocities) {
+             std::optional<std::int64_t> redraw_gen) {
   tx.execute(
       "UPDATE trajectories SET halted = NULL, planned_step = NULL,"
       " last_step = greatest(last_step, planned_step),"
-      " redraw_gen = CASE WHEN $4 THEN gen ELSE redraw_gen END"
+      " redraw_gen = coalesce($4, redraw_gen)"
       " WHERE (project, run, clone) = ($1, $2, $3)",
-      project, run, clone, new_velocities);
+      project, run, clone, redraw_gen);
+}
+
+std::vector<Steered> steered(Transaction& tx, const ProjectId& project) {
+  return tx.rows_as<Steered>(
+      "SELECT run, clone, halted, redraw_gen FROM trajectories"
+      " WHERE project = $1 AND num_nonnulls(halted, redraw_gen) > 0",
+      project);
 }
 
 std::optional<std::string> why_unwanted(Transaction& tx, const Unit& unit) {

@@ -23,8 +23,13 @@ struct Head {
 /// The state that the ticket's unit starts from.
 const Hash& start_of(const Ticket& ticket);
 
-void add(Transaction& tx, const ProjectId& project, std::int64_t run, std::int64_t clones,
-         std::int64_t steps, const FileRef& start);
+struct Clones {
+  ProjectId project;
+  std::int64_t run = 0;
+  std::int64_t first = 0;
+  std::int64_t count = 0;
+};
+void add(Transaction& tx, const Clones& clones, std::int64_t steps, const FileRef& start);
 /// Of the trajectory that `unit` belongs to.
 std::optional<Head> head_of(Transaction& tx, const Unit& unit);
 
@@ -42,7 +47,8 @@ bool claim(Transaction& tx, const Ticket& ticket);
 void reserve(Transaction& tx, const Ticket& ticket, Time until);
 /// For one timeout more, counted from now if the reservation has already run out.
 void extend_reservation(Transaction& tx, const Ticket& ticket, Time now);
-void release(Transaction& tx, const Ticket& ticket);
+/// False if the ticket did not have it.
+bool release(Transaction& tx, const Ticket& ticket);
 /// Frees those whose time is up, unless their result is here and waits for its first check. Gives
 /// the tickets, and their projects.
 std::vector<std::tuple<TicketId, ProjectId>> release_overdue(Transaction& tx, Time now);
@@ -53,14 +59,19 @@ bool advance(Transaction& tx, const Ticket& ticket, const Signed<Manifest>& mani
 
 std::vector<TrajectoryStatus> list_from(Transaction& tx, const ProjectId& project, std::int64_t run,
                                         std::int64_t clone, std::int64_t count);
-/// Those of that run, or all. Gives the steps of the longest, if there is any.
-std::optional<std::int64_t> extend(Transaction& tx, const ProjectId& project,
-                                   std::optional<std::int64_t> run, std::int64_t steps);
+void extend(Transaction& tx, const Clones& clones, std::int64_t steps);
 /// A result that is on its way is still used.
 void halt(Transaction& tx, const ProjectId& project, std::int64_t run, std::int64_t clone,
           Halt why);
 void restart(Transaction& tx, const ProjectId& project, std::int64_t run, std::int64_t clone,
-             bool new_velocities);
+             std::optional<std::int64_t> redraw_gen);
+struct Steered {
+  std::int64_t run = 0;
+  std::int64_t clone = 0;
+  std::optional<Halt> halted;
+  std::optional<std::int64_t> redraw_gen;
+};
+std::vector<Steered> steered(Transaction& tx, const ProjectId& project);
 /// Why the unit's host should hand it back, if its project or its trajectory has been stopped.
 std::optional<std::string> why_unwanted(Transaction& tx, const Unit& unit);
 

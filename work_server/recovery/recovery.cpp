@@ -2,16 +2,19 @@
 
 #include <spdlog/spdlog.h>
 
-#include "common/link/download.hpp"
+#include "common/delivery/second_copy.hpp"
 #include "common/server/intake/record_signer.hpp"
 #include "common/server/intake/result_queue.hpp"
 #include "common/server/maintenance/own_files.hpp"
 #include "work_server/projects/trajectories.hpp"
+#include "work_server/projects/trajectory_edits.hpp"
 
 namespace foldpost {
 namespace {
 
-constexpr Duration kPutOffFor = 5s;
+Time next_look(Time returned_at, Time now) {
+  return now + std::clamp<Duration>((now - returned_at) / 10, 1s, 1min);
+}
 
 /// The ticket is with its host, or its result is with a collector or in our validation queue.
 void keep_waiting(Transaction& tx, const Ticket& ticket, const TicketHistory& history, Time now) {
@@ -30,61 +33,25 @@ struct Recovery::TicketState {
         head(trajectories::head_of(tx, ticket.unit)) {
     const auto* receipt = history.receipt_by(server);
     if (receipt == nullptr) return;
-    own = receipt->record;
+    const Receipt& own = receipt->record;
     has_files = files.are_stored();
-    if (has_files || !head || !journal_table::contains(tx, own->manifest)) return;
+    if (has_files || own.steps == 0 || !head || !journal_table::contains(tx, own.manifest)) return;
     const auto* verdict = history.verdict();
     const bool is_next =
         head->gen == ticket.unit.gen && head->state == trajectories::start_of(ticket);
     if (verdict != nullptr ? verdict->record.outcome == Outcome::used && is_next
                            : head->gen <= ticket.unit.gen) {
-      to_fetch = journal_table::get(tx, own->manifest).peek<Manifest>().files;
+      to_fetch = result_queue::files_to_hold(tx, own.manifest);
     }
   }
 
   TicketHistory history;
-  /// Empty if the project was added after the backup.
+  /// Empty if no server has a record of its project.
   std::optional<trajectories::Head> head;
-  std::optional<Receipt> own;
   bool has_files = false;
   /// Empty unless we lack files that the trajectory can still use.
   std::vector<FileRef> to_fetch;
 };
-
-Recovery::Fetched Recovery::fetch_from(const std::string& collector, const TicketId& ticket,
-                                       const std::vector<FileRef>& files,
-                                       const std::stop_token& stop) const {
-  if (!peers.contact(collector).reachable) return Fetched::not_yet;
-  ServerLink link = self.link_to(collector, stop);
-  const os::ScratchFolder scratch(scratch_folder);
-  try {
-    for (const FileRef& file : files) {
-      if (blobs.has(file.sha256)) continue;
-      const fs::path path = scratch.path() / file.sha256.hex();
-      download(file, path, disk, [&](const net::Call& call) { link.send(call); });
-      blobs.commit(path, file.sha256);
-    }
-    return Fetched::all;
-  } catch (const StoreUnavailable&) {
-    throw;
-  } catch (const Error& failure) {
-    spdlog::warn("ticket {}: cannot fetch a result back from {}: {}", ticket, collector,
-                 failure.what());
-    return is_bad_download(failure) ? Fetched::gone : Fetched::not_yet;
-  }
-}
-
-Recovery::Fetched Recovery::fetch(const TicketState& found, const std::stop_token& stop) const {
-  Fetched best = Fetched::gone;
-  for (const ServerEntry& peer : self.active_peers()) {
-    const auto* receipt = found.history.receipt_by(peer.name);
-    if (receipt == nullptr) continue;
-    const Fetched outcome = fetch_from(peer.name, receipt->record.ticket, found.to_fetch, stop);
-    if (outcome == Fetched::all) return outcome;
-    if (outcome == Fetched::not_yet) best = outcome;
-  }
-  return best;
-}
 
 /// Uses the result again if it was used and can be, and makes its verdict say what is so.
 void Recovery::replay_verdict(Transaction& tx, const Ticket& ticket, const TicketState& found,
@@ -113,15 +80,18 @@ void Recovery::conclude(Transaction& tx, const Ticket& ticket, const TicketState
   const RecordSigner signer = RecordSigner::of(self, peers.time_for(self.name));
   const TicketHistory& history = found.history;
   returned_tickets::remove(tx, ticket.id);
-  if (!found.own) {
+  const auto* own = history.receipt_by(self.name);
+  if (own == nullptr) {
     keep_waiting(tx, ticket, history, signer.now);
     return;
   }
 
   if (!found.has_files) {
-    if (!history.lost_by(self.name)) journal.append(tx, signer.admit_loss(*found.own).envelope());
+    const bool was_of_use = own->record.steps > 0 && !history.was_of_no_use(own->record.manifest);
+    if (was_of_use && !history.lost_by(self.name))
+      journal.append(tx, signer.admit_loss(own->record).envelope());
   } else if (!result_queue::held_manifest(tx, ticket.id)) {
-    result_queue::add_again(tx, history, self.name);
+    result_queue::add_again(tx, Signed<Receipt>::recall(own->envelope));
   }
   if (const auto* verdict = history.verdict()) {
     replay_verdict(tx, ticket, found, verdict->record);
@@ -131,35 +101,42 @@ void Recovery::conclude(Transaction& tx, const Ticket& ticket, const TicketState
   } else {
     result_queue::settle(tx, ticket.id, signer.now);
     journal.append(tx, signer
-                           .judge(ticket.id, found.own->manifest, history, Outcome::not_needed,
+                           .judge(ticket.id, own->record.manifest, history, Outcome::not_needed,
                                   "it was lost with the server's disk")
                            .envelope());
   }
 }
 
-void Recovery::recover_ticket(const returned_tickets::Returned& returned,
+void Recovery::recover_ticket(const returned_tickets::Returned& returned, FileFetcher& fetcher,
                               const std::stop_token& stop) const {
   const Ticket& ticket = returned.ticket;
   std::optional<OwnFiles> files(std::in_place, database, blobs, self.name, ticket.id);
   const TicketState before = database.read_blocking(
       [&](Transaction& tx) { return TicketState(tx, self.name, *files, ticket); });
-  Fetched fetched = Fetched::not_yet;
+  bool is_gone = false;
   // With no room for it, a result is not gone, and no time limit makes it so.
   if (!before.to_fetch.empty() && !admission.disk_trouble()) {
-    fetched = fetch(before, stop);
+    std::vector<std::string> holders;
+    for (const ServerEntry& peer : self.active_peers()) {
+      if (before.history.receipt_by(peer.name) != nullptr) holders.push_back(peer.name);
+    }
+    fetcher.fetch_all(before.to_fetch, holders);
     if (stop.stop_requested()) return;
-    if (clock.now() > returned.returned_at + ticket.timeout) fetched = Fetched::gone;
+    // Hosts keep their results only in a network with a collector.
+    is_gone = clock.now() > returned.returned_at + ticket.timeout ||
+              collectors_of(*self.directory.current(), self.name).empty();
     files.emplace(database, blobs, self.name, ticket.id);
   }
   database.transact_blocking([&](Transaction& tx) {
     const TicketState found(tx, self.name, *files, ticket);
-    if (files->is_outdated(tx) || (!found.to_fetch.empty() && fetched != Fetched::gone)) {
-      returned_tickets::put_off(tx, ticket.unit, clock.now() + kPutOffFor);
+    if (files->is_outdated(tx) || (!found.to_fetch.empty() && !is_gone) ||
+        (!found.head && trajectory_edits::are_pending(tx, ticket.unit.project))) {
+      returned_tickets::put_off(tx, ticket.unit, next_look(returned.returned_at, clock.now()));
       return;
     }
     if (!found.head) {
-      spdlog::warn("ticket {}: its project, {}, was added after the backup: add it again",
-                   ticket.id, ticket.unit.project_name);
+      spdlog::warn("ticket {}: no server has a record of its project, {}: add it again", ticket.id,
+                   ticket.unit.project_name);
     }
     conclude(tx, ticket, found);
   });

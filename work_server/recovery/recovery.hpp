@@ -14,24 +14,17 @@ struct Recovery {
   Database& database;
   Journal& journal;
   BlobStore& blobs;
-  os::Disk& disk;
-  fs::path scratch_folder;
 
   /// Brings a restored origin's trajectory into line with one ticket that it had forgotten. A
-  /// result that was used is fetched from a collector and used again. If it is gone, its verdict is
-  /// replaced and its unit issued again, and the credit stands. A ticket that is still out keeps
-  /// its unit.
-  void recover_ticket(const returned_tickets::Returned& returned,
+  /// result that was used is fetched from a collector, or sent again by its host, and used again.
+  /// If it has not come within the unit's timeout, its verdict is replaced and its unit issued
+  /// again, and the credit stands. A ticket that is still out keeps its unit.
+  void recover_ticket(const returned_tickets::Returned& returned, FileFetcher& fetcher,
                       const std::stop_token& stop) const;
 
  private:
   struct TicketState;
-  enum class Fetched : std::uint8_t { all, gone, not_yet };
 
-  [[nodiscard]] Fetched fetch(const TicketState& found, const std::stop_token& stop) const;
-  [[nodiscard]] Fetched fetch_from(const std::string& collector, const TicketId& ticket,
-                                   const std::vector<FileRef>& files,
-                                   const std::stop_token& stop) const;
   void replay_verdict(Transaction& tx, const Ticket& ticket, const TicketState& found,
                       const Verdict& verdict) const;
   void conclude(Transaction& tx, const Ticket& ticket, const TicketState& found) const;

@@ -28,17 +28,20 @@ void change(Transaction& tx, const std::string& name, const GroupChange& change)
       name, group.parent, group.shares, group.floor, group.cap);
 }
 
-void remove(Transaction& tx, const std::string& name) {
+void require_no_project(Transaction& tx, const std::string& name) {
   check_identifier("a group's name", name);
-  if (const auto child = tx.find<std::string>(
-          "SELECT name FROM budget_groups WHERE parent = $1 ORDER BY name", name)) {
-    throw BadInput("{} has the subgroup {}: move or remove that first", name, *child);
-  }
   if (const auto project = projects::find_unfinished_in(tx, name)) {
     throw BadInput(
         "{0} has the unfinished project {1}: move it with 'foldpost project set {1} --budget "
         "GROUP'",
         name, *project);
+  }
+}
+
+void remove(Transaction& tx, const std::string& name) {
+  if (const auto child = tx.find<std::string>(
+          "SELECT name FROM budget_groups WHERE parent = $1 ORDER BY name", name)) {
+    throw BadInput("{} has the subgroup {}: move or remove that first", name, *child);
   }
   if (tx.change("DELETE FROM budget_groups WHERE name = $1", name) == 0) {
     throw BadInput("there is no group {}: 'foldpost budget show' lists them", name);

@@ -10,7 +10,9 @@ namespace foldpost::groups {
 BudgetTree load(Transaction& tx);
 /// A group that is new starts at the top, with one share.
 void change(Transaction& tx, const std::string& name, const GroupChange& change);
-/// It must have no subgroup and no unfinished project.
+/// Finished projects do not count.
+void require_no_project(Transaction& tx, const std::string& name);
+/// It must have no subgroup.
 void remove(Transaction& tx, const std::string& name);
 
 }  // namespace foldpost::groups

@@ -1,1 +1,1 @@
-foldpost_library(validation issuing runner)
+foldpost_library(validation healing issuing runner)

@@ -11,6 +11,7 @@ struct Subject {
   std::int64_t clone = 0;
   PublicKey host;
   std::string device;
+  TicketId ticket;
 };
 
 }  // namespace
@@ -21,18 +22,19 @@ std::vector<CheckContext> read_check_contexts(Transaction& tx, const std::vector
   for (const Parcel& result : results) {
     const Ticket& ticket = *result.ticket;
     subjects.emplace_back(ticket.unit.project, ticket.unit.run, ticket.unit.clone, ticket.host,
-                          ticket.device);
+                          ticket.device, ticket.id);
   }
-  const auto rows = tx.rows<bool, std::optional<std::int64_t>, std::int64_t>(R"sql(
+  const auto rows = tx.rows<bool, std::optional<std::int64_t>, std::int64_t, bool>(R"sql(
       SELECT
         (SELECT true FROM returned_tickets
           WHERE (project, run, clone) = (decode(its.project, 'hex'), its.run, its.clone) LIMIT 1) IS NOT NULL,
         (SELECT gen FROM trajectories
           WHERE (project, run, clone) = (decode(its.project, 'hex'), its.run, its.clone)),
-        coalesce((SELECT passed FROM device_checks WHERE (host, device) = (decode(its.host, 'hex'), its.device)), 0)
-      FROM ROWS FROM (json_to_recordset($1) AS (project text, run bigint, clone bigint, host text, device text))
+        coalesce((SELECT passed FROM device_checks WHERE (host, device) = (decode(its.host, 'hex'), its.device)), 0),
+        (SELECT true FROM archived_files WHERE ticket = decode(its.ticket, 'hex') LIMIT 1) IS NOT NULL
+      FROM ROWS FROM (json_to_recordset($1) AS (project text, run bigint, clone bigint, host text, device text, ticket text))
         WITH ORDINALITY AS its ORDER BY ordinality)sql",
-                                                                             subjects);
+                                                                                   subjects);
 
   std::map<std::pair<ProjectId, std::int64_t>, CheckContext> of_runs;
   std::vector<CheckContext> found;
@@ -44,7 +46,7 @@ std::vector<CheckContext> read_check_contexts(Transaction& tx, const std::vector
           projects::find_settings(tx, subject.project).value_or(ProjectSettings()).skip_checks;
     }
     CheckContext& its = found.emplace_back(known->second);
-    std::tie(its.is_held_still, its.next_gen, its.passed) = row;
+    std::tie(its.is_held_still, its.next_gen, its.passed, its.is_state_only) = row;
   }
   return found;
 }

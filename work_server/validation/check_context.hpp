@@ -15,6 +15,8 @@ struct CheckContext {
   std::vector<Check> checks_off;
   /// Its device's results that have passed a full check since its last invalid one.
   std::int64_t passed = 0;
+  /// Only its state was taken, as it was not needed.
+  bool is_state_only = false;
 };
 
 /// One for each result, in a few queries however many there are.

@@ -31,7 +31,7 @@ std::expected<Checked, std::string> ResultChecker::examine(const Case& asked,
                      .energies = manifest.energies.value_or(Energies()),
                      .inputs = lend(inputs),
                      .system = require_file(inputs, file_name::kSystem).sha256,
-                     .result = lend(manifest.files),
+                     .result = lend(result.files()),
                      .skip = skip};
   const Duration limit = kLeastTimeToCheck + (total_size(manifest.files) / kMiB * 1s);
   std::string fault;
@@ -44,8 +44,8 @@ std::expected<Checked, std::string> ResultChecker::examine(const Case& asked,
     fault = "its files crash the program that reads them";
   }
   // The volunteer is not to blame for what our disk has done.
-  for (const auto* files : {&manifest.files, &inputs}) {
-    for (const FileRef& file : *files) {
+  for (const auto& files : {result.files(), inputs}) {
+    for (const FileRef& file : files) {
       if (const auto damage = blobs_.find_damage(file)) throw Error("{}", *damage);
     }
   }

@@ -9,6 +9,8 @@
 #include "common/server/intake/record_signer.hpp"
 #include "common/server/intake/result_queue.hpp"
 #include "common/server/journal/returned_tickets.hpp"
+#include "common/server/store/file_owners.hpp"
+#include "work_server/issuing/blame.hpp"
 #include "work_server/issuing/sampling.hpp"
 #include "work_server/projects/projects.hpp"
 #include "work_server/projects/trajectories.hpp"
@@ -33,11 +35,6 @@ Duration time_waited(const Parcel& result, Time now) {
 /// lost parent do not crowd the queue.
 Time next_try(const Parcel& result, Time now) {
   return now + std::clamp<Duration>(time_waited(result, now) / 4, 10s, 1h);
-}
-
-std::string why_released(const Manifest& manifest) {
-  return manifest.failure ? "it failed on the host: " + printable(*manifest.failure)
-                          : "it was only released";
 }
 
 }  // namespace
@@ -74,6 +71,8 @@ void Validator::run(const std::stop_token& stop) {
         auto results = result_queue::oldest(tx, parts_.self.name, parts_.clock.now(),
                                             std::exchange(round, 1), running_.projects());
         contexts = read_check_contexts(tx, results);
+        for (auto&& [result, context] : std::views::zip(results, contexts))
+          result.is_state_only = context.is_state_only;
         return results;
       });
       if (!next.empty() && parts_.peers.agree_that_we_lack_nothing()) {
@@ -131,13 +130,23 @@ void Validator::commit(std::span<const Finding> findings) {
   }
 }
 
+Validator::Finding Validator::judge_released(const Parcel& result) const try {
+  const auto& failure = result.manifest->failure;
+  if (!failure) return verdict_on(result, Outcome::not_needed, "it was only released");
+  return verdict_on(result, Outcome::not_needed,
+                    parts_.healer.inspect(result.ticket->inputs)
+                        ? blame::kInputsWereDamaged
+                        : "it failed on the host: " + printable(*failure));
+} catch (const StoreUnavailable& failure) {
+  return check_later(result, failure);
+}
+
 Validator::Finding Validator::judge(const Parcel& result, const CheckContext& context,
                                     const std::stop_token& stop) {
   const Ticket& ticket = *result.ticket;
-  if (!steps_count(ticket.unit, result.manifest->steps))
-    return verdict_on(result, Outcome::not_needed, why_released(*result.manifest));
+  if (!steps_count(ticket.unit, result.manifest->steps)) return judge_released(result);
 
-  const auto& [is_held_still, run, next_gen, checks_off, passed] = context;
+  const auto& [is_held_still, run, next_gen, checks_off, passed, is_state_only] = context;
   if (is_held_still) return put_off(result);
   if (!run || next_gen < ticket.unit.gen) {
     // Only a restored server gets here. The units before this one may be on their way back.
@@ -156,8 +165,13 @@ Validator::Finding Validator::judge(const Parcel& result, const CheckContext& co
 
   try {
     return check(result, *run, context, stop);
-  } catch (const std::exception& failure) {
+  } catch (const StoreUnavailable& failure) {
     return stop.stop_requested() ? put_off(result) : check_later(result, failure);
+  } catch (const std::exception& failure) {
+    if (stop.stop_requested()) return put_off(result);
+    parts_.healer.inspect(ticket.inputs);
+    parts_.healer.inspect(result.files());
+    return check_later(result, failure);
   }
 }
 
@@ -165,6 +179,11 @@ Validator::Finding Validator::check(const Parcel& result, const RunSpec& run,
                                     const CheckContext& context, const std::stop_token& stop) {
   const Ticket& ticket = *result.ticket;
   const bool has_start = parts_.blobs.has(trajectories::start_of(ticket));
+  const auto needs_start = [&](Transaction& tx) {
+    return file_owners::is_owned(tx, trajectories::start_of(ticket));
+  };
+  if (!has_start && parts_.database.query_blocking(needs_start))
+    throw Error("its starting state, {}, is missing", trajectories::start_of(ticket));
   // A late result is paid, so it is checked even if its start has been archived. Any other that has
   // none may be of a run that a restored server has lost, and would fail this run's checks.
   const auto is_late = [&](Transaction& tx) { return trajectories::has_passed(tx, ticket); };
@@ -206,7 +225,8 @@ void Validator::conclude_passed(Transaction& tx, const Parcel& result, const Che
     return;
   }
   if (energy_checked) sampling::note_passed(tx, ticket);
-  if (trajectories::advance(tx, ticket, result.manifest, parts_.clock.now(), energy_checked)) {
+  if (!result.is_state_only &&
+      trajectories::advance(tx, ticket, result.manifest, parts_.clock.now(), energy_checked)) {
     sign_verdict(tx, result, Outcome::used, std::nullopt);
   } else {
     sign_verdict(tx, result, Outcome::not_needed, "another result had moved the trajectory on");

@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "common/server/database/database.hpp"
+#include "common/server/healing/healer.hpp"
 #include "common/server/journal/journal.hpp"
 #include "common/server/peers/peers.hpp"
 #include "work_server/validation/check_context.hpp"
@@ -23,6 +24,7 @@ class Validator {
     Database& database;
     Journal& journal;
     const BlobStore& blobs;
+    Healer& healer;
     const ServerFolder& folder;
   };
 
@@ -44,6 +46,7 @@ class Validator {
                            const std::vector<CheckContext>& contexts, const std::stop_token& stop);
   void commit(std::span<const Finding> findings);
   Finding judge(const Parcel& result, const CheckContext& context, const std::stop_token& stop);
+  [[nodiscard]] Finding judge_released(const Parcel& result) const;
   Finding check(const Parcel& result, const RunSpec& run, const CheckContext& context,
                 const std::stop_token& stop);
   bool needs_energy_check(Transaction& tx, const Ticket& ticket) const;

@@ -140,12 +140,29 @@ std::optional<RetryAfter> Admission::find_obstacle(const Slots::Claim& claim, st
 }
 
 std::int64_t Admission::room_on_disk() const {
-  return parts_.disk.free_bytes(parts_.folder) - parts_.limits.keep_free_bytes;
+  return last_room_ = parts_.disk.free_bytes(parts_.folder) - parts_.limits.keep_free_bytes;
+}
+
+void Admission::note_store(bool is_down) {
+  if (!store_is_down_) store_worked_at_ = parts_.clock.steady();
+  store_is_down_ = is_down;
 }
 
 std::optional<std::string> Admission::disk_trouble() const {
-  if (store_is_down_) return "it cannot use its store (its log says why)";
-  if (room_on_disk() > 0) return std::nullopt;
+  return describe_trouble(store_is_down_, room_on_disk());
+}
+
+std::optional<std::string> Admission::lasting_disk_trouble() const {
+  constexpr Duration kWaitForStore = 5min;
+  return describe_trouble(
+      store_is_down_ && parts_.clock.steady() - store_worked_at_.load() > kWaitForStore,
+      last_room_);
+}
+
+std::optional<std::string> Admission::describe_trouble(bool store_is_down,
+                                                       std::int64_t room) const {
+  if (store_is_down) return "it cannot use its store (its log says why)";
+  if (room > 0) return std::nullopt;
   return fmt::format("its disk is full: under {} MiB is free",
                      with_commas(parts_.limits.keep_free_bytes / kMiB));
 }

@@ -81,10 +81,15 @@ class Admission {
   /// Whether an upload of `bytes` could begin now. The permit is null. Blocks.
   std::expected<std::shared_ptr<Permit>, RetryAfter> check_upload(const Request& request,
                                                                   std::int64_t bytes);
-  void note_store(bool is_down) { store_is_down_ = is_down; }
+  void note_store(bool is_down);
   [[nodiscard]] bool is_store_down() const { return store_is_down_; }
   /// Says so if the store is down, or the disk has no more than what is to be kept free. Blocks.
   [[nodiscard]] std::optional<std::string> disk_trouble() const;
+  /// The same as of a second ago, with no call to the disk. A store gets some minutes to come back,
+  /// as a host can wait that long for its inputs.
+  [[nodiscard]] std::optional<std::string> lasting_disk_trouble() const;
+  /// What is free, less what is to be kept free. Blocks.
+  [[nodiscard]] std::int64_t room_on_disk() const;
   [[nodiscard]] std::int64_t turned_away() const { return turned_away_; }
 
   struct Traffic {
@@ -103,12 +108,15 @@ class Admission {
   std::shared_ptr<Permit> enter(Slots& slots, const Request& request, std::int64_t amount = 1);
   /// The caller holds the lock.
   std::optional<RetryAfter> find_obstacle(const Slots::Claim& claim, std::int64_t room);
-  [[nodiscard]] std::int64_t room_on_disk() const;
+  [[nodiscard]] std::optional<std::string> describe_trouble(bool store_is_down,
+                                                            std::int64_t room) const;
   void turn_away_if(const std::optional<RetryAfter>& retry, Status status);
 
   Parts parts_;
   std::atomic<std::int64_t> turned_away_ = 0;
   std::atomic<bool> store_is_down_ = false;
+  std::atomic<Instant> store_worked_at_;
+  mutable std::atomic<std::int64_t> last_room_ = 1;
   std::mutex mutex_;
   Pacer pacer_;
   CallerRates hosts_;

@@ -3,6 +3,8 @@
 #include <spdlog/spdlog.h>
 
 #include "common/server/database/migrate.hpp"
+#include "common/server/folder/disk_reserve.hpp"
+#include "common/server/healing/scrubber.hpp"
 #include "common/server/intake/result_queue.hpp"
 #include "common/server/journal/registers.hpp"
 #include "common/server/maintenance/cleanup.hpp"
@@ -32,16 +34,23 @@ void migrate(Transaction& tx, const Identity& self) {
 
 }  // namespace
 
-Leader::Leader(const LeaderStart& start, OwnTickets* own_tickets)
-    : ServerProcess(start.folder, start.disk), start_(start), journal(self.name, own_tickets) {
+Leader::Leader(const LeaderStart& start, OwnTickets* own_tickets, OwnChanges* own_changes)
+    : ServerProcess(start.folder, start.disk),
+      start_(start),
+      own_tickets_(own_tickets),
+      journal(self.name, own_tickets, own_changes) {
   const std::optional<Term>& term = start_.term;
   database.transact_blocking([&](Transaction& tx) {
     migrate(tx, self);
     if (term) term->begin(tx);
+    recall_clocks(tx, peers);
   });
   if (term) database.guard_writes(std::bind_front(&Term::require_current, *term));
   adopt_store(folder, blobs, database, start_.stop);
   if (term) start_.election->note_begun(*term);
+  if (const fs::path file = folder.path / kRebuildingFile; fs::exists(file))
+    peers.insist_on(os::read_file(file, kKiB));
+  std::ignore = admission.room_on_disk();
   peers.begin_waiting();
 }
 
@@ -54,13 +63,15 @@ std::string Leader::start_database() {
 Router Leader::protocol_routes(const RoleParts& parts) {
   Router router = file_routes(offers_);
   ReferralRoute(self.key.public_key(), blobs, disk_workers, receipts_).add_to(router);
-  NetworkRoutes(directory, admission, peers, database, journal, disk_workers, health_)
+  NetworkRoutes(self, directory, admission, peers, database, journal, disk_workers, health_,
+                barrier)
       .add_to(router);
+  healer.add_routes(router);
   const Auditor auditor(self, database, blobs);
   StaffRoutes(staff, database, disk_workers, health_, auditor, stats_keeper_, parts.role)
       .add_to(router);
   DrainRoutes(self, clock, staff, admission, peers, drain, database, journal).add_to(router);
-  BackupRoutes(folder, directory, staff, admission, database, connection_string_, blobs,
+  BackupRoutes(folder, directory, staff, admission, peers, database, connection_string_, blobs,
                disk_workers)
       .add_to(router);
   TeamRoutes(self, clock, staff, admission, peers, database, journal, stats_keeper_).add_to(router);
@@ -69,19 +80,27 @@ Router Leader::protocol_routes(const RoleParts& parts) {
   router.start_with([this](Request& request) {
     take_as_relayed(request, self.key.public_key());
     admission.limit_caller(request);
+    if (request.method != "GET" && request.peer_key && staff.knows(*request.peer_key))
+      DiskReserve(folder).draw();
   });
   return router;
 }
 
 void Leader::serve(const RoleParts& parts) {
   const ServerSettings& settings = folder.settings;
+  health_.role = &parts.role;
   const Router routes = protocol_routes(parts);
   web::Website website(
       {.server = self.name,
        .database = database,
        .keeper = stats_keeper_,
        .clock = clock,
-       .servers = [this] { return health_.status_of_servers(); }},
+       .servers = [this] { return health_.status_of_servers(); },
+       .require_room =
+           [this] {
+             if (DiskReserve(folder).is_in_use())
+               throw HttpError(Status::unavailable, "the disk is full");
+           }},
       parts.pages, [this] { return database.seconds_worked() + disk_workers.seconds_worked(); });
   const Router metrics = metrics_routes(database, health_, parts.role);
   net::HttpServer http(settings.stall_limit, disk_workers);
@@ -92,11 +111,14 @@ void Leader::serve(const RoleParts& parts) {
   const ThreadPerServer followers(
       directory, [&](const ServerEntry& server) { return server.name != self.name; },
       std::bind_front(&Follower::follow, &follower));
-  const RecoveryLoop recovery(clock, peers, database, blobs);
+  const RecoveryLoop recovery(clock, peers, database, files, folder.path / kRebuildingFile);
+  const Scrubber scrubber(clock, database, healer, settings.scrub_interval);
   const Cleanup cleanup(clock, peers, database, blobs, uploads, parts.role, settings.retention);
   const std::array threads{
       std::jthread(std::bind_front(&RecoveryLoop::run, &recovery), parts.recover),
       std::jthread(std::bind_front(&Cleanup::run, &cleanup)),
+      std::jthread(std::bind_front(&Healer::run, &healer)),
+      std::jthread(std::bind_front(&Scrubber::run, &scrubber)),
       std::jthread(std::bind_front(&Leader::watch_store, this)),
       std::jthread(log_warnings, std::cref(health_)),
       std::jthread(keep_vitals, std::ref(health_), std::ref(database), std::ref(journal.grew())),

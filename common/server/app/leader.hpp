@@ -2,10 +2,12 @@
 
 #include "common/server/app/server_process.hpp"
 #include "common/server/database/private_postgres.hpp"
+#include "common/server/healing/healer.hpp"
 #include "common/server/intake/receipt_writer.hpp"
 #include "common/server/maintenance/recovery_loop.hpp"
 #include "common/server/monitoring/health.hpp"
 #include "common/server/monitoring/server_role.hpp"
+#include "common/server/peers/ticket_barrier.hpp"
 #include "common/server/replicas/election.hpp"
 #include "common/server/stats/keeper.hpp"
 #include "common/server/web/role_pages.hpp"
@@ -35,7 +37,8 @@ class Leader : public ServerProcess {
   };
 
   /// Opens and migrates the database.
-  explicit Leader(const LeaderStart& start, OwnTickets* own_tickets = nullptr);
+  explicit Leader(const LeaderStart& start, OwnTickets* own_tickets = nullptr,
+                  OwnChanges* own_changes = nullptr);
 
   /// Until the start's stop request.
   void serve(const RoleParts& parts);
@@ -46,6 +49,7 @@ class Leader : public ServerProcess {
   Router protocol_routes(const RoleParts& parts);
 
   LeaderStart start_;
+  OwnTickets* own_tickets_;
   std::unique_ptr<PrivatePostgres> postgres_;
   std::string connection_string_ = start_database();
 
@@ -55,6 +59,10 @@ class Leader : public ServerProcess {
   Peers peers{self, clock};
   Drain drain{self, peers};
   StaffAuth staff{.own_key = self.key.public_key(), .directory = directory, .clock = clock};
+  TicketBarrier barrier{self, clock, peers};
+  FileFetcher::Parts files{
+      .self = self, .peers = peers, .blobs = blobs, .disk = disk, .scratch = folder.scratch()};
+  Healer healer{files, clock, admission, database, disk_workers};
 
  private:
   ReceiptWriter receipts_{{.self = self,
@@ -62,7 +70,8 @@ class Leader : public ServerProcess {
                            .drain = drain,
                            .database = database,
                            .journal = journal,
-                           .blobs = blobs}};
+                           .blobs = blobs,
+                           .own_tickets = own_tickets_}};
   OfferHandler offers_{offer_handler_parts(receipts_)};
   stats::Keeper stats_keeper_{database, clock, folder.settings.web.has_value()};
   Health health_ = Health(self, folder, disk, clock, admission, peers, drain);

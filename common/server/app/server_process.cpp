@@ -2,6 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include "common/server/folder/disk_reserve.hpp"
 #include "common/server/routes/routes.hpp"
 #include "common/server/store/open_store.hpp"
 
@@ -50,6 +51,7 @@ os::Descriptor take_folder(const ServerFolder& folder) {
   }
   folder.require_restored();
   auto lock = ServerFolder::lock(folder.path);
+  DiskReserve(folder).draw();
   require_listed(folder, *DirectoryFile(os::real_disk(), folder.path).current());
   return lock;
 }

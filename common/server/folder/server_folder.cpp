@@ -127,6 +127,11 @@ ServerSettings read_settings(const fs::path& path) {
     settings.budget_window = *days * 24h;
   settings.max_tickets_per_host =
       file.integer("max_tickets_per_host", 8, 1'000'000).value_or(settings.max_tickets_per_host);
+  settings.max_newcomer_tickets =
+      file.integer("max_newcomer_tickets", 1, 10'000'000).value_or(settings.max_newcomer_tickets);
+  settings.first_tickets =
+      file.integer("first_tickets", 1, 10'000'000).value_or(settings.first_tickets);
+  if (const auto days = file.integer("scrub_days", 0, 3650)) settings.scrub_interval = *days * 24h;
   file.reject_unknown_keys();
   return settings;
 }
@@ -155,9 +160,14 @@ ServerFolder ServerFolder::create(os::Disk& disk, const fs::path& path,
   ServerFolder folder{
       .path = fs::canonical(path), .settings = settings, .key = PrivateKey::generate()};
   save_key(disk, folder);
+  write_settings(disk, path, settings);
+  return folder;
+}
+
+void ServerFolder::write_settings(os::Disk& disk, const fs::path& path,
+                                  const ServerSettings& settings) {
   // It may come to hold a database password.
   disk.replace(path / kServerSettingsFile, settings_text(settings), os::Readers::owner);
-  return folder;
 }
 
 ServerFolder ServerFolder::open(const fs::path& path) {

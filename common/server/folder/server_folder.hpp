@@ -35,13 +35,19 @@ struct ServerSettings {
   AdmissionLimits limits;
   /// Of the core that checks results.
   Confinement sandbox = Confinement::full;
-  /// How long a collector keeps what it has forwarded, a work server a result that was of no use,
-  /// and any server a file that nothing names.
+  /// How long a work server keeps a result that was of no use, and any server a file that nothing
+  /// names.
   Duration retention = 7 * 24h;
+  /// How often every stored file is read, to find rot.
+  Duration scrub_interval = 30 * 24h;
   /// How long a group's debt or surplus is remembered.
   Duration budget_window = 7 * 24h;
   /// With nothing back yet. One device may have a quarter of them.
   std::int64_t max_tickets_per_host = 128;
+  /// See Newcomers.
+  std::int64_t max_newcomer_tickets = 100;
+  /// How many tickets a new project may have out at first.
+  std::int64_t first_tickets = 20;
 };
 
 /// These lead to a server's live data, so a copy that leaves its machine goes without them.
@@ -69,6 +75,8 @@ inline constexpr std::array kServerOwnFiles{kServerKeyFile, kServerCardFile, kDi
                                             kServerSettingsFile};
 /// There while a restore is unfinished.
 inline constexpr auto kRestoringFile = "restoring";
+/// Names the peer that a server is being rebuilt from, until it has all of that peer's records.
+inline constexpr auto kRebuildingFile = "rebuilding";
 
 /// The folder that holds everything one server owns.
 struct ServerFolder {
@@ -77,6 +85,8 @@ struct ServerFolder {
   PrivateKey key;
 
   static ServerFolder create(os::Disk& disk, const fs::path& path, const ServerSettings& settings);
+  /// For a folder that has its key.
+  static void write_settings(os::Disk& disk, const fs::path& path, const ServerSettings& settings);
   static ServerFolder open(const fs::path& path);
 
   /// The caller holds the lock. The old key, unless it is missing, is kept under another name.
@@ -99,6 +109,7 @@ struct ServerFolder {
   /// Emptied at every start.
   [[nodiscard]] fs::path scratch() const { return path / "scratch"; }
   [[nodiscard]] fs::path disk_history() const { return path / "disk-history.json"; }
+  [[nodiscard]] fs::path reserve() const { return path / "reserve"; }
   [[nodiscard]] fs::path postgres() const { return path / "postgres"; }
 };
 

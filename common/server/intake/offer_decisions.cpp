@@ -69,7 +69,11 @@ std::optional<OfferReply> consider_offer(ResultRecords& records, const RecordSig
     records.append(parcel.manifest.envelope());
     records.append(parcel.receipt->envelope());
   }
-  if (auto answer = answer_without_files(records, signer, parcel)) return answer;
+  if (auto answer = answer_without_files(records, signer, parcel)) {
+    const bool can_heal = records.held_manifest(ticket.id) == parcel.manifest.hash() &&
+                          records.misses_any(parcel.manifest->files);
+    return can_heal ? std::nullopt : answer;
+  }
   if (parcel.receipt && records.count_forwards_waiting() >= kMaxForwardsWaiting)
     return RetryAfter{.reason = "the server is still checking earlier forwards", .after = 1s};
   return std::nullopt;

@@ -15,6 +15,8 @@ class ResultRecords {
   virtual TicketHistory history(const TicketId& id) = 0;
   /// That of the result whose files the server has.
   virtual std::optional<Hash> held_manifest(const TicketId& id) = 0;
+  /// Whether any has been found missing or damaged.
+  virtual bool misses_any(const std::vector<FileRef>& files) = 0;
   /// The forwarded results that wait for their first check.
   virtual std::int64_t count_forwards_waiting() = 0;
   /// Whether other servers may still have records that this one lacks.

@@ -24,16 +24,19 @@ Task<OfferReply> OfferHandler::receive(Offer offer, std::optional<std::int64_t> 
 
   // Check the signatures, and ask whether the files are wanted.
   auto examined = offset ? examined_.take(offer, sender, *directory, clock.steady()) : std::nullopt;
-  const auto parcel = examined ? std::expected<Parcel, Fault>(*examined)
-                               : authenticate(offer, sender, self.name, *directory);
+  auto parcel = examined ? std::expected<Parcel, Fault>(*examined)
+                         : authenticate(offer, sender, self.name, *directory);
   if (!parcel) co_return RecordSigner::of(self, clock.now()).turn_away(offer, parcel.error());
   request.about = fmt::format("ticket {}: ", parcel->ticket->id);
   if (!examined) {
-    if (auto answer = co_await judge.consider(*parcel)) co_return *std::move(answer);
+    auto answer = co_await judge.consider(*parcel);
+    if (answer && !std::holds_alternative<SendFrom>(*answer)) co_return *std::move(answer);
+    parcel->is_state_only = answer.has_value();
   }
 
   // Find room for them, and take what this request brings.
-  const std::int64_t size = total_size(parcel->manifest->files);
+  const std::int64_t size = total_size(parcel->files());
+  const auto until = parcel->is_state_only ? std::optional(size) : std::nullopt;
   std::shared_ptr<Upload> upload;
   const auto permit = co_await workers.run([&] {
     auto granted = offset ? admission.begin_upload(request, std::min(request.body_size, size))
@@ -52,7 +55,7 @@ Task<OfferReply> OfferHandler::receive(Offer offer, std::optional<std::int64_t> 
   }
   if (upload->offset() < size) {
     if (!offset) examined_.remember(*parcel, sender, *directory, clock.steady());
-    co_return SendFrom{.offset = upload->offset()};
+    co_return SendFrom{.offset = upload->offset(), .until = until};
   }
 
   // Files before rows: a crash in between leaves an orphan file, never a receipt without data.
@@ -62,7 +65,8 @@ Task<OfferReply> OfferHandler::receive(Offer offer, std::optional<std::int64_t> 
     if (const auto damaged = upload->seal()) {
       upload->restart();
       return SendFrom{
-          .reason = fmt::format("the {} file does not match its hash in the manifest", *damaged)};
+          .reason = fmt::format("the {} file does not match its hash in the manifest", *damaged),
+          .until = until};
     }
     fault = inspect(*parcel, *upload);
     if (!fault && !store(*parcel, *upload)) return RetryAfter{.reason = kStoreIsDown};

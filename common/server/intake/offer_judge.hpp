@@ -12,7 +12,7 @@ class OfferJudge {
  public:
   virtual ~OfferJudge() = default;
 
-  /// Empty if the files are wanted.
+  /// Empty if all the files are wanted, and a SendFrom if only the state is.
   virtual Task<std::optional<OfferReply>> consider(Parcel parcel) = 0;
   /// The files are in. Unless they have a fault, they were stored after `mark`.
   virtual Task<OfferReply> conclude(Parcel parcel, std::optional<Fault> fault,

@@ -37,7 +37,10 @@ void check_manifest(const Parcel& parcel) {
 
 Time first_acceptance(const Parcel& parcel, const TicketHistory& history, Time now) {
   const auto* earlier = history.receipt_for(parcel.manifest.hash());
-  return earlier != nullptr ? std::min(earlier->record.accepted_at, now) : now;
+  Time first = earlier != nullptr ? std::min(earlier->record.accepted_at, now) : now;
+  // Its server may have lost it before any other had it.
+  if (parcel.earlier_receipt) first = std::min(first, (*parcel.earlier_receipt)->accepted_at);
+  return first;
 }
 
 /// What stands for a result that has its verdict.
@@ -76,6 +79,10 @@ std::expected<Parcel, Fault> authenticate(const Offer& offer, const PublicKey& s
             "a result is forwarded only to its origin, by the server that signed its receipt");
       }
     }
+    const auto earlier = offer.earlier_receipt.transform(
+        [&](const Envelope& record) { return trusted_receipt(record, *ticket, directory); });
+    if (earlier && (*earlier)->manifest != offer.manifest.hash())
+      throw BadInput("the earlier receipt is for another result");
     blame = FaultCode::wrong_host;
     if (!receipt && sender != ticket->host) throw BadInput("the ticket was issued to another host");
     blame = FaultCode::invalid;
@@ -84,7 +91,9 @@ std::expected<Parcel, Fault> authenticate(const Offer& offer, const PublicKey& s
     auto manifest = trusted_manifest(offer.manifest, *ticket);
     return Parcel{.ticket = std::move(ticket),
                   .manifest = std::move(manifest),
-                  .receipt = std::move(receipt)};
+                  .receipt = std::move(receipt),
+                  .earlier_receipt = earlier,
+                  .can_send_part = offer.can_send_part.value_or(false)};
   } catch (const BadInput& fault) {
     return std::unexpected(Fault{.code = blame, .reason = fault.what()});
   }

@@ -2,10 +2,12 @@
 
 #include <spdlog/spdlog.h>
 
+#include "common/records/points.hpp"
 #include "common/server/database/migrate.hpp"
 #include "common/server/intake/offer_decisions.hpp"
 #include "common/server/intake/result_queue.hpp"
 #include "common/server/journal/returned_tickets.hpp"
+#include "common/server/store/missing_files.hpp"
 
 namespace foldpost {
 namespace {
@@ -18,6 +20,9 @@ class RecordsInDatabase final : public ResultRecords {
   TicketHistory history(const TicketId& id) override { return parts_.journal.history(tx_, id); }
   std::optional<Hash> held_manifest(const TicketId& id) override {
     return result_queue::held_manifest(tx_, id);
+  }
+  bool misses_any(const std::vector<FileRef>& files) override {
+    return missing_files::has_any_of(tx_, files);
   }
   std::int64_t count_forwards_waiting() override {
     return result_queue::count_forwards_waiting(tx_, parts_.self.name);
@@ -33,7 +38,8 @@ class RecordsInDatabase final : public ResultRecords {
   /// The first answer's commit may have been cut off before a standby had it.
   void note_repeated_answer() override { make_commit_reach_standby(tx_); }
   void hold(const Parcel& parcel, const Signed<Receipt>& receipt) override {
-    result_queue::add(tx_, parcel, receipt, now_);
+    if (parcel.is_state_only) result_queue::note_only_state_came(tx_, *parcel.manifest);
+    result_queue::add(tx_, parcel, parcel.files(), receipt, now_);
     tx_.after_commit([&journal = parts_.journal, parcel, receipt] {
       journal.grew().raise();
       spdlog::info("ticket {}: accepted {} from {}, for {}", receipt->ticket,
@@ -49,6 +55,13 @@ class RecordsInDatabase final : public ResultRecords {
   Time now_;
 };
 
+/// Whether its state alone could be sent, and checked.
+bool could_be_cut_short(const Parcel& parcel) {
+  const auto& files = parcel.manifest->files;
+  return parcel.can_send_part && steps_count(parcel.ticket->unit, parcel.manifest->steps) &&
+         files.size() > 1 && files.front().name == file_name::kState;
+}
+
 }  // namespace
 
 Task<std::optional<OfferReply>> ReceiptWriter::consider(Parcel parcel) {
@@ -56,12 +69,15 @@ Task<std::optional<OfferReply>> ReceiptWriter::consider(Parcel parcel) {
   const auto signer = RecordSigner::of(parts_.self, parts_.peers.time_for(ticket.origin));
   // The usual offer has nothing to write, and is ruled on again when its files are in.
   bool is_usual = false;
+  bool is_superseded = false;
   if (!parcel.receipt) {
-    is_usual = co_await parts_.database.query([&](Transaction& tx) {
+    co_await parts_.database.query([&](Transaction& tx) {
       const TicketHistory history = journal_table::history(tx, ticket.id);
-      return history.receipt_by(signer.server) == nullptr &&
-             std::holds_alternative<TakeFiles>(
-                 rule_on(parcel, history, std::nullopt, signer.server, signer.now));
+      is_usual = history.receipt_by(signer.server) == nullptr &&
+                 std::holds_alternative<TakeFiles>(
+                     rule_on(parcel, history, std::nullopt, signer.server, signer.now));
+      is_superseded = is_usual && parts_.own_tickets != nullptr && could_be_cut_short(parcel) &&
+                      parts_.own_tickets->is_superseded(tx, ticket);
     });
   }
   if (!is_usual) {
@@ -71,7 +87,9 @@ Task<std::optional<OfferReply>> ReceiptWriter::consider(Parcel parcel) {
     });
     if (answer) co_return answer;
   }
-  co_return parts_.drain.send_elsewhere(parcel);
+  if (auto retry = parts_.drain.send_elsewhere(parcel)) co_return *std::move(retry);
+  if (is_superseded) co_return SendFrom{.until = parcel.manifest->files.front().size};
+  co_return std::nullopt;
 }
 
 Task<OfferReply> ReceiptWriter::conclude(Parcel parcel, std::optional<Fault> fault,
@@ -81,6 +99,8 @@ Task<OfferReply> ReceiptWriter::conclude(Parcel parcel, std::optional<Fault> fau
     if (!fault && parts_.blobs.may_have_removed(parcel.manifest->files, mark))
       return RetryAfter{.reason = "clean-up took a file that this result shares", .after = 1s};
     RecordsInDatabase records(tx, parts_, signer.now);
+    if (!fault && records.history(parcel.ticket->id).receipt_by(signer.server) != nullptr)
+      missing_files::remove(tx, parcel.files());
     return conclude_offer(records, signer, parcel, fault);
   });
 }

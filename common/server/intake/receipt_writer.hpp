@@ -17,6 +17,8 @@ class ReceiptWriter final : public OfferJudge {
     Database& database;
     Journal& journal;
     BlobStore& blobs;
+    /// Null on a collector.
+    OwnTickets* own_tickets;
   };
 
   explicit ReceiptWriter(const Parts& parts) : parts_(parts) {}

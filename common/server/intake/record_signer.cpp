@@ -32,12 +32,32 @@ OfferReply RecordSigner::turn_away(const Offer& offer, const Fault& fault) const
   return refuse(claimed, offer.manifest.hash(), fault);
 }
 
-Signed<Receipt> RecordSigner::accept(const Parcel& parcel, const TicketHistory& history) const {
+Signed<Receipt> RecordSigner::sign_unless_standing(Receipt receipt,
+                                                   const TicketHistory& history) const {
   // A server that has lost a result's files may have got its own receipt back from its peers.
-  const auto* own = history.receipt_by(server);
-  return own != nullptr && own->record.manifest == parcel.manifest.hash()
-             ? Signed<Receipt>::verify(own->envelope)
-             : Signed<Receipt>::sign(receipt_for(parcel, history, server, now), key);
+  if (const auto* own = history.standing_receipt(server, receipt.manifest))
+    return Signed<Receipt>::verify(own->envelope);
+  for (const auto& loss : history.losses) {
+    if (loss->server == server)
+      receipt.accepted_at = std::max(receipt.accepted_at, loss->noticed_at + 1ms);
+  }
+  return Signed<Receipt>::sign(receipt, key);
+}
+
+Signed<Receipt> RecordSigner::accept(const Parcel& parcel, const TicketHistory& history) const {
+  return sign_unless_standing(receipt_for(parcel, history, server, now), history);
+}
+
+Signed<Receipt> RecordSigner::accept_copy(const Hash& manifest,
+                                          const TicketHistory& history) const {
+  const auto* first = history.receipt_for(manifest);
+  if (first == nullptr) throw Error("a result with no receipt cannot be copied");
+  Receipt copy = first->record;
+  copy.server = server;
+  // Later than the first, so that it never counts in the ledger.
+  copy.accepted_at = std::max(now, copy.accepted_at + 1ms);
+  copy.is_copy = true;
+  return sign_unless_standing(std::move(copy), history);
 }
 
 Signed<Verdict> RecordSigner::judge(const TicketId& ticket, const Hash& manifest,
@@ -55,8 +75,11 @@ Signed<Verdict> RecordSigner::judge(const TicketId& ticket, const Hash& manifest
 
 Signed<Loss> RecordSigner::admit_loss(const Receipt& own) const {
   spdlog::warn("ticket {}: its result's files are lost here; its credit stands", own.ticket);
-  return Signed<Loss>::sign(
-      {.ticket = own.ticket, .manifest = own.manifest, .server = server, .noticed_at = now}, key);
+  return Signed<Loss>::sign({.ticket = own.ticket,
+                             .manifest = own.manifest,
+                             .server = server,
+                             .noticed_at = std::max(now, own.accepted_at)},
+                            key);
 }
 
 }  // namespace foldpost

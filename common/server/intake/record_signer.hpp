@@ -19,6 +19,9 @@ struct RecordSigner {
   /// For an offer that proves nothing about its ticket, and so leaves no record.
   [[nodiscard]] OfferReply turn_away(const Offer& offer, const Fault& fault) const;
   [[nodiscard]] Signed<Receipt> accept(const Parcel& parcel, const TicketHistory& history) const;
+  /// For a result that this collector has fetched from its origin.
+  [[nodiscard]] Signed<Receipt> accept_copy(const Hash& manifest,
+                                            const TicketHistory& history) const;
   /// A verdict that outranks any other on the manifest, unless that one says invalid.
   [[nodiscard]] Signed<Verdict> judge(const TicketId& ticket, const Hash& manifest,
                                       const TicketHistory& history, Outcome outcome,
@@ -29,6 +32,10 @@ struct RecordSigner {
   PrivateKey key;
   Signed<Directory> directory;
   Time now;
+
+ private:
+  [[nodiscard]] Signed<Receipt> sign_unless_standing(Receipt receipt,
+                                                     const TicketHistory& history) const;
 };
 
 }  // namespace foldpost

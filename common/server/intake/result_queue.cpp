@@ -4,28 +4,29 @@
 #include "common/server/store/file_owners.hpp"
 
 namespace foldpost::result_queue {
-void add(Transaction& tx, const Parcel& result, const Signed<Receipt>& receipt, Time now) {
+
+void add(Transaction& tx, const Parcel& result, const std::vector<FileRef>& files,
+         const Signed<Receipt>& receipt, Time now) {
   const Ticket& ticket = *result.ticket;
   // A result whose retention has ended may come again.
-  const auto added = tx.change(R"sql(
-      INSERT INTO results (ticket, origin, manifest, receipt, accepted_at, forwarded, project)
-      VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (ticket) DO UPDATE
+  const auto added =
+      tx.change(R"sql(
+      INSERT INTO results (ticket, origin, manifest, receipt, accepted_at, forwarded, project, is_copy)
+      VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT (ticket) DO UPDATE
       SET (manifest, receipt, accepted_at, forwarded, not_before, settled_at, removed_at)
         = ($3, $4, $5, $6, 0, NULL, NULL)
       WHERE results.removed_at IS NOT NULL)sql",
-                               ticket.id, ticket.origin, receipt->manifest, receipt.hash(), now,
-                               result.receipt.has_value(), ticket.unit.project);
+                ticket.id, ticket.origin, receipt->manifest, receipt.hash(), now,
+                result.receipt.has_value(), ticket.unit.project, receipt->is_copy.value_or(false));
   if (added == 0) throw Error("ticket {} has a result here already", ticket.id);
-  file_owners::claim(tx, ticket.id, result.manifest->files);
+  file_owners::claim(tx, ticket.id, files);
 }
 
-void add_again(Transaction& tx, const TicketHistory& history, const std::string& server) {
-  const auto* own = history.receipt_by(server);
-  if (own == nullptr || !history.ticket) throw Error("the journal has lost a receipt of ours");
+void add_again(Transaction& tx, const Signed<Receipt>& own) {
   add(tx,
-      {.ticket = Signed<Ticket>::verify(history.ticket->envelope),
-       .manifest = Signed<Manifest>::verify(journal_table::get(tx, own->record.manifest))},
-      Signed<Receipt>::verify(own->envelope), own->record.accepted_at);
+      {.ticket = Signed<Ticket>::recall(journal_table::require_ticket(tx, own->ticket)),
+       .manifest = Signed<Manifest>::recall(journal_table::get(tx, own->manifest))},
+      files_to_hold(tx, own->manifest), own, own->accepted_at);
 }
 
 std::optional<Hash> held_manifest(Transaction& tx, const TicketId& ticket) {
@@ -36,6 +37,21 @@ std::optional<Hash> held_manifest(Transaction& tx, const TicketId& ticket) {
 std::vector<std::string> archived_files(Transaction& tx, const TicketId& ticket) {
   return tx.column<std::string>("SELECT name FROM archived_files WHERE ticket = $1 ORDER BY name",
                                 ticket);
+}
+
+std::vector<FileRef> files_to_hold(Transaction& tx, const Hash& manifest) {
+  auto result = journal_table::get(tx, manifest).peek<Manifest>();
+  const auto archived = archived_files(tx, result.ticket);
+  std::erase_if(result.files,
+                [&](const FileRef& file) { return std::ranges::contains(archived, file.name); });
+  return std::move(result.files);
+}
+
+void note_only_state_came(Transaction& tx, const Manifest& manifest) {
+  for (const FileRef& file : manifest.files | std::views::drop(1)) {
+    tx.execute("INSERT INTO archived_files VALUES ($1, $2) ON CONFLICT DO NOTHING", manifest.ticket,
+               file.name);
+  }
 }
 
 std::vector<Parcel> oldest(Transaction& tx, const std::string& origin, Time now, std::int64_t most,
@@ -88,14 +104,6 @@ void drop(Transaction& tx, const Parcel& result) {
   file_owners::release(tx, result.ticket->id, result.manifest->files);
 }
 
-std::vector<std::tuple<TicketId, Hash>> settled_before(Transaction& tx, const std::string& origin,
-                                                       Time moment) {
-  return tx.rows<TicketId, Hash>(
-      "SELECT ticket, manifest FROM results"
-      " WHERE origin = $1 AND settled_at < $2 AND removed_at IS NULL LIMIT 100",
-      origin, moment);
-}
-
 std::vector<Settled> settled_between(Transaction& tx, const std::string& origin, Time after,
                                      Time before) {
   return tx.rows_as<Settled>(R"sql(
@@ -105,22 +113,34 @@ std::vector<Settled> settled_between(Transaction& tx, const std::string& origin,
                              origin, after, before);
 }
 
-void queue_again(Transaction& tx, const TicketId& ticket) {
-  tx.execute("UPDATE results SET settled_at = NULL WHERE ticket = $1", ticket);
-}
-
 void release(Transaction& tx, const TicketId& ticket, const std::vector<FileRef>& files, Time now) {
-  tx.execute("UPDATE results SET removed_at = $2 WHERE ticket = $1", ticket, now);
+  tx.execute(
+      "UPDATE results SET removed_at = $2, settled_at = coalesce(settled_at, $2) WHERE ticket = $1",
+      ticket, now);
   file_owners::release(tx, ticket, files);
 }
 
-bool archive_file(Transaction& tx, const TicketId& ticket, const std::string& name) {
-  return tx.change("INSERT INTO archived_files VALUES ($1, $2) ON CONFLICT DO NOTHING", ticket,
-                   name) > 0;
+std::optional<FileRef> archive(Transaction& tx, const ResultFile& file) {
+  const auto manifest = journal_table::history(tx, file.ticket).judged_manifest();
+  if (tx.change("INSERT INTO archived_files VALUES ($1, $2) ON CONFLICT DO NOTHING", file.ticket,
+                file.name) == 0 ||
+      !manifest)
+    return std::nullopt;
+  FileRef gone = require_file(journal_table::get(tx, *manifest).peek<Manifest>().files, file.name);
+  // An empty frames file and an empty globals file are one and the same.
+  if (!std::ranges::contains(files_to_hold(tx, *manifest), gone.sha256, &FileRef::sha256))
+    file_owners::release(tx, file.ticket, {gone});
+  return gone;
+}
+
+void for_each_archived(Transaction& tx, const std::function<void(ResultFile)>& visit) {
+  tx.for_each<TicketId, std::string>(
+      [&](const TicketId& ticket, std::string name) { visit({ticket, std::move(name)}); },
+      "SELECT ticket, name FROM archived_files");
 }
 
 std::int64_t count_all(Transaction& tx) {
-  return tx.value<std::int64_t>("SELECT count(*) FROM results");
+  return tx.value<std::int64_t>("SELECT count(*) FROM results WHERE NOT is_copy");
 }
 
 std::int64_t count_waiting(Transaction& tx) {

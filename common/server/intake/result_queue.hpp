@@ -9,13 +9,18 @@
 
 namespace foldpost::result_queue {
 
-/// `receipt` is our own, and the caller has seen in this transaction that the files are stored.
-void add(Transaction& tx, const Parcel& result, const Signed<Receipt>& receipt, Time now);
-/// Adds the result that our receipt in `history` is for.
-void add_again(Transaction& tx, const TicketHistory& history, const std::string& server);
+/// `receipt` is our own, and the caller has seen in this transaction that `files` are stored.
+void add(Transaction& tx, const Parcel& result, const std::vector<FileRef>& files,
+         const Signed<Receipt>& receipt, Time now);
+/// Adds the result that our receipt is for, without its archived files.
+void add_again(Transaction& tx, const Signed<Receipt>& own);
 std::optional<Hash> held_manifest(Transaction& tx, const TicketId& ticket);
 /// The names of those that it is held without, as they have been exported.
 std::vector<std::string> archived_files(Transaction& tx, const TicketId& ticket);
+/// The others.
+std::vector<FileRef> files_to_hold(Transaction& tx, const Hash& manifest);
+/// Its other files count as archived.
+void note_only_state_came(Transaction& tx, const Manifest& manifest);
 
 /// The oldest unsettled results of `origin` that are not put off, with our own receipts.
 std::vector<Parcel> oldest(Transaction& tx, const std::string& origin, Time now, std::int64_t most,
@@ -28,9 +33,6 @@ bool settle(Transaction& tx, const TicketId& ticket, Time now);
 /// Forgets a result whose files are gone.
 void drop(Transaction& tx, const Parcel& result);
 
-/// A batch of those that still have their files, with their manifests.
-std::vector<std::tuple<TicketId, Hash>> settled_before(Transaction& tx, const std::string& origin,
-                                                       Time moment);
 struct Settled {
   TicketId ticket;
   Hash manifest;
@@ -40,12 +42,13 @@ struct Settled {
 /// The first few of those that still have their files, and all that share the last one's time.
 std::vector<Settled> settled_between(Transaction& tx, const std::string& origin, Time after,
                                      Time before);
-void queue_again(Transaction& tx, const TicketId& ticket);
-/// Gives up a settled result's files.
+/// Settles a result, and gives up its files.
 void release(Transaction& tx, const TicketId& ticket, const std::vector<FileRef>& files, Time now);
-/// False if it was archived already.
-bool archive_file(Transaction& tx, const TicketId& ticket, const std::string& name);
+/// Gives up one file of a used result, and gives that file. Empty if that was done before.
+std::optional<FileRef> archive(Transaction& tx, const ResultFile& file);
+void for_each_archived(Transaction& tx, const std::function<void(ResultFile)>& visit);
 
+/// Without the second copies.
 std::int64_t count_all(Transaction& tx);
 std::int64_t count_waiting(Transaction& tx);
 

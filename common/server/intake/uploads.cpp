@@ -150,7 +150,7 @@ std::shared_ptr<Upload> Uploads::hold(const Parcel& parcel, const PublicKey& sen
     disk_.create_folder(folder);
     disk_.open(folder / kOfferFile, os::Readers::anyone)->append(encode(parcel.offer()));
   }
-  auto upload = std::make_shared<Upload>(disk_, folder, parcel.manifest->files, frames_read_);
+  auto upload = std::make_shared<Upload>(disk_, folder, parcel.files(), frames_read_);
   holds_[folder] = upload;
   return upload;
 }

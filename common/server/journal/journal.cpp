@@ -11,6 +11,9 @@ bool Journal::append(Transaction& tx, const Envelope& record) {
     if (journal_table::contains(tx, record.hash())) return false;
     insert(tx, record, id);
     registers::take(tx, record);
+    if (own_changes_ != nullptr && record.holds<ChangeHeading>() &&
+        record.peek<ChangeHeading>().origin == server_)
+      own_changes_->take_returned_change(tx, record);
     return true;
   }
   TicketRecords& known = about(tx, *id);
@@ -29,6 +32,11 @@ void Journal::append_issued(Transaction& tx, const Signed<Ticket>& ticket) {
   own_tickets_->take_issued_ticket(tx, *ticket);
 }
 
+std::int64_t Journal::end(Transaction& tx) {
+  const auto& known = cache_for(tx).end;
+  return known ? known->position : journal_table::size(tx);
+}
+
 void Journal::tell_origin(Transaction& tx, const Envelope& record, const TicketRecords& known) {
   const TicketHistory& history = known.history;
   if (own_tickets_ == nullptr || !history.ticket || history.ticket->record.origin != server_)
@@ -44,8 +52,6 @@ void Journal::tell_origin(Transaction& tx, const Envelope& record, const TicketR
     own_tickets_->take_verdict(
         tx, ticket, verdict,
         found != known.by_hash.end() ? found->second.peek<Manifest>() : Manifest(), history);
-  } else if (record.holds<Loss>()) {
-    own_tickets_->take_loss(tx, ticket, history);
   }
 }
 

@@ -19,21 +19,35 @@ class OwnTickets {
   /// `manifest` is blank if the journal lacks it.
   virtual void take_verdict(Transaction& tx, const Ticket& ticket, const Verdict& verdict,
                             const Manifest& manifest, const TicketHistory& history) = 0;
-  virtual void take_loss(Transaction& tx, const Ticket& ticket, const TicketHistory& history) = 0;
+  /// Whether another result has moved the trajectory on. Any transaction will do.
+  virtual bool is_superseded(Transaction& tx, const Ticket& ticket) = 0;
+};
+
+/// What a work server does when a peer gives it back a change that its staff had made.
+class OwnChanges {
+ public:
+  virtual ~OwnChanges() = default;
+
+  virtual void take_returned_change(Transaction& tx, const Envelope& record) = 0;
 };
 
 /// Adds records to the journal, and changes in the same transaction all that follows from them.
 /// Every call but `grew` needs a transaction of the writer.
 class Journal {
  public:
-  /// A collector has no `own_tickets`.
-  explicit Journal(std::string server = {}, OwnTickets* own_tickets = nullptr)
-      : server_(std::move(server)), own_tickets_(own_tickets) {}
+  /// A collector has neither of the last two.
+  explicit Journal(std::string server = {}, OwnTickets* own_tickets = nullptr,
+                   OwnChanges* own_changes = nullptr)
+      : server_(std::move(server)), own_tickets_(own_tickets), own_changes_(own_changes) {}
 
   /// The caller has verified `record`, and its ticket is here. False if it is here already.
   bool append(Transaction& tx, const Envelope& record);
   /// For a ticket that this server has just made, and whose trajectory it has claimed.
   void append_issued(Transaction& tx, const Signed<Ticket>& ticket);
+  /// For a change that this server has just made.
+  void append_change(Transaction& tx, const Envelope& record) { insert(tx, record, std::nullopt); }
+  /// The position of its last entry.
+  std::int64_t end(Transaction& tx);
   /// Raised after each commit that appended.
   os::Event& grew() { return grew_; }
 
@@ -65,6 +79,7 @@ class Journal {
 
   std::string server_;
   OwnTickets* own_tickets_;
+  OwnChanges* own_changes_;
   Cache cache_;
   os::Event grew_;
 };

@@ -40,6 +40,11 @@ bool hold_trajectory(Transaction& tx, const Unit& unit) {
       unit.project, unit.run, unit.clone);
 }
 
+bool any_since(Transaction& tx, Time moment) {
+  return tx.value<bool>("SELECT EXISTS (SELECT FROM returned_tickets WHERE returned_at > $1)",
+                        moment);
+}
+
 std::int64_t count(Transaction& tx) {
   return tx.value<std::int64_t>("SELECT count(*) FROM returned_tickets");
 }

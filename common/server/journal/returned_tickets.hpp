@@ -22,6 +22,7 @@ void remove(Transaction& tx, const TicketId& ticket);
 
 /// Whether any belongs to the trajectory of `unit`.
 bool hold_trajectory(Transaction& tx, const Unit& unit);
+bool any_since(Transaction& tx, Time moment);
 std::int64_t count(Transaction& tx);
 
 }  // namespace foldpost::returned_tickets

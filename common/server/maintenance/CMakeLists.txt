@@ -1,1 +1,1 @@
-foldpost_library(maintenance monitoring)
+foldpost_library(maintenance healing monitoring)

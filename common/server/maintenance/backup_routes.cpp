@@ -3,24 +3,30 @@
 #include "common/server/database/migrate.hpp"
 #include "common/server/database/postgres_tools.hpp"
 #include "common/server/journal/journal_table.hpp"
+#include "common/server/journal/returned_tickets.hpp"
 #include "common/server/maintenance/routes.hpp"
+#include "common/server/store/missing_files.hpp"
 
 namespace foldpost {
 
 Task<Response> BackupRoutes::post_backup(Request& request) const {
-  staff.require_unlimited(request);
+  const Time now = staff.require_unlimited(request).now;
+  const bool lacks_no_record = peers.agree_that_we_lack_nothing();
   const auto query = decode<BackupQuery>(co_await request.read_body(kMaxMessageBytes));
   const BackupStart start = co_await database.read([&](Transaction& tx) {
     std::string settings =
         os::read_file(folder.path / kServerSettingsFile, SettingsFile::kMaxBytes);
     for (const char* key : kSettingsOfLiveData)
       settings = with_setting(settings, {}, key, std::nullopt);
+    const bool is_whole =
+        lacks_no_record && returned_tickets::count(tx) + missing_files::count(tx) == 0;
     return BackupStart{
         .continues = !query.earlier || journal_table::passes_through(tx, *query.earlier),
         .journal = journal_table::end(tx),
         .files = {{kServerSettingsFile, settings},
                   {kServerCardFile, encode(folder.card()) + '\n'},
-                  {kDirectoryFileName, encode(directory.current().envelope())}}};
+                  {kDirectoryFileName, encode(directory.current().envelope())}},
+        .began_at = is_whole ? std::optional(now) : std::nullopt};
   });
   co_return json_response(start);
 }

@@ -9,8 +9,7 @@ OwnFiles::OwnFiles(Database& database, const BlobStore& blobs, std::string serve
     : blobs_(blobs), server_(std::move(server)), ticket_(ticket), mark_(blobs.mark()) {
   database.read_blocking([&](Transaction& tx) {
     records_ = read(tx);
-    if (records_.manifest)
-      files_ = journal_table::get(tx, *records_.manifest).peek<Manifest>().files;
+    if (records_.manifest) files_ = result_queue::files_to_hold(tx, *records_.manifest);
   });
   are_stored_ = records_.manifest && blobs.has_all(files_);
 }

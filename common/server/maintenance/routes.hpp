@@ -19,6 +19,7 @@ struct BackupRoutes {
   const DirectoryFile& directory;
   const StaffAuth& staff;
   Admission& admission;
+  Peers& peers;
   Database& database;
   std::string connection_string;
   const BlobStore& blobs;

@@ -20,17 +20,14 @@ void Auditor::audit_own_receipt(Transaction& tx, const TicketHistory& history,
     throw BadInput("this server signed a receipt for ticket {}, but does not hold its result",
                    receipt.ticket);
   }
-  auto files = journal_table::get(tx, receipt.manifest).peek<Manifest>().files;
-  const auto leave_out_archived = [&](Transaction& at) {
-    const auto archived = result_queue::archived_files(at, receipt.ticket);
-    std::erase_if(files,
-                  [&](const FileRef& file) { return std::ranges::contains(archived, file.name); });
+  const auto files_to_hold = [&](Transaction& at) {
+    return result_queue::files_to_hold(at, receipt.manifest);
   };
-  leave_out_archived(tx);
-  // It may have been archived, or its retention ended, since this audit's snapshot.
+  auto files = files_to_hold(tx);
+  // It may have been archived or removed since this audit's snapshot.
   if (!blobs.has_all(files)) {
     if (!database.read_blocking(is_held)) return;
-    database.read_blocking(leave_out_archived);
+    files = database.read_blocking(files_to_hold);
   }
   for (const FileRef& file : files) {
     audit_file(tx, blobs, file, fmt::format("ticket {}", receipt.ticket), report);

@@ -4,6 +4,7 @@
 #include "common/server/intake/result_queue.hpp"
 #include "common/server/journal/journal_table.hpp"
 #include "common/server/journal/returned_tickets.hpp"
+#include "common/server/store/missing_files.hpp"
 #include "schema/migrations.hpp"
 
 namespace foldpost {
@@ -78,6 +79,11 @@ Vitals Health::read_vitals(Transaction& tx) const {
     vitals.warnings.push_back(fmt::format("it cannot check {}, and keeps trying ({})",
                                           count_of(results, "result"), *reason));
   }
+  if (const auto hash = missing_files::find_unhealed(tx)) {
+    vitals.warnings.push_back(fmt::format(
+        "no server that it reaches has a good copy of the file {}, and perhaps others", *hash));
+  }
+  if (role != nullptr) role->add_warnings(tx, vitals.warnings);
   vitals.days_until_full = disk_forecast.get().days_until_full(
       vitals.free_bytes - folder.settings.limits.keep_free_bytes);
   for (const ServerEntry& peer : self.active_peers())
@@ -102,6 +108,7 @@ ServerStatus Health::read_status(Transaction& tx) const {
                       .records = journal_table::size(tx),
                       .healthy_collectors = count_healthy_collectors(),
                       .recovering = returned_tickets::count(tx),
+                      .missing_files = missing_files::count(tx),
                       .free_bytes = disk.free_bytes(folder.uploads()),
                       .turned_away = admission.turned_away(),
                       .warnings = vitals.warnings};

@@ -5,6 +5,7 @@
 #include "common/server/database/transaction.hpp"
 #include "common/server/folder/server_folder.hpp"
 #include "common/server/monitoring/disk_forecast.hpp"
+#include "common/server/monitoring/server_role.hpp"
 #include "common/server/peers/drain.hpp"
 
 namespace foldpost {
@@ -18,6 +19,8 @@ struct Health {
   const Admission& admission;
   Peers& peers;
   const Drain& drain;
+  /// Set before any thread calls this.
+  ServerRole* role = nullptr;
   // keep_vitals() has these at most a second old.
   os::Latest<DiskForecast> disk_forecast;
   os::Latest<std::optional<Vitals>> latest_vitals;
@@ -42,7 +45,8 @@ struct Health {
 
 /// Logs each warning as it begins, and when the last has ended.
 void log_warnings(const std::stop_token& stop, const Health& health);
-/// Keeps the vitals and the disk's forecast fresh. News in them raises `tell_peers`.
+/// Keeps the vitals and the disk's forecast fresh, and tends the disk's reserve. News in them
+/// raises `tell_peers`.
 void keep_vitals(const std::stop_token& stop, Health& health, Database& database,
                  os::Event& tell_peers);
 

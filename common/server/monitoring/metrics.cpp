@@ -60,6 +60,10 @@ void add_queues(Exposition& out, const ServerStatus& status) {
   out.count("tickets_recovering", "Tickets that a restored server has yet to deal with",
             status.recovering);
   out.count("results_lost_total", "Results whose files were lost with a disk", status.lost);
+  out.count("second_copies", "Results that a collector keeps beside their origin",
+            status.second_copies);
+  out.count("files_missing", "Files that are missing or damaged, and are being looked for",
+            status.missing_files);
   out.count("records_total", "Entries in the journal, from the whole network", status.records);
 }
 
@@ -88,6 +92,11 @@ std::string metrics_text(const ServerStatus& status, Time now) {
   Exposition out;
   add_process(out, true, status.turned_away);
   add_queues(out, status);
+  const SingleCopies single = status.one_copy.value_or(SingleCopies());
+  out.count("results_with_one_copy", "Results that only one server has, and no backup",
+            single.results);
+  out.add("one_copy_age_seconds", "How long ago the oldest of those was accepted",
+          std::max(to_seconds(now - single.since.value_or(now)), 0.0));
   for (const NetworkMember& member : status.network) {
     if (member.name == status.name) {
       add_vitals(out, status, member.vitals.value_or(Vitals()), now);

@@ -1,5 +1,6 @@
 #include <spdlog/spdlog.h>
 
+#include "common/server/folder/disk_reserve.hpp"
 #include "common/server/monitoring/health.hpp"
 
 namespace foldpost {
@@ -50,6 +51,7 @@ void keep_vitals(const std::stop_token& stop, Health& health, Database& database
       os::try_read_json<DiskForecast>(health.folder.disk_history()).value_or(DiskForecast()));
   for (; !stop.stop_requested(); os::pause_for(kLookEvery, stop)) {
     try {
+      DiskReserve(health.folder).tend();
       read_disk(health);
       const Vitals vitals =
           database.read_blocking([&](Transaction& tx) { return health.read_vitals(tx); });

@@ -18,6 +18,8 @@ class ServerRole {
   /// Leaves in `status` only what a key that is limited to a group may work on.
   virtual void limit_status(Transaction& /*tx*/, const StaffMember& /*member*/,
                             ServerStatus& /*status*/) {}
+  /// Called every second, so it must be quick.
+  virtual void add_warnings(Transaction& /*tx*/, std::vector<std::string>& /*warnings*/) {}
   virtual void audit(Transaction& /*tx*/, AuditReport& /*report*/) {}
   /// Called every few seconds, on a thread that may block.
   virtual void clean_up(const std::stop_token& /*stop*/) {}

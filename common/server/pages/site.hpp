@@ -13,6 +13,8 @@ struct Site {
   const os::Clock& clock;
   /// This one first.
   std::function<std::vector<PeerStatus>()> servers;
+  /// Throws if the disk has run out.
+  std::function<void()> require_room;
 };
 
 /// An answer is too long to be made among the short ones, and is to be asked for again in a slow

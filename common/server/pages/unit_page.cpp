@@ -68,6 +68,11 @@ std::vector<Step> steps_of(const TicketReport& unit, const std::optional<Receipt
          .at = receipt.accepted_at});
     if (is_first) steps.push_back(credit_step(counted.value_or(receipt), flags));
   }
+  for (const Receipt& copy : unit.copies) {
+    steps.push_back({.title = "Copied to " + copy.server,
+                     .detail = "Two servers have it, so either may lose its disk.",
+                     .at = copy.accepted_at});
+  }
   for (const Refusal& refusal : unit.refusals) {
     steps.push_back({.title = "Refused by " + refusal.server,
                      .detail = fmt::format("With the code '{}'.", refusal.code),

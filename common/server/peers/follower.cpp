@@ -12,8 +12,6 @@ namespace {
 constexpr std::int64_t kMaxPageBytes = 16 * kMiB;
 /// Even a peer that keeps calling us is not tried more often than this.
 constexpr Duration kLeastPause = 250ms;
-/// So that a busy peer's records come by the dozen, not one at a time.
-constexpr Duration kPauseBetweenPages = 50ms;
 
 /// Checking signatures holds the writer up, so a long page takes several turns.
 constexpr std::size_t kRecordsInTurn = 40;
@@ -33,14 +31,21 @@ std::optional<Cursor> saved_cursor(Transaction& tx, const std::string& peer) {
   return tx.row_as<Cursor>("SELECT position, chain FROM cursors WHERE peer = $1", peer);
 }
 
-void save_cursor(Transaction& tx, const std::string& peer, const Cursor& cursor) {
+void save_cursor(Transaction& tx, const std::string& peer, const Cursor& cursor,
+                 std::optional<Time> their_time, Time our_time) {
   tx.execute(
-      "INSERT INTO cursors VALUES ($1, $2, $3)"
-      " ON CONFLICT (peer) DO UPDATE SET position = $2, chain = $3",
-      peer, cursor.position, cursor.hash);
+      "INSERT INTO cursors VALUES ($1, $2, $3, $4, $5)"
+      " ON CONFLICT (peer) DO UPDATE SET position = $2, chain = $3, their_time = $4, our_time = $5",
+      peer, cursor.position, cursor.hash, their_time, our_time);
 }
 
 }  // namespace
+
+void recall_clocks(Transaction& tx, Peers& peers) {
+  tx.for_each<std::string, Time, Time>(
+      std::bind_front(&Peers::recall_clock, &peers),
+      "SELECT peer, their_time, our_time FROM cursors WHERE their_time IS NOT NULL");
+}
 
 // A record that fails stops the whole page. Skipping it would lose it for good if the fault is only
 // that our directory is old.
@@ -70,7 +75,8 @@ void Follower::take_records(Transaction& tx, const std::string& peer,
 }
 
 void Follower::take_page(const std::string& peer, const std::optional<Cursor>& after,
-                         const JournalPage& page) const {
+                         const JournalPage& page, Time came_at) const {
+  const auto their_time = page.health.transform([](const PeerHealth& its) { return its.now; });
   std::span<const Envelope> left = page.records;
   std::optional<Cursor> own_end;
   for (bool is_last = false; !is_last;) {
@@ -84,7 +90,7 @@ void Follower::take_page(const std::string& peer, const std::optional<Cursor>& a
         throw DatabaseError("our database went back in time");
       take_records(tx, peer, turn);
       if (!is_last) own_end = journal_table::end(tx);
-      if (is_last && page.next) save_cursor(tx, peer, *page.next);
+      if (is_last && page.next) save_cursor(tx, peer, *page.next, their_time, came_at);
     });
   }
 }
@@ -129,16 +135,16 @@ void Follower::follow(const std::stop_token& stop, const std::string& peer) cons
           .wait = caught_up,
           .with_health = true};
       const auto page = link.post<JournalPage>(route::kJournal, query, kMaxPageBytes);
+      const Time came_at = clock.now();
       if (page.health) peers.note_health(peer, *page.health);
       if (!page.at_end && !std::exchange(has_looked_ahead, true) &&
           !holds_any_that_we_lack(link, page)) {
         peers.note_nothing_to_return(peer);
       }
-      if (page.next && page.next != query.after) take_page(peer, query.after, page);
+      if (page.next && page.next != query.after) take_page(peer, query.after, page, came_at);
       caught_up = page.at_end;
       backoff.succeed();
       if (peers.note_page_taken(peer, page)) spdlog::info("following {}", peer);
-      if (caught_up) os::pause_for(kPauseBetweenPages, stop);
     } catch (const std::exception& failure) {
       if (stop.stop_requested()) return;
       const bool its_fault = dynamic_cast<const DatabaseError*>(&failure) == nullptr;

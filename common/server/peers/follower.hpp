@@ -12,7 +12,7 @@ struct Follower {
   /// Until a stop request.
   void follow(const std::stop_token& stop, const std::string& peer) const;
   void take_page(const std::string& peer, const std::optional<Cursor>& after,
-                 const JournalPage& page) const;
+                 const JournalPage& page, Time came_at) const;
   void take_records(Transaction& tx, const std::string& peer,
                     std::span<const Envelope> records) const;
   /// Looks from `page` on for records that we signed, which is far quicker than taking them all.
@@ -24,5 +24,8 @@ struct Follower {
   Journal& journal;
   Peers& peers;
 };
+
+/// Tells `peers` how their clocks stood when we last took a page of theirs.
+void recall_clocks(Transaction& tx, Peers& peers);
 
 }  // namespace foldpost

@@ -4,6 +4,16 @@
 
 namespace foldpost {
 
+void Peers::insist_on(const std::string& peer) {
+  const std::scoped_lock lock(mutex_);
+  peers_[peer].is_insisted_on = true;
+}
+
+void Peers::recall_clock(const std::string& peer, Time theirs, Time ours) {
+  const std::scoped_lock lock(mutex_);
+  peers_[peer].clock.recall(theirs, ours, clock_.steady());
+}
+
 void Peers::note_health(const std::string& peer, const PeerHealth& health) {
   const std::scoped_lock lock(mutex_);
   Peer& known = peers_[peer];
@@ -17,6 +27,7 @@ bool Peers::note_page_taken(const std::string& peer, const JournalPage& page) {
   const std::scoped_lock lock(mutex_);
   Peer& known = peers_[peer];
   if (page.at_end) {
+    known.is_insisted_on = false;
     account_for(known);
     known.followed_at = clock_.now();
   }
@@ -59,6 +70,7 @@ bool Peers::agree_that_we_lack_nothing() {
   const std::scoped_lock lock(mutex_);
   return std::ranges::all_of(others, [&](const ServerEntry& server) {
     const Peer& peer = peers_[server.name];
+    if (peer.is_insisted_on) return false;
     return peer.accounted_for || ((waited_enough || peer.nothing_to_return) && !peer.returning);
   });
 }
@@ -71,12 +83,46 @@ void Peers::account_for(Peer& peer) {
 void Peers::note_call_from(const std::string& peer, std::int64_t position) {
   const std::scoped_lock lock(mutex_);
   peers_[peer].position = position;
+  peers_[peer].called_at = clock_.steady();
+  called_.raise();
   if (!peers_[peer].reachable) peers_[peer].came_back.raise();
 }
 
 PeerContact Peers::contact(const std::string& peer) {
+  constexpr Duration kLongestBetweenCalls = 30s;
   const std::scoped_lock lock(mutex_);
-  return peers_[peer];
+  Peer& known = peers_[peer];
+  known.follows_us = known.reachable && known.called_at &&
+                     clock_.steady() - *known.called_at < kLongestBetweenCalls;
+  return known;
+}
+
+std::vector<std::string> Peers::reached() {
+  auto others = self_.active_peers();
+  std::ranges::stable_partition(others,
+                                [](const auto& peer) { return peer.role == Role::collect; });
+  std::vector<std::string> names;
+  for (const ServerEntry& peer : others) {
+    if (contact(peer.name).reachable) names.push_back(peer.name);
+  }
+  return names;
+}
+
+Duration Peers::offset_of(const Peer& peer, Time ours) const {
+  const Instant now = clock_.steady();
+  if (const auto measured = peer.clock.offset(ours, now)) return *measured;
+  const auto witness = std::ranges::find_if(peers_, [&](const auto& other) {
+    return other.second.reachable && other.second.clock.offset(ours, now);
+  });
+  return peer.clock.estimate(ours, now,
+                             witness != peers_.end() ? &witness->second.clock : nullptr) -
+         ours;
+}
+
+Time Peers::time_for(const std::string& origin) {
+  const std::scoped_lock lock(mutex_);
+  const Time ours = clock_.now();
+  return ours + offset_of(peers_[origin], ours);
 }
 
 std::optional<Time> Peers::time_at(const std::string& server) {
@@ -89,11 +135,14 @@ std::optional<Time> Peers::time_at(const std::string& server) {
 PeerStatus Peers::status(const ServerEntry& peer) {
   const std::scoped_lock lock(mutex_);
   const Peer& known = peers_[peer.name];
+  const Time ours = clock_.now();
+  const Duration offset = offset_of(known, ours);
+  const bool is_known = offset != Duration::zero() || known.clock.offset(ours, clock_.steady());
   return {.name = peer.name,
           .role = peer.role,
           .reachable = known.reachable,
           .problem = known.problem,
-          .clock_offset = known.clock.offset(clock_.now(), clock_.steady()),
+          .clock_offset = is_known ? std::optional(offset) : std::nullopt,
           .followed_at = known.followed_to_end ? clock_.now() : known.followed_at};
 }
 

@@ -22,6 +22,8 @@ struct PeerContact {
   bool caught_up_with_us = false;
   /// How much of our journal it has.
   std::int64_t position = 0;
+  /// It is up, and has asked for our journal lately.
+  bool follows_us = false;
 };
 
 /// What we know of the other servers just now. Any thread may call it.
@@ -34,6 +36,10 @@ class Peers {
   /// False while peers may yet show that our database is older than they know it: for a moment
   /// after a start, and for as long as one is giving us our records back.
   [[nodiscard]] bool agree_that_we_lack_nothing();
+
+  /// We are being rebuilt from this peer, so its silence proves nothing.
+  void insist_on(const std::string& peer);
+  void recall_clock(const std::string& peer, Time theirs, Time ours);
 
   /// Call as soon as a page has come, while its time is fresh.
   void note_health(const std::string& peer, const PeerHealth& health);
@@ -49,13 +55,13 @@ class Peers {
   void note_call_from(const std::string& peer, std::int64_t position);
 
   [[nodiscard]] PeerContact contact(const std::string& peer);
+  /// The active ones that are up, collectors first.
+  [[nodiscard]] std::vector<std::string> reached();
 
   /// Empty unless we have a measure of that server's clock.
   [[nodiscard]] std::optional<Time> time_at(const std::string& server);
-  /// By the origin's clock if we can, and otherwise by ours.
-  [[nodiscard]] Time time_for(const std::string& origin) {
-    return time_at(origin).value_or(clock_.now());
-  }
+  /// By the origin's clock, or by our best guess at it.
+  [[nodiscard]] Time time_for(const std::string& origin);
   [[nodiscard]] PeerStatus status(const ServerEntry& peer);
   [[nodiscard]] NetworkMember as_member(const ServerEntry& peer);
   /// How long, in whole seconds, it has had records that we have not yet stored.
@@ -65,10 +71,14 @@ class Peers {
   os::Event& came_back(const std::string& peer);
   /// Raised when any peer becomes accounted for, or turns out to have nothing to return.
   os::Event& heard() { return heard_; }
+  /// Raised when any peer says how much of our journal it has.
+  os::Event& called() { return called_; }
 
  private:
   struct Peer : PeerContact {
     bool returning = false;
+    bool is_insisted_on = false;
+    std::optional<Instant> called_at;
     bool nothing_to_return = false;
     std::optional<std::string> problem;
     std::optional<Time> followed_at;
@@ -79,7 +89,9 @@ class Peers {
     os::Event came_back;
   };
 
+  // The caller holds the lock.
   void account_for(Peer& peer);
+  Duration offset_of(const Peer& peer, Time ours) const;
 
   const Identity& self_;
   const os::Clock& clock_;
@@ -87,6 +99,7 @@ class Peers {
   std::mutex mutex_;
   std::map<std::string, Peer> peers_;
   os::Event heard_;
+  os::Event called_;
 };
 
 /// Keeps one thread running `work` for each active server that `wanted` picks from the directory.

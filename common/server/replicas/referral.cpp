@@ -9,6 +9,7 @@ struct Referral {
   /// The replica has checked its signatures, and who sent it.
   Offer offer;
   bool has_files = false;
+  std::optional<bool> is_state_only;
   std::optional<Fault> fault;
 };
 
@@ -20,13 +21,12 @@ Task<OfferReply> refer(LeaderLink& leader, std::string referral) {
 }
 
 Task<OfferReply> decide(const ReferralRoute& parts, Referral referral) {
-  const Parcel parcel{.ticket = Signed<Ticket>::recall(referral.offer.ticket),
-                      .manifest = Signed<Manifest>::recall(referral.offer.manifest),
-                      .receipt = referral.offer.receipt.transform(Signed<Receipt>::recall)};
+  Parcel parcel = Parcel::recall(referral.offer);
+  parcel.is_state_only = referral.is_state_only.value_or(false);
   if (!referral.has_files) co_return (co_await parts.judge.consider(parcel)).value_or(SendFrom());
   const BlobStore::Mark mark = parts.blobs.mark();
   const bool is_whole = co_await parts.disk_workers.run(
-      [&] { return referral.fault || parts.blobs.has_all(parcel.manifest->files); });
+      [&] { return referral.fault || parts.blobs.has_all(parcel.files()); });
   if (!is_whole)
     throw Error(
         "another process has stored a result that is not in our store: check that both use the "
@@ -39,14 +39,16 @@ Task<OfferReply> decide(const ReferralRoute& parts, Referral referral) {
 Task<std::optional<OfferReply>> RemoteJudge::consider(Parcel parcel) {
   std::string referral = encode(Referral{.offer = parcel.offer()});
   const OfferReply reply = co_await refer(leader_, std::move(referral));
-  co_return std::holds_alternative<SendFrom>(reply) ? std::nullopt : std::optional(reply);
+  const auto* send = std::get_if<SendFrom>(&reply);
+  co_return send != nullptr && !send->until ? std::nullopt : std::optional(reply);
 }
 
 Task<OfferReply> RemoteJudge::conclude(Parcel parcel, std::optional<Fault> fault,
                                        BlobStore::Mark /*mark*/) {
-  return refer(
-      leader_,
-      encode(Referral{.offer = parcel.offer(), .has_files = true, .fault = std::move(fault)}));
+  return refer(leader_, encode(Referral{.offer = parcel.offer(),
+                                        .has_files = true,
+                                        .is_state_only = parcel.is_state_only,
+                                        .fault = std::move(fault)}));
 }
 
 Task<Response> ReferralRoute::post_referral(Request& request) const {

@@ -1,5 +1,8 @@
+#include "common/delivery/second_copy.hpp"
+#include "common/server/intake/result_queue.hpp"
 #include "common/server/routes/routes.hpp"
 #include "common/server/stats/ticket_report.hpp"
+#include "common/server/store/missing_files.hpp"
 
 namespace foldpost {
 namespace {
@@ -19,11 +22,31 @@ Task<Response> NetworkRoutes::put_directory(Request& request) const {
   co_return Response{.body = "{}"};
 }
 
+std::vector<CopyReport> NetworkRoutes::read_copies(Transaction& tx, const PublicKey& host,
+                                                   const std::vector<TicketId>& kept) const {
+  require_between("the number of kept results", kept.size(), 0, WhereaboutsQuery::kMaxTickets);
+  std::vector<CopyReport> reports;
+  // Peers may be about to show that we, or they, have it.
+  if (!peers.agree_that_we_lack_nothing()) return reports;
+  for (const TicketId& id : kept) {
+    const TicketHistory history = journal_table::history(tx, id);
+    if (history.ticket && history.ticket->record.host != host) continue;
+    const auto held = result_queue::held_manifest(tx, id);
+    const bool has_files =
+        held && !missing_files::has_any_of(tx, result_queue::files_to_hold(tx, *held));
+    reports.push_back(report_copies(id, history, self.name, has_files, peers.reached()));
+  }
+  return reports;
+}
+
 Task<Response> NetworkRoutes::post_whereabouts(Request& request) const {
   const PublicKey host = request.caller();
   const auto query = co_await admission.read<WhereaboutsQuery>(request);
-  co_return json_response(co_await database.read(
-      [&](Transaction& tx) { return read_whereabouts(tx, host, query.message); }));
+  co_return json_response(co_await database.read([&](Transaction& tx) {
+    WhereaboutsReply reply = read_whereabouts(tx, host, query.message);
+    reply.copies = read_copies(tx, host, query.message.kept);
+    return reply;
+  }));
 }
 
 Task<Response> NetworkRoutes::post_journal(Request& request) const {
@@ -33,7 +56,9 @@ Task<Response> NetworkRoutes::post_journal(Request& request) const {
     throw HttpError(Status::forbidden, "only servers in the directory may follow the journal");
   }
   const auto query = decode<JournalQuery>(co_await request.read_body(kMaxMessageBytes));
-  peers.note_call_from(peer->name, query.after.value_or(Cursor()).position);
+  const std::int64_t position = query.after.value_or(Cursor()).position;
+  peers.note_call_from(peer->name, position);
+  if (query.wait.value_or(false)) co_await barrier.let_page_fill(*peer, position);
   const auto read_page = [&](Transaction& tx) {
     // First, so that the snapshot is no older than what we know of following that peer.
     PeerHealth ours = health.health_for_peer(tx, peer->name);

@@ -10,6 +10,7 @@
 #include "common/server/monitoring/health.hpp"
 #include "common/server/monitoring/server_role.hpp"
 #include "common/server/peers/peers.hpp"
+#include "common/server/peers/ticket_barrier.hpp"
 #include "common/server/staff/staff_member.hpp"
 #include "common/server/stats/keeper.hpp"
 #include "common/server/store/blob_store.hpp"
@@ -31,6 +32,7 @@ struct DownloadRoute {
 
 /// What any server tells the network: the directory, its journal, and where results are.
 struct NetworkRoutes {
+  const Identity& self;
   DirectoryFile& directory;
   Admission& admission;
   Peers& peers;
@@ -38,10 +40,13 @@ struct NetworkRoutes {
   Journal& journal;
   net::Workers& disk_workers;
   const Health& health;
+  TicketBarrier& barrier;
 
   void add_to(Router& router) const;
 
  private:
+  std::vector<CopyReport> read_copies(Transaction& tx, const PublicKey& host,
+                                      const std::vector<TicketId>& kept) const;
   Task<Response> get_directory(Request& /*request*/) const;
   Task<Response> put_directory(Request& request) const;
   Task<Response> post_whereabouts(Request& request) const;

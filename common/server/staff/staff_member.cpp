@@ -49,14 +49,20 @@ void StaffMember::refuse(std::string_view why) const {
                   group.value_or(""), why);
 }
 
-void StaffMember::record(Transaction& tx, const std::string& action) const {
+StaffAction StaffMember::record(Transaction& tx, const std::string& action) const {
   if (auth != nullptr && auth->identify(key).group != group) {
     throw HttpError(Status::conflict, "the key's limit has just been changed: try again");
   }
-  const std::string text = printable(action, kMaxActionBytes);
-  tx.execute("INSERT INTO staff_actions (at, who, key, action) VALUES ($1, $2, $3, $4)", now, name,
-             key, text);
-  tx.after_commit([who = name, text] { spdlog::info("staff {}: {}", who, text); });
+  StaffAction entry{
+      .at = now, .who = name, .key = key, .action = printable(action, kMaxActionBytes)};
+  add_to_staff_log(tx, entry);
+  tx.after_commit([entry] { spdlog::info("staff {}: {}", entry.who, entry.action); });
+  return entry;
+}
+
+void add_to_staff_log(Transaction& tx, const StaffAction& entry) {
+  tx.execute("INSERT INTO staff_actions (at, who, key, action) VALUES ($1, $2, $3, $4)", entry.at,
+             entry.who, entry.key, entry.action);
 }
 
 StaffLog read_staff_log(Transaction& tx, std::int64_t last) {

@@ -24,7 +24,8 @@ struct StaffMember {
   [[noreturn]] void refuse(std::string_view why) const;
   /// Keeps `action`, such as "added the project villin", if the transaction commits. Answers 403 if
   /// the key has been removed or limited since the request began, which may be long ago.
-  void record(Transaction& tx, const std::string& action) const;
+  // NOLINTNEXTLINE(modernize-use-nodiscard): few callers pass the entry on
+  StaffAction record(Transaction& tx, const std::string& action) const;
 };
 
 /// Tells which member of staff is calling. Whoever can read the server's own key is staff too.
@@ -44,6 +45,7 @@ struct StaffAuth {
   const os::Clock& clock;
 };
 
+void add_to_staff_log(Transaction& tx, const StaffAction& entry);
 StaffLog read_staff_log(Transaction& tx, std::int64_t last);
 
 }  // namespace foldpost

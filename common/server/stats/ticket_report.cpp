@@ -48,6 +48,9 @@ TicketReport read_ticket_report(Transaction& tx, std::string_view id) {
                       .refusals = records_of(history.refusals),
                       .losses = records_of(history.losses)};
   std::ranges::sort(report.receipts, {}, &Receipt::accepted_at);
+  const auto is_copy = [](const Receipt& each) { return each.is_copy.value_or(false); };
+  report.copies.assign_range(report.receipts | std::views::filter(is_copy));
+  std::erase_if(report.receipts, is_copy);
   if (const auto* verdict = history.verdict()) report.verdict = verdict->record;
   if (const auto entry = ledger_entry(tx, ticket.id)) report.points = entry->points;
   return report;

@@ -30,6 +30,25 @@ bool is_owned(Transaction& tx, const Hash& hash) {
   return tx.value<bool>("SELECT EXISTS (SELECT FROM file_owners WHERE hash = $1)", hash);
 }
 
+std::vector<Hash> hashes_after(Transaction& tx, const Hash& last) {
+  return tx.column<Hash>(
+      "SELECT DISTINCT hash FROM file_owners WHERE hash > $1 ORDER BY hash LIMIT 100", last);
+}
+
+std::vector<FileRef> find_absent(Database& database, const BlobStore& blobs, int part) {
+  const auto owned = database.read_blocking([&](Transaction& tx) {
+    return tx.column<Hash>("SELECT DISTINCT hash FROM file_owners WHERE hash BETWEEN $1 AND $2",
+                           bound_of(part, '\0'), bound_of(part, '\xff'));
+  });
+  if (owned.empty()) return {};
+  const std::set<Hash> listed(std::from_range, blobs.list(part));
+  std::vector<FileRef> absent;
+  for (const Hash& hash : owned) {
+    if (!listed.contains(hash)) absent.push_back({.sha256 = hash});
+  }
+  return absent;
+}
+
 std::array<std::vector<Hash>, 2> first_and_last(Transaction& tx) {
   return {tx.column<Hash>("SELECT DISTINCT hash FROM file_owners ORDER BY hash LIMIT 10"),
           tx.column<Hash>("SELECT DISTINCT hash FROM file_owners ORDER BY hash DESC LIMIT 10")};

@@ -19,6 +19,10 @@ void claim(Transaction& tx, const AnyId auto& owner, const std::vector<FileRef>&
 }
 
 bool is_owned(Transaction& tx, const Hash& hash);
+/// The next hundred of the owned files.
+std::vector<Hash> hashes_after(Transaction& tx, const Hash& last);
+/// The owned files in one part of the store that it does not list. Blocks.
+std::vector<FileRef> find_absent(Database& database, const BlobStore& blobs, int part);
 /// A few of the owned files: those with the lowest hashes, and those with the highest.
 std::array<std::vector<Hash>, 2> first_and_last(Transaction& tx);
 void release(Transaction& tx, const TicketId& owner, const std::vector<FileRef>& files);

@@ -28,6 +28,9 @@ namespace s3 = Aws::S3::Model;
 constexpr std::int64_t kPartBytes = 64 * kMiB;
 /// Each file that is being read has this much of it in memory.
 constexpr std::int64_t kWindowBytes = kMiB;
+/// So many more windows are on their way meanwhile, for one file and for all together.
+constexpr std::int64_t kWindowsAhead = 4;
+constexpr std::int64_t kMostWindowsAhead = 64;
 constexpr std::size_t kMostInOneRemoval = 1000;
 constexpr auto kOwnerObject = "owner.json";
 
@@ -224,6 +227,8 @@ class S3Store final : public BlobStore {
     std::mutex mutex;
     std::int64_t start = 0;
     std::string bytes;
+    /// By where they start. Each holds a copy of `ahead_count_`.
+    std::map<std::int64_t, std::pair<s3::GetObjectOutcomeCallable, std::shared_ptr<bool>>> ahead;
   };
 
   [[nodiscard]] const Aws::S3::S3Client& client() const {
@@ -237,23 +242,45 @@ class S3Store final : public BlobStore {
     require(client().PutObject(request));
   }
 
+  [[nodiscard]] s3::GetObjectRequest window_at(const Window& window, std::int64_t start) const {
+    const std::int64_t end = std::min(start + kWindowBytes, window.object_size);
+    return about<s3::GetObjectRequest>(window.hash)
+        .WithRange(fmt::format("bytes={}-{}", start, end - 1));
+  }
+
+  void move_window(Window& window, std::int64_t start) const {
+    const auto fetched = window.ahead.extract(start);
+    // A reader that wants only a file's head, or leaps about, would waste them.
+    const bool goes_on = start > 0 && start == window.start + std::ssize(window.bytes);
+    if (!goes_on) window.ahead.clear();
+    const std::int64_t last =
+        std::min(start + (kWindowsAhead * kWindowBytes), window.object_size - 1);
+    for (std::int64_t next = start + kWindowBytes;
+         goes_on && next <= last && ahead_count_.use_count() <= kMostWindowsAhead;
+         next += kWindowBytes) {
+      if (!window.ahead.contains(next))
+        window.ahead[next] = {client().GetObjectCallable(window_at(window, next)), ahead_count_};
+    }
+    window.bytes.clear();
+    std::string bytes = text_of(require(fetched ? fetched.mapped().first.get()
+                                                : client().GetObject(window_at(window, start))));
+    if (std::ssize(bytes) != std::min(kWindowBytes, window.object_size - start))
+      throw StoreUnavailable("the store sent the wrong part of {}", place_of(window.hash));
+    window.start = start;
+    window.bytes = std::move(bytes);
+  }
+
   std::string_view read(const std::shared_ptr<Window>& window, std::int64_t offset,
                         std::span<char> buffer) const {
-    auto& [hash, object_size, mutex, start, bytes] = *window;
-    const std::int64_t size = std::min(std::ssize(buffer), object_size - offset);
-    if (size <= 0) return {};
-    const std::scoped_lock lock(mutex);
-    if (offset < start || offset + size > start + std::ssize(bytes)) {
-      const std::int64_t end = std::min(offset + std::max(size, kWindowBytes), object_size);
-      bytes = text_of(require(client().GetObject(about<s3::GetObjectRequest>(hash).WithRange(
-          fmt::format("bytes={}-{}", offset, end - 1)))));
-      start = offset;
-      if (std::ssize(bytes) != end - offset) {
-        bytes.clear();
-        throw StoreUnavailable("the store sent the wrong part of {}", place_of(hash));
-      }
+    const std::scoped_lock lock(window->mutex);
+    const std::int64_t end = std::min(offset + std::ssize(buffer), window->object_size);
+    std::size_t filled = 0;
+    for (std::int64_t at = offset; at < end; at = offset + static_cast<std::int64_t>(filled)) {
+      if (at < window->start || at >= window->start + std::ssize(window->bytes))
+        move_window(*window, at - (at % kWindowBytes));
+      filled += window->bytes.copy(buffer.data() + filled, end - at, at - window->start);
     }
-    return {buffer.data(), bytes.copy(buffer.data(), size, offset - start)};
+    return {buffer.data(), filled};
   }
 
   template <class Request>
@@ -334,6 +361,7 @@ class S3Store final : public BlobStore {
   S3Settings settings_;
   StoreOwner owner_;
   Aws::S3::S3Client client_;
+  std::shared_ptr<bool> ahead_count_ = std::make_shared<bool>();
   std::atomic<bool> has_hung_up_ = false;
   /// It may answer reads all the same, as when it is full.
   mutable std::atomic<bool> has_refused_a_write_ = false;

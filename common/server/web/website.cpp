@@ -34,6 +34,7 @@ Website::Website(Site site, RolePages of_role, const Throttle::Load& load)
     }
   }
   const Make check_health = [this](const Asked& /*asked*/) {
+    site_.require_room();
     site_.database.require_up();
     return Response{.content_type = "text/plain; charset=utf-8",
                     .body = "ok\n",

@@ -32,12 +32,15 @@ def test_the_invariants_hold_in_the_simulator(seeds):
     tally = simulate(1, seeds)
     assert tally["seeds"] == seeds
     for happening in (
-        *("crashes", "crashes before a reply", "partitions", "lost messages", "repeated messages"),
+        *("crashes", "crashes before a reply", "partitions", "lost replies", "repeated messages"),
+        *("disks lost", "freezes", "outages past the deadline", "second copies"),
         *("wrong clocks", "clock steps", "receipts timed by the origin's clock", "uploads cut"),
         *("requests paced", "uploads put off", "results forwarded", "second manifests", "refusals"),
         *("uploads resumed", "uploads taken over", "uploads turned away", "bystanders paced"),
     ):
         assert tally[happening] >= 50, happening
+    for rarer in ("outages past the retention", "results sent again", "results fetched back"):
+        assert tally[rarer] >= 5, rarer
 
 
 def test_a_seed_replays_exactly():
@@ -52,6 +55,13 @@ def test_nothing_is_lost_in_chaos(tmp_path, processes):
     assert figures["acknowledged"] >= 250
     assert figures["kills"] >= 10
     assert min(figures["links_cut"], figures["by_collectors"], figures["timed_out"]) > 0
+
+
+def test_nothing_is_lost_with_a_disk(tmp_path):
+    figures = bench("disks", tmp_path)
+    assert (figures["disks_lost"], figures["of_work_servers"], figures["files_spoilt"]) == (2, 1, 8)
+    assert (figures["results_lost"], figures["units_rerun"], figures["unhealed"]) == (0, 0, 0)
+    assert figures["acknowledged"] >= 40
 
 
 def test_groups_get_what_they_are_owed_and_simpler_schedulers_fall_short(tmp_path):
@@ -88,9 +98,13 @@ def test_heartbeats_cost_no_commit_on_a_server_with_a_past(tmp_path):
 
 def test_a_collector_stays_smaller_than_the_result_that_it_takes(tmp_path):
     figures = bench("ingest", tmp_path)
-    assert figures["held"] == figures["sent"] == 5
+    assert (figures["second_copies"], figures["collector_held"]) == (2, 3)
     if "FOLDPOST_SANITIZE" not in os.environ:
-        assert figures["memory_mb_with_largest"] < 200 < figures["largest_result_mb"]
+        assert (
+            figures["collector_memory_mb_with_largest"]
+            < 200
+            < figures["collector_largest_result_mb"]
+        )
 
 
 def test_the_stats_can_be_measured_at_two_sizes(tmp_path):

@@ -85,6 +85,15 @@ def test_what_a_release_stored_opens_whole_and_its_work_goes_on(network, golden)
     wait_for(lambda: origin.project()["complete"], "the project to complete")
     assert (origin.export() / "RUN0/CLONE3/trajectory.xtc").exists()
     network.audit()
+
+    client.stop()
+    origin.wait_for_copies()
+    trajectories = origin.staff("project", "trajectories", "argon")
+    origin.lose_disk()
+    origin.rebuild(collector)
+    origin.start()
+    assert origin.staff("project", "trajectories", "argon") == trajectories
+    network.audit()
     if (network.folder / "staff-chemist").exists():
         chemist = Person(network, "chemist")
         chemist.run("staff", "init", network.link(), "--name=chemist")

@@ -16,15 +16,14 @@ def back_up(server):
     return backup, server.staff("backup", backup)
 
 
-def lose_disk(server):
-    server.kill()
-    wait_for(lambda: not (server.folder / "postgres/postmaster.pid").exists(), "PostgreSQL to stop")
-    shutil.rmtree(server.folder)
-
-
 def restore(server, backup):
     server.staff("restore", backup)
     server.start()
+
+
+def wait_for_put_off(origin):
+    put_off = "SELECT 1 FROM returned_tickets WHERE not_before > 0"
+    wait_for(lambda: origin.sql(put_off).stdout, "a search for a result to fail")
 
 
 def place_of(ticket):
@@ -59,7 +58,7 @@ def test_a_backup_made_while_serving_restores_the_whole_server(alone, argon, hos
     assert backup.stat().st_mode & 0o777 == 0o700
 
     journal = alone.journal()
-    lose_disk(alone)
+    alone.lose_disk()
     restore(alone, backup)
     assert alone.journal() == journal
     host.deliver(alone, out)
@@ -78,7 +77,7 @@ def test_a_restored_origin_gets_back_all_that_its_collector_kept(pair, argon, ho
     out = host.work(origin)
     wait_for(lambda: collector.count_records("ticket") == 5, "the collector to hear of it")
 
-    lose_disk(origin)
+    origin.lose_disk()
     restore(origin, backup)
     assert Host().ask(origin) is None
     wait_for(lambda: origin.project()["units_used"] == 4, "the results to be fetched back")
@@ -94,13 +93,16 @@ def test_a_restored_origin_issues_again_only_what_is_gone_and_the_credit_stands(
     origin, collector = pair
     origin.add_project(argon, gens=3)
     backup, _ = back_up(origin)
-    kept, gone, after_gap = (
-        relay(host, origin, server) for server in (collector, origin, collector)
-    )
+    kept, gone, after_gap = (relay(host, origin, origin) for _ in range(3))
+    origin.wait_for_copies()
+    collector.blob(wire.sha256(gone.files["frames"])).unlink()
 
-    for _ in range(2):
-        lose_disk(origin)
+    for time in (1, 2):
+        origin.lose_disk()
         restore(origin, backup)
+        if time == 1:
+            wait_for_put_off(origin)
+            origin.clock.shift(DAY + HOUR)
         wait_for(lambda: origin.status()["lost"] == 2, "the origin to take stock")
         origin.wait_for_status(recovering=0)
         outcomes = [
@@ -149,7 +151,7 @@ def test_a_rollback_is_noticed_behind_a_long_backlog(pair, argon, host):
     collector.stop()
     backup, _ = back_up(origin)
     forgotten = host.work(origin)
-    lose_disk(origin)
+    origin.lose_disk()
     collector.start()
     for result in [*backlog, forgotten]:
         result.host.deliver(collector, result)
@@ -166,7 +168,7 @@ def test_an_origin_that_ran_on_alone_after_a_rollback_does_not_fork(pair, argon,
     backup, _ = back_up(origin)
     forgotten = [relay(host, origin, collector) for _ in range(2)]
     collector.stop()
-    lose_disk(origin)
+    origin.lose_disk()
     restore(origin, backup)
     again = relay(host, origin, origin)
     assert place_of(again.ticket) == (0, 0)
@@ -194,11 +196,9 @@ def test_a_restored_origin_waits_a_timeout_for_a_collector_that_is_down(
     backup, _ = back_up(origin)
     relay(host, origin, collector)
     collector.stop()
-    lose_disk(origin)
+    origin.lose_disk()
     restore(origin, backup)
-    wait_for(
-        lambda: origin.sql("SELECT 1 FROM returned_tickets WHERE not_before > 0").stdout, "a try"
-    )
+    wait_for_put_off(origin)
     assert Host().ask(origin) is None
 
     collector.start() if comes_back else origin.clock.shift(DAY + HOUR)
@@ -211,28 +211,28 @@ def test_a_forward_that_no_peer_saw_judged_is_fetched_again(pair, argon, host):
     origin.add_project(argon, gens=2)
     result = host.work(origin)
     backup, _ = back_up(origin)
-    origin.spoil_start_of(result)
+    for server in pair:
+        server.spoil_start_of(result)
     host.deliver(collector, result)
     collector.wait_for_status(forwarded=1)
-    lose_disk(origin)
+    origin.lose_disk()
     restore(origin, backup)
     assert origin.verdict(result)["outcome"] == "used"
 
 
-def test_a_project_added_after_the_backup_keeps_its_credit(pair, argon, host):
+def test_a_project_added_after_the_backup_comes_back(pair, argon, host):
     origin, collector = pair
     backup, _ = back_up(origin)
-    origin.add_project(argon)
+    origin.add_project(argon, gens=2)
     relay(host, origin, collector)
-    lose_disk(origin)
+    origin.lose_disk()
     restore(origin, backup)
-    origin.wait_for_log("its project, argon, was added after the backup")
-    origin.wait_for_status(recovering=0, lost=1)
+    assert place_of(Host().take(origin)) == (0, 1)
     origin.network.wait_for_stats([("ada", 1000, 1, 7)])
     origin.network.audit()
 
 
-def test_a_collector_that_loses_its_disk_has_its_units_issued_again(pair, argon, host):
+def test_a_unit_that_a_collector_and_its_host_have_both_lost_is_issued_again(pair, argon, host):
     origin, collector = pair
     origin.add_project(argon, clones=2)
     backup, _ = back_up(collector)
@@ -241,11 +241,14 @@ def test_a_collector_that_loses_its_disk_has_its_units_issued_again(pair, argon,
     origin.restart(keep_free_mb=10**9)
     host.deliver(collector, unforwarded)
     origin.network.wait_for_stats([("ada", 2000, 2, 7)])
-    lose_disk(collector)
+    collector.lose_disk()
     origin.restart(keep_free_mb=1)
     assert Host().ask(origin) is None
 
     restore(collector, backup)
+    wait_for(lambda: origin.count_records("loss"), "the origin to hear of the loss")
+    for server in pair:
+        server.clock.shift(3 * DAY)
     again = relay(Host("bo"), origin, collector)
     assert place_of(again.ticket) == place_of(unforwarded.ticket)
     assert collector.status()["lost"] == 1
@@ -341,7 +344,7 @@ def test_a_restore_that_is_cut_short_can_be_run_again(alone, argon, host):
     copy = backup / "blobs" / digest[:2] / digest
     copy.write_bytes(b"rot")
     assert alone.staff("backup", backup, "--verify")["files_copied"] == 1
-    lose_disk(alone)
+    alone.lose_disk()
 
     copy.rename(backup / "aside")
     copy.mkdir()
@@ -362,14 +365,13 @@ def test_an_origin_restored_after_the_retention_and_the_deadline_still_gets_all_
     for _ in range(3):
         relay(host, origin, collector)
     last = host.work(origin)
-    lose_disk(origin)
+    origin.lose_disk()
     host.deliver(collector, last)
     for server in pair:
         server.clock.shift(9 * DAY)
     restore(origin, backup)
     assert origin.verdict(last)["outcome"] == "used"
     assert take_all(origin) == [(0, 4)]
-    collector.wait_for_log("forwarded results of origin")
     origin.network.audit()
 
 
@@ -380,7 +382,7 @@ def test_a_restored_origin_with_a_new_key_refuses_nothing_that_a_peer_may_know(p
     result = host.work(origin)
     wait_for(lambda: collector.count_records("ticket"), "the collector to hear of it")
     collector.stop()
-    lose_disk(origin)
+    origin.lose_disk()
     origin.staff("restore", backup)
     run("foldpost", "server", "new-key", origin.folder)
     run("foldpost", "network", "replace-key", origin.network.root, origin.folder)

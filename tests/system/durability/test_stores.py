@@ -2,11 +2,12 @@
 
 import random
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from rig import wire
-from rig.processes import DAY, error_of, free_port, wait_for
+from rig.processes import DAY, error_of, free_port, frozen, wait_for
 from rig.stand_ins import StoreProxy
 
 
@@ -84,6 +85,25 @@ def test_while_the_store_is_down_nothing_is_acknowledged_or_taken_for_lost(
     network.audit()
 
 
+def test_tickets_and_heartbeats_are_answered_while_the_store_is_stalled(
+    network, store, argon, host
+):
+    origin = network.add("origin", "work")
+    origin.use_store(store)
+    origin.start()
+    origin.add_project(argon, clones=10)
+    result = host.work(origin)
+    with ThreadPoolExecutor() as pool, frozen(store.process.pid):
+        stalled = pool.submit(host.send, origin, result)
+        for _ in range(3):
+            assert host.beat(origin, host.ask(origin), 1) is None
+        assert not stalled.done()
+        origin.wait_for_log("check it, and the store's settings")
+        assert host.beat(origin, host.ask(origin), 1) is None
+    wait_for(lambda: "receipt" in host.send(origin, result), "the store to take it")
+    assert origin.verdict(result)["outcome"] == "used"
+
+
 def test_a_store_that_takes_no_writes_counts_as_down(stored_pair, store, argon, host):
     origin, collector = stored_pair
     origin.add_project(argon, clones=2)
@@ -91,7 +111,6 @@ def test_a_store_that_takes_no_writes_counts_as_down(stored_pair, store, argon, 
     origin.restart(store_access_key="reader")
     assert "cannot use its store" in host.send(origin, result)["retry"]["reason"]
     origin.wait_for_log("Access Denied.): check it, and the store's settings")
-    assert "cannot use its store" in host.ask_with(origin)
     assert host.deliver(collector, result)["points"] == 1000
     origin.restart(**store.settings(origin.prefix))
     assert origin.verdict(result)["outcome"] == "used"
@@ -151,7 +170,7 @@ def test_an_emptied_store_loses_no_credit_and_a_backup_fills_it_again(
     origin.network.audit()
 
 
-def test_clean_up_takes_orphans_and_expired_results_from_the_store(stored_pair, store, argon, host):
+def test_clean_up_takes_orphans_and_spare_results_from_the_store(stored_pair, store, argon, host):
     origin, collector = stored_pair
     origin.add_project(argon)
     result = host.work(origin)
@@ -166,9 +185,9 @@ def test_clean_up_takes_orphans_and_expired_results_from_the_store(stored_pair, 
 
     for server in stored_pair:
         server.clock.shift(8 * DAY)
-    collector.restart()
     origin.wait_for_log("removed 1 orphan file")
-    collector.wait_for_log("removed 1 forwarded result")
+    origin.staff("backup", origin.network.folder / "backup")
+    collector.wait_for_log("removed 1 spare result")
     assert (store.read(orphan), store.read(stranger)) == (None, b"not a blob")
     assert (origin.holds(result), collector.holds(result)) == (True, False)
     origin.network.audit()

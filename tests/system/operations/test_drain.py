@@ -9,11 +9,7 @@ import pytest
 from rig import wire
 from rig.host import Host
 from rig.processes import BIN, frozen, run, wait_for
-
-UNDO_SCHEMA_11 = """ALTER TABLE project_queues DROP held;
-    ALTER TABLE failing_devices DROP project, DROP donor, ADD PRIMARY KEY (host, device);
-    ALTER INDEX invalid_by_donor RENAME TO excused_by_donor;
-    DELETE FROM schema_versions WHERE version = 11"""
+from rig.schema import UNDO_SCHEMA_12
 
 
 @pytest.fixture
@@ -80,11 +76,11 @@ def test_a_work_server_is_drained_migrated_and_started_under_load(three, network
     assert alpha.log.count(": issued ") == issued and not alpha.holds(during)
     alpha.stop()
     with alpha.postgres_alone():
-        assert alpha.sql(UNDO_SCHEMA_11).returncode == 0
+        assert alpha.sql(UNDO_SCHEMA_12).returncode == 0
     slow.deliver(relay, while_down)
     keep_going(clients)
     alpha.start()
-    assert alpha.log.count("migrating the database to schema version 11") == 1
+    assert alpha.log.count("migrating the database to schema version 12") == 1
     alpha.wait_for_log(": issued ", issued + 5)
     for client in clients:
         assert "no work from beta" not in client.log

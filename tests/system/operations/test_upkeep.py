@@ -70,58 +70,19 @@ def test_a_database_of_schema_2_opens_whole_and_its_files_are_kept(pair, argon, 
     origin.network.wait_for_stats([("ada", 2000, 2, 7)])
 
 
-def test_a_collector_keeps_a_result_until_a_week_after_the_origin_has_judged_it(pair, argon, host):
+def test_a_collector_drops_a_result_of_no_use_but_not_a_file_that_another_shares(pair, argon, host):
     origin, collector = pair
-    origin.add_project(argon, clones=2, timeout="30d", deadline="60d")
+    origin.add_project(argon, clones=2)
     shared = {"log": b"the same in both"}
-    judged, held = host.work(origin).changed(shared), host.work(origin).changed(shared)
-    host.deliver(collector, judged)
-    collector.verdict(judged)
-    collector.wait_for_status(forwarded=1)
-    origin.stop()
-    host.deliver(collector, held)
-
-    def tidy_after(days):
-        """An abandoned upload shows that the clean-up has been by."""
-        (collector.folder / "uploads/abandoned").mkdir()
-        times = collector.log.count("abandoned upload")
-        collector.clock.shift(days * DAY)
-        collector.wait_for_log("abandoned upload", times + 1)
-
-    tidy_after(8)
-    tidy_after(10)
-    assert collector.holds(judged), "the origin is away, and may come back without it"
-
-    origin.configure(keep_free_mb=10**9)
-    origin.start()
-    collector.wait_for_log("ahead of that of origin")
-    tidy_after(12)
-    assert collector.holds(judged), "it is only the collector's clock that says so"
-
-    origin.clock.shift(12 * DAY)
-    origin.restart()
-    collector.wait_for_log("removed 1 forwarded result")
-    assert (collector.holds(judged), collector.holds(held), origin.holds(judged)) == (
-        False,
-        True,
-        True,
-    )
-    assert host.deliver(collector, judged)["points"] == 1000
+    used = host.work(origin).changed(shared)
+    invalid = host.work(origin).changed(shared | {"frames": b"garbage"})
+    assert [host.complete(collector, each)["outcome"] for each in (used, invalid)] == [
+        "used",
+        "invalid",
+    ]
+    collector.wait_for_log("removed 1 spare result")
+    assert (collector.holds(used), collector.holds(invalid)) == (True, False)
     origin.network.audit()
-
-
-def test_a_forwarded_result_with_no_verdict_is_kept_and_forwarded_again(pair, argon, host):
-    origin, collector = pair
-    origin.add_project(argon)
-    result = host.work(origin)
-    origin.spoil_start_of(result)
-    host.deliver(collector, result)
-    collector.wait_for_log(": forwarded")
-    for server in pair:
-        server.clock.shift(8 * DAY)
-        server.restart()
-    collector.wait_for_log(": forwarded", times=2)
-    assert collector.holds(result)
 
 
 def test_a_server_gets_a_new_key_and_its_old_receipts_still_verify(pair, argon, host):

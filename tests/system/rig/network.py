@@ -41,20 +41,38 @@ class Server(Daemon):
         self.network, self.name, self.role = network, name, role
         self.port, self.web_port = free_port(), free_port()
         self.public_port = free_port() if behind_proxy else self.port
+        self.url = url or f"https://127.0.0.1:{self.public_port}"
+        self.make_folder()
+        self.processes = [self]
+        self.store = self.prefix = self.postgres = None
+
+    def make_folder(self):
         run(
             "foldpost",
-            *("server", "init", self.folder, "--role", role, "--name", name),
-            *(
-                "--url",
-                url or f"https://127.0.0.1:{self.public_port}",
-                "--listen",
-                f"127.0.0.1:{self.port}",
-            ),
+            *("server", "init", self.folder, "--role", self.role, "--name", self.name),
+            *("--url", self.url, "--listen", f"127.0.0.1:{self.port}"),
             *("--web", f"127.0.0.1:{self.web_port}"),
         )
         self.key = wire.Key.load(self.folder / "server.key")
-        self.processes = [self]
-        self.store = self.prefix = self.postgres = None
+
+    def lose_disk(self):
+        self.lost_settings = (self.folder / "server.toml").read_text()
+        self.kill()
+        wait_for(
+            lambda: not (self.folder / "postgres/postmaster.pid").exists(), "PostgreSQL to stop"
+        )
+        shutil.rmtree(self.folder)
+
+    def replace(self):
+        """A new folder and key for a server that has lost its disk, with its old settings."""
+        self.make_folder()
+        (self.folder / "server.toml").write_text(self.lost_settings)
+        run("foldpost", "network", "replace-key", self.network.root, self.folder)
+
+    def rebuild(self, peer):
+        self.replace()
+        command = ("server", "rebuild", self.folder, "--from", peer.name, "--json")
+        return json.loads(run("foldpost", *command, timeout=600).stdout)
 
     def use_store(self, store):
         self.store, self.prefix = store, f"{secrets.token_hex(4)}/{self.name}"
@@ -171,14 +189,17 @@ class Server(Daemon):
             query = {"after": page["next"]}
 
     def records(self, kind):
-        return [
-            wire.fields(each)
-            for each in self.journal()
-            if each["payloadType"].endswith(f".{kind}+json")
-        ]
+        """Without the receipts for second copies."""
+        of_kind = [each for each in self.journal() if each["payloadType"].endswith(f".{kind}+json")]
+        return [each for each in map(wire.fields, of_kind) if not each.get("is_copy")]
+
+    def wait_for_copies(self):
+        """Until this work server knows that another has each of its results."""
+        self.wait_for_status(one_copy={"results": 0})
 
     def count_records(self, kind):
-        return int(self.sql(f"SELECT count(*) FROM journal WHERE type LIKE '%.{kind}+json'").stdout)
+        of_kind = f"type LIKE '%.{kind}+json' AND payload NOT LIKE '%\"is_copy\"%'"
+        return int(self.sql(f"SELECT count(*) FROM journal WHERE {of_kind}").stdout)
 
     def ledger(self):
         """Points by ticket."""

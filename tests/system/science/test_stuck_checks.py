@@ -31,6 +31,7 @@ def test_staff_are_told_of_a_result_that_cannot_be_checked_until_it_has_been(pai
     origin.add_project(argon)
     result = host.work(origin)
     start = origin.spoil_start_of(result)
+    collector.spoil_start_of(result)
     host.deliver(origin, result)
     origin.wait_for_status(unchecked=1)
     assert [result.id in each and "is damaged" in each for each in warnings_of(origin)] == [True]
@@ -41,6 +42,35 @@ def test_staff_are_told_of_a_result_that_cannot_be_checked_until_it_has_been(pai
         server.clock.shift(HOUR)
     assert origin.verdict(result)["outcome"] == "used"
     assert (origin.status()["unchecked"], warnings_of(origin)) == (0, [])
+
+
+def test_a_result_that_is_not_needed_sends_only_its_state_and_is_paid_if_that_passes(alone, argon):
+    alone.add_project(argon, timeout="1h")
+    client = alone.network.client()
+    late = client.hold_result(alone)
+    alone.clock.shift(2 * HOUR)
+    cheat = Host("cheat")
+    forged = cheat.work(alone).changed(
+        energies={"start_potential": 0, "potential": 0, "kinetic": 0}
+    )
+    alone.clock.shift(4 * HOUR)
+    assert Host("first").complete(alone)["outcome"] == "used"
+
+    client.run(units=0)
+    assert alone.verdict(late)["outcome"] == "not_needed"
+    assert [name for name, data in late.files.items() if alone.stored(wire.sha256(data))] == [
+        "state"
+    ]
+    offer = {"ticket": forged.ticket, "manifest": forged.manifest, "can_send_part": True}
+    state = forged.files["state"]
+    assert cheat.call(alone, "POST", "/v1/offers", offer)["send"] == {
+        "offset": 0,
+        "until": len(state),
+    }
+    assert "receipt" in cheat.upload(alone, forged, 0, state)
+    assert alone.verdict(forged)["outcome"] == "invalid"
+    alone.network.wait_for_stats([("ada", 1000, 1, 7), ("first", 1000, 1, 7)])
+    alone.network.audit()
 
 
 def test_a_late_result_is_checked_although_its_start_has_been_archived(alone, argon):

@@ -1,0 +1,1 @@
+foldpost_library(healing admission peers store)

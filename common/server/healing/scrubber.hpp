@@ -1,0 +1,23 @@
+#pragma once
+
+#include "common/server/healing/healer.hpp"
+
+namespace foldpost {
+
+/// Reads every file that has an owner, slowly, so that rot is found while there is a good copy.
+struct Scrubber {
+  const os::Clock& clock;
+  Database& database;
+  Healer& healer;
+  /// From the start of one pass to the start of the next.
+  Duration every;
+
+  /// Until a stop request. A pass goes on after a restart.
+  void run(const std::stop_token& stop) const;
+
+ private:
+  /// False if no pass is due.
+  [[nodiscard]] bool read_some(const std::stop_token& stop) const;
+};
+
+}  // namespace foldpost

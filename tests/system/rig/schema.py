@@ -1,0 +1,8 @@
+"""Takes a database back by one version, so that a server must migrate it again."""
+
+UNDO_SCHEMA_12 = """DROP TABLE single_copies, second_copies, copy_progress, missing_files,
+      scrub_progress, trajectory_changes, unrecorded_changes CASCADE;
+    ALTER TABLE results DROP is_copy; ALTER TABLE runs DROP clones;
+    ALTER TABLE cursors DROP their_time, DROP our_time;
+    ALTER TABLE project_queues DROP width, DROP widened_at;
+    DELETE FROM schema_versions WHERE version = 12"""

@@ -1,0 +1,41 @@
+"""A large project is added and extended in steps, with other work between them."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from rig.processes import run, wait_for
+
+
+def count_trajectories(server, where="true"):
+    return int(server.sql(f"SELECT count(*) FROM trajectories WHERE {where}").stdout)
+
+
+def staff(server, *arguments):
+    return run(
+        "foldpost", "project", *arguments, "--server", server.folder, check=False, timeout=900
+    )
+
+
+@pytest.mark.parametrize("clones", [100_000, pytest.param(2_000_000, marks=pytest.mark.slow)])
+def test_tickets_and_heartbeats_are_answered_while_it_is_added(alone, argon, host, clones):
+    alone.add_project(argon, clones=3)
+    with ThreadPoolExecutor() as pool:
+        adding = pool.submit(staff, alone, "add", argon, "--name=large", f"--clones={clones}")
+        wait_for(lambda: count_trajectories(alone) > 3, "the first step")
+        assert host.beat(alone, host.ask(alone), 1) is None
+        assert alone.sql("SELECT count(*) FROM trajectory_changes").stdout == "1\n"
+        assert adding.result().returncode == 0
+    assert alone.project("large")["trajectories"] == clones
+
+
+def test_an_extension_that_a_crash_cuts_short_is_finished_once(alone, argon):
+    alone.add_project(argon, clones=30_000)
+    with ThreadPoolExecutor() as pool:
+        pool.submit(staff, alone, "extend", "argon", "--gens=1")
+        alone.wait_for_log("extended the project")
+        alone.kill()
+    alone.start()
+    wait_for(lambda: count_trajectories(alone, "last_step = 400") == 30_000, "all to be extended")
+    assert alone.project()["steps_total"] == 30_000 * 400
+    alone.network.audit()

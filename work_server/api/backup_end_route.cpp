@@ -1,0 +1,32 @@
+#include "common/server/store/file_owners.hpp"
+#include "work_server/api/routes.hpp"
+
+namespace foldpost {
+
+Task<Response> BackupEndRoute::post_end(Request& request) const {
+  const StaffMember member = staff.require_unlimited(request);
+  const auto end = decode<BackupEnd>(co_await request.read_body(kMaxMessageBytes));
+  if (end.began_at > member.now) throw BadInput("the backup cannot have begun after now");
+  // A backup copies what the store lists, and does not notice a file that has gone.
+  const bool lacks_files = co_await disk_workers.run([&] {
+    bool has_found_any = false;
+    for (int part = 0; part < BlobStore::kParts; ++part)
+      has_found_any |= healer.inspect(file_owners::find_absent(database, blobs, part));
+    return has_found_any;
+  });
+  if (lacks_files) {
+    throw HttpError(Status::conflict,
+                    "the backup lacks files that the server has lost, and is now looking for: run "
+                    "it again once 'foldpost status' shows none missing");
+  }
+  co_await steering.make(member, [&](Transaction& /*tx*/) -> Steering::Decision {
+    return {.action = "finished a backup", .change = {.backed_up_to = end.began_at}};
+  });
+  co_return Response{.body = "{}"};
+}
+
+void BackupEndRoute::add_to(Router& router) const {
+  router.add("POST", route::kBackupEnd, &BackupEndRoute::post_end, *this);
+}
+
+}  // namespace foldpost

@@ -1,0 +1,33 @@
+#include "work_server/issuing/single_copies.hpp"
+
+namespace foldpost::single_copies {
+
+void follow(Transaction& tx, const Ticket& ticket, const TicketHistory& history) {
+  const auto* own = history.receipt_by(ticket.origin);
+  if (own == nullptr || own->record.steps == 0) return;
+  const Hash& manifest = own->record.manifest;
+  const bool has_other = std::ranges::any_of(history.receipts, [&](const auto& receipt) {
+    return receipt->server != ticket.origin &&
+           history.standing_receipt(receipt->server, manifest) != nullptr;
+  });
+  if (has_other || history.was_of_no_use(manifest)) {
+    tx.execute("DELETE FROM single_copies WHERE ticket = $1", ticket.id);
+  } else {
+    tx.execute("INSERT INTO single_copies VALUES ($1, $2) ON CONFLICT DO NOTHING", ticket.id,
+               own->record.accepted_at);
+  }
+}
+
+void remove_before(Transaction& tx, Time moment) {
+  tx.execute("DELETE FROM single_copies WHERE since < $1", moment);
+}
+
+SingleCopies count(Transaction& tx) {
+  return tx.rows_as<SingleCopies>("SELECT count(*), min(since) FROM single_copies").at(0);
+}
+
+std::optional<Time> oldest(Transaction& tx) {
+  return tx.value<std::optional<Time>>("SELECT min(since) FROM single_copies");
+}
+
+}  // namespace foldpost::single_copies

@@ -1,0 +1,1 @@
+foldpost_library(steering issuing staff_access)

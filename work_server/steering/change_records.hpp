@@ -1,0 +1,16 @@
+#pragma once
+
+#include "common/server/journal/journal.hpp"
+#include "common/server/peers/identity.hpp"
+#include "work_server/steering/staff_change.hpp"
+
+namespace foldpost {
+
+/// Signs a change that has been made, and puts it in the journal. A large one takes several
+/// records. Gives their hashes.
+std::vector<Hash> record_change(Transaction& tx, const Identity& self, Journal& journal,
+                                StaffChange change);
+/// Once, after an upgrade: records what staff did before their changes were recorded.
+void record_earlier_changes(Transaction& tx, const Identity& self, Journal& journal);
+
+}  // namespace foldpost
