@@ -39,7 +39,7 @@ std::vector<Copier::Copy> Copier::read_wanted(Transaction& tx, const std::string
     Copy& copy = copies.emplace_back(id, receipt.manifest, receipt.accepted_at,
                                      result_queue::files_to_hold(tx, receipt.manifest));
     copy.was_held = history.receipt_by(parts.self.name) != nullptr &&
-                    result_queue::held_manifest(tx, id).has_value();
+                    result_queue::held_manifest(tx, id) == copy.manifest;
     copy.holders.push_back(origin);
     for (const auto& other : history.receipts) {
       if (other->server != origin) copy.holders.push_back(other->server);
@@ -57,10 +57,15 @@ void Copier::fetch(Copy& copy, FileFetcher& fetcher) const try {
 
 void Copier::conclude(Transaction& tx, const Copy& copy, const std::string& origin,
                       BlobStore::Mark mark) const {
-  const bool is_held = result_queue::held_manifest(tx, copy.ticket).has_value();
+  const auto held = result_queue::held_manifest(tx, copy.ticket);
+  const bool is_held = held == copy.manifest;
   const Time now = parts.peers.time_for(origin);
+  // Its host may have given us a second manifest, which must reach the origin for its verdict
+  // first.
+  const bool has_other = held && !is_held;
   if (!is_held &&
-      (copy.was_held || !copy.is_stored || parts.blobs.may_have_removed(copy.files, mark))) {
+      ((has_other && !parts.journal.history(tx, copy.ticket).was_of_no_use(*held)) ||
+       copy.was_held || !copy.is_stored || parts.blobs.may_have_removed(copy.files, mark))) {
     const Duration wait = std::clamp<Duration>((now - copy.accepted_at) / 4, 1s, 1h);
     second_copies::put_off(tx, copy.ticket, parts.clock.now() + wait);
     return;
@@ -68,6 +73,8 @@ void Copier::conclude(Transaction& tx, const Copy& copy, const std::string& orig
   if (!second_copies::keep(tx, copy.ticket, total_size(copy.files))) return;
   tx.after_commit([&kept = room, bytes = total_size(copy.files)] { kept.add_kept(bytes); });
   if (is_held) return;
+  if (has_other)
+    result_queue::release(tx, copy.ticket, result_queue::files_to_hold(tx, *held), now);
   const auto receipt = RecordSigner::of(parts.self, now)
                            .accept_copy(copy.manifest, parts.journal.history(tx, copy.ticket));
   parts.journal.append(tx, receipt.envelope());

@@ -40,8 +40,7 @@ std::optional<Transaction::Work> CopyPlanner::plan_for(Transaction& tx,
   const auto directory = parts_.self.directory.current();
   const auto* own = history.receipt_by(name);
   const auto* taken = history.receipt_by(origin);
-  if (taken != nullptr && should_keep_copy(history, name, *directory) &&
-      (own == nullptr || own->record.manifest == taken->record.manifest)) {
+  if (taken != nullptr && should_keep_copy(history, name, *directory)) {
     auto others = collectors_of(*directory, origin);
     std::erase_if(others,
                   [&](const auto& other) { return !parts_.peers.contact(other).reachable; });
@@ -52,7 +51,8 @@ std::optional<Transaction::Work> CopyPlanner::plan_for(Transaction& tx,
     };
   }
   const auto held = own != nullptr ? result_queue::held_manifest(tx, id) : std::nullopt;
-  if (held && history.was_of_no_use(*held))
+  // What an origin has given up as lost may be the only copy of a good result.
+  if (held && history.was_of_no_use(*held) && !history.lost_by(origin))
     return [=](Transaction& write) { second_copies::make_spare(write, origin, id); };
   if (taken == nullptr) return std::nullopt;
   return [=](Transaction& write) { second_copies::stop_wanting(write, id); };

@@ -56,6 +56,9 @@ CREATE TABLE scrub_progress (
 );
 INSERT INTO scrub_progress DEFAULT VALUES;
 
+-- When a search for its result first failed.
+ALTER TABLE returned_tickets ADD sought_since bigint;
+
 -- The peer's clock and ours, when we took that page.
 ALTER TABLE cursors ADD their_time bigint, ADD our_time bigint;
 

@@ -100,7 +100,7 @@ RebuildSummary follow_until_still(const ServerFolder& folder, os::Process& serve
                        .projects = status.projects,
                        .recovering = status.recovering,
                        .missing_files = status.missing_files.value_or(0)};
-    if (!has_all_records || now.recovering < last.recovering ||
+    if (!has_all_records || status.is_fetching || now.recovering < last.recovering ||
         now.missing_files < last.missing_files)
       moved_at = clock.steady();
     if (has_all_records &&

@@ -14,11 +14,12 @@ class PeerClock {
   static constexpr Duration kTolerance = 1min;
 
   void measure(Time theirs, Time ours, Instant now) {
+    if (last_ && !offset(ours, now)) earlier_ = last_;
     last_ = {.offset = offset_between(theirs, ours), .ours = ours, .at = now};
   }
   /// A measurement from before this process started.
   void recall(Time theirs, Time ours, Instant now) {
-    recalled_ = {.offset = offset_between(theirs, ours), .ours = ours, .at = now};
+    earlier_ = {.offset = offset_between(theirs, ours), .ours = ours, .at = now};
   }
 
   /// What to add to our time to get theirs. Empty if it was never measured, or our clock has been
@@ -33,13 +34,14 @@ class PeerClock {
   /// The best guess while there is no offset. It is never before what that server last told us.
   /// `witness` is a third server, whose clock we do have a measure of.
   [[nodiscard]] Time estimate(Time ours, Instant now, const PeerClock* witness) const {
-    const auto& known = last_ ? last_ : recalled_;
+    const auto& known = last_ ? last_ : earlier_;
     if (!known) return ours;
     const Time earliest = known->ours + known->offset + (now - known->at);
     Time guess = ours;
-    if (witness != nullptr) {
-      guess += witness->offset(ours, now).value_or(Duration::zero());
-      if (recalled_ && witness->recalled_) guess += recalled_->offset - witness->recalled_->offset;
+    if (witness != nullptr && witness->earlier_) {
+      // The witness may be wrong too, so only how far it has moved counts.
+      guess += known->offset + witness->offset(ours, now).value_or(Duration::zero()) -
+               witness->earlier_->offset;
     } else if (!last_ && ours >= known->ours) {
       // A clock that was wrong before a restart is most likely as wrong after it.
       guess += known->offset;
@@ -59,7 +61,8 @@ class PeerClock {
   };
 
   std::optional<Measurement> last_;
-  std::optional<Measurement> recalled_;
+  /// From before this process started, or before our clock was last stepped.
+  std::optional<Measurement> earlier_;
 };
 
 }  // namespace foldpost

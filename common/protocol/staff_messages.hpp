@@ -89,6 +89,8 @@ struct ServerStatus {
   std::optional<std::int64_t> second_copies;
   /// Those that it should have whole, and is looking for.
   std::optional<std::int64_t> missing_files;
+  /// Set while it has not yet asked its peers for all that it lacks.
+  std::optional<bool> is_fetching;
   std::int64_t free_bytes = 0;
   /// Requests told to come back later, since the server started.
   std::int64_t turned_away = 0;

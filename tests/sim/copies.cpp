@@ -78,7 +78,7 @@ void Server::review() {
     const auto manifest = lacking_result(id);
     if (!manifest) return true;
     // As the other collector may be about to fetch it.
-    if (turn_to_copy(id, name, {"east", "west"}) == 0 || world.chance(0.2)) fetch(id, *manifest);
+    if (turn_to_copy(id, name, network_.collectors) == 0 || world.chance(0.2)) fetch(id, *manifest);
     return false;
   });
 }

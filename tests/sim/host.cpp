@@ -60,7 +60,8 @@ void Host::note_trouble(const std::string& server, std::optional<Duration> reque
 
 void Host::fetch() {
   if (units_left_ == 0) return;
-  Server& server = *network_.servers.at(world.chance(0.5) ? "origin" : "other");
+  Server& server =
+      *network_.servers.at(world.chance(0.5) ? network_.origins.front() : network_.origins.back());
   if (waits_[server.name].remaining(world.now()) > 0s) {
     after(10s, [this] { fetch(); });
     return;
@@ -90,9 +91,10 @@ void Host::fetch() {
 }
 
 void Host::compute() {
-  const Duration longest = world.strikes("slow units", 0.08 * (longest_unit_ / 12.0min))
-                               ? 2 * Server::kDeadline
-                               : longest_unit_;
+  const Duration longest =
+      world.strikes("slow units", 0.08 * to_seconds(longest_unit_) / to_seconds(12min))
+          ? 2 * Server::kDeadline
+          : longest_unit_;
   after(world.between<Duration>(10s, longest), [this] {
     if (const auto ticket = std::exchange(computing_, std::nullopt)) {
       const bool cheats = accomplice != nullptr && world.strikes("second manifests", 0.5);

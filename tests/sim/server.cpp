@@ -177,7 +177,7 @@ void Server::follow(Server& peer) {
     respond(encode(Page{
         .records = {std::from_range, news}, .now = peer.calendar(), .epoch = peer.disk.epoch}));
   };
-  world.call(*this, peer, serve, [this, &peer](const Answer& answer) {
+  world.call(*this, peer, serve, [this, &peer, asked_at = world.now()](const Answer& answer) {
     Peer& known = peers_[peer.name];
     if (const auto* failure = std::get_if<RetryAfter>(&answer)) {
       process_->peers.note_failure(peer.name, failure->reason, true);
@@ -187,7 +187,7 @@ void Server::follow(Server& peer) {
     }
     const auto page = decode<Page>(std::get<std::string>(answer));
     known.wait.succeed();
-    process_->peers.note_health(peer.name, {.now = page.now});
+    process_->peers.note_health(peer.name, {.now = page.now}, asked_at);
     process_->peers.note_page_taken(peer.name, {});
     for (const Envelope& record : page.records) {
       ++disk.cursors[{peer.name, page.epoch}];

@@ -30,6 +30,8 @@ struct Network {
   UnsyncedDisk disk;
   net::Workers workers{1};
   std::optional<DirectoryFile> directory;
+  std::vector<std::string> origins;
+  std::vector<std::string> collectors;
   std::map<Hash, Truth> results;
   std::map<std::string, std::unique_ptr<Server>> servers;
 };

@@ -14,27 +14,34 @@ constexpr Duration kTimeToSettle = 8h;
 
 class Story {
  public:
-  Story(std::uint64_t seed, std::int64_t most_units) : world_(seed) {
+  Story(std::uint64_t seed, const Scale& scale) : world_(seed) {
     Directory directory{.version = 1};
-    for (const std::string name : {"origin", "other", "east", "west"}) {
+    require_between("--pairs", scale.pairs, 1, 2);
+    world_.noise = scale.noise;
+    const std::vector<std::string> names{"origin", "east", "other", "west"};
+    for (const std::string& name : names | std::views::take(2 * scale.pairs)) {
       const bool works = name.starts_with('o');
       const auto& server = network_.servers[name] =
           std::make_unique<Server>(world_, network_, name);
-      if (world_.strikes("wrong clocks", 0.2)) server->clock_error = wrong_by_up_to(3 * 24h);
+      if (world_.happens("wrong clocks", 0.2)) server->clock_error = wrong_by_up_to(3 * 24h);
       machines_.push_back(server.get());
       directory.servers.push_back({.name = name,
                                    .role = works ? Role::work : Role::collect,
                                    .keys = {{.key = server->key.public_key()}}});
-      if (works) directory.servers.back().collectors = {"east", "west"};
+      (works ? network_.origins : network_.collectors).push_back(name);
+    }
+    for (ServerEntry& server : directory.servers) {
+      if (server.role == Role::work) server.collectors = network_.collectors;
     }
     const auto listed = Signed<Directory>::sign(directory, machines_.front()->key);
     network_.disk.open(network_.scratch.path() / kDirectoryFileName, os::Readers::anyone)
         ->append(encode(listed.envelope()));
     network_.directory.emplace(network_.disk, network_.scratch.path());
-    const Duration longest_unit = std::max<Duration>(kTimeOfFaults / most_units, 20s);
+    const Duration longest_unit = std::max<Duration>(kTimeOfFaults / scale.most_units, 20s);
     for (const std::string name : {"ada", "bo", "cy"}) {
-      hosts_.push_back(std::make_unique<Host>(
-          world_, network_, name, name, world_.between<std::int64_t>(1, most_units), longest_unit));
+      hosts_.push_back(std::make_unique<Host>(world_, network_, name, name,
+                                              world_.between<std::int64_t>(1, scale.most_units),
+                                              longest_unit));
     }
     hosts_.push_back(
         std::make_unique<Host>(world_, network_, "ada's double", "ada", 0, longest_unit));
@@ -53,10 +60,10 @@ class Story {
       world_.after(world_.between<Duration>(0s, kTimeOfFaults), [this] { lose_a_disk(); });
     world_.run_for(kTimeOfFaults);
     world_.faults_on = false;
-    for (const Instant limit = std::max(world_.now(), all_up_at_) + kTimeToSettle; !has_settled();
+    for (const Instant limit = std::max(world_.now(), all_up_at_) + kTimeToSettle;
+         const auto unsettled = find_unsettled();
          world_.run_for(std::max<Duration>(5min, all_up_at_ - world_.now()))) {
-      expect(world_.now() < limit, "results or records are still on their way after {}",
-             describe(kTimeToSettle));
+      expect(world_.now() < limit, "{} after {}", *unsettled, describe(kTimeToSettle));
     }
     check_ledgers();
     return world_.tally;
@@ -88,7 +95,8 @@ class Story {
   }
 
   void lose_a_disk() {
-    auto& server = dynamic_cast<Server&>(*machines_[world_.between<std::size_t>(0, 3)]);
+    auto& server = dynamic_cast<Server&>(
+        *machines_[world_.between<std::size_t>(0, network_.servers.size() - 1)]);
     keep_down(server, world_.between<Duration>(1min, 2 * Server::kDeadline));
     server.lose_disk();
     ++world_.tally["disks lost"];
@@ -103,22 +111,22 @@ class Story {
     const ServerEntry* entry = directory->find(victim.name);
     // An origin's clock defines a unit's time, so it may be wrong but does not step.
     const bool may_step = entry == nullptr || entry->role == Role::collect;
-    if (world_.strikes("long outages", 0.02)) {
+    if (world_.happens("long outages", 0.02)) {
       keep_down(victim,
                 world_.chance(0.1) ? ServerSettings().retention + 24h : 2 * Server::kDeadline);
-    } else if (world_.strikes("crashes", 0.35)) {
+    } else if (world_.happens("crashes", 0.35)) {
       keep_down(victim, length);
-    } else if (world_.strikes("freezes", 0.15)) {
+    } else if (world_.happens("freezes", 0.15)) {
       victim.frozen_until = world_.now() + length;
-    } else if (entry != nullptr && world_.strikes("full disks", 0.15)) {
+    } else if (entry != nullptr && world_.happens("full disks", 0.15)) {
       set_for(network_.servers.at(victim.name)->disk.folder.is_full, length);
-    } else if (entry != nullptr && world_.strikes("stores down", 0.15)) {
+    } else if (entry != nullptr && world_.happens("stores down", 0.15)) {
       set_for(network_.servers.at(victim.name)->disk.blobs.is_down, length);
-    } else if (may_step && world_.strikes("clock steps", 0.3)) {
+    } else if (may_step && world_.happens("clock steps", 0.3)) {
       const Duration far = (entry == nullptr ? 400 : 3) * 24h;
       const Duration most = world_.chance(0.5) ? 1h : far;
       victim.clock_error = world_.chance(0.3) ? 0s : wrong_by_up_to(most);
-    } else if (world_.strikes("partitions", 1)) {
+    } else if (world_.happens("partitions", 1)) {
       world_.partition(victim, any_machine(), length);
     }
   }
@@ -131,15 +139,20 @@ class Story {
     });
   }
 
-  [[nodiscard]] bool has_settled() const {
-    const auto& known = network_.servers.at("origin")->disk.known;
-    return std::ranges::all_of(hosts_, &Host::is_done) &&
-           std::ranges::none_of(hosts_, &Host::keeps_any_good_result) &&
-           std::ranges::all_of(network_.servers | std::views::values, [&](const auto& server) {
-             return server->disk.known == known && !lacks_a_result(*server) &&
-                    std::ranges::all_of(server->disk.results | std::views::values,
-                                        &Server::Held::settled);
-           });
+  /// Empty once nothing is.
+  [[nodiscard]] std::optional<std::string> find_unsettled() const {
+    for (const auto& host : hosts_) {
+      if (!host->is_done()) return host->name + " has units";
+      if (host->keeps_any_good_result()) return host->name + " keeps a result";
+    }
+    for (const auto& [name, server] : network_.servers) {
+      if (server->disk.known != network_.servers.at("origin")->disk.known)
+        return name + " has other records than origin";
+      if (lacks_a_result(*server)) return name + " lacks a result";
+      if (!std::ranges::all_of(server->disk.results | std::views::values, &Server::Held::settled))
+        return name + " has a result in its queue";
+    }
+    return std::nullopt;
   }
 
   void check_ledgers() {
@@ -182,7 +195,7 @@ class Story {
         return blobs.has(file.sha256) && sha256(blobs.read({file})) == file.sha256;
       });
     };
-    expect(has_it(truth.parcel.ticket->origin) && (has_it("east") || has_it("west")),
+    expect(has_it(truth.parcel.ticket->origin) && std::ranges::any_of(network_.collectors, has_it),
            "the result of ticket {} is not on two servers", receipt.ticket);
     expect(books.ledger.at(receipt.ticket).points >= receipt.points,
            "ticket {} earns less than its receipt says", receipt.ticket);
@@ -221,8 +234,8 @@ class Story {
 
 }  // namespace
 
-Tally play(std::uint64_t seed, std::int64_t most_units) {
-  return Story(seed, most_units).play();
+Tally play(std::uint64_t seed, const Scale& scale) {
+  return Story(seed, scale).play();
 }
 
 }  // namespace foldpost::sim

@@ -47,7 +47,7 @@ void World::run_for(Duration length) {
   now_ = end;
 }
 
-bool World::strikes(const std::string& fault, double probability) {
+bool World::happens(const std::string& fault, double probability) {
   if (!faults_on || !chance(probability)) return false;
   ++tally[fault];
   return true;

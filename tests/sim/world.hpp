@@ -75,7 +75,11 @@ class World {
     }
   }
   /// Whether a fault of this kind happens now. Each is counted.
-  bool strikes(const std::string& fault, double probability);
+  bool strikes(const std::string& fault, double probability) {
+    return happens(fault, noise * probability);
+  }
+  /// The same, whatever the noise.
+  bool happens(const std::string& fault, double probability);
 
   void partition(const Machine& one, const Machine& other, Duration length);
   /// `serve` runs on `to`, perhaps twice and perhaps never. `done` runs once, unless `from`
@@ -83,6 +87,7 @@ class World {
   void call(Machine& from, Machine& to, const std::function<void(Respond)>& serve, Respond done);
 
   Random random;
+  double noise = 1;
   bool faults_on = true;
   /// How often each thing of note has happened.
   std::map<std::string, std::int64_t> tally;

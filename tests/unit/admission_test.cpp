@@ -135,7 +135,8 @@ TEST_CASE("a peer's clock that cannot be measured is bounded by what was known o
   CHECK(origin.estimate(kIssuedAt + 1h, kStart, nullptr) == kIssuedAt + 1h);
   CHECK(origin.estimate(kIssuedAt - 900h, kStart + 1h, nullptr) == kIssuedAt + 1h);
   PeerClock witness;
-  witness.measure(kIssuedAt + 2h, kIssuedAt + 900h, kStart);
+  witness.recall(kIssuedAt + 5h, kIssuedAt + 72h, kStart);
+  witness.measure(kIssuedAt + 7h, kIssuedAt + 900h, kStart);
   CHECK(origin.estimate(kIssuedAt + 900h, kStart, &witness) == kIssuedAt + 2h);
 }
 

@@ -1,5 +1,6 @@
 #include "common/server/store/file_owners.hpp"
 #include "work_server/api/routes.hpp"
+#include "work_server/issuing/single_copies.hpp"
 
 namespace foldpost {
 
@@ -18,6 +19,11 @@ Task<Response> BackupEndRoute::post_end(Request& request) const {
     throw HttpError(Status::conflict,
                     "the backup lacks files that the server has lost, and is now looking for: run "
                     "it again once 'foldpost status' shows none missing");
+  }
+  // In steps, so that the change itself finds little left to do.
+  for (bool has_more = true; has_more;) {
+    has_more = co_await database.transact(
+        [&](Transaction& tx) { return single_copies::remove_some_before(tx, end.began_at); });
   }
   co_await steering.make(member, [&](Transaction& /*tx*/) -> Steering::Decision {
     return {.action = "finished a backup", .change = {.backed_up_to = end.began_at}};

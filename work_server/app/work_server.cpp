@@ -8,7 +8,6 @@
 #include "work_server/pages/budget_page.hpp"
 #include "work_server/projects/project_notes.hpp"
 #include "work_server/recovery/recovery.hpp"
-#include "work_server/steering/change_records.hpp"
 #include "work_server/validation/validator.hpp"
 
 namespace foldpost {
@@ -34,7 +33,6 @@ void lead_work_server(const LeaderStart& start) {
     scheduler.load(tx, clock.now());
     // A migrated database has projects that lack them.
     publish_project_notes(tx, self, journal);
-    record_earlier_changes(tx, self, journal);
   });
 
   const Steering steering(self, clock, leader.peers, database, journal, workers, change_effects);

@@ -18,8 +18,11 @@ void follow(Transaction& tx, const Ticket& ticket, const TicketHistory& history)
   }
 }
 
-void remove_before(Transaction& tx, Time moment) {
-  tx.execute("DELETE FROM single_copies WHERE since < $1", moment);
+bool remove_some_before(Transaction& tx, Time moment) {
+  return tx.change(
+             "DELETE FROM single_copies WHERE ticket = ANY (ARRAY("
+             " SELECT ticket FROM single_copies WHERE since < $1 LIMIT 5000))",
+             moment) > 0;
 }
 
 SingleCopies count(Transaction& tx) {

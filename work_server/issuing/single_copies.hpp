@@ -10,7 +10,8 @@ namespace foldpost::single_copies {
 
 /// After a receipt for one of our tickets, or a verdict that its result is of no use.
 void follow(Transaction& tx, const Ticket& ticket, const TicketHistory& history);
-void remove_before(Transaction& tx, Time moment);
+/// False if none was left.
+bool remove_some_before(Transaction& tx, Time moment);
 SingleCopies count(Transaction& tx);
 std::optional<Time> oldest(Transaction& tx);
 

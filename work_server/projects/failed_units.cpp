@@ -29,7 +29,8 @@ std::vector<TicketId> add(Transaction& tx, const Ticket& ticket, const Verdict& 
       "SELECT count(DISTINCT donor) FROM failed_units"
       " WHERE (project, run, clone, gen) = ($1, $2, $3, $4) AND good_standing AND NOT excused",
       unit.project, unit.run, unit.clone, unit.gen);
-  if (!head || head->gen != unit.gen || donors < kDonorsToSetAside) return {};
+  // A server that is recovering has its heads behind.
+  if (!head || head->gen > unit.gen || donors < kDonorsToSetAside) return {};
   trajectories::halt(tx, unit.project, unit.run, unit.clone, Halt::set_aside);
   return tx.column<TicketId>(
       "UPDATE failed_units SET excused = true"

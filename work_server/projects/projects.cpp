@@ -191,7 +191,8 @@ std::tuple<std::int64_t, std::optional<std::string>> failures(Transaction& tx,
 std::map<ProjectId, std::int64_t> ready_counts(Transaction& tx) {
   return {std::from_range, tx.rows<ProjectId, std::int64_t>(R"sql(
       SELECT project, greatest(least(ready, width - out), 0) FROM project_queues
-      WHERE ready + out > 0 AND NOT (given_up OR held)
+      WHERE ready + out > 0 AND NOT (given_up OR held) AND NOT EXISTS (
+        SELECT FROM returned_tickets WHERE (not_before, project) = (0, project_queues.project) OFFSET 1000)
       AND project NOT IN (SELECT owner FROM missing_files JOIN file_owners USING (hash)))sql")};
 }
 
@@ -199,6 +200,7 @@ std::optional<std::int64_t> ready_count(Transaction& tx, const ProjectId& id) {
   return tx.find<std::int64_t>(R"sql(
       SELECT CASE WHEN given_up OR held OR EXISTS (SELECT FROM missing_files WHERE (
           SELECT true FROM file_owners WHERE (hash, owner) = (missing_files.hash, $1)))
+        OR EXISTS (SELECT FROM returned_tickets WHERE (not_before, project) = (0, $1) OFFSET 1000)
         THEN 0 ELSE greatest(least(ready, width - out), 0) END
       FROM project_queues WHERE project = $1)sql",
                                id);

@@ -84,7 +84,8 @@ void note_failure(Transaction& tx, const Unit& unit, const std::string& reason);
 std::tuple<std::int64_t, std::optional<std::string>> failures(Transaction& tx, const ProjectId& id);
 
 /// How many more tickets each unfinished project may have out. Recovery, or a missing state, may
-/// hold some of those trajectories still.
+/// hold some of those trajectories still. A project with much to recover has none, as each
+/// search for a trajectory would read past all that are held.
 std::map<ProjectId, std::int64_t> ready_counts(Transaction& tx);
 /// Empty if there is no such project.
 std::optional<std::int64_t> ready_count(Transaction& tx, const ProjectId& id);

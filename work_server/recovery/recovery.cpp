@@ -6,6 +6,7 @@
 #include "common/server/intake/record_signer.hpp"
 #include "common/server/intake/result_queue.hpp"
 #include "common/server/maintenance/own_files.hpp"
+#include "work_server/projects/projects.hpp"
 #include "work_server/projects/trajectories.hpp"
 #include "work_server/projects/trajectory_edits.hpp"
 
@@ -66,6 +67,8 @@ void Recovery::replay_verdict(Transaction& tx, const Ticket& ticket, const Ticke
        trajectories::advance(tx, ticket,
                              Signed<Manifest>::verify(journal_table::get(tx, verdict.manifest)),
                              verdict.judged_at, false));
+  // Its failures have come back before this, and may have made the project look broken.
+  if (is_used && ticket.unit.gen == 0) projects::note_first_pass(tx, ticket.unit.project);
   if (is_used) spdlog::info("ticket {}: recovered {}", ticket.id, ticket.unit.describe());
   if (is_used == was_used) return;
   const auto replacement =
@@ -113,6 +116,7 @@ void Recovery::recover_ticket(const returned_tickets::Returned& returned, FileFe
   std::optional<OwnFiles> files(std::in_place, database, blobs, self.name, ticket.id);
   const TicketState before = database.read_blocking(
       [&](Transaction& tx) { return TicketState(tx, self.name, *files, ticket); });
+  bool has_searched_in_vain = false;
   bool is_gone = false;
   // With no room for it, a result is not gone, and no time limit makes it so.
   if (!before.to_fetch.empty() && !admission.disk_trouble()) {
@@ -120,17 +124,18 @@ void Recovery::recover_ticket(const returned_tickets::Returned& returned, FileFe
     for (const ServerEntry& peer : self.active_peers()) {
       if (before.history.receipt_by(peer.name) != nullptr) holders.push_back(peer.name);
     }
-    fetcher.fetch_all(before.to_fetch, holders);
+    has_searched_in_vain = !fetcher.fetch_all(before.to_fetch, holders);
     if (stop.stop_requested()) return;
     // Hosts keep their results only in a network with a collector.
-    is_gone = clock.now() > returned.returned_at + ticket.timeout ||
+    is_gone = clock.now() > returned.sought_since.value_or(clock.now()) + ticket.timeout ||
               collectors_of(*self.directory.current(), self.name).empty();
     files.emplace(database, blobs, self.name, ticket.id);
   }
   database.transact_blocking([&](Transaction& tx) {
     const TicketState found(tx, self.name, *files, ticket);
     if (files->is_outdated(tx) || (!found.to_fetch.empty() && !is_gone) ||
-        (!found.head && trajectory_edits::are_pending(tx, ticket.unit.project))) {
+        trajectory_edits::are_pending(tx, ticket.unit.project)) {
+      if (has_searched_in_vain) returned_tickets::note_failed_search(tx, ticket.id, clock.now());
       returned_tickets::put_off(tx, ticket.unit, next_look(returned.returned_at, clock.now()));
       return;
     }

@@ -9,6 +9,7 @@
 #include "work_server/issuing/drains.hpp"
 #include "work_server/issuing/single_copies.hpp"
 #include "work_server/scheduling/groups.hpp"
+#include "work_server/steering/change_records.hpp"
 
 namespace foldpost {
 
@@ -46,11 +47,13 @@ void ChangeEffects::apply(Transaction& tx, const StaffChange& change) {
   for (const auto& [host, device, drain, reason] : change.drains)
     drain ? drains::add(tx, host, device, reason) : drains::remove(tx, host, device);
   for (const ResultFile& file : change.archived) result_queue::archive(tx, file);
-  if (change.backed_up_to) single_copies::remove_before(tx, *change.backed_up_to);
+  while (change.backed_up_to && single_copies::remove_some_before(tx, *change.backed_up_to)) {
+  }
 }
 
 void ChangeEffects::take_returned_change(Transaction& tx, const Envelope& record) {
   const auto change = record.peek<StaffChange>();
+  forget_unrecorded_changes(tx);
   if (change.by) add_to_staff_log(tx, *change.by);
   try {
     tx.in_savepoint([&](Transaction& part) {

@@ -63,8 +63,17 @@ std::vector<Hash> record_change(Transaction& tx, const Identity& self, Journal& 
   return hashes;
 }
 
+bool has_unrecorded_changes(Transaction& tx) {
+  return tx.value<bool>("SELECT EXISTS (SELECT FROM unrecorded_changes)");
+}
+
+void forget_unrecorded_changes(Transaction& tx) {
+  tx.execute("DELETE FROM unrecorded_changes");
+}
+
 void record_earlier_changes(Transaction& tx, const Identity& self, Journal& journal) {
-  if (tx.change("DELETE FROM unrecorded_changes") == 0) return;
+  if (!has_unrecorded_changes(tx)) return;
+  forget_unrecorded_changes(tx);
   StaffChange of_server{.groups = edits_that_make(groups::load(tx))};
   for (auto& [host, device, reason] : drains::by_staff(tx)) {
     of_server.drains.push_back({.host = host,

@@ -12,5 +12,8 @@ std::vector<Hash> record_change(Transaction& tx, const Identity& self, Journal& 
                                 StaffChange change);
 /// Once, after an upgrade: records what staff did before their changes were recorded.
 void record_earlier_changes(Transaction& tx, const Identity& self, Journal& journal);
+bool has_unrecorded_changes(Transaction& tx);
+/// A peer has shown that they were recorded, in a database that has since been lost.
+void forget_unrecorded_changes(Transaction& tx);
 
 }  // namespace foldpost

@@ -44,12 +44,15 @@ Task<> Steering::wait_for_collector(std::vector<Hash> records) const {
     if (has_failed) collectors.erase(collectors.begin());
     co_await net::wait_for(peers.called(), seen, kAskCollectorEvery);
   }
+  if (!collectors_of(*self.directory.current(), self.name).empty())
+    spdlog::warn("no collector has the latest change yet, so only this disk has it");
 }
 
 Task<std::optional<ProjectId>> Steering::make(const StaffMember& member,
                                               std::function<Decision(Transaction&)> decide) const {
   std::optional<ProjectId> project;
   auto records = co_await database.transact([&](Transaction& tx) {
+    record_earlier_changes(tx, self, journal);
     auto [action, change] = decide(tx);
     effects.apply(tx, change);
     if (change.added_at) publish_project_notes(tx, self, journal);
@@ -69,6 +72,8 @@ Task<std::optional<ProjectId>> Steering::make(const StaffMember& member,
 }
 
 void Steering::finish_all(const std::stop_token& stop) const {
+  if (database.query_blocking(has_unrecorded_changes))
+    database.transact_blocking([&](Transaction& tx) { record_earlier_changes(tx, self, journal); });
   for (const ProjectId& id : database.query_blocking(trajectory_edits::projects_pending)) {
     const auto edit_some = [&](Transaction& tx) { return effects.edit_some_trajectories(tx, id); };
     for (bool has_more = true; has_more && !stop.stop_requested();)

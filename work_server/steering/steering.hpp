@@ -27,7 +27,8 @@ struct Steering {
   /// whole change is made and, if a collector is up, is safe there too. Gives its project.
   Task<std::optional<ProjectId>> make(const StaffMember& member,
                                       std::function<Decision(Transaction&)> decide) const;
-  /// Finishes the changes that a stop has cut short, or that peers have given back. Blocks.
+  /// Finishes the changes that a stop has cut short, or that peers have given back, and records
+  /// those from before an upgrade. Call it only once the peers have been heard. Blocks.
   void finish_all(const std::stop_token& stop) const;
 
  private:

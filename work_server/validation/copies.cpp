@@ -1,5 +1,7 @@
 #include "work_server/validation/copies.hpp"
 
+#include "work_server/projects/trajectories.hpp"
+
 namespace foldpost {
 
 bool is_copy(Transaction& tx, const Unit& unit, std::int64_t step, const Checked& marks) {
@@ -12,6 +14,19 @@ bool is_copy(Transaction& tx, const Unit& unit, std::int64_t step, const Checked
       SELECT EXISTS (SELECT FROM seen))sql",
                         unit.project, unit.run, unit.clone, step, marks.position_mark,
                         marks.velocity_mark);
+}
+
+bool is_copy_of_used(Transaction& tx, const Parcel& result, const Checked& marks) {
+  const Unit& unit = result.ticket->unit;
+  const auto frames_of = [](const Manifest& manifest) {
+    return require_file(manifest.files, file_name::kFrames).sha256;
+  };
+  const auto used = trajectories::units_from(tx, unit.project, unit.run, unit.clone, unit.gen, 1);
+  if (used.empty()) return false;
+  const Manifest& first = used.front().manifest;
+  if (frames_of(first) == frames_of(*result.manifest)) return false;
+  return tx.value<bool>("SELECT EXISTS (SELECT FROM result_marks WHERE mark IN ($1, $2))",
+                        marks.position_mark, marks.velocity_mark);
 }
 
 }  // namespace foldpost

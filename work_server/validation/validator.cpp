@@ -220,7 +220,9 @@ void Validator::conclude_passed(Transaction& tx, const Parcel& result, const Che
   if (!energy_checked && needs_energy_check(tx, ticket)) return;
   if (!settle(tx, result)) return;
   const std::int64_t end_step = ticket.unit.first_step + result.manifest->steps;
-  if (!std::ranges::contains(skip, Check::copy) && is_copy(tx, ticket.unit, end_step, checked)) {
+  if (!std::ranges::contains(skip, Check::copy) &&
+      ((result.is_state_only && is_copy_of_used(tx, result, checked)) ||
+       is_copy(tx, ticket.unit, end_step, checked))) {
     sign_verdict(tx, result, Outcome::invalid, "it is a copy of another unit's result");
     return;
   }

@@ -2,6 +2,8 @@
 
 #include <spdlog/spdlog.h>
 
+#include <boost/scope/defer.hpp>
+
 #include "common/server/journal/returned_tickets.hpp"
 #include "common/server/store/file_owners.hpp"
 #include "common/server/store/missing_files.hpp"
@@ -87,8 +89,7 @@ void Healer::run(const std::stop_token& stop) {
 void Healer::require_whole(const Hash& hash) {
   const auto since = [&](Transaction& tx) { return missing_files::since(tx, hash); };
   const std::vector<FileRef> asked(1, {.sha256 = hash});
-  if (!database_.query_blocking(since) && !inspect(asked) && files_.blobs.has(hash))
-    return;
+  if (!database_.query_blocking(since) && !inspect(asked) && files_.blobs.has(hash)) return;
   const Time now = clock_.now();
   const bool may_come_back =
       !files_.peers.agree_that_we_lack_nothing() || database_.query_blocking([&](Transaction& tx) {
@@ -110,8 +111,12 @@ Task<Response> Healer::post_check(Request& request) {
   std::ignore = request.caller();
   const Hash hash = Hash::parse(request.captures[0]);
   if (admission_.is_store_down()) throw HttpError(Status::unavailable, "{}", kStoreIsDown);
-  // It costs what a download does.
-  const auto pass = admission_.begin_download(request);
+  // A check costs its caller nothing, so checks must leave the threads to transfers.
+  constexpr int kChecksAtOnce = 2;
+  const int running = ++checks_running_;
+  const boost::scope::defer_guard leave([this] { --checks_running_; });
+  if (running > kChecksAtOnce)
+    throw HttpError(Status::unavailable, 1s, "other files are being checked");
   co_await disk_workers_.run([&] { require_whole(hash); });
   co_return Response{.body = "{}"};
 }

@@ -40,6 +40,7 @@ class Healer {
   Database& database_;
   net::Workers& disk_workers_;
   os::Event wanted_;
+  std::atomic<int> checks_running_ = 0;
 };
 
 }  // namespace foldpost

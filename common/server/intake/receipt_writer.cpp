@@ -57,9 +57,12 @@ class RecordsInDatabase final : public ResultRecords {
 
 /// Whether its state alone could be sent, and checked.
 bool could_be_cut_short(const Parcel& parcel) {
+  // In fewer steps two honest hosts may end so alike that only their frames tell them from a copy.
+  constexpr std::int64_t kStepsToDiverge = 10'000;
   const auto& files = parcel.manifest->files;
-  return parcel.can_send_part && steps_count(parcel.ticket->unit, parcel.manifest->steps) &&
-         files.size() > 1 && files.front().name == file_name::kState;
+  return parcel.can_send_part && parcel.manifest->steps >= kStepsToDiverge &&
+         steps_count(parcel.ticket->unit, parcel.manifest->steps) && files.size() > 1 &&
+         files.front().name == file_name::kState;
 }
 
 }  // namespace

@@ -11,23 +11,30 @@ void add(Transaction& tx, const Ticket& ticket, Time now) {
 }
 
 std::optional<Returned> next(Transaction& tx, Time now) {
-  const auto row = tx.row<TicketId, Time>(R"sql(
-      SELECT ticket, returned_at FROM returned_tickets AS this
+  const auto row = tx.row<TicketId, Time, std::optional<Time>>(R"sql(
+      SELECT ticket, returned_at, sought_since FROM returned_tickets AS this
       WHERE not_before <= $1 AND NOT EXISTS (
         SELECT FROM returned_tickets
         WHERE (project, run, clone) = (this.project, this.run, this.clone) AND gen < this.gen)
       ORDER BY not_before, project, run, clone, gen LIMIT 1)sql",
-                                          now);
+                                                               now);
   if (!row) return std::nullopt;
-  const auto& [id, returned_at] = *row;
+  const auto& [id, returned_at, sought_since] = *row;
   return Returned{.ticket = journal_table::require_ticket(tx, id).peek<Ticket>(),
-                  .returned_at = returned_at};
+                  .returned_at = returned_at,
+                  .sought_since = sought_since};
 }
 
 void put_off(Transaction& tx, const Unit& unit, Time until) {
   tx.execute(
       "UPDATE returned_tickets SET not_before = $4 WHERE (project, run, clone) = ($1, $2, $3)",
       unit.project, unit.run, unit.clone, until);
+}
+
+void note_failed_search(Transaction& tx, const TicketId& ticket, Time now) {
+  tx.execute(
+      "UPDATE returned_tickets SET sought_since = coalesce(sought_since, $2) WHERE ticket = $1",
+      ticket, now);
 }
 
 void remove(Transaction& tx, const TicketId& ticket) {
@@ -38,6 +45,10 @@ bool hold_trajectory(Transaction& tx, const Unit& unit) {
   return tx.value<bool>(
       "SELECT EXISTS (SELECT FROM returned_tickets WHERE (project, run, clone) = ($1, $2, $3))",
       unit.project, unit.run, unit.clone);
+}
+
+bool any_untried(Transaction& tx) {
+  return tx.value<bool>("SELECT EXISTS (SELECT FROM returned_tickets WHERE not_before = 0)");
 }
 
 bool any_since(Transaction& tx, Time moment) {

@@ -13,15 +13,20 @@ void add(Transaction& tx, const Ticket& ticket, Time now);
 struct Returned {
   Ticket ticket;
   Time returned_at;
+  /// When a search for its result first failed.
+  std::optional<Time> sought_since;
 };
 /// One that is not put off, and has no earlier gen of its trajectory waiting.
 std::optional<Returned> next(Transaction& tx, Time now);
 /// All those of the trajectory of `unit`. They go behind the rest.
 void put_off(Transaction& tx, const Unit& unit, Time until);
+void note_failed_search(Transaction& tx, const TicketId& ticket, Time now);
 void remove(Transaction& tx, const TicketId& ticket);
 
 /// Whether any belongs to the trajectory of `unit`.
 bool hold_trajectory(Transaction& tx, const Unit& unit);
+/// Whether recovery has yet to look at any.
+bool any_untried(Transaction& tx);
 bool any_since(Transaction& tx, Time moment);
 std::int64_t count(Transaction& tx);
 

@@ -112,6 +112,8 @@ ServerStatus Health::read_status(Transaction& tx) const {
                       .free_bytes = disk.free_bytes(folder.uploads()),
                       .turned_away = admission.turned_away(),
                       .warnings = vitals.warnings};
+  if (returned_tickets::any_untried(tx) || !missing_files::due(tx, Time()).empty())
+    status.is_fetching = true;
   status.network.push_back({.name = status.name,
                             .role = status.role,
                             .up = true,

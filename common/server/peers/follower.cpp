@@ -134,9 +134,10 @@ void Follower::follow(const std::stop_token& stop, const std::string& peer) cons
                     ticket_signers(*link.directory(), self.name)}},
           .wait = caught_up,
           .with_health = true};
+      const Instant asked_at = clock.steady();
       const auto page = link.post<JournalPage>(route::kJournal, query, kMaxPageBytes);
       const Time came_at = clock.now();
-      if (page.health) peers.note_health(peer, *page.health);
+      if (page.health) peers.note_health(peer, *page.health, asked_at);
       if (!page.at_end && !std::exchange(has_looked_ahead, true) &&
           !holds_any_that_we_lack(link, page)) {
         peers.note_nothing_to_return(peer);

@@ -14,13 +14,15 @@ void Peers::recall_clock(const std::string& peer, Time theirs, Time ours) {
   peers_[peer].clock.recall(theirs, ours, clock_.steady());
 }
 
-void Peers::note_health(const std::string& peer, const PeerHealth& health) {
+void Peers::note_health(const std::string& peer, const PeerHealth& health, Instant asked_at) {
   const std::scoped_lock lock(mutex_);
   Peer& known = peers_[peer];
   known.health = health;
   known.heard_at = clock_.now();
   known.behind_since = known.behind_since.value_or(clock_.steady());
-  known.clock.measure(health.now, known.heard_at, clock_.steady());
+  // A page that was long on its way, as when either of us was frozen, has an old time.
+  if (clock_.steady() - asked_at < PeerClock::kTolerance)
+    known.clock.measure(health.now, known.heard_at, clock_.steady());
 }
 
 bool Peers::note_page_taken(const std::string& peer, const JournalPage& page) {

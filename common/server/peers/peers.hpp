@@ -42,7 +42,7 @@ class Peers {
   void recall_clock(const std::string& peer, Time theirs, Time ours);
 
   /// Call as soon as a page has come, while its time is fresh.
-  void note_health(const std::string& peer, const PeerHealth& health);
+  void note_health(const std::string& peer, const PeerHealth& health, Instant asked_at);
   /// Each says whether this is news.
   bool note_page_taken(const std::string& peer, const JournalPage& page);
   bool note_failure(const std::string& peer, const std::string& problem, bool its_fault);

@@ -66,6 +66,7 @@ def test_a_busy_server_spreads_its_callers_over_the_time_that_they_need(alone, a
 
 
 def test_a_dormitory_behind_one_address_is_served(alone, argon):
+    alone.restart(first_tickets=300, max_newcomer_tickets=300)
     alone.add_project(argon, clones=300)
     answers = rush(alone, [Host() for _ in range(300)])
     assert [status for status, _, _ in answers] == [200] * 300
@@ -162,6 +163,7 @@ def test_a_host_cannot_fill_the_disk_with_manifests(alone, argon, host):
 
 def test_a_collector_forwards_oldest_first_at_the_origins_pace_beside_live_hosts(pair, argon, host):
     origin, collector = pair
+    origin.restart(first_tickets=40)
     origin.add_project(argon, clones=40, steps=20)
     results = [host.work(origin) for _ in range(24)]
     origin.stop()

@@ -288,10 +288,11 @@ def test_a_collector_whose_clock_is_days_off_credits_by_the_origins(network, arg
     assert 0 <= receipt["accepted_at"] - wire.fields(first.ticket)["issued_at"] < HOUR
     assert "timeout" not in receipt["no_bonus"]
 
-    # Started again, it has nothing to set its clock by. It may not refuse, and loses nothing.
+    # Started again, it remembers how its clock stood.
     collector.restart()
-    assert host.send(collector, second)["retry"]["only_this_result"]
+    receipt = host.deliver(collector, second)
+    assert 0 <= receipt["accepted_at"] - wire.fields(second.ticket)["issued_at"] < HOUR
+    assert "3 days" in str(collector.status()["warnings"])
     origin.start()
-    wait_for(lambda: "receipt" in host.send(collector, second), "the collector to take it")
     network.wait_for_stats([("ada", 2000, 2, 7)])
     assert {origin.verdict(each)["outcome"] for each in (first, second)} == {"used"}

@@ -174,9 +174,11 @@ def test_results_that_a_collector_has_lost_do_not_block_its_queue(pair, argon, h
 def test_a_result_that_cannot_be_checked_does_not_freeze_its_trajectory(alone, argon, host):
     alone.add_project(argon)
     result = host.work(alone)
-    alone.spoil_start_of(result)
+    start = alone.spoil_start_of(result)
     host.deliver(alone, result)
     alone.wait_for_log("cannot check its result yet")
+    alone.blob(wire.sha256(result.files["state"])).unlink()
+    alone.blob(start).write_bytes(host.inputs[start])
     alone.clock.shift(3 * DAY)
     wait_for(lambda: Host().ask(alone), "the unit to be issued again")
     assert alone.stats() == [["ada", "1000", "1", "7"]]

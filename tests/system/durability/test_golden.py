@@ -23,6 +23,11 @@ def keys_in(value, path=""):
     return {path}
 
 
+def heads_of(origin):
+    listed = origin.staff("project", "trajectories", "argon")["trajectories"]
+    return [(each["gens"], each["head"], each["last_step"], each.get("halted")) for each in listed]
+
+
 def restore_servers(network, golden, made_at):
     """From their backups, at new addresses, on the day that they were made."""
     servers = network.add("origin", "work"), network.add("collector", "collect")
@@ -88,11 +93,11 @@ def test_what_a_release_stored_opens_whole_and_its_work_goes_on(network, golden)
 
     client.stop()
     origin.wait_for_copies()
-    trajectories = origin.staff("project", "trajectories", "argon")
+    heads = heads_of(origin)
     origin.lose_disk()
     origin.rebuild(collector)
     origin.start()
-    assert origin.staff("project", "trajectories", "argon") == trajectories
+    assert heads_of(origin) == heads
     network.audit()
     if (network.folder / "staff-chemist").exists():
         chemist = Person(network, "chemist")

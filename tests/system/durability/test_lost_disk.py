@@ -22,7 +22,7 @@ def restore(server, backup):
 
 
 def wait_for_put_off(origin):
-    put_off = "SELECT 1 FROM returned_tickets WHERE not_before > 0"
+    put_off = "SELECT 1 FROM returned_tickets WHERE sought_since > 0"
     wait_for(lambda: origin.sql(put_off).stdout, "a search for a result to fail")
 
 
@@ -144,6 +144,7 @@ def test_an_origin_whose_database_alone_is_rolled_back_issues_nothing_again(pair
 
 def test_a_rollback_is_noticed_behind_a_long_backlog(pair, argon, host):
     origin, collector = pair
+    origin.restart(first_tickets=1000, max_newcomer_tickets=1000)
     origin.add_project(argon, clones=301, gens=2)
     crowd = [Host() for _ in range(10)]
     backlog = [each.failure(each.take(origin)) for each in crowd * 30]

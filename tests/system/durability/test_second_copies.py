@@ -32,7 +32,7 @@ def test_a_result_that_goes_straight_to_its_origin_is_copied_to_one_collector(pa
         "origin",
         keeper.name,
     ]
-    assert f"Copied to {keeper.name}".encode() in origin.web(f"/units/{results[0].id}")[1]
+    assert f"Copied to {keeper.name}".encode() in origin.web(f"/unit/{results[0].id}")[1]
     network.wait_for_stats([("ada", 8000, 8, 7)])
 
     keeper.stop()
@@ -146,4 +146,20 @@ def test_second_copies_make_room_but_never_while_they_may_be_the_only_ones(pair,
     collector.restart(keep_free_mb=1)
     collector.wait_for_status(second_copies=1, one_copy={"results": 0})
     assert collector.holds(result)
+    origin.network.audit()
+
+
+def test_a_second_manifest_on_the_collector_does_not_keep_the_copy_of_the_first_away(
+    pair, argon, host
+):
+    origin, collector = pair
+    origin.add_project(argon)
+    first = host.work(origin)
+    collector.stop()
+    host.complete(origin, first)
+    origin.stop()
+    collector.start()
+    host.deliver(collector, first.changed({"log": b"another"}))
+    origin.start()
+    origin.wait_for_copies()
     origin.network.audit()

@@ -52,7 +52,7 @@ def test_every_command_works_by_name_and_each_change_is_logged(pair, argon, host
         before = actions(origin)
         ada.ask(origin, *words)
         news = actions(origin)[len(before) :]
-        assert len(news) == (logged is not None), words
+        assert len(news) == (logged is not None) + (words[0] == "backup"), words
         assert not logged or (
             news[0].startswith(f"ada: {logged}") and f"staff {news[0]}" in origin.log
         )
@@ -232,11 +232,13 @@ def test_the_runbook_for_a_lost_disk_needs_no_private_key_from_elsewhere(
     host.complete(origin)
     origin.configure(database="password=secret")
     backup = ada.folder / "backup"
-    first = ada.ask(origin, "backup", backup)
-    assert first["files_copied"] == first["files"] > 0
-    assert ada.ask(origin, "backup", backup)["files_copied"] == 0
-    for file in (backup / "server").iterdir():
-        assert "PRIVATE" not in file.read_text() and "secret" not in file.read_text()
+    if has_backup:
+        first = ada.ask(origin, "backup", backup)
+        assert first["files_copied"] == first["files"] > 0
+        assert ada.ask(origin, "backup", backup)["files_copied"] == 0
+        for file in (backup / "server").iterdir():
+            assert "PRIVATE" not in file.read_text() and "secret" not in file.read_text()
+    origin.wait_for_copies()
     host.deliver(collector, host.work(origin))
     network.wait_for_stats([("ada", 2000, 2, 7)])
     wait_for(lambda: collector.count_records("verdict") == 2, "both verdicts")
@@ -252,9 +254,10 @@ def test_the_runbook_for_a_lost_disk_needs_no_private_key_from_elsewhere(
     shutil.copy(network.root / "directory.json", origin.folder)
     network.publish()
     origin.key = wire.Key.load(origin.folder / "server.key")
+    if not has_backup:
+        run("foldpost", "server", "rebuild", origin.folder, "--from", "collector")
     origin.start()
     network.wait_for_stats([("ada", 2000, 2, 7)])
     origin.wait_for_status(recovering=0)
-    if has_backup:
-        assert wire.fields(host.take(origin))["unit"]["gen"] == 2
+    assert wire.fields(host.take(origin))["unit"]["gen"] == 2
     assert ada.ask(origin, "audit")["problems"] == []

@@ -6,9 +6,10 @@ import os
 from rig import wire
 from rig.host import Host
 from rig.processes import DAY, HOUR, error_of, run, wait_for
+from rig.schema import UNDO_SCHEMA_12
 
-UNDO_SCHEMA_3 = """
-    DROP VIEW ready_trajectories; DROP TABLE file_owners, orphans, returned_tickets;
+UNDO_SCHEMA_3 = f"""{UNDO_SCHEMA_12};
+    DROP TABLE file_owners, orphans, returned_tickets;
     DROP INDEX losses_by_signer; ALTER TABLE results DROP forwarded, DROP removed_at;
     DELETE FROM schema_versions WHERE version = 3"""
 
@@ -64,7 +65,8 @@ def test_a_database_of_schema_2_opens_whole_and_its_files_are_kept(pair, argon, 
             assert server.sql(UNDO_SCHEMA_3).returncode == 0
         plant_orphan(server, b"left by a crash")
         server.start()
-        server.wait_for_log("found 1 file that no result")
+        server.wait_for_log("that no result")
+    assert "found 1 file" in origin.log
     origin.network.audit()
     host.deliver(collector, host.work(origin))
     origin.network.wait_for_stats([("ada", 2000, 2, 7)])

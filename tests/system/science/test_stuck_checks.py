@@ -2,7 +2,7 @@
 
 from rig import wire
 from rig.forgeries import FORGERIES
-from rig.host import Host
+from rig.host import Host, Result
 from rig.processes import DAY, HOUR, find_child, frozen, wait_for
 
 
@@ -45,16 +45,16 @@ def test_staff_are_told_of_a_result_that_cannot_be_checked_until_it_has_been(pai
 
 
 def test_a_result_that_is_not_needed_sends_only_its_state_and_is_paid_if_that_passes(alone, argon):
-    alone.add_project(argon, timeout="1h")
+    alone.add_project(argon, timeout="1h", steps=10_000, frame_steps=1000)
     client = alone.network.client()
     late = client.hold_result(alone)
     alone.clock.shift(2 * HOUR)
     cheat = Host("cheat")
-    forged = cheat.work(alone).changed(
-        energies={"start_potential": 0, "potential": 0, "kinetic": 0}
-    )
+    ticket = cheat.take(alone)
     alone.clock.shift(4 * HOUR)
-    assert Host("first").complete(alone)["outcome"] == "used"
+    first = Host("first")
+    assert first.complete(alone, used := first.work(alone))["outcome"] == "used"
+    forged = Result(cheat, ticket, used.files | {"frames": b"unknown"}, used.manifest_fields)
 
     client.run(units=0)
     assert alone.verdict(late)["outcome"] == "not_needed"
@@ -68,7 +68,7 @@ def test_a_result_that_is_not_needed_sends_only_its_state_and_is_paid_if_that_pa
         "until": len(state),
     }
     assert "receipt" in cheat.upload(alone, forged, 0, state)
-    assert alone.verdict(forged)["outcome"] == "invalid"
+    assert "is a copy" in alone.verdict(forged)["reason"]
     alone.network.wait_for_stats([("ada", 1000, 1, 7), ("first", 1000, 1, 7)])
     alone.network.audit()
 
