@@ -88,7 +88,7 @@ def running_store(folder: Path) -> Iterator[Any]:
 def start_client(client: Any, units: int | None = None) -> None:
     client.start(units)
     # Volunteers' machines are their own, so here they must not starve the servers.
-    os.setpriority(os.PRIO_PROCESS, client.process.pid, 10)
+    os.setpriority(os.PRIO_PROCESS, client.process.pid, 19)
 
 
 def run_under_faults(network: Any, faults: FaultInjector, size: Size) -> None:

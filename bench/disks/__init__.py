@@ -16,7 +16,7 @@ from rig.processes import wait_for
 from rig.systems import write_argon
 
 SETTINGS = {"scrub_days": 0}
-UNIT = {"steps": 20, "frame_steps": 10, "gens": 1000}
+UNIT = {"steps": 1000, "frame_steps": 100, "gens": 1000}
 FILES_SPOILT_EACH_ROUND = 4
 
 
@@ -96,7 +96,7 @@ def run_under_losses(network: Any, size: Size, argon: Any, chance: random.Random
 
 
 def run(options: Options) -> Report:
-    size = Size(4, 40, 2) if options.quick else Size(20, 2000, 20)
+    size = Size(4, 40, 2) if options.quick else Size(12, 2000, 20)
     roles = {"alpha": "work", "east": "collect"}
     if not options.quick:
         roles |= {"beta": "work", "west": "collect"}

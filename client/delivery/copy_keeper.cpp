@@ -53,7 +53,7 @@ std::vector<Parcel> CopyKeeper::ask(const std::string& server, std::span<const P
         if (result == some.end()) continue;
         if (is_safe_to_drop(*result, report, *link.directory())) {
           parts_.units.drop_kept(report.ticket);
-        } else if (report.send_again.value_or(false)) {
+        } else if (must_offer_again(*result, report)) {
           send_again(*result, link);
         }
       }

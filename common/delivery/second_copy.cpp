@@ -60,6 +60,14 @@ CopyReport report_copies(const TicketId& ticket, const TicketHistory& history,
   return report;
 }
 
+bool must_offer_again(const Parcel& kept, const CopyReport& report) {
+  const std::int64_t points = kept.earlier_receipt ? (*kept.earlier_receipt)->points : 0;
+  return report.send_again.value_or(false) ||
+         std::ranges::none_of(report.records, [&](const Envelope& record) {
+           return !record.holds<Receipt>() || record.peek<Receipt>().points >= points;
+         });
+}
+
 bool is_safe_to_drop(const Parcel& kept, const CopyReport& report, const Directory& directory) {
   std::set<std::string> holders;
   for (const Envelope& record : report.records) {
@@ -73,7 +81,7 @@ bool is_safe_to_drop(const Parcel& kept, const CopyReport& report, const Directo
         holders.insert(receipt->server);
     }
   }
-  return holders.size() >= 2 && !report.send_again.value_or(false);
+  return holders.size() >= 2 && !must_offer_again(kept, report);
 }
 
 }  // namespace foldpost

@@ -22,6 +22,8 @@ std::int64_t turn_to_copy(const TicketId& ticket, const std::string& collector,
 CopyReport report_copies(const TicketId& ticket, const TicketHistory& history,
                          const std::string& server, bool has_files,
                          const std::vector<std::string>& reached);
+/// Whether the server has asked for it, or has lost the receipt that paid the most.
+bool must_offer_again(const Parcel& kept, const CopyReport& report);
 /// Whether `report` proves that two servers have the result, or that it is of no use.
 bool is_safe_to_drop(const Parcel& kept, const CopyReport& report, const Directory& directory);
 

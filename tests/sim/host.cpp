@@ -18,6 +18,7 @@ Host::Host(World& its_world, Network& network, const std::string& its_name,
 void Host::start() {
   waits_.clear();
   alarms_.clear();
+  is_sending_again_ = false;
   for (const auto& [server, saved] : saved_waits_) {
     waits_[server] = Backoff::restore(saved, world.now(), calendar());
     expect(waits_[server].remaining(world.now()) <= saved.remaining, "a restart lengthens a wait");
@@ -190,10 +191,11 @@ void Host::check_drop(const Parcel& parcel, const Delivery& answer) {
   ++world.tally["refusals"];
 }
 
-bool Host::keeps_any_good_result() const {
-  return std::ranges::any_of(kept_, [&](const auto& each) {
-    return network_.results.at(each.second.manifest.hash()).is_honest;
-  });
+std::optional<TicketId> Host::find_good_result_kept() const {
+  for (const auto& [id, kept] : kept_) {
+    if (network_.results.at(kept.manifest.hash()).is_honest) return id;
+  }
+  return std::nullopt;
 }
 
 void Host::ask_about_kept() {
@@ -224,16 +226,29 @@ void Host::take_report(const Parcel& kept, Server& from, const CopyReport& repor
     expect(!truth.is_honest || holders >= (truth.was_on_lost_disk ? 1 : 2),
            "{} drops its copy of ticket {}, which {} servers hold", name, id, holders);
     kept_.erase(id);
-  } else if (report.send_again.value_or(false)) {
-    deliver(*this, from, network_, kept, files_.read(kept.manifest->files),
-            [this, id, &truth](const Delivery& answer) {
-              if (std::holds_alternative<Signed<Receipt>>(answer))
-                ++world.tally["results sent again"];
-              if (!std::holds_alternative<Signed<Refusal>>(answer)) return;
-              expect(!truth.is_honest, "ticket {} is refused when it is sent again", id);
-              kept_.erase(id);
-            });
+  } else if (must_offer_again(kept, report)) {
+    to_send_again_[id] = &from;
+    if (!is_sending_again_) send_next_again();
   }
+}
+
+void Host::send_next_again() {
+  std::erase_if(to_send_again_, [&](const auto& each) { return !kept_.contains(each.first); });
+  is_sending_again_ = !to_send_again_.empty();
+  if (!is_sending_again_) return;
+  const auto next = to_send_again_.extract(to_send_again_.begin());
+  const Parcel kept = kept_.at(next.key());
+  deliver(*this, *next.mapped(), network_, kept, files_.read(kept.manifest->files),
+          [this, kept](const Delivery& answer) {
+            if (std::holds_alternative<Signed<Receipt>>(answer))
+              ++world.tally["results sent again"];
+            if (std::holds_alternative<Signed<Refusal>>(answer)) {
+              expect(!network_.results.at(kept.manifest.hash()).is_honest,
+                     "ticket {} is refused when it is sent again", kept.ticket->id);
+              kept_.erase(kept.ticket->id);
+            }
+            send_next_again();
+          });
 }
 
 }  // namespace foldpost::sim

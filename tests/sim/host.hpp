@@ -14,7 +14,7 @@ class Host final : public Machine {
   void start() override;
   [[nodiscard]] bool is_done() const { return units_left_ == 0 && !computing_ && waiting_.empty(); }
 
-  [[nodiscard]] bool keeps_any_good_result() const;
+  [[nodiscard]] std::optional<TicketId> find_good_result_kept() const;
 
   /// Gets a second manifest for some of this host's tickets.
   Host* accomplice = nullptr;
@@ -36,6 +36,7 @@ class Host final : public Machine {
                    const Delivery& answer);
   void check_drop(const Parcel& parcel, const Delivery& answer);
   void ask_about_kept();
+  void send_next_again();
   void take_report(const Parcel& kept, Server& from, const CopyReport& report);
 
   void check_may_call(const std::string& server);
@@ -56,6 +57,8 @@ class Host final : public Machine {
   ServerWaits waits_;
   Dispatcher dispatcher_;
   std::set<Instant> alarms_;
+  std::map<TicketId, Server*> to_send_again_;
+  bool is_sending_again_ = false;
 };
 
 }  // namespace foldpost::sim

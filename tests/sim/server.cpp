@@ -208,7 +208,8 @@ void Server::forward_round(const std::string& origin) {
   const Time now = signer(origin).now;
   std::vector<Held*> round;
   for (Held& held : disk.results | std::views::values) {
-    if (held.parcel.ticket->origin == origin && !held.settled && held.not_before <= now) {
+    if (held.parcel.ticket->origin == origin && !held.settled &&
+        (held.not_before <= now || held.not_before > now + 2h)) {
       round.push_back(&held);
     }
   }

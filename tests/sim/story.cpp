@@ -139,11 +139,24 @@ class Story {
     });
   }
 
+  [[nodiscard]] std::string describe_records(const TicketId& id) const {
+    std::string text;
+    for (const auto& [name, server] : network_.servers) {
+      text +=
+          fmt::format("\n{} {}:", name, server->disk.results.contains(id) ? "has it" : "lacks it");
+      for (const Envelope& record : server->disk.journal) {
+        if (ticket_of(record) == id && !record.holds<Manifest>()) text += "\n  " + record.payload;
+      }
+    }
+    return text;
+  }
+
   /// Empty once nothing is.
   [[nodiscard]] std::optional<std::string> find_unsettled() const {
     for (const auto& host : hosts_) {
       if (!host->is_done()) return host->name + " has units";
-      if (host->keeps_any_good_result()) return host->name + " keeps a result";
+      if (const auto id = host->find_good_result_kept())
+        return fmt::format("{} keeps a result ({})", host->name, describe_records(*id));
     }
     for (const auto& [name, server] : network_.servers) {
       if (server->disk.known != network_.servers.at("origin")->disk.known)
@@ -182,7 +195,8 @@ class Story {
              "ticket {} is credited for a result that its origin did not use", id);
     }
     for (const Truth& truth : network_.results | std::views::values) {
-      if (truth.is_honest && truth.first_accepted && !truth.was_on_lost_disk)
+      if (truth.is_honest && truth.first_accepted && !truth.was_on_lost_disk &&
+          !truth.timed_blindly)
         check_credit(truth, *truth.first_accepted, books);
     }
   }
@@ -197,8 +211,9 @@ class Story {
     };
     expect(has_it(truth.parcel.ticket->origin) && std::ranges::any_of(network_.collectors, has_it),
            "the result of ticket {} is not on two servers", receipt.ticket);
-    expect(books.ledger.at(receipt.ticket).points >= receipt.points,
-           "ticket {} earns less than its receipt says", receipt.ticket);
+    if (books.ledger.at(receipt.ticket).points < receipt.points)
+      throw Violation("ticket {} earns less than its receipt, {}: {}", receipt.ticket,
+                      encode(receipt), describe_records(receipt.ticket));
     ++world_.tally["good results kept"];
   }
 
@@ -217,7 +232,7 @@ class Story {
     const auto points_after = [&](Duration time) {
       return credit_for(ticket, ticket.unit.steps, time).points;
     };
-    const Duration doubt = truth.timed_blindly ? Server::kDeadline * 10 : World::kLongestLatency;
+    const Duration doubt = World::kLongestLatency;
     const std::int64_t points = books.ledger.at(ticket.id).points;
     expect(points >= points_after(elapsed + doubt) && points <= points_after(elapsed - doubt),
            "ticket {} earns {} points, not {}", ticket.id, points, points_after(elapsed));

@@ -2,6 +2,8 @@
 
 #include <spdlog/spdlog.h>
 
+#include "common/records/points.hpp"
+
 namespace foldpost {
 namespace {
 
@@ -29,6 +31,13 @@ OfferReply decline(ResultRecords& records, const RecordSigner& signer, const Par
   // Only the first, or a host could fill the journal by signing ever more manifests.
   if (history.refusals.empty()) records.append(refusal->envelope());
   return reply;
+}
+
+/// A host has brought it, and the key that signed it may since have been stolen.
+bool could_be_true(const Receipt& receipt, const Parcel& parcel) {
+  const Credit most = credit_for(*parcel.ticket, parcel.manifest->steps, 0s);
+  return receipt.steps == most.steps && receipt.points >= 0 && receipt.points <= most.points &&
+         receipt.accepted_at >= parcel.ticket->issued_at;
 }
 
 std::optional<OfferReply> answer_without_files(ResultRecords& records, const RecordSigner& signer,
@@ -70,9 +79,10 @@ std::optional<OfferReply> consider_offer(ResultRecords& records, const RecordSig
     records.append(parcel.receipt->envelope());
   }
   if (auto answer = answer_without_files(records, signer, parcel)) {
-    const bool can_heal = records.held_manifest(ticket.id) == parcel.manifest.hash() &&
-                          records.misses_any(parcel.manifest->files);
-    return can_heal ? std::nullopt : answer;
+    if (records.held_manifest(ticket.id) != parcel.manifest.hash()) return answer;
+    if (parcel.earlier_receipt && could_be_true(**parcel.earlier_receipt, parcel))
+      records.append(parcel.earlier_receipt->envelope());
+    return records.misses_any(parcel.manifest->files) ? std::nullopt : answer;
   }
   if (parcel.receipt && records.count_forwards_waiting() >= kMaxForwardsWaiting)
     return RetryAfter{.reason = "the server is still checking earlier forwards", .after = 1s};

@@ -45,7 +45,13 @@ Time first_acceptance(const Parcel& parcel, const TicketHistory& history, Time n
 
 /// What stands for a result that has its verdict.
 Ruling repeat_outcome(const Parcel& parcel, const TicketHistory& history, const Verdict& verdict) {
-  if (parcel.receipt) return *parcel.receipt;
+  if (parcel.receipt) {
+    // If the origin now loses its disk, its own receipt tells it to fetch the result again.
+    const auto* own = history.receipt_by(parcel.ticket->origin);
+    return own != nullptr && own->record.manifest == verdict.manifest
+               ? Signed<Receipt>::verify(own->envelope)
+               : *parcel.receipt;
+  }
   for (const auto& refusal : history.refusals) {
     if (refusal->manifest == verdict.manifest && verdict.outcome == Outcome::invalid) {
       return Signed<Refusal>::verify(refusal.envelope);

@@ -56,6 +56,8 @@ void note_only_state_came(Transaction& tx, const Manifest& manifest) {
 
 std::vector<Parcel> oldest(Transaction& tx, const std::string& origin, Time now, std::int64_t most,
                            const std::vector<ProjectId>& except) {
+  // One that is put off for longer was put off by a wrong clock.
+  constexpr Duration kLongestPutOff = 2h;
   struct Records {
     Envelope ticket;
     Envelope manifest;
@@ -66,7 +68,7 @@ std::vector<Parcel> oldest(Transaction& tx, const std::string& origin, Time now,
         manifest.type, manifest.payload, manifest.signer, manifest.signature,
         receipt.type, receipt.payload, receipt.signer, receipt.signature
       FROM (SELECT *, greatest(accepted_at, not_before) AS turn FROM results
-        WHERE origin = $1 AND settled_at IS NULL AND not_before <= $2
+        WHERE origin = $1 AND settled_at IS NULL AND not_before NOT BETWEEN $2::bigint + 1 AND $5
         AND project <> ALL (ARRAY(SELECT decode(json_array_elements_text($4), 'hex')))
         ORDER BY greatest(accepted_at, not_before) LIMIT $3) AS next,
       LATERAL (SELECT * FROM journal WHERE journal.ticket = next.ticket
@@ -74,7 +76,7 @@ std::vector<Parcel> oldest(Transaction& tx, const std::string& origin, Time now,
       LATERAL (SELECT * FROM journal WHERE hash = next.manifest LIMIT 1) AS manifest,
       LATERAL (SELECT * FROM journal WHERE hash = next.receipt LIMIT 1) AS receipt
       ORDER BY turn)sql",
-                                        origin, now, most, except);
+                                        origin, now, most, except, now + kLongestPutOff);
   std::vector<Parcel> results;
   results.reserve(rows.size());
   for (const auto& [ticket, manifest, receipt] : rows) {

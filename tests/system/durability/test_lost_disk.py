@@ -113,6 +113,8 @@ def test_a_restored_origin_issues_again_only_what_is_gone_and_the_credit_stands(
         origin.network.wait_for_stats([("ada", 3000, 3, 7)])
         wait_for(lambda: collector.count_records("verdict") == 5, "the new verdicts to spread")
 
+    assert collector.holds(after_gap), "staff may still want it"
+    collector.blob(wire.sha256(gone.files["frames"])).write_bytes(gone.files["frames"])
     assert host.deliver(origin, gone)["points"] == 1000
     assert [place_of(relay(host, origin, collector).ticket) for _ in range(2)] == [(0, 1), (0, 2)]
     origin.network.wait_for_stats([("ada", 5000, 5, 7)])

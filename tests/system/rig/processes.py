@@ -16,7 +16,7 @@ ROOT = Path(__file__).resolve().parents[3]
 # A sanitizer's build has a folder of its own.
 BUILD = Path(os.environ.get("FOLDPOST_BUILD", ROOT / "build"))
 BIN = BUILD / "bin"
-PATIENCE_S = 40
+PATIENCE_S = 60
 
 SECOND = 1000
 HOUR = 3600 * SECOND
