@@ -58,6 +58,16 @@ std::optional<Transaction::Work> CopyPlanner::plan_for(Transaction& tx,
   return [=](Transaction& write) { second_copies::stop_wanting(write, id); };
 }
 
+std::vector<Transaction::Work> CopyPlanner::plans_for(Transaction& tx,
+                                                      const std::vector<TicketId>& tickets) const {
+  std::vector<Transaction::Work> plans;
+  if (tickets.empty()) return plans;
+  for (const auto& [id, history] : journal_table::histories(tx, tickets)) {
+    if (auto plan = plan_for(tx, history)) plans.push_back(*std::move(plan));
+  }
+  return plans;
+}
+
 void CopyPlanner::take_change(const ChangeHeading& change) const {
   const auto directory = parts_.self.directory.current();
   if (!std::ranges::contains(collectors_of(*directory, change.origin), parts_.self.name)) return;
@@ -104,10 +114,7 @@ bool CopyPlanner::read_on() {
       change = journal_table::get(tx, entry.hash).peek<ChangeHeading>();
       break;
     }
-    if (tickets.empty()) return;
-    for (const auto& [id, history] : journal_table::histories(tx, tickets)) {
-      if (auto plan = plan_for(tx, history)) plans.push_back(*std::move(plan));
-    }
+    plans = plans_for(tx, tickets);
   });
   if (reached == saved.position && collectors == saved.collectors) return false;
 

@@ -28,6 +28,8 @@ class CopyPlanner {
   bool read_on();
   [[nodiscard]] std::optional<Transaction::Work> plan_for(Transaction& tx,
                                                           const TicketHistory& history) const;
+  std::vector<Transaction::Work> plans_for(Transaction& tx,
+                                           const std::vector<TicketId>& tickets) const;
   void take_change(const ChangeHeading& change) const;
 
   Custody::Parts parts_;

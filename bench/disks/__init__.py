@@ -42,7 +42,8 @@ def wait_for_second_copies(network: Any) -> None:
         has_planned = server.role == "work" or (
             int(server.sql("SELECT position FROM copy_progress").stdout) >= 0.9 * records
         )
-        return is_copied and has_planned and status["recovering"] + status["missing_files"] == 0
+        lacking: int = status["recovering"] + status["missing_files"]
+        return bool(is_copied) and has_planned and lacking == 0
 
     for server in network.servers:
         wait_for(lambda at=server: is_whole(at), f"{server.name} to be whole", PATIENCE_S)

@@ -40,7 +40,7 @@ class Issuer {
 
  private:
   Task<Response> post_ticket(Request& request);
-  Task<> wait_for_peers() const;
+  [[nodiscard]] Task<> wait_for_peers() const;
   WorkReply issue(Transaction& tx, const HostRequest& request) const;
   [[nodiscard]] std::optional<std::string> why_not_issuing() const;
   std::optional<RetryAfter> why_not_to(Transaction& tx, const HostRequest& request,

@@ -33,7 +33,7 @@ struct Steering {
 
  private:
   [[nodiscard]] bool is_kept_by(const std::string& collector, const Hash& record) const;
-  Task<> wait_for_collector(std::vector<Hash> records) const;
+  [[nodiscard]] Task<> wait_for_collector(std::vector<Hash> records) const;
 };
 
 }  // namespace foldpost

@@ -13,6 +13,10 @@ void require_fit(const Request& request, std::int64_t bytes_due) {
     throw HttpError(Status::too_large, "the body is longer than the manifest says");
 }
 
+std::optional<std::int64_t> end_of(const Parcel& parcel) {
+  return parcel.is_state_only ? std::optional(total_size(parcel.files())) : std::nullopt;
+}
+
 }  // namespace
 
 Task<OfferReply> OfferHandler::receive(Offer offer, std::optional<std::int64_t> offset,
@@ -36,7 +40,6 @@ Task<OfferReply> OfferHandler::receive(Offer offer, std::optional<std::int64_t> 
 
   // Find room for them, and take what this request brings.
   const std::int64_t size = total_size(parcel->files());
-  const auto until = parcel->is_state_only ? std::optional(size) : std::nullopt;
   std::shared_ptr<Upload> upload;
   const auto permit = co_await workers.run([&] {
     auto granted = offset ? admission.begin_upload(request, std::min(request.body_size, size))
@@ -55,7 +58,7 @@ Task<OfferReply> OfferHandler::receive(Offer offer, std::optional<std::int64_t> 
   }
   if (upload->offset() < size) {
     if (!offset) examined_.remember(*parcel, sender, *directory, clock.steady());
-    co_return SendFrom{.offset = upload->offset(), .until = until};
+    co_return SendFrom{.offset = upload->offset(), .until = end_of(*parcel)};
   }
 
   // Files before rows: a crash in between leaves an orphan file, never a receipt without data.
@@ -66,7 +69,7 @@ Task<OfferReply> OfferHandler::receive(Offer offer, std::optional<std::int64_t> 
       upload->restart();
       return SendFrom{
           .reason = fmt::format("the {} file does not match its hash in the manifest", *damaged),
-          .until = until};
+          .until = end_of(*parcel)};
     }
     fault = inspect(*parcel, *upload);
     if (!fault && !store(*parcel, *upload)) return RetryAfter{.reason = kStoreIsDown};

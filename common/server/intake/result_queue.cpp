@@ -137,7 +137,9 @@ std::optional<FileRef> archive(Transaction& tx, const ResultFile& file) {
 
 void for_each_archived(Transaction& tx, const std::function<void(ResultFile)>& visit) {
   tx.for_each<TicketId, std::string>(
-      [&](const TicketId& ticket, std::string name) { visit({ticket, std::move(name)}); },
+      [&](const TicketId& ticket, std::string name) {
+        visit({.ticket = ticket, .name = std::move(name)});
+      },
       "SELECT ticket, name FROM archived_files");
 }
 

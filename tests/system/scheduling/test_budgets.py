@@ -7,11 +7,11 @@ import pytest
 from rig import wire
 from rig.host import Host
 from rig.processes import DAY, HOUR, run, wait_for
+from rig.schema import UNDO_SCHEMA_12
 from rig.systems import write_argon
 
 # Of the reference GPU, for 64 atoms.
 ARGON_STEP_S = 50e-6 + 64 * 8e-9
-from rig.schema import UNDO_SCHEMA_12
 
 UNDO_SCHEMA_5 = f"""{UNDO_SCHEMA_12};
     DROP TABLE budget_groups, budget_hours, budget_progress, charges, project_costs, project_queues,
