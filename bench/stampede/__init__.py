@@ -39,6 +39,8 @@ def rush(options: Options, hosts: int) -> list[Figures]:
             requests_per_second=LIVE_CAPACITY,
             requests_per_second_per_address=100 * hosts,
             max_connections_per_address=2 * hosts,
+            max_newcomer_tickets=2 * hosts,
+            first_tickets=2 * hosts,
         )
         origin.start()
         origin.add_project(write_argon(options.folder / "argon"), clones=2 * hosts)

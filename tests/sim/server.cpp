@@ -134,6 +134,7 @@ void Server::hold(const Parcel& parcel, const Signed<Receipt>& receipt) {
   if (clock_error != network_.servers.at(ticket.origin)->clock_error) {
     const bool measured = process_->peers.time_at(ticket.origin).has_value();
     ++world.tally[measured ? "receipts timed by the origin's clock" : "receipts timed blindly"];
+    truth.timed_by_measure = truth.timed_by_measure || measured;
     truth.timed_blindly = truth.timed_blindly || !measured;
   }
 }

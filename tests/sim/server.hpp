@@ -19,6 +19,8 @@ struct Truth {
   std::optional<Time> first_accepted;
   /// A collector with a wrong clock took it while it had no measure of the origin's.
   bool timed_blindly = false;
+  /// One did have a measure, which a freeze may have left off by up to the tolerance.
+  bool timed_by_measure = false;
   bool was_on_lost_disk = false;
 };
 

@@ -232,7 +232,7 @@ class Story {
     const auto points_after = [&](Duration time) {
       return credit_for(ticket, ticket.unit.steps, time).points;
     };
-    const Duration doubt = World::kLongestLatency;
+    const Duration doubt = truth.timed_by_measure ? PeerClock::kTolerance : World::kLongestLatency;
     const std::int64_t points = books.ledger.at(ticket.id).points;
     expect(points >= points_after(elapsed + doubt) && points <= points_after(elapsed - doubt),
            "ticket {} earns {} points, not {}", ticket.id, points, points_after(elapsed));

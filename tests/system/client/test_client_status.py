@@ -90,7 +90,7 @@ def test_a_receipt_says_where_its_result_is_now(pair, argon):
     wait_for(lambda: whereabouts()[bad.id].startswith("judged invalid"), "the bad news")
     assert "now part of its trajectory" in client.command("status")
     query = {"tickets": [good.id]}
-    assert Host().call(collector, "POST", "/v1/whereabouts", query) == {"results": []}
+    assert Host().call(collector, "POST", "/v1/whereabouts", query)["results"] == []
 
 
 def test_a_wait_has_its_reason(alone):
