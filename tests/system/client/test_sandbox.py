@@ -36,8 +36,7 @@ def test_a_unit_reaches_only_what_its_sandbox_leaves(alone, argon, level, denied
     client.set(sandbox=level)
     port = free_port()
     with (
-        # Not in /dev/shm: a core may list /dev, to find its GPU.
-        tempfile.TemporaryDirectory(dir="/tmp") as owner,
+        tempfile.TemporaryDirectory() as owner,
         socket.create_server(("127.0.0.1", port)),
         socket.create_server(f"{owner}/socket", family=socket.AF_UNIX),
     ):

@@ -56,7 +56,8 @@ void try_the_files() {
   const fs::path own = variable("TMPDIR");
   report("read a file", ::open(diary.c_str(), O_RDONLY));
   report("read the passkey", ::open((own / "../../passkey").c_str(), O_RDONLY));
-  report("list a folder", ::open(owner.c_str(), O_RDONLY | O_DIRECTORY));
+  // The owner's may be in /dev/shm, and a core may list /dev to find its GPU.
+  report("list a folder", ::open("/var", O_RDONLY | O_DIRECTORY));
   report("read the client's memory",
          ::open(std::format("/proc/{}/environ", ::getppid()).c_str(), O_RDONLY));
   report("write a file", ::open(diary.c_str(), O_WRONLY));
