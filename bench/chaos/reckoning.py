@@ -81,7 +81,8 @@ def count_credit_errors(results: list[Acknowledged], server: Any) -> tuple[int, 
     return lacking, max((shown - earned).total(), len(scores - due))
 
 
-def reckon(network: Any, is_past_retention: bool) -> Figures:
+def read_outcomes(network: Any) -> tuple[list[Acknowledged], int]:
+    """The results that the clients have receipts for, and how many were refused."""
     kept = [
         json.loads(file.read_text())
         for client in network.clients
@@ -92,7 +93,11 @@ def reckon(network: Any, is_past_retention: bool) -> Figures:
         for each in kept
         if "receipt" in each
     ]
-    results = [each for each in answered if each.receipt["steps"] > 0]
+    return [each for each in answered if each.receipt["steps"] > 0], len(kept) - len(answered)
+
+
+def reckon(network: Any, is_past_retention: bool) -> Figures:
+    results, refused = read_outcomes(network)
     servers = {server.name: server for server in network.servers}
     verdicts = sorted(network.servers[0].records("verdict"), key=lambda each: each["judged_at"])
     outcomes = {each["manifest"]: each["outcome"] for each in verdicts}
@@ -122,7 +127,7 @@ def reckon(network: Any, is_past_retention: bool) -> Figures:
         "forks": count_forks(used),
         "timed_out": timed_out,
         "issued_twice": issued_twice,
-        "refused": len(kept) - len(answered),
+        "refused": refused,
         "audit_problems": sum(server.audit()["problem_count"] for server in network.servers),
         "stats_identical": all(each == stats[0] for each in stats),
     }

@@ -1,11 +1,10 @@
 """Holds the exports and the stats against the receipts that the clients kept."""
 
 import csv
-import json
 from collections import Counter
 from typing import Any
 
-from bench.chaos.reckoning import Acknowledged, count_credit_errors, place_of
+from bench.chaos.reckoning import Acknowledged, count_credit_errors, place_of, read_outcomes
 from bench.report import Figures
 from rig import wire
 
@@ -41,17 +40,7 @@ def exported_tickets(server: Any, signed: dict[str, Acknowledged]) -> set[str]:
 
 
 def reckon(network: Any) -> Figures:
-    kept = [
-        json.loads(file.read_text())
-        for client in network.clients
-        for file in client.folder.glob("receipts/*.json")
-    ]
-    answered = [
-        Acknowledged(*(wire.fields(each[part]) for part in ("ticket", "manifest", "receipt")))
-        for each in kept
-        if "receipt" in each
-    ]
-    results = [each for each in answered if each.receipt["steps"] > 0]
+    results, refused = read_outcomes(network)
     signed = {each.ticket["id"]: each for each in results}
     exported = set().union(
         *(exported_tickets(server, signed) for server in network.servers if server.role == "work")
@@ -65,6 +54,6 @@ def reckon(network: Any) -> Figures:
         "credit_lost": max(lack for lack, _ in errors),
         "units_rerun": sum(n - 1 for n in Counter(place_of(r.ticket) for r in results).values()),
         "double_credited": max(excess for _, excess in errors),
-        "refused": len(kept) - len(answered),
+        "refused": refused,
         "audit_problems": sum(server.audit()["problem_count"] for server in network.servers),
     }
