@@ -6,7 +6,7 @@
 namespace foldpost::trajectory_edits {
 namespace {
 
-constexpr std::int64_t kTrajectoriesInStep = 1000;
+constexpr std::int64_t kTrajectoriesInStep = 250;
 constexpr std::int64_t kEditsInStep = 25;
 
 void make(Transaction& tx, const ProjectId& project, const TrajectoryEdit& edit) {

@@ -1,4 +1,4 @@
-"""Takes a database back by one version, so that a server must migrate it again."""
+"""Takes a database back to version 11, so that a server must migrate it again."""
 
 UNDO_SCHEMA_12 = """DROP TABLE single_copies, second_copies, copy_progress, missing_files,
       scrub_progress, trajectory_changes, unrecorded_changes CASCADE;
@@ -6,4 +6,4 @@ UNDO_SCHEMA_12 = """DROP TABLE single_copies, second_copies, copy_progress, miss
     ALTER TABLE returned_tickets DROP sought_since;
     ALTER TABLE cursors DROP their_time, DROP our_time;
     ALTER TABLE project_queues DROP width, DROP widened_at;
-    DELETE FROM schema_versions WHERE version = 12"""
+    DELETE FROM schema_versions WHERE version >= 12"""

@@ -39,3 +39,17 @@ def test_an_extension_that_a_crash_cuts_short_is_finished_once(alone, argon):
     wait_for(lambda: count_trajectories(alone, "last_step = 400") == 30_000, "all to be extended")
     assert alone.project()["steps_total"] == 30_000 * 400
     alone.network.audit()
+
+
+def test_a_ticket_of_a_large_project_reads_few_of_its_trajectories(alone, argon, host):
+    def count_reads():
+        # PostgreSQL's sessions hand their counts in as they end.
+        alone.restart()
+        reads = "seq_tup_read + idx_tup_fetch FROM pg_stat_user_tables"
+        return int(alone.sql(f"SELECT {reads} WHERE relname = 'trajectories'").stdout)
+
+    alone.add_project(argon, clones=20_000)
+    alone.sql("ANALYZE trajectories")
+    before = count_reads()
+    host.take(alone)
+    assert 0 < count_reads() - before < 200
