@@ -6,8 +6,7 @@
 
 #include "client/app/supervisor.hpp"
 #include "client/compute/device_worker.hpp"
-#include "client/delivery/copy_keeper.hpp"
-#include "client/delivery/verdict_tracker.hpp"
+#include "client/delivery/result_tracker.hpp"
 #include "client/devices/gpu_watch.hpp"
 #include "client/page/local_page.hpp"
 #include "client/status/progress_bars.hpp"
@@ -45,7 +44,7 @@ class Client {
   Client& operator=(const Client&) = delete;
   ~Client() {
     for (Pipeline& each : pipelines_) each.worker.request_stop();
-    keeper_.wait_before_exit();
+    tracker_.wait_before_exit();
   }
 
   [[nodiscard]] bool has_a_new_gpu() const { return gpu_watch_ && gpu_watch_->has_found_one(); }
@@ -194,9 +193,8 @@ class Client {
       devices_};
   std::list<Pipeline> pipelines_;
   std::optional<GpuWatch> gpu_watch_;
-  std::jthread tracker_{std::bind_front(
-      &VerdictTracker::run, VerdictTracker(clock_, changed_, servers_, space_, units_, history_))};
-  CopyKeeper keeper_{CopyKeeper::Parts(clock_, changed_, servers_, space_, units_, history_)};
+  ResultTracker tracker_{
+      ResultTracker::Parts(clock_, changed_, servers_, space_, units_, history_)};
   LocalPage page_{folder_.path, [this] { return status(); }};
 };
 

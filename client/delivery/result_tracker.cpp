@@ -1,0 +1,165 @@
+#include "client/delivery/result_tracker.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include <ranges>
+
+#include "common/delivery/courier.hpp"
+#include "common/delivery/second_copy.hpp"
+
+namespace foldpost {
+namespace {
+
+/// Most results have their verdict and their second copy by then.
+constexpr Duration kFirstQuestionAfter = 4s;
+constexpr Duration kLongestWaitWhileKeeping = 10min;
+constexpr Duration kLongestWaitForVerdicts = 1h;
+constexpr Duration kWaitBeforeExit = 4s;
+constexpr Duration kAskBeforeExitEvery = 250ms;
+constexpr Duration kKeepAtMost = 14 * 24h;
+constexpr std::int64_t kMaxCopyReportsBytes = kMiB;
+
+}  // namespace
+
+void ResultTracker::send_again(const Parcel& result, ServerLink& link) {
+  const Ticket& ticket = *result.ticket;
+  if (parts_.space.transfer_room().value_or(kMaxResultBytes) <
+      with_overhead(total_size(result.manifest->files)))
+    return;
+  const fs::path folder = parts_.units.kept_folder(ticket.id);
+  const Delivery answer = deliver(
+      result, [&](const FileRef& file) { return os::ReadableFile(folder / file.name); }, link);
+  if (const auto* retry = std::get_if<RetryAfter>(&answer)) {
+    spdlog::warn("{}: cannot send it to {} again: {}", ticket.label(), link.server(),
+                 retry->reason);
+  } else if (std::holds_alternative<Signed<Refusal>>(answer)) {
+    parts_.units.drop_kept(ticket.id);
+  } else {
+    spdlog::info("{}: sent it again, as {} had lost it", ticket.label(), link.server());
+  }
+}
+
+void ResultTracker::take_reply(const WhereaboutsQuery& query, std::span<const Parcel> kept,
+                               const WhereaboutsReply& reply, ServerLink& link) {
+  for (const Whereabouts& news : reply.results) {
+    if (std::ranges::contains(query.tickets, news.ticket))
+      parts_.history.update(parts_.units.note(news));
+  }
+  for (const CopyReport& report : reply.copies) {
+    const auto result =
+        std::ranges::find(kept, report.ticket, [](const Parcel& each) { return each.ticket->id; });
+    if (result == kept.end()) continue;
+    if (is_safe_to_drop(*result, report, *link.directory())) {
+      parts_.units.drop_kept(report.ticket);
+    } else if (must_offer_again(*result, report)) {
+      send_again(*result, link);
+    }
+  }
+}
+
+std::vector<Parcel> ResultTracker::ask(const std::string& server, const Questions& questions,
+                                       const std::stop_token& stop) {
+  std::span<const Parcel> kept = questions.kept;
+  std::vector<TicketId> unjudged = questions.unjudged;
+  try {
+    ServerLink link = parts_.servers.link_to(server, stop);
+    while (!(kept.empty() && unjudged.empty()) && parts_.servers.health.may_try(server)) {
+      const auto some = kept.first(std::min(kept.size(), WhereaboutsQuery::kMaxTickets));
+      WhereaboutsQuery query{.tickets = std::exchange(unjudged, {})};
+      for (const Parcel& result : some) query.kept.push_back(result.ticket->id);
+      take_reply(query, some,
+                 link.post<WhereaboutsReply>(route::kWhereabouts, query, kMaxCopyReportsBytes),
+                 link);
+      kept = kept.subspan(some.size());
+    }
+  } catch (const std::exception& failure) {
+    spdlog::debug("cannot ask {} about our results: {}", server, failure.what());
+  }
+  return {std::from_range, kept};
+}
+
+std::map<std::string, ResultTracker::Questions> ResultTracker::open_questions() {
+  std::map<std::string, Questions> questions;
+  const auto directory = parts_.servers.directory.current();
+  for (const UnitStatus& unit : parts_.history.summary().latest | std::views::reverse) {
+    if (!unit.whereabouts || unit.outcome) continue;
+    const ServerEntry* signer = directory->find(unit.answered_by.value_or(""));
+    auto& tickets =
+        questions[signer != nullptr && !signer->retired() ? signer->name : unit.origin].unjudged;
+    if (tickets.size() < WhereaboutsQuery::kMaxTickets) tickets.push_back(unit.ticket);
+  }
+  for (const Parcel& result : parts_.units.kept()) {
+    const auto kept_since = fs::last_write_time(parts_.units.kept_folder(result.ticket->id));
+    if (fs::file_time_type::clock::now() - kept_since > kKeepAtMost) {
+      parts_.units.drop_kept(result.ticket->id);
+    } else if (result.earlier_receipt) {
+      questions[(*result.earlier_receipt)->server].kept.push_back(result);
+    }
+  }
+  return questions;
+}
+
+bool ResultTracker::ask_about_all(const std::stop_token& stop) {
+  const auto by_signer = open_questions();
+  if (!parts_.space.may_spend_on_extras()) return false;
+  // While a signer is away, the origin can tell who has a copy.
+  std::map<std::string, Questions> by_origin;
+  bool has_answer = false;
+  for (const auto& [signer, questions] : by_signer) {
+    const auto unanswered = ask(signer, questions, stop);
+    has_answer |= unanswered.size() < questions.kept.size();
+    for (const Parcel& result : unanswered) {
+      if (result.ticket->origin != signer) by_origin[result.ticket->origin].kept.push_back(result);
+    }
+  }
+  for (const auto& [origin, questions] : by_origin)
+    has_answer |= ask(origin, questions, stop).size() < questions.kept.size();
+  return has_answer && parts_.units.kept_bytes() > 0;
+}
+
+void ResultTracker::run(const std::stop_token& stop) {
+  Random random = fresh_random();
+  std::int64_t receipts_seen = -1;
+  Duration wait = kFirstQuestionAfter;
+  Instant next = parts_.clock.steady() + wait;
+  const auto after_wait = [&] {
+    return parts_.clock.steady() + (wait * std::uniform_int_distribution(75, 100)(random) / 100);
+  };
+  while (!stop.stop_requested() && !may_exit_) {
+    const auto seen = parts_.changed.mark();
+    if (const auto receipts = parts_.history.receipts();
+        std::exchange(receipts_seen, receipts) != receipts) {
+      wait = kFirstQuestionAfter;
+      next = std::min(next, after_wait());
+    }
+    const bool is_exiting = is_exiting_;
+    if (!is_exiting && parts_.clock.steady() < next) {
+      parts_.changed.wait(seen, next - parts_.clock.steady(), stop);
+      continue;
+    }
+    bool is_worth_asking_again = false;
+    wait = std::min(2 * wait, kLongestWaitForVerdicts);
+    try {
+      is_worth_asking_again = ask_about_all(stop);
+      if (parts_.units.kept_bytes() > 0) wait = std::min(wait, kLongestWaitWhileKeeping);
+    } catch (const std::exception& failure) {
+      spdlog::debug("cannot look after our results: {}", failure.what());
+    }
+    next = after_wait();
+    may_exit_ = is_exiting && !is_worth_asking_again;
+    if (is_exiting && is_worth_asking_again) os::pause_for(kAskBeforeExitEvery, stop);
+  }
+  parts_.changed.raise();
+}
+
+void ResultTracker::wait_before_exit() {
+  is_exiting_ = true;
+  parts_.changed.raise();
+  for (const Instant until = parts_.clock.steady() + kWaitBeforeExit;;) {
+    const auto seen = parts_.changed.mark();
+    if (may_exit_ || parts_.clock.steady() >= until) return;
+    parts_.changed.wait(seen, until - parts_.clock.steady(), {});
+  }
+}
+
+}  // namespace foldpost
