@@ -4,7 +4,8 @@ channels:
   - conda-forge
 dependencies:
   # Build
-  - gxx_linux-64=15
+  - clang=22.1 # takes two thirds of GCC's time
+  - gxx_linux-64=15 # for its standard library
   - sysroot_linux-64=2.28 # the oldest glibc that the programs run on
   - cmake
   - ninja
@@ -48,7 +49,6 @@ dependencies:
   - pocl-cpu # OpenCL devices that need no GPU
   - seaweedfs # an S3 store
   - clang-tools=22.1
-  - clang=22.1
   - shellcheck
   - ruff
   - mypy

@@ -2,21 +2,15 @@
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/precompiled.cpp CONTENT "")
 add_library(precompiled OBJECT ${PROJECT_BINARY_DIR}/precompiled.cpp)
 target_link_libraries(precompiled PUBLIC Boost::json spdlog::spdlog Threads::Threads)
-set(common_headers
-  <algorithm> <chrono> <condition_variable> <filesystem> <functional> <map> <random> <ranges>
-  <set> <thread> <variant> <boost/describe.hpp> <boost/json.hpp> <boost/pfr.hpp> <fmt/ranges.h>
-  <fmt/std.h> <spdlog/spdlog.h>)
-target_precompile_headers(precompiled PRIVATE ${common_headers})
-# ./dev lint has clang compile the same.
-list(JOIN common_headers "\n#include " includes)
-file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/precompiled.hpp CONTENT "#include ${includes}\n")
+target_precompile_headers(precompiled PRIVATE
+  <algorithm> <chrono> <condition_variable> <deque> <filesystem> <functional> <list> <map> <random>
+  <ranges> <set> <thread> <variant> <boost/describe.hpp> <boost/json.hpp> <boost/pfr.hpp>
+  <fmt/ranges.h> <fmt/std.h> <spdlog/spdlog.h>)
 
 function(foldpost_configure target)
   target_link_libraries(${target} PUBLIC ${ARGN} Boost::json spdlog::spdlog Threads::Threads)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
-  if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
-    target_precompile_headers(${target} REUSE_FROM precompiled)
-  endif()
+  target_precompile_headers(${target} REUSE_FROM precompiled)
 endfunction()
 
 # foldpost_library(NAME USES...): every source in this folder but main.cpp, as one library. Sources

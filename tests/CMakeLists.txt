@@ -4,7 +4,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit-tests ${unit_tests})
 set_source_files_properties(unit/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-# Under clang it would name cases by their line, which files that are linted together share.
+# It would name cases by their line, which files that are compiled together share.
 target_compile_definitions(unit-tests PRIVATE DOCTEST_COUNTER=__COUNTER__)
 foldpost_configure(unit-tests admin_import client_status core_import core_run fetch fleet_simulation
   issuing monitoring web doctest::doctest)
@@ -39,6 +39,9 @@ file(CONFIGURE OUTPUT unsupported.cpp @ONLY CONTENT "@unsupported@\n")
 target_sources(nvidia PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/unsupported.cpp)
 target_link_options(nvidia PRIVATE LINKER:-soname,libcuda.so.1)
 stand_in(prowler system/drivers/prowler.cpp)
+stand_in(waiting-time system/drivers/waiting_time.cpp)
+# The fortified headers define the function that it replaces.
+target_compile_options(waiting-time PRIVATE -U_FORTIFY_SOURCE)
 stand_in(shifted-clock system/shifted_clock.cpp)
 add_executable(without-landlock system/without_landlock.cpp)
 add_dependencies(test-programs without-landlock)

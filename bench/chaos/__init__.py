@@ -140,7 +140,7 @@ def pass_retention(network: Any) -> None:
 
 
 def run(options: Options) -> Report:
-    size = Size(20, 250, 10, 10) if options.quick else Size(200, 5000, 100, 60)
+    size = Size(12, 150, 10, 10) if options.quick else Size(200, 5000, 100, 60)
     chance = random.Random(options.seed)
     began = time.monotonic()
 

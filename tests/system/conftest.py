@@ -27,7 +27,7 @@ def argon(tmp_path_factory):
     return write_argon(tmp_path_factory.mktemp("argon"))
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def shared_store(tmp_path_factory):
     store = Store(tmp_path_factory.mktemp("seaweedfs") / "store")
     yield store

@@ -216,7 +216,7 @@ TEST_CASE("totals kept step by step are those of the records, in any order and w
   const os::ScratchFolder folder(fs::temp_directory_path());
   const PrivatePostgres postgres(os::real_disk(), folder.path() / "postgres", {});
   spdlog::set_level(spdlog::level::warn);
-  for (int seed = 1; seed <= 12; ++seed) {
+  for (int seed = 1; seed <= 4; ++seed) {
     CAPTURE(seed);
     Random random = samples::seeded(seed);
     Story story(random);

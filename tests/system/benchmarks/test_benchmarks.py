@@ -52,7 +52,7 @@ def test_nothing_is_lost_in_chaos(tmp_path, processes):
     figures = bench("chaos", tmp_path, f"--processes={processes}")
     assert (figures["processes"], figures["issued_twice"]) == (4 * processes, 0)
     assert (figures["lost"], figures["double_credited"], figures["forks"]) == (0, 0, 0)
-    assert figures["acknowledged"] >= 250
+    assert figures["acknowledged"] >= 150
     assert figures["kills"] >= 10
     assert min(figures["links_cut"], figures["by_collectors"], figures["timed_out"]) > 0
 

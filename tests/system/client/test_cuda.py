@@ -4,8 +4,10 @@ import contextlib
 import json
 import os
 import re
+import shutil
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -16,7 +18,7 @@ import pytest
 from rig.core_runs import Core, Imported
 from rig.cuda import StandInDriver
 from rig.gpus import ARGON_ATOMS, POCL, TOOLCHAIN, shared_kernels
-from rig.processes import wait_for
+from rig.processes import BUILD, wait_for, write_whole
 from rig.systems import STEP_PS, frame_steps_in, write_argon, write_inert_water
 
 ENDLESS = 10**9
@@ -42,6 +44,13 @@ class Card:
         self.cores.append(Core(name, job, self.driver, self.kernels, log))
         return self.cores[-1]
 
+    def hide_real_load(self):
+        """Gives the file that says for how many nanoseconds a core has waited for a processor."""
+        write_whole(file := self.driver.folder / "schedstat", "0 0")
+        library = shutil.copy(BUILD / "tests/libwaiting-time.so", self.driver.folder)
+        self.driver.environment |= {"LD_PRELOAD": library, "WAITING_TIME": str(file)}
+        return file
+
     def job(self, run, steps=1000, tuned=False, **unit):
         job = run.job(tempfile.mkdtemp(dir=self.folder), steps, **unit)
         return job | ({"tuning_file": str(self.folder / "tuning.json")} if tuned else {})
@@ -56,6 +65,12 @@ def card(tmp_path, tmp_path_factory):
     yield card
     for core in card.cores:
         core.close()
+
+
+def start_spinning(stack):
+    process = stack.enter_context(subprocess.Popen(["sh", "-c", "while :; do :; done"]))
+    stack.callback(process.kill)
+    return process
 
 
 def kernels_in(folder):
@@ -135,6 +150,7 @@ def test_the_pme_stream_is_used_if_it_is_faster_right_and_allowed(
 
 def test_the_core_spins_where_blocking_is_slow(card, water):
     card.behave(step_us=FAST, wake_us=SLOW)
+    card.hide_real_load()
     job = card.job(water, ENDLESS, tuned=True, disable_pme_stream=True)
     core = card.start(job)
     assert core.stop_once_tuned()["settings"]["spin"]
@@ -144,19 +160,26 @@ def test_the_core_spins_where_blocking_is_slow(card, water):
 def test_a_spinning_core_goes_over_to_blocking_when_the_machine_gets_busy(card, water):
     known = {"spin": True, "pme_stream": False}
     (card.folder / "tuning.json").write_text(json.dumps(known))
+    waiting = card.hide_real_load()
     core = card.start(card.job(water, ENDLESS, tuned=True))
     core.read_until(lambda message: message["progress"]["steps"])
-    processor = {min(os.sched_getaffinity(0))}
-    with contextlib.ExitStack() as others:
-        for _ in range(2):
-            other = subprocess.Popen(["sh", "-c", "while :; do :; done"], start_new_session=True)
-            others.callback(other.wait)
-            others.callback(other.kill)
-            os.sched_setaffinity(other.pid, processor)
-        os.sched_setaffinity(core.process.pid, processor)
-        core.read_until(lambda _: "on a busy machine" in core.log)
+
+    def has_noticed(_):
+        write_whole(waiting, f"0 {time.monotonic_ns()}")
+        return "on a busy machine" in core.log
+
+    core.read_until(has_noticed)
     assert not core.stop_once_tuned()["settings"]["spin"]
     assert json.loads((card.folder / "tuning.json").read_text()) == known
+
+
+def test_a_core_that_starts_on_a_busy_machine_does_not_spin(card, water):
+    (card.folder / "tuning.json").write_text(json.dumps({"spin": True, "pme_stream": False}))
+    with contextlib.ExitStack() as others:
+        core = card.start(card.job(water, 500, tuned=True))
+        for process in (core.process, *(start_spinning(others) for _ in range(2))):
+            os.sched_setaffinity(process.pid, {min(os.sched_getaffinity(0))})
+        assert not core.result()["settings"]["spin"]
 
 
 @pytest.mark.parametrize("free_mb", [6000, 100])

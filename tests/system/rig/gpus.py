@@ -37,6 +37,8 @@ class Gpus:
         client.stand_ins.append("gpu-disguise")
         client.environment |= POCL | {
             "GPU_CONTROLS": str(self.controls),
+            # Also when the client gives a self-test an empty cache.
+            "POCL_CACHE_DIR": str(shared_kernels() / "pocl"),
             "LD_LIBRARY_PATH": str(self.controls),
             # This machine's own GPUs stay out of it.
             "CUDA_VISIBLE_DEVICES": "",

@@ -36,7 +36,7 @@ def wait_for(condition, what, patience_s=None):
             return value
         assert time.monotonic() < give_up, f"waited in vain for {what}"
         # A condition that starts a program would otherwise take a processor from the other tests.
-        time.sleep(min(0.02 + time.monotonic() - asked_at, 0.2))
+        time.sleep(min(0.02 + 3 * (time.monotonic() - asked_at), 0.4))
 
 
 def run(program, *arguments, check=True, timeout=PATIENCE_S, env=ENVIRONMENT, **options):

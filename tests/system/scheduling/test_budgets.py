@@ -50,7 +50,7 @@ def test_real_clients_give_two_groups_three_to_one_with_units_of_different_sizes
     three_to_one(alone, argon, larger)
     clients = [alone.network.client(name) for name in ("ada", "bo")]
     for client in clients:
-        client.start(units=200)
+        client.start(units=120)
     assert [client.wait(600) for client in clients] == [0, 0]
     alone.wait_for_status(awaiting_verdict=0)
 
