@@ -4,6 +4,7 @@
 #include "admin/backup/sources.hpp"
 #include "common/link/directory_file.hpp"
 #include "common/os/clock.hpp"
+#include "common/os/file_system.hpp"
 #include "common/server/database/migrate.hpp"
 #include "common/server/database/postgres_tools.hpp"
 #include "common/server/store/folder_store.hpp"
@@ -156,8 +157,10 @@ BackupSummary back_up(const fs::path& server, const fs::path& backup, bool verif
   // A work server never drops a result, so a file that it lacks may be one to get back from here.
   if (source->role() == Role::collect) remove_blobs_not_in(source->files(), copies);
   if (source->role() == Role::work && start.began_at && summary.damaged.empty() &&
-      source->report_end({.began_at = *start.began_at}, backup))
+      start.file_system != os::file_system_of(backup)) {
+    source->report_end({.began_at = *start.began_at});
     summary.replaces_second_copies = true;
+  }
   return summary;
 }
 

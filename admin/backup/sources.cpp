@@ -1,7 +1,5 @@
 #include "admin/backup/sources.hpp"
 
-#include <sys/stat.h>
-
 #include "admin/backup/folder_database.hpp"
 #include "admin/staff/staff_client.hpp"
 #include "admin/staff/staff_folder.hpp"
@@ -31,12 +29,6 @@ std::unique_ptr<BlobStore> store_of(const ServerFolder& folder) {
   return std::make_unique<FolderStore>(folder.blobs());
 }
 
-dev_t device_of(const fs::path& path) {
-  struct stat status{};
-  if (::stat(path.c_str(), &status) != 0) os::fail("examine", path);
-  return status.st_dev;
-}
-
 class LocalSource final : public BackupSource {
  public:
   explicit LocalSource(const fs::path& server)
@@ -51,13 +43,14 @@ class LocalSource final : public BackupSource {
 
   BackupStart dump(const BackupQuery& query, const fs::path& file) override {
     const auto server_lock = os::try_lock(folder_.lock_file());
-    const auto began_at = server_lock ? std::nullopt : ask_when_begun();
+    const BackupStart told = server_lock ? BackupStart() : ask_server();
     FolderDatabase opened(folder_, !server_lock);
     BackupStart start = opened.database().read_blocking([&](Transaction& tx) {
       return BackupStart{
           .continues = !query.earlier || journal_table::passes_through(tx, *query.earlier),
           .journal = journal_table::end(tx),
-          .began_at = began_at};
+          .began_at = told.began_at,
+          .file_system = told.file_system};
     });
     if (start.continues) dump_database(opened.connection(), file);
     for (const char* name : kServerOwnFiles)
@@ -65,15 +58,11 @@ class LocalSource final : public BackupSource {
     return start;
   }
 
-  bool report_end(const BackupEnd& end, const fs::path& backup) override {
-    if (!folder_.settings.store && device_of(backup) == device_of(folder_.blobs())) return false;
-    StaffClient(folder_.path).end_backup(end);
-    return true;
-  }
+  void report_end(const BackupEnd& end) override { StaffClient(folder_.path).end_backup(end); }
 
  private:
   /// A server that does not answer can still be backed up from its folder.
-  [[nodiscard]] std::optional<Time> ask_when_begun() const try {
+  [[nodiscard]] BackupStart ask_server() const try {
     net::HttpClient server(folder_.local_endpoint(), folder_.key,
                            {.stall_limit = 10s, .direct = true});
     const net::Reply reply = server.send({.method = "POST",
@@ -81,9 +70,9 @@ class LocalSource final : public BackupSource {
                                           .body = encode(BackupQuery()),
                                           .max_reply_bytes = kMaxStaffMessageBytes});
     reply.require_success();
-    return decode<BackupStart>(reply.body).began_at;
+    return decode<BackupStart>(reply.body);
   } catch (const Error&) {
-    return std::nullopt;
+    return {};
   }
 
   ServerFolder folder_;
@@ -109,10 +98,7 @@ class RemoteSource final : public BackupSource, public FileSource {
     return start;
   }
 
-  bool report_end(const BackupEnd& end, const fs::path& /*backup*/) override {
-    server_.end_backup(end);
-    return true;
-  }
+  void report_end(const BackupEnd& end) override { server_.end_backup(end); }
 
   std::vector<Hash> list(int part) override { return server_.files(part).files; }
   bool copy(const Hash& hash, os::AppendFile& to) override {

@@ -40,9 +40,9 @@ class BackupSource {
   /// Writes the dump only if the journal continues the earlier backup's.
   virtual BackupStart dump(const BackupQuery& query, const fs::path& file) = 0;
   virtual FileSource& files() = 0;
-  /// Tells a running work server that `backup` has its results, so that its collectors drop their
-  /// copies. False if the backup cannot stand in for those.
-  virtual bool report_end(const BackupEnd& end, const fs::path& backup) = 0;
+  /// Tells a running work server that a backup has its results, so that its collectors drop their
+  /// copies.
+  virtual void report_end(const BackupEnd& end) = 0;
 };
 
 }  // namespace foldpost

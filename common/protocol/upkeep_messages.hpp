@@ -60,6 +60,8 @@ struct BackupStart {
   /// The server's time. Empty while it lacks files, as a backup could not then stand in for the
   /// second copies.
   std::optional<Time> began_at;
+  /// The one that has the results, unless they are in a store. A backup on it frees no copy.
+  std::optional<std::string> file_system;
 };
 
 struct BackupEnd {

@@ -1,3 +1,4 @@
+#include "common/os/file_system.hpp"
 #include "common/program/settings_edit.hpp"
 #include "common/program/settings_file.hpp"
 #include "common/server/database/migrate.hpp"
@@ -26,7 +27,9 @@ Task<Response> BackupRoutes::post_backup(Request& request) const {
         .files = {{kServerSettingsFile, settings},
                   {kServerCardFile, encode(folder.card()) + '\n'},
                   {kDirectoryFileName, encode(directory.current().envelope())}},
-        .began_at = is_whole ? std::optional(now) : std::nullopt};
+        .began_at = is_whole ? std::optional(now) : std::nullopt,
+        .file_system = folder.settings.store ? std::nullopt
+                                             : std::optional(os::file_system_of(folder.blobs()))};
   });
   co_return json_response(start);
 }

@@ -1,7 +1,22 @@
 """Every result is on two servers, or on its host, until a backup or an archive has it."""
 
+import os
+import tempfile
+from pathlib import Path
+
+import pytest
+
 from rig import wire
-from rig.processes import DAY, HOUR, run, wait_for
+from rig.processes import BUILD, DAY, HOUR, run, wait_for
+
+
+@pytest.fixture
+def other_disk(tmp_path):
+    place = next(
+        each for each in (BUILD, "/dev/shm") if os.stat(each).st_dev != tmp_path.stat().st_dev
+    )
+    with tempfile.TemporaryDirectory(dir=place) as folder:
+        yield Path(folder)
 
 
 def kept_by(client):
@@ -85,7 +100,9 @@ def test_a_kept_result_gives_way_to_the_owners_disk_cap(pair, argon):
     wait_for(lambda: not kept_by(client), "the copy to go")
 
 
-def test_a_collector_drops_what_a_backup_or_an_archive_has_and_nothing_else(pair, argon, host):
+def test_a_collector_drops_what_a_backup_or_an_archive_has_and_nothing_else(
+    pair, argon, host, other_disk
+):
     origin, collector = pair
     network = origin.network
     origin.add_project(argon, gens=4)
@@ -93,14 +110,15 @@ def test_a_collector_drops_what_a_backup_or_an_archive_has_and_nothing_else(pair
     host.complete(collector, backed_up)
     origin.wait_for_copies()
     assert "replaces_second_copies" not in origin.staff("backup", network.folder / "same-disk")
+    sam = network.person("sam")
+    assert "replaces_second_copies" not in sam.ask(origin, "backup", network.folder / "by-name")
     for server in pair:
         server.clock.shift(30 * DAY)
     collector.restart()
     collector.wait_for_status(second_copies=1)
 
-    assert network.person("sam").ask(origin, "backup", network.folder / "far")[
-        "replaces_second_copies"
-    ]
+    assert sam.ask(origin, "backup", other_disk / "far")["replaces_second_copies"]
+    assert "staff sam: finished a backup" in origin.log
     wait_for(lambda: not collector.holds(backed_up), "the copy to go")
     archived, latest = [host.work(origin)], None
     host.complete(origin, archived[0])
@@ -118,7 +136,7 @@ def test_a_collector_drops_what_a_backup_or_an_archive_has_and_nothing_else(pair
     origin.replace()
     refused = run("foldpost", "server", "rebuild", origin.folder, "--from=collector", check=False)
     assert "are in a backup" in refused.stderr and "foldpost restore" in refused.stderr
-    origin.staff("restore", network.folder / "far")
+    origin.staff("restore", other_disk / "far")
     origin.start()
     wait_for(lambda: origin.project()["units_used"] == 3, "the rest to come from the collector")
     assert host.complete(origin)["outcome"] == "used"

@@ -52,7 +52,7 @@ def test_every_command_works_by_name_and_each_change_is_logged(pair, argon, host
         before = actions(origin)
         ada.ask(origin, *words)
         news = actions(origin)[len(before) :]
-        assert len(news) == (logged is not None) + (words[0] == "backup"), words
+        assert len(news) == (logged is not None), words
         assert not logged or (
             news[0].startswith(f"ada: {logged}") and f"staff {news[0]}" in origin.log
         )
