@@ -1,16 +1,22 @@
-# Headers that nearly every file needs, compiled once: this halves the build.
+# Headers that most files need are compiled once, which halves the build. CMake would mark them as
+# the system's, and so hide their warnings.
+set(CMAKE_PCH_PROLOGUE "")
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/precompiled.cpp CONTENT "")
-add_library(precompiled OBJECT ${PROJECT_BINARY_DIR}/precompiled.cpp)
-target_link_libraries(precompiled PUBLIC Boost::json spdlog::spdlog Threads::Threads)
-target_precompile_headers(precompiled PRIVATE
-  <algorithm> <chrono> <condition_variable> <deque> <filesystem> <functional> <list> <map> <random>
-  <ranges> <set> <thread> <variant> <boost/describe.hpp> <boost/json.hpp> <boost/pfr.hpp>
-  <fmt/ranges.h> <fmt/std.h> <spdlog/spdlog.h>)
+foreach(name precompiled precompiled_for_servers)
+  add_library(${name} OBJECT ${PROJECT_BINARY_DIR}/precompiled.cpp)
+  target_link_libraries(${name} PUBLIC Boost::json spdlog::spdlog Threads::Threads)
+  target_precompile_headers(${name} PRIVATE ${CMAKE_CURRENT_LIST_DIR}/${name}.hpp)
+endforeach()
 
 function(foldpost_configure target)
   target_link_libraries(${target} PUBLIC ${ARGN} Boost::json spdlog::spdlog Threads::Threads)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
-  target_precompile_headers(${target} REUSE_FROM precompiled)
+  file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
+  if(folder MATCHES "server|^admin|^tests")
+    target_precompile_headers(${target} REUSE_FROM precompiled_for_servers)
+  else()
+    target_precompile_headers(${target} REUSE_FROM precompiled)
+  endif()
 endfunction()
 
 # foldpost_library(NAME USES...): every source in this folder but main.cpp, as one library. Sources

@@ -9,6 +9,7 @@ from bench.report import Figures, Options, Report, engine_of
 from rig.network import Network
 from rig.systems import write_argon
 
+CLIENTS = 100_000
 LONGEST_WAIT_S = 512
 POLICIES = ("foldpost", "doubling")
 LIVE_CAPACITY = 100
@@ -16,17 +17,16 @@ LIVE_CAPACITY = 100
 engine = engine_of("stampede")
 
 
-def simulate_all(options: Options, clients: int) -> list[Figures]:
+def simulate_all(options: Options) -> list[Figures]:
     def simulate(choices: tuple[object, ...]) -> Figures:
         keys = ("outage_s", "together", "capacity", "collectors", "policy")
-        scenario = dict(zip(keys, choices, strict=True), clients=clients)
+        scenario = dict(zip(keys, choices, strict=True), clients=CLIENTS)
         case = engine("simulate", json.dumps(scenario), "--seed", options.seed)
         case["allowed_drain_s"] = 1.25 * case["least_drain_s"] + LONGEST_WAIT_S
         return {"drain_s": None} | scenario | {key: case[key] for key in case if key != "scenario"}
 
     outages, together = ([6 * 3600], [True]) if options.quick else ([600, 6 * 3600], [True, False])
-    capacities = [clients // 2000, clients // 100]
-    choices = itertools.product(outages, together, capacities, [False, True], POLICIES)
+    choices = itertools.product(outages, together, [50, 1000], [False, True], POLICIES)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         return list(pool.map(simulate, choices))
 
@@ -55,7 +55,7 @@ def drains_in_time(case: Figures) -> bool:
 
 def describe(cases: list[Figures], live: list[Figures]) -> str:
     lines = [
-        f"{cases[0]['clients']:,} clients. Each pair of figures is Foldpost | un-jittered doubling.",
+        f"{CLIENTS:,} clients. Each pair of figures is Foldpost | un-jittered doubling.",
         "outage  failing   req/s  collectors      drain, s  (allowed)      peak/mean"
         "     fleet time lost",
     ]
@@ -80,14 +80,14 @@ def describe(cases: list[Figures], live: list[Figures]) -> str:
 
 
 def run(options: Options) -> Report:
-    clients, hosts = (20_000, 400) if options.quick else (100_000, 2000)
-    cases = simulate_all(options, clients)
+    cases = simulate_all(options)
     if options.plot:
         from bench.stampede.plot import draw
 
         draw(cases, options.plot)
     for case in cases:
         del case["offered"]
+    hosts = 400 if options.quick else 2000
     live = rush(options, hosts)
 
     def headline(policy: str) -> float:
@@ -95,7 +95,7 @@ def run(options: Options) -> Report:
             float(case["peak_over_mean"])
             for case in cases
             if (case["policy"], case["outage_s"], case["together"], case["capacity"])
-            == (policy, 6 * 3600, True, clients // 100)
+            == (policy, 6 * 3600, True, 1000)
         )
 
     ours = [case for case in cases if case["policy"] == "foldpost"]

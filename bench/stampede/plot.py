@@ -8,16 +8,13 @@ from matplotlib.figure import Figure
 from bench.report import Figures
 
 STYLES = {"doubling": ("Un-jittered doubling", "#d95f02"), "foldpost": ("Foldpost", "#1f6fb2")}
-# For the larger server, and the smaller.
-SHOWN_S = (1200, 7200)
+SHOWN_S = {1000: 1200, 50: 7200}
 
 
 def draw(cases: list[Figures], file: Path) -> None:
     figure = Figure(figsize=(10, 3.6), layout="constrained")
-    clients = f"{cases[0]['clients']:,} clients"
-    figure.suptitle(f"{clients} that failed together, after a 6-hour outage with no collector")
-    capacities = sorted({case["capacity"] for case in cases}, reverse=True)
-    for place, (capacity, shown_s) in enumerate(zip(capacities, SHOWN_S, strict=True), 1):
+    figure.suptitle("100,000 clients that failed together, after a 6-hour outage with no collector")
+    for place, (capacity, shown_s) in enumerate(SHOWN_S.items(), 1):
         axes = figure.add_subplot(1, len(SHOWN_S), place)
         offered = {
             case["policy"]: case["offered"][:shown_s]

@@ -205,7 +205,9 @@ def test_a_hung_core_is_replaced_but_a_slow_start_is_not(alone, argon):
 def test_a_run_for_some_units_fails_if_no_device_is_fit(alone, argon):
     alone.add_project(argon)
     client = alone.network.client()
-    Gpus(client, 3).spoil(3, SELF_TEST_ATOMS)
+    gpus = Gpus(client, 3)
+    gpus.spoil(3, SELF_TEST_ATOMS)
+    gpus.never_compile_afresh()
     client.start(units=1, device=None)
     assert client.wait(180) == 1
     assert "no device is fit: opencl:0 fails its self-test" in client.log

@@ -61,6 +61,7 @@ def test_a_driver_that_the_sandbox_hides_is_not_called_a_bad_gpu(alone, argon):
     alone.add_project(argon)
     client = alone.network.client()
     gpus = Gpus(client, 3)
+    gpus.never_compile_afresh()
     client.configure(sandbox_read=[str(gpus.controls), str(BUILD / "tests")])
     client.start(device=None)
     client.wait_for_log("is set aside", patience_s=180)

@@ -37,8 +37,6 @@ class Gpus:
         client.stand_ins.append("gpu-disguise")
         client.environment |= POCL | {
             "GPU_CONTROLS": str(self.controls),
-            # Also when the client gives a self-test an empty cache.
-            "POCL_CACHE_DIR": str(shared_kernels() / "pocl"),
             "LD_LIBRARY_PATH": str(self.controls),
             # This machine's own GPUs stay out of it.
             "CUDA_VISIBLE_DEVICES": "",
@@ -49,6 +47,11 @@ class Gpus:
         (client.folder / "kernels").mkdir(exist_ok=True)
         for bus in buses:
             (client.folder / "kernels" / card(bus)).symlink_to(shared_kernels())
+
+    def never_compile_afresh(self):
+        """Not even for an empty cache. Once the client has emptied its own, the full sandbox
+        keeps a core from the shared one."""
+        self.client.environment["POCL_CACHE_DIR"] = str(shared_kernels() / "pocl/kcache")
 
     def plug_in(self, *buses):
         self.client.environment |= {

@@ -74,7 +74,9 @@ def run_two_gens(server, project, steps):
     return mdtraj.load(clone / "trajectory.xtc", top=clone / "topology.pdb")
 
 
-@pytest.mark.parametrize("name", ["gbsa", pytest.param("rf", marks=pytest.mark.slow), "pme"])
+@pytest.mark.parametrize(
+    "name", ["pme", *(pytest.param(each, marks=pytest.mark.slow) for each in ("gbsa", "rf"))]
+)
 def test_what_openmms_benchmark_serializes_is_added_unchanged(alone, tmp_path, name):
     command = [
         sys.executable,
