@@ -1,7 +1,7 @@
 #pragma once
 
-// Changes to a project's trajectories. They wait in a queue and are made a thousand trajectories at
-// a time, so that millions do not hold up the writer.
+// Changes to a project's trajectories. They wait in a queue and are made a few hundred trajectories
+// at a time, so that millions do not hold up the writer.
 
 #include "common/protocol/steering_messages.hpp"
 #include "common/server/database/transaction.hpp"

@@ -272,11 +272,11 @@ Validator::Finding Validator::put_off(const Parcel& result) const {
 
 Validator::Finding Validator::check_later(const Parcel& result,
                                           const std::exception& failure) const {
-  spdlog::error("ticket {}: cannot check its result yet: {}", result.ticket->id, failure.what());
   const TicketId& id = result.ticket->id;
+  const auto until = next_try(result, parts_.clock.now());
+  spdlog::error("ticket {}: cannot check its result yet: {}", id, failure.what());
   return {.result = result,
-          .record = [id, until = next_try(result, parts_.clock.now()),
-                     reason = fmt::format("ticket {}: {}", id, printable(failure.what()))](
+          .record = [id, until, reason = fmt::format("ticket {}: {}", id, printable(failure.what()))](
                         Transaction& tx) {
             result_queue::put_off(tx, id, until);
             result_queue::note_check_failure(tx, id, reason);
