@@ -35,9 +35,16 @@ dependencies:
   - opencl-headers
   - chemfiles-lib
   - pugixml
+  - gemmi
   # Tests, benchmarks and linters
   - doctest
   - mdtraj
+  - mdanalysis
+  - pymbar-core
+  - pandas
+  - tqdm
+  - pip
+  - hatchling
   - pytest
   - pytest-xdist
   - matplotlib-base

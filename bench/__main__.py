@@ -8,7 +8,20 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import budgets, chaos, core, disks, footprint, gpu, stampede, stats, validation, wire
+from bench import (
+    budgets,
+    chaos,
+    core,
+    credit,
+    disks,
+    footprint,
+    gpu,
+    outputs,
+    stampede,
+    stats,
+    validation,
+    wire,
+)
 from bench.load import cycle, drain, ingest, scale
 from bench.report import Options, Report
 
@@ -16,12 +29,14 @@ BENCHMARKS = {
     "budgets": budgets.run,
     "chaos": chaos.run,
     "core": core.run,
+    "credit": credit.run,
     "cycle": cycle.run,
     "disks": disks.run,
     "drain": drain.run,
     "footprint": footprint.run,
     "gpu": gpu.run,
     "ingest": ingest.run,
+    "outputs": outputs.run,
     "scale": scale.run,
     "stampede": stampede.run,
     "stats": stats.run,

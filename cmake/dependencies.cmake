@@ -16,17 +16,20 @@ find_package(inja CONFIG REQUIRED)
 find_package(ICU REQUIRED COMPONENTS uc)
 find_package(pugixml CONFIG REQUIRED)
 find_package(chemfiles CONFIG REQUIRED)
+find_package(gemmi CONFIG REQUIRED)
 find_package(doctest CONFIG REQUIRED)
 
 # These have no CMake package.
 find_library(SECCOMP_LIBRARY seccomp REQUIRED)
 add_library(seccomp SHARED IMPORTED)
 set_target_properties(seccomp PROPERTIES IMPORTED_LOCATION ${SECCOMP_LIBRARY})
-find_library(OPENMM_LIBRARY OpenMM REQUIRED)
 find_path(OPENMM_INCLUDE_DIR OpenMM.h REQUIRED)
-add_library(OpenMM SHARED IMPORTED)
-set_target_properties(OpenMM PROPERTIES
-  IMPORTED_LOCATION ${OPENMM_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${OPENMM_INCLUDE_DIR})
+foreach(name OpenMM OpenMMAmoeba OpenMMDrude)
+  find_library(${name}_LIBRARY ${name} REQUIRED)
+  add_library(${name} SHARED IMPORTED)
+  set_target_properties(${name} PROPERTIES
+    IMPORTED_LOCATION ${${name}_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${OPENMM_INCLUDE_DIR})
+endforeach()
 
 find_program(PYTHON python REQUIRED)
 

@@ -6,6 +6,7 @@
 #include "common/delivery/second_copy.hpp"
 #include "common/server/intake/result_queue.hpp"
 #include "common/server/store/file_owners.hpp"
+#include "common/server/store/removed_projects.hpp"
 
 namespace foldpost {
 namespace {
@@ -40,6 +41,9 @@ std::optional<Transaction::Work> CopyPlanner::plan_for(Transaction& tx,
   const auto directory = parts_.self.directory.current();
   const auto* own = history.receipt_by(name);
   const auto* taken = history.receipt_by(origin);
+  const bool is_removed = removed_projects::has(tx, history.ticket->record.unit.project);
+  if (taken != nullptr && is_removed)
+    return [=](Transaction& write) { second_copies::make_spare(write, origin, id); };
   if (taken != nullptr && should_keep_copy(history, name, *directory)) {
     auto others = collectors_of(*directory, origin);
     std::erase_if(others,
@@ -68,6 +72,19 @@ std::vector<Transaction::Work> CopyPlanner::plans_for(Transaction& tx,
   return plans;
 }
 
+void CopyPlanner::remove_project(const std::string& origin, const ProjectId& project) const {
+  constexpr int kCopiesInStep = 100;
+  parts_.database.transact_blocking([&](Transaction& tx) { removed_projects::add(tx, project); });
+  const auto tickets = parts_.database.read_blocking(
+      [&](Transaction& tx) { return second_copies::of_project(tx, origin, project); });
+  for (const auto some : tickets | std::views::chunk(kCopiesInStep)) {
+    parts_.database.transact_blocking([&](Transaction& tx) {
+      for (const TicketId& ticket : some) second_copies::make_spare(tx, origin, ticket);
+    });
+  }
+  removed_projects::finish(parts_.database, parts_.blobs, project);
+}
+
 void CopyPlanner::take_change(const ChangeHeading& change) const {
   const auto directory = parts_.self.directory.current();
   if (!std::ranges::contains(collectors_of(*directory, change.origin), parts_.self.name)) return;
@@ -80,6 +97,8 @@ void CopyPlanner::take_change(const ChangeHeading& change) const {
     }
   });
   if (!gone.empty()) file_owners::remove_unowned(parts_.database, parts_.blobs, gone);
+  if (change.project && change.removes_project.value_or(false))
+    remove_project(change.origin, *change.project);
   for (bool has_more = change.backed_up_to.has_value(); has_more;) {
     has_more = parts_.database.transact_blocking([&](Transaction& tx) {
       return second_copies::make_some_spare(tx, change.origin,

@@ -53,6 +53,15 @@ bool make_some_spare(Transaction& tx, const std::string& origin, Time moment) {
                    origin, moment) > 0;
 }
 
+std::vector<TicketId> of_project(Transaction& tx, const std::string& origin,
+                                 const ProjectId& project) {
+  return tx.column<TicketId>(R"sql(
+      SELECT ticket FROM second_copies JOIN journal USING (ticket)
+      WHERE origin = $1 AND type = 'application/vnd.foldpost.ticket+json'
+      AND decode(convert_from(payload, 'UTF8')::json #>> '{unit,project}', 'hex') = $2)sql",
+                             origin, project);
+}
+
 bool has_spare(Transaction& tx, const std::string& origin) {
   return tx.value<bool>(
       "SELECT EXISTS (SELECT FROM second_copies WHERE (origin, state) = ($1, 'spare'))", origin);

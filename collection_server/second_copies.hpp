@@ -22,6 +22,9 @@ std::vector<TicketId> evict_some(Transaction& tx, const std::string& origin);
 void make_spare(Transaction& tx, const std::string& origin, const TicketId& ticket);
 /// Some of those that the origin accepted before `moment`. False if none was left.
 bool make_some_spare(Transaction& tx, const std::string& origin, Time moment);
+/// It reads all of the origin's.
+std::vector<TicketId> of_project(Transaction& tx, const std::string& origin,
+                                 const ProjectId& project);
 bool has_spare(Transaction& tx, const std::string& origin);
 /// Takes a few off the list.
 std::vector<TicketId> take_spare(Transaction& tx, const std::string& origin);

@@ -4,7 +4,8 @@ cmake_path(GET OPENMM_INCLUDE_DIR PARENT_PATH toolchain)
 file(GLOB scripts CONFIGURE_DEPENDS *.py gpu-check/run.sh)
 file(GLOB extras CONFIGURE_DEPENDS *.yml completion/* systemd/*
   ${PROJECT_SOURCE_DIR}/*.md ${PROJECT_SOURCE_DIR}/docs/*.md ${PROJECT_SOURCE_DIR}/docs/*/*
-  ${PROJECT_SOURCE_DIR}/examples/*.py)
+  ${PROJECT_SOURCE_DIR}/examples/*.py ${PROJECT_SOURCE_DIR}/pyproject.toml
+  ${PROJECT_SOURCE_DIR}/python/foldpost/*.py)
 
 # archive(TARGET KIND NAME INPUTS...): has pack.py make build/dist/NAME.tar.gz.
 function(archive target kind name)

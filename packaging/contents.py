@@ -39,6 +39,9 @@ def add_server(bundle: Bundle, build: Path) -> None:
         bundle.add_from_toolchain(f"share/{data}", under="postgresql")
     bundle.add_files(build / "examples/villin", "*", "examples/villin")
     bundle.add_files(SOURCE / "examples", "**/*.py", "examples")
+    # So that pip takes the archive's folder, as it takes a checkout.
+    bundle.add_file(SOURCE / "pyproject.toml", "pyproject.toml")
+    bundle.add_files(SOURCE / "python/foldpost", "*", "python/foldpost")
     bundle.add_files(SOURCE / "packaging/systemd", "*@.service", "share/systemd")
     bundle.add_file(SOURCE / "packaging/alerts.yml", "share/alerts.yml")
 

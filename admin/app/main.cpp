@@ -4,8 +4,7 @@
 namespace foldpost {
 namespace {
 
-void define_commands(Command program) {
-  auto& target = program.keep<Target>();
+void define_commands(Command program, Target& target) {
   auto& demo = program.keep<DemoRequest>();
   define_network_commands(program);
   define_server_commands(program, target);
@@ -31,9 +30,14 @@ void define_commands(Command program) {
 }  // namespace foldpost
 
 int main(int argc, char** argv) {
+  const std::span arguments(argv, argc);
+  foldpost::Target target;
+  // A line that does not parse sets no option.
+  target.json = std::ranges::contains(arguments, std::string_view("--json"));
   return foldpost::run_program(
       {.name = "foldpost",
        .purpose = "Sets a Foldpost network up, and runs its projects, budgets and hosts.",
-       .example = "foldpost demo"},
-      std::span(argv, argc), foldpost::define_commands);
+       .example = "foldpost demo",
+       .on_failure = [&](const std::string& cause) { target.show_failure(cause); }},
+      arguments, [&](foldpost::Command program) { foldpost::define_commands(program, target); });
 }

@@ -11,6 +11,7 @@ struct Target {
 
   fs::path server;
   bool json = false;
+  bool has_shown = false;
 
   Command with_json(Command& parent, const char* name, const char* purpose,
                     const std::string& example) {
@@ -21,7 +22,16 @@ struct Target {
     return with_json(parent, name, purpose, example).required("--server SRV", server, kServerHelp);
   }
   [[nodiscard]] StaffClient connect() const { return StaffClient(server); }
-  void show(const auto& report) const { json ? fmt::println("{}", encode(report)) : print(report); }
+  void show(const auto& report) {
+    json ? fmt::println("{}", encode(report)) : print(report);
+    has_shown = true;
+  }
+  /// There is only ever one JSON object, and a report says itself what went wrong.
+  void show_failure(const std::string& cause) const {
+    if (json && !has_shown)
+      fmt::println("{}",
+                   encode(std::map<std::string, std::string>{{"error", printable(cause, 4000)}}));
+  }
 };
 
 void define_network_commands(Command program);

@@ -1,8 +1,10 @@
 #include "admin/commands/commands.hpp"
 #include "admin/export/project_export.hpp"
 #include "admin/export/selection.hpp"
+#include "admin/import/more_runs.hpp"
 #include "admin/import/project_add.hpp"
-#include "admin/import/project_options.hpp"
+#include "admin/import/project_settings.hpp"
+#include "admin/reports/progress_line.hpp"
 #include "admin/reports/project_watch.hpp"
 
 namespace foldpost {
@@ -34,9 +36,8 @@ class ProjectCommands {
     on_project(project, "trajectories", "Show how far each trajectory has got", "--only 0,3/1 ")
         .option("--only LIST", export_.only, "Runs or RUN/CLONE, with commas")
         .action([this] {
-          TrajectoryList list{.trajectories = target_.connect().trajectories(name_)};
-          keep_only(list.trajectories, export_.only);
-          target_.show(list);
+          StaffClient server = target_.connect();
+          target_.show(list_trajectories(server, name_, export_.only));
         });
     define_steering(project);
     define_results(project);
@@ -57,28 +58,39 @@ class ProjectCommands {
         "Holds system.xml, integrator.xml and state.xml, or RUN0, RUN1... that do";
     const Command add =
         target_
-            .on_server(project, "add", "Import OpenMM's XML, try it, and start issuing it",
+            .with_json(project, "add", "Import OpenMM's XML, try it, and start issuing it",
                        "foldpost project add ./villin --server alpha --name villin "
                        "--clones 10 --gens 5 --steps 500000")
-            .required("PATH", path_, kPathHelp);
+            .required("PATH", source_.folder, kPathHelp)
+            .option("--server SRV", target_.server, Target::kServerHelp)
+            .flag("--dry-run", dry_run_,
+                  "Import and try it, say what a unit would be, and send nothing");
     with_options(add, options_).action([this] { this->add(); });
     const Command more =
-        on_project(project, "add-runs", "Add runs, from files or from where units ended",
+        on_project(project, "add-runs",
+                   "Add runs, from files, from frames or from where units ended",
                    "--from 0/3/7,2/0/7 --clones 10 ")
-            .option("PATH", path_, kPathHelp)
+            .option("PATH", source_.folder, "As for 'add', or a folder of states alone")
+            .option("--like RUN", source_.like,
+                    "The run whose files PATH lacks, if the runs differ")
             .option(
-                "--from RUN/CLONE/GEN", from_,
-                "In place of PATH: one new run from each of these units' end states, with commas");
-    with_options(more, options_.runs).action([this] { add_runs(); });
+                "--from RUN/CLONE/GEN", source_.unit_ends,
+                "In place of PATH: one new run from each of these units' end states, with commas")
+            .option("--from-frame RUN/CLONE/FRAME", source_.frames,
+                    "The same, from frames that have all atoms");
+    with_options(more, options_.runs).action([this] {
+      StaffClient server = target_.connect();
+      target_.show(add_runs(name_, source_, options_, server));
+    });
   }
 
   void define_steering(Command& project) {
-    with_options(on_project(project, "set",
-                            "Change a project's group, the devices that it needs, or its checks",
-                            "--budget physics --no-beta "),
-                 options_.placement)
+    const Command set =
+        on_project(project, "set", "Change a project's units, credit, group, devices or checks",
+                   "--unit-time 2h --budget physics ");
+    with_options(with_options(set, options_.terms), options_.placement)
         .flag("--no-beta", no_beta_, "Open it to every volunteer")
-        .action([this] { set(); });
+        .action([this] { this->set(); });
     on_project(project, "pause", "Issue no more units; those that are out finish", "")
         .action([this] { set_state(ProjectState::paused); });
     on_project(project, "stop",
@@ -97,7 +109,19 @@ class ProjectCommands {
     on_project(project, "extend", "Make the trajectories longer", "--gens 5 ")
         .required("--gens N", extension_.gens, "How many gens to add to each")
         .option("--run N", extension_.run, "Only this run's")
-        .action([this] { target_.show(target_.connect().extend(name_, extension_)); });
+        .action([this] {
+          const ProgressLine progress("Extending its trajectories");
+          target_.show(target_.connect().extend(name_, extension_));
+        });
+    on_project(project, "remove", "Take a project and its files away; credit stays", "--yes ")
+        .flag("--yes", is_confirmed_, "Do it. Without this, it only says what would go")
+        .flag("--discard", discard_, "Even if some of its results have not been exported")
+        .action([this] {
+          StaffClient server = target_.connect();
+          const ProgressLine progress(is_confirmed_ ? "Removing it" : "Counting its files");
+          target_.show(is_confirmed_ ? server.remove_project(name_, discard_)
+                                     : server.contents(name_));
+        });
   }
 
   void define_results(Command& project) {
@@ -108,6 +132,8 @@ class ProjectCommands {
     };
     on_export("export", "Write what is new of each trajectory: frames, topology, state and tables")
         .option("--states GENS", export_.states, "Also these gens' end states: all, or such as 0,5")
+        .flag("--recheck", export_.recheck,
+              "Look for missing files in every folder of a large export")
         .action([this] {
           StaffClient server = target_.connect();
           const ExportSummary summary = export_project(name_, export_, server);
@@ -126,8 +152,13 @@ class ProjectCommands {
   }
 
   void add() {
-    const fs::path path = path_.value_or(".");
+    const fs::path path = source_.folder.value_or(".");
     options_.read_file_in(path);
+    if (dry_run_) {
+      target_.show(try_project(path, options_));
+      return;
+    }
+    if (target_.server.empty()) throw BadInput("give --server SRV, or --dry-run to send nothing");
     const ProjectChange placement = options_.placement.change();
     StaffClient server = target_.connect();
     const BudgetReport budgets = server.budgets();
@@ -143,37 +174,24 @@ class ProjectCommands {
       fmt::println("The debug run passed: every step ran, and the server found the results valid.");
   }
 
-  void add_runs() {
-    if (path_.has_value() == from_.has_value())
-      throw BadInput("give either a folder or --from RUN/CLONE/GEN");
-    StaffClient server = target_.connect();
-    if (path_) {
-      options_.read_file_in(*path_);
-      target_.show(foldpost::add_runs(name_, *path_, options_, server));
-      return;
-    }
-    const RunOptions& given = options_.runs;
-    if (given.frame_atoms || given.temperature || given.max_velocity || given.parameters) {
-      throw BadInput(
-          "a branch is like its parent: with --from, only --clones and --gens can be set");
-    }
-    RunAddition addition{.clones = given.clones, .gens = given.gens};
-    for (const std::string& each : split(from_.value_or(""), ", ")) {
-      const auto place = parse_place(each, "RUN/CLONE/GEN", 3, 3);
-      addition.from.emplace_back(place[0], place[1], place[2]);
-    }
-    target_.show(server.add_runs(name_, addition));
-  }
-
   void set() const {
     if (options_.placement.beta && no_beta_) throw BadInput("give --beta or --no-beta, not both");
     ProjectChange change = options_.placement.change();
     if (no_beta_) change.beta = false;
-    if (encode(change) == encode(ProjectChange())) {
+    options_.terms.add_to(change);
+    change.steps = options_.terms.steps;
+    if (encode(change) == encode(ProjectChange()) && !options_.terms.unit_time) {
       throw BadInput("say what to change, such as --budget GROUP: --help lists the options");
     }
     StaffClient server = target_.connect();
     const BudgetReport budgets = server.budgets();
+    if (const auto time = options_.terms.unit_time) {
+      ProjectStatus before = server.project(name_);
+      change.apply_to(before.settings);
+      require_time_for(*time, before.settings.timeout);
+      change.steps =
+          steps_lasting(*time, before.step_cost_s.value_or(1), before.settings.frame_steps);
+    }
     const ProjectStatus project = server.change_project(name_, change);
     if (change.budget) point_out_new_group(budgets, *change.budget);
     target_.show(project);
@@ -200,12 +218,14 @@ class ProjectCommands {
 
   Target& target_;
   std::string name_;
-  std::optional<fs::path> path_;
+  RunSource source_;
   ProjectOptions options_;
   ExportRequest export_;
   Extension extension_;
-  std::optional<std::string> from_;
   std::optional<std::string> trajectory_;
+  bool dry_run_ = false;
+  bool is_confirmed_ = false;
+  bool discard_ = false;
   bool no_beta_ = false;
   bool new_velocities_ = false;
   bool drop_states_ = false;

@@ -12,14 +12,14 @@ struct DrainOptions {
   bool cancel = false;
 };
 
-void audit_server(const Target& target) {
+void audit_server(Target& target) {
   const AuditReport report = target.connect().audit();
   target.show(report);
   if (report.problem_count > 0)
     throw Error("the audit found {}", count_of(report.problem_count, "problem"));
 }
 
-void drain_server(const Target& target, const DrainOptions& given) {
+void drain_server(Target& target, const DrainOptions& given) {
   const auto& [timeout, force, cancel] = given;
   StaffClient server = target.connect();
   const Instant until = os::real_clock().steady() + timeout;
@@ -40,7 +40,7 @@ void drain_server(const Target& target, const DrainOptions& given) {
       describe(timeout), status.server, fmt::join(status.waiting_for, ", and for "));
 }
 
-void finish_copy(const Target& target, std::string_view done, const BackupSummary& summary) {
+void finish_copy(Target& target, std::string_view done, const BackupSummary& summary) {
   target.json ? fmt::println("{}", encode(summary)) : print(done, summary);
   if (summary.damaged.empty()) return;
   throw Error(

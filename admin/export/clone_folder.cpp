@@ -11,7 +11,6 @@ namespace {
 
 constexpr auto kProgressFile = ".progress.json";
 constexpr auto kUnitsFile = "units.csv";
-constexpr auto kGlobalsFile = "globals.csv";
 constexpr auto kStateFile = "state.xml";
 constexpr auto kTopologyFile = "topology.pdb";
 
@@ -140,8 +139,11 @@ void CloneFolder::append(const TrajectoryPage& news, std::int64_t frames_from) {
   const RunFacts& run = news.run.facts;
   ResumedFile frames(path_, kFrames, progress_, "");
   ResumedFile units(path_, kUnitsFile, progress_, units_heading());
-  std::optional<ResumedFile> globals;
-  if (!run.globals.empty()) globals.emplace(path_, kGlobalsFile, progress_, globals_heading(run));
+  const auto tables = sample_tables(run);
+  std::vector<ResumedFile> table_files;
+  table_files.reserve(tables.size());
+  for (const SampleTable& table : tables)
+    table_files.emplace_back(path_, table.csv_name, progress_, table.heading_line());
   for (const UsedUnit& unit : fresh) {
     const std::vector<FileRef>& files = unit.manifest.files;
     if (unit.gen >= frames_from) {
@@ -149,15 +151,18 @@ void CloneFolder::append(const TrajectoryPage& news, std::int64_t frames_from) {
           .for_each_piece([&](std::string_view bytes) { frames.append(bytes); });
     }
     units.append(units_row(unit, run, project_.settings.frame_steps));
-    if (globals && unit.globals_steps) {
-      globals->append(globals_rows(
-          unit, run,
-          os::read_file(fetch(require_file(files, file_name::kGlobals)), kMaxResultBytes)));
+    std::map<std::string, std::string> fetched;
+    for (const auto& [table, file] : std::views::zip(tables, table_files)) {
+      if (!(unit.*table.interval)) continue;
+      if (!fetched.contains(table.file))
+        fetched[table.file] =
+            os::read_file(fetch(require_file(files, table.file)), kMaxResultBytes);
+      file.append(table.rows(unit, fetched[table.file]));
     }
   }
   frames.sync();
   units.sync();
-  if (globals) globals->sync();
+  for (ResumedFile& file : table_files) file.sync();
 
   const UsedUnit& last = news.units.back();
   write_state(last, path_ / kStateFile);

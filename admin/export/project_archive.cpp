@@ -1,9 +1,9 @@
 #include <ranges>
 
 #include "admin/export/clone_folder.hpp"
-#include "admin/export/progress_line.hpp"
 #include "admin/export/project_export.hpp"
 #include "admin/export/selection.hpp"
+#include "admin/reports/progress_line.hpp"
 #include "common/base/quantities.hpp"
 
 namespace foldpost {
@@ -71,11 +71,10 @@ ArchiveSummary archive_project(const std::string& name, const ExportRequest& req
     throw BadInput("{} is not an export: run 'foldpost project export {} OUT' first", request.out,
                    name);
   }
-  auto trajectories = server.trajectories(name);
-  keep_only(trajectories, request.only);
+  const auto trajectories = list_trajectories(server, name, request.only, Time()).trajectories;
   const os::Descriptor lock = claim_export_folder(request.out, project);
   ArchiveSummary summary;
-  ProgressLine progress("Verifying and archiving", std::ssize(trajectories));
+  ProgressLine progress("Verifying and archiving trajectories", std::ssize(trajectories));
   for (const TrajectoryStatus& trajectory : trajectories) {
     CloneFolder clone(request.out, project, trajectory, server);
     if (clone.progress().gens > 0) {

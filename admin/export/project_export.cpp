@@ -2,12 +2,24 @@
 
 #include <set>
 #include "admin/export/clone_folder.hpp"
-#include "admin/export/progress_line.hpp"
 #include "admin/export/selection.hpp"
+#include "admin/reports/progress_line.hpp"
 #include "admin/reports/reports.hpp"
 
 namespace foldpost {
 namespace {
+
+/// With more trajectories than this, looking into every folder would take longer than what is new.
+constexpr std::int64_t kMostAlwaysChecked = 10'000;
+constexpr auto kLatestFile = ".latest.json";
+
+/// What the folder held after the latest export of the whole project.
+struct LatestExport {
+  Time listed_at;
+  std::int64_t trajectories = 0;
+  std::int64_t frames = 0;
+  std::int64_t units = 0;
+};
 
 std::function<bool(std::int64_t)> gens_in(const std::string& list) {
   if (lower_case(list) == "all") return [](std::int64_t /*gen*/) { return true; };
@@ -18,14 +30,16 @@ std::function<bool(std::int64_t)> gens_in(const std::string& list) {
 }
 
 void export_clone(CloneFolder& clone, const TrajectoryStatus& trajectory,
-                  const ProjectStatus& project, ExportSummary& summary) {
+                  const ProjectStatus& project, bool counts_only_news, ExportSummary& summary) {
   const CloneProgress before = clone.bring_up_to_date();
   const CloneProgress& after = clone.progress();
   const auto frames_in = [&](const CloneProgress& progress) {
     return progress.step / project.settings.frame_steps;
   };
-  ++(after.gens > 0 ? summary.trajectories : summary.not_started);
-  summary.frames += frames_in(after);
+  const CloneProgress& counted = counts_only_news ? before : CloneProgress();
+  summary.trajectories += (after.gens > 0 ? 1 : 0) - (counted.gens > 0 ? 1 : 0);
+  summary.frames += frames_in(after) - frames_in(counted);
+  summary.units += after.gens - counted.gens;
   if (after.gens > before.gens) {
     summary.added.push_back({.run = trajectory.run,
                              .clone = trajectory.clone,
@@ -40,29 +54,60 @@ void export_clone(CloneFolder& clone, const TrajectoryStatus& trajectory,
     os::real_disk().replace(facts, encode(project.runs.at(trajectory.run)) + '\n');
 }
 
-}  // namespace
-
-ExportSummary export_project(const std::string& name, const ExportRequest& request,
-                             StaffClient& server) {
+/// Of the trajectories with news since `earlier`, or else of all that have any.
+ExportSummary export_once(const std::string& name, const ExportRequest& request,
+                          const std::optional<LatestExport>& earlier, StaffClient& server) {
+  // A unit's time is taken a little before it is committed.
+  constexpr Duration kOverlap = 1min;
   const auto wanted_states = request.states.transform(gens_in);
   // In this order, so that every trajectory's run is among the project's.
-  auto trajectories = server.trajectories(name);
+  const auto [trajectories, listed_at] = list_trajectories(
+      server, name, request.only, earlier ? earlier->listed_at - kOverlap : Time());
   const ProjectStatus project = server.project(name);
-  keep_only(trajectories, request.only);
-  const os::Descriptor lock = claim_export_folder(request.out, project);
-  ExportSummary summary;
-  ProgressLine progress("Exporting", std::ssize(trajectories));
+  const LatestExport before = earlier.value_or(LatestExport());
+  ExportSummary summary{
+      .trajectories = before.trajectories, .frames = before.frames, .units = before.units};
+  ProgressLine progress("Exporting trajectories", std::ssize(trajectories));
   for (const TrajectoryStatus& trajectory : trajectories) {
     try {
       CloneFolder clone(request.out, project, trajectory, server);
-      export_clone(clone, trajectory, project, summary);
+      export_clone(clone, trajectory, project, earlier.has_value(), summary);
       if (wanted_states) clone.write_states(*wanted_states);
     } catch (const BadInput& problem) {
       summary.problems.emplace_back(problem.what());
     }
     progress.count_one();
   }
+  summary.not_started =
+      (request.only ? std::ssize(trajectories) : project.trajectories) - summary.trajectories;
+  if (request.only || !summary.problems.empty()) return summary;
+  server.note_export(name, summary.units);
+  os::real_disk().replace(request.out / kLatestFile,
+                          encode(LatestExport{.listed_at = listed_at.value_or(Time()),
+                                              .trajectories = summary.trajectories,
+                                              .frames = summary.frames,
+                                              .units = summary.units}));
   return summary;
+}
+
+}  // namespace
+
+ExportSummary export_project(const std::string& name, const ExportRequest& request,
+                             StaffClient& server) {
+  const ProjectStatus project = server.project(name);
+  const os::Descriptor lock = claim_export_folder(request.out, project);
+  auto earlier = os::try_read_json<LatestExport>(request.out / kLatestFile);
+  // Its counts hold only until a folder changes.
+  os::real_disk().remove(request.out / kLatestFile);
+  if (!earlier || earlier->trajectories <= kMostAlwaysChecked ||
+      earlier->units > project.units_used || request.only || request.states || request.recheck)
+    return export_once(name, request, std::nullopt, server);
+  ExportSummary news = export_once(name, request, earlier, server);
+  if (news.units >= project.units_used || !news.problems.empty()) return news;
+  // The server's clock has gone back, or it has been restored.
+  ExportSummary whole = export_once(name, request, std::nullopt, server);
+  whole.added.insert_range(whole.added.begin(), news.added);
+  return whole;
 }
 
 void print(const ExportSummary& summary) {

@@ -10,6 +10,8 @@ struct ExportRequest {
   std::optional<std::string> only;
   /// "all", or gens such as "0,5".
   std::optional<std::string> states;
+  /// Looks into every folder, however many there are.
+  bool recheck = false;
 };
 
 /// What one export has added to one trajectory.
@@ -25,9 +27,10 @@ struct NewUnits {
 };
 
 struct ExportSummary {
-  /// These two count all that the folder now has.
+  /// These three count all that the folder now has.
   std::int64_t trajectories = 0;
   std::int64_t frames = 0;
+  std::int64_t units = 0;
   /// Those with no unit back yet.
   std::int64_t not_started = 0;
   std::vector<NewUnits> added;

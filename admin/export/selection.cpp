@@ -2,8 +2,34 @@
 
 #include <fmt/ranges.h>
 #include <ranges>
+#include <set>
+
+#include "admin/reports/progress_line.hpp"
 
 namespace foldpost {
+namespace {
+
+/// A run and a clone, a run, or the whole project.
+using Place = std::vector<std::int64_t>;
+
+TrajectoryList list_under(StaffClient& server, const std::string& project, const Place& place,
+                          std::optional<Time> since) {
+  TrajectoryList all;
+  Place next = place;
+  for (next.resize(2);;) {
+    const TrajectoryList page = server.trajectories(project, next[0], next[1], since);
+    if (!all.listed_at) all.listed_at = page.listed_at;
+    if (page.trajectories.empty()) return all;
+    for (const TrajectoryStatus& each : page.trajectories) {
+      next = {each.run, each.clone};
+      if (!std::equal(place.begin(), place.end(), next.begin())) return all;
+      all.trajectories.push_back(each);
+    }
+    ++next[1];
+  }
+}
+
+}  // namespace
 
 std::vector<std::int64_t> parse_place(std::string_view text, std::string_view form,
                                       std::size_t least, std::size_t most) {
@@ -22,25 +48,25 @@ std::vector<std::int64_t> parse_place(std::string_view text, std::string_view fo
   return numbers;
 }
 
-void keep_only(std::vector<TrajectoryStatus>& trajectories,
-               const std::optional<std::string>& list) {
-  if (!list) return;
-  std::map<std::vector<std::int64_t>, bool> found;
-  for (const std::string& each : split(*list, ", "))
-    found[parse_place(each, "RUN or RUN/CLONE", 1, 2)];
-  std::erase_if(trajectories, [&](const TrajectoryStatus& trajectory) {
-    bool is_wanted = false;
-    for (const auto& place :
-         {std::vector{trajectory.run}, std::vector{trajectory.run, trajectory.clone}}) {
-      if (found.contains(place)) is_wanted = found[place] = true;
-    }
-    return !is_wanted;
-  });
-  for (const auto& [place, is_there] : found) {
-    if (!is_there)
+TrajectoryList list_trajectories(StaffClient& server, const std::string& project,
+                                 const std::optional<std::string>& only,
+                                 std::optional<Time> since) {
+  const ProgressLine progress("Listing the trajectories");
+  if (!only) return list_under(server, project, {}, since);
+  std::set<Place> places;
+  for (const std::string& each : split(*only, ", "))
+    places.insert(parse_place(each, "RUN or RUN/CLONE", 1, 2));
+  TrajectoryList all;
+  for (const Place& place : places) {
+    const auto found = list_under(server, project, place, std::nullopt).trajectories;
+    if (found.empty()) {
       throw BadInput("the project has no {} {}", place.size() == 1 ? "run" : "trajectory",
                      fmt::join(place, "/"));
+    }
+    if (place.size() == 1 || !places.contains({place.front()}))
+      all.trajectories.append_range(found);
   }
+  return all;
 }
 
 }  // namespace foldpost

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "common/protocol/steering_messages.hpp"
+#include "admin/staff/staff_client.hpp"
 
 namespace foldpost {
 
@@ -9,8 +9,11 @@ namespace foldpost {
 std::vector<std::int64_t> parse_place(std::string_view text, std::string_view form,
                                       std::size_t least, std::size_t most);
 
-/// Keeps those of the runs and trajectories in `list`, such as "0,3/1". Throws BadInput if one of
-/// them is not there.
-void keep_only(std::vector<TrajectoryStatus>& trajectories, const std::optional<std::string>& list);
+/// The runs and trajectories in `only`, such as "0,3/1", in order; or else all, or with `since`,
+/// those that have had a failure, or a unit used then or later. Throws BadInput if one in `only` is
+/// not there.
+TrajectoryList list_trajectories(StaffClient& server, const std::string& project,
+                                 const std::optional<std::string>& only,
+                                 std::optional<Time> since = std::nullopt);
 
 }  // namespace foldpost

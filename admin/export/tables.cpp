@@ -45,23 +45,44 @@ std::string units_row(const UsedUnit& unit, const RunFacts& run, std::int64_t fr
   return fmt::format("{}\n", fmt::join(fields, ","));
 }
 
-std::string globals_heading(const RunFacts& run) {
-  return fmt::format("step,time_ps,{}\n",
-                     fmt::join(run.globals | std::views::transform(csv_text), ","));
+std::string SampleTable::heading_line() const {
+  std::vector<std::string> names{"step", "time_ps"};
+  for (std::string name : headings) {
+    while (std::ranges::contains(names, name)) name += "_variable";
+    names.push_back(std::move(name));
+  }
+  return fmt::format("{}\n", fmt::join(names | std::views::transform(csv_text), ","));
 }
 
-std::string globals_rows(const UsedUnit& unit, const RunFacts& run, std::string_view file) {
-  const std::int64_t every = unit.globals_steps.value_or(1);
+std::string SampleTable::rows(const UsedUnit& unit, std::string_view bytes) const {
+  const std::int64_t every = (unit.*interval).value_or(1);
   std::int64_t step = unit.first_step - (unit.first_step % every);
-  std::vector<double> row(1 + run.globals.size());
-  std::string rows;
-  for (; std::ssize(file) >= run.globals_row_bytes(); file.remove_prefix(run.globals_row_bytes())) {
-    std::memcpy(row.data(), file.data(), run.globals_row_bytes());
+  std::vector<double> row(columns);
+  const std::size_t row_bytes = row.size() * sizeof(double);
+  std::string lines;
+  for (; bytes.size() >= row_bytes; bytes.remove_prefix(row_bytes)) {
+    std::memcpy(row.data(), bytes.data(), row_bytes);
     step += every;
-    rows += fmt::format("{},{:.12g},{}\n", step, row.front(),
-                        fmt::join(row | std::views::drop(1), ","));
+    lines += fmt::format("{},{:.12g},{}\n", step, row.front(),
+                         fmt::join(std::span(row).subspan(first_column, headings.size()), ","));
   }
-  return rows;
+  return lines;
+}
+
+std::vector<SampleTable> sample_tables(const RunFacts& run) {
+  std::vector<std::string> states;
+  states.reserve(run.states.value_or(0));
+  for (std::int64_t state = 0; state < run.states; ++state)
+    states.push_back(fmt::format("run{}_kt", state));
+  std::vector<SampleTable> tables;
+  tables.emplace_back("globals.csv", file_name::kGlobals, &UsedUnit::globals_steps,
+                      run.globals_columns(), 1, run.globals);
+  tables.emplace_back("series.csv", file_name::kSeries, &UsedUnit::series_steps,
+                      run.series_columns(), 1, run.series);
+  tables.emplace_back("reduced_potentials.csv", file_name::kSeries, &UsedUnit::series_steps,
+                      run.series_columns(), 1 + std::ssize(run.series), states);
+  std::erase_if(tables, [](const SampleTable& table) { return table.headings.empty(); });
+  return tables;
 }
 
 }  // namespace foldpost

@@ -1,1 +1,1 @@
-foldpost_library(admin_import admin_reports xml)
+foldpost_library(admin_import admin_export xml)

@@ -18,7 +18,8 @@ struct CoreOptions {
   std::optional<std::string> precision;
   std::optional<std::int64_t> globals_steps;
   bool disable_pme_stream = false;
-  /// The names of the other options.
+  bool minimize = false;
+  /// The names of the options that change nothing in a result.
   std::vector<std::string> ignored;
 
   [[nodiscard]] std::optional<std::int64_t> checkpoint_steps(std::int64_t unit_steps) const;

@@ -1,215 +1,147 @@
 #include "admin/import/project_add.hpp"
 
-#include <fmt/ranges.h>
 #include <ranges>
 
-#include "admin/import/core_options.hpp"
-#include "admin/import/project_folder.hpp"
-#include "common/runner/core.hpp"
+#include "admin/import/project_settings.hpp"
+#include "admin/import/run_states.hpp"
+#include "admin/reports/progress_line.hpp"
+#include "common/budgets/fair_credit.hpp"
 
 namespace foldpost {
 namespace {
 
-constexpr std::int64_t kUsualFramesInUnit = 10;
-constexpr std::int64_t kUsualDebugSteps = 5000;
-constexpr std::int64_t kUsualDebugCredit = 10;
-constexpr double kMaxTemperature = 100'000;
-constexpr double kMaxVelocityLimit = 1e9;
-
-CoreOptions options_of(const std::vector<RunFiles>& runs) {
-  const auto read = [](const RunFiles& run) {
-    return run.core_options.transform(read_core_options).value_or(CoreOptions{});
-  };
-  CoreOptions options = read(runs.front());
-  for (const RunFiles& run : runs) {
-    if (run.core_options != runs.front().core_options && read(run) != options) {
-      throw BadInput(
-          "the runs of a project share one core.xml, but the options for {} differ from "
-          "those for {}: make them alike, or add two projects",
-          run.state, runs.front().state);
-    }
-  }
-  if (!options.ignored.empty()) {
-    fmt::println(stderr, "Ignoring these options of core.xml: {}.",
-                 fmt::join(options.ignored, ", "));
-  }
-  return options;
-}
-
-/// core.xml's, unless --steps has made the trajectory too short to reach it.
-std::int64_t frame_steps_of(const ProjectOptions& given, const CoreOptions& core,
-                            const ProjectSettings& settings) {
-  const std::int64_t usual = settings.steps % kUsualFramesInUnit == 0
-                                 ? settings.steps / kUsualFramesInUnit
-                                 : settings.steps;
-  if (given.frame_steps) return *given.frame_steps;
-  if (!given.steps || core.frame_steps <= settings.trajectory_steps())
-    return core.frame_steps.value_or(usual);
-  fmt::println(stderr, "Taking a frame every {}: core.xml's xtcFreq is longer than a trajectory.",
-               count_of(usual, "step"));
-  return usual;
-}
-
-ProjectSettings settings_of(const ProjectOptions& given, CoreOptions core) {
-  if (!given.name)
-    throw BadInput("the project needs a name: give --name, or set name in project.toml");
-  ProjectSettings settings{
-      .name = *given.name, .description = given.description, .cause = given.cause};
-  given.placement.change().apply_to(settings);
-  if (given.debug) {
-    settings.debug = true;
-    settings.timeout = kUsualDebugTimeout;
-    settings.credit = kUsualDebugCredit;
-    // core.xml gives the lengths for the real thing.
-    core.steps = kUsualDebugSteps;
-    core.frame_steps.reset();
-  }
-  settings.clones = given.runs.clones.value_or(settings.clones);
-  settings.gens = given.runs.gens.value_or(settings.gens);
-  settings.steps = given.steps.value_or(core.steps.value_or(settings.steps));
-  require_between("gens", settings.gens, 1, kMaxGens);
-  settings.frame_steps = frame_steps_of(given, core, settings);
-  settings.frame_atoms = given.runs.frame_atoms.value_or(core.frame_atoms.value_or("all"));
-  settings.globals_steps = given.globals_steps ? given.globals_steps : core.globals_steps;
-  settings.checkpoint_steps =
-      given.checkpoint_steps ? given.checkpoint_steps : core.checkpoint_steps(settings.steps);
-  settings.precision = given.precision.value_or(core.precision.value_or(settings.precision));
-  if (core.disable_pme_stream) settings.disable_pme_stream = true;
-  settings.divisible = !given.indivisible;
-  settings.credit = given.credit.value_or(settings.credit);
-  settings.bonus_k = given.bonus_k.value_or(settings.bonus_k);
-  settings.bonus_cap = given.bonus_cap.value_or(settings.bonus_cap);
-  // Given one of the two, the other makes room for it.
-  settings.timeout =
-      given.timeout.value_or(std::min(settings.timeout, given.deadline.value_or(settings.timeout)));
-  settings.deadline = given.deadline.value_or(std::max(settings.deadline, settings.timeout));
-  check_settings(settings);
-  if (settings.frame_steps > settings.trajectory_steps()) {
-    fmt::println(stderr, "There will be no frames: they fall every {}, and a trajectory has {}.",
-                 count_of(settings.frame_steps, "step"), with_commas(settings.trajectory_steps()));
-  }
-  return settings;
-}
-
-/// With no RUN folders, each section [run.N] makes a run of the same files.
-std::vector<RunFiles> runs_in(const fs::path& path, const ProjectOptions& given) {
-  std::vector<RunFiles> runs = find_runs(path);
-  const auto& sections = given.parameter_values;
-  if (sections.empty()) return runs;
-  require_between("the number of runs", std::ssize(sections), 1, kMaxRuns);
-  if (runs.size() == 1) runs.resize(sections.size(), runs.front());
-  for (const std::int64_t run : std::views::keys(sections)) {
-    if (run >= 0 && run < std::ssize(runs)) continue;
-    throw BadInput("{} has [run.{}], but the runs are 0 to {}: number them from 0, with no gap",
-                   path / "project.toml", run, runs.size() - 1);
-  }
-  return runs;
-}
-
-/// Imported files, kept once each however many runs share them.
-class Staging {
+class NewProject {
  public:
-  RunSpec import(ImportJob job) {
-    const os::ScratchFolder output(scratch_.path());
-    job.folder = output.path();
-    RunSpec run{.facts = import_confined(job)};
-    for (const auto& [name, path] : imported_inputs(job.folder)) {
-      run.inputs.push_back(keep(name, path));
-    }
-    run.topology = keep(ImportJob::kTopology, job.folder / ImportJob::kTopology);
-    return run;
+  NewProject(const fs::path& path, ProjectOptions options)
+      : options_(std::move(options)),
+        files_(runs_in(path, options_, FolderUse::new_project)),
+        core_(core_options_of(files_)),
+        project_{.settings = settings_of(options_, core_)},
+        importer_(options_.runs, project_.settings, core_.minimize) {
+    require_between("runs times clones", std::ssize(files_) * project_.settings.clones, 1,
+                    kMaxTrajectories);
+    if (options_.terms.unit_time)
+      require_time_for(*options_.terms.unit_time, project_.settings.timeout);
   }
 
-  void upload_to(StaffClient& server) const {
-    for (const auto& [hash, file] : files_) server.upload(scratch_.path() / hash.hex(), file);
+  [[nodiscard]] const std::string& name() const { return project_.settings.name; }
+
+  void import() {
+    std::vector<RunFacts> facts;
+    for (const auto& [number, files] : std::views::enumerate(files_)) {
+      ImportJob job = importer_.new_job();
+      add_parameters_of_run(job, options_, number);
+      const auto label = fmt::format("run {} ({} of {})", number, number + 1, files_.size());
+      runs_.push_back(importer_.import(files, std::move(job), label, project_.settings.clones));
+      facts.push_back(runs_.back().spec.facts);
+    }
+    facts.resize(count_states(facts, options_.reduced_potentials, importer_));
+    for (ImportedRun& run : runs_) {
+      plan_series(run.spec, project_.settings, facts, importer_);
+      project_.runs.push_back(run.spec);
+    }
+    if (const auto time = std::exchange(options_.terms.unit_time, std::nullopt)) {
+      options_.terms.steps =
+          steps_lasting(*time, usual_step_cost(dearest().spec.facts.costed_atoms()),
+                        options_.frame_steps ? options_.frame_steps : core_.frame_steps);
+      project_.settings = settings_of(options_, core_);
+    }
+    check_outputs();
+    check_project(project_);
+  }
+
+  ProjectStatus send_to(StaffClient& server) {
+    if (!options_.placement.budget)
+      project_.settings.budget = server.group().value_or(project_.settings.budget);
+    importer_.upload_to(server);
+    const ProgressLine progress("Making its trajectories");
+    return server.add_project(project_);
+  }
+
+  [[nodiscard]] ProjectForecast forecast() const {
+    const ProjectSettings& settings = project_.settings;
+    const ImportedRun& run = dearest();
+    const RunFacts& facts = run.spec.facts;
+    const auto bytes_of_rows = [&](std::int64_t columns, std::optional<std::int64_t> interval) {
+      return columns > 1 ? settings.steps / interval.value_or(settings.frame_steps) * columns *
+                               std::int64_t{sizeof(double)}
+                         : 0;
+    };
+    const auto steps = static_cast<double>(settings.steps);
+    ProjectForecast forecast{
+        .settings = settings,
+        .unit = {.atoms = facts.atoms,
+                 .steps = settings.steps,
+                 .ns = facts.step_size.transform([&](double ps) { return steps * ps / 1000; }),
+                 .reference_s = steps * usual_step_cost(facts.costed_atoms()),
+                 .input_bytes = total_size(run.spec.inputs),
+                 .result_bytes = run.state_bytes +
+                                 (settings.steps / settings.frame_steps * run.frame_bytes) +
+                                 bytes_of_rows(facts.globals_columns(), settings.globals_steps) +
+                                 bytes_of_rows(facts.series_columns(), settings.series_steps),
+                 .credit =
+                     credit_terms(settings, facts.costed_atoms(), {}, Processor::gpu, false).base}};
+    forecast.settings.credit = forecast.unit.credit;
+    for (const RunSpec& each : project_.runs) {
+      forecast.runs.push_back(each.facts);
+      forecast.units += clones_of(each, settings.clones) * settings.gens;
+    }
+    return forecast;
   }
 
  private:
-  FileRef keep(const std::string& name, const fs::path& path) {
-    const os::ReadableFile contents(path);
-    const FileRef file{.name = name, .sha256 = sha256_of_file(contents), .size = contents.size()};
-    fs::rename(path, scratch_.path() / file.sha256.hex());
-    return files_[file.sha256] = file;
+  [[nodiscard]] const ImportedRun& dearest() const {
+    return *std::ranges::max_element(
+        runs_, {}, [](const ImportedRun& run) { return run.spec.facts.costed_atoms(); });
   }
 
-  os::ScratchFolder scratch_;
-  std::map<Hash, FileRef> files_;
+  void check_outputs() const {
+    const ProjectSettings& settings = project_.settings;
+    const auto point_out = [&](const char* what, std::optional<std::int64_t> interval) {
+      if (interval <= settings.trajectory_steps()) return;
+      fmt::println(stderr, "There will be no {}: they fall every {}, and a trajectory has {}.",
+                   what, count_of(interval.value_or(0), "step"),
+                   with_commas(settings.trajectory_steps()));
+    };
+    point_out("frames", settings.frame_steps);
+    point_out("rows in the series", settings.series_steps);
+    point_out("rows of globals", settings.globals_steps);
+    const auto has_globals = [](const RunSpec& run) { return !run.facts.globals.empty(); };
+    if (!settings.globals_steps || std::ranges::any_of(project_.runs, has_globals)) return;
+    throw BadInput(
+        "{} asks for rows of a custom integrator's global variables, but {} has none: leave it "
+        "out, and "
+        "use --series-steps for energies",
+        options_.globals_steps ? "--globals-steps" : "globalVarFreq in core.xml",
+        files_.front().integrator.value_or(""));
+  }
+
+  ProjectOptions options_;
+  std::vector<RunFiles> files_;
+  CoreOptions core_;
+  ProjectSpec project_;
+  RunImporter importer_;
+  std::vector<ImportedRun> runs_;
 };
-
-std::vector<RunSpec> import_runs(const std::vector<RunFiles>& runs, const ProjectOptions& given,
-                                 const std::string& frame_atoms, Staging& staging) {
-  const RunOptions& options = given.runs;
-  require_between("--temperature", options.temperature.value_or(1), 0.001, kMaxTemperature);
-  require_between("--max-velocity", options.max_velocity.value_or(1), 0.001, kMaxVelocityLimit);
-  const auto parameters = options.parameters.transform(parse_enum<ParameterSource>);
-  if (!std::ranges::all_of(runs, [](const RunFiles& run) { return run.topology.has_value(); })) {
-    fmt::println(stderr,
-                 "With no topology.pdb, the export's elements are guessed from masses, and its "
-                 "residues are arbitrary.");
-  }
-  auto values = given.parameter_values;
-  std::vector<RunSpec> imported;
-  for (const RunFiles& files : runs) {
-    fmt::println(stderr, "Importing run {} ({} of {})...", imported.size(), imported.size() + 1,
-                 runs.size());
-    imported.push_back(staging.import({.system = files.system,
-                                       .integrator = files.integrator,
-                                       .state = files.state,
-                                       .topology = files.topology,
-                                       .frame_atoms = frame_atoms,
-                                       .temperature = options.temperature,
-                                       .max_velocity = options.max_velocity,
-                                       .parameters = parameters,
-                                       .parameter_values = values[std::ssize(imported)]}));
-  }
-  return imported;
-}
 
 }  // namespace
 
 ProjectStatus add_project(const fs::path& path, const ProjectOptions& options,
                           StaffClient& server) {
   server.require_projects();
-  const auto runs = runs_in(path, options);
-  ProjectSpec project{.settings = settings_of(options, options_of(runs))};
-  ProjectSettings& settings = project.settings;
-  if (!options.placement.change().budget)
-    settings.budget = server.group().value_or(settings.budget);
-  require_between("runs times clones", std::ssize(runs) * settings.clones, 1, kMaxTrajectories);
+  NewProject project(path, options);
   // Before the import, which can take long.
-  if (std::ranges::contains(server.status().projects, settings.name)) {
-    throw BadInput("the server has a project named {} already: choose another name", settings.name);
-  }
-  Staging staging;
-  project.runs = import_runs(runs, options, settings.frame_atoms.value_or("all"), staging);
-  if (settings.globals_steps && std::ranges::all_of(project.runs, [](const RunSpec& run) {
-        return run.facts.globals.empty();
-      })) {
-    fmt::println(stderr,
-                 "There will be no globals.csv: only a custom integrator has global variables.");
-    settings.globals_steps.reset();
-  }
-  check_project(project);
-  staging.upload_to(server);
-  return server.add_project(project);
+  if (std::ranges::contains(server.status().projects, project.name()))
+    throw BadInput("the server has a project named {} already: choose another name",
+                   project.name());
+  project.import();
+  return project.send_to(server);
 }
 
-ProjectStatus add_runs(const std::string& project, const fs::path& path,
-                       const ProjectOptions& options, StaffClient& server) {
-  const ProjectSettings settings = server.project(project).settings;
-  const auto runs = runs_in(path, options);
-  const auto frame_atoms =
-      options.runs.frame_atoms.or_else([&] { return settings.frame_atoms; }).or_else([&] {
-        return options_of(runs).frame_atoms;
-      });
-  Staging staging;
-  const RunAddition addition{
-      .runs = import_runs(runs, options, frame_atoms.value_or("all"), staging),
-      .clones = options.runs.clones,
-      .gens = options.runs.gens};
-  for (const RunSpec& run : addition.runs) check_run(settings, run);
-  staging.upload_to(server);
-  return server.add_runs(project, addition);
+ProjectForecast try_project(const fs::path& path, const ProjectOptions& options) {
+  NewProject project(path, options);
+  project.import();
+  return project.forecast();
 }
 
 }  // namespace foldpost

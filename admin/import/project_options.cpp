@@ -54,18 +54,46 @@ ProjectChange PlacementOptions::change() const {
   return made;
 }
 
+void TermsOptions::add_to(ProjectChange& change) const {
+  if (steps && unit_time) throw BadInput("give --steps or --unit-time, not both");
+  if (credit.transform(lower_case) == "fair") {
+    change.fair_credit = true;
+  } else if (credit) {
+    change.credit = parse_integer("--credit, unless it is 'fair',", *credit);
+  }
+  change.timeout = timeout;
+  change.deadline = deadline;
+  change.description = description;
+  change.cause = cause;
+}
+
+std::map<std::string, double> RunOptions::parameter_values() const {
+  std::map<std::string, double> values;
+  for (const std::string& each : split(set.value_or(""), ",;")) {
+    const auto sides = split(each, "=");
+    if (sides.size() != 2)
+      throw BadInput("--set has '{}': write it like lambda=0.5", printable(each, 80));
+    if (!values.emplace(sides[0], parse_number(sides[0], sides[1])).second)
+      throw BadInput("--set has {} twice", printable(sides[0], 80));
+  }
+  return values;
+}
+
 void ProjectOptions::read_file_in(const fs::path& project) {
   const fs::path path = project / "project.toml";
   if (!fs::is_regular_file(path)) return;
   SettingsFile file(path);
   // A group on the command line overrides the file's lack of one, and the other way round.
   const PlacementOptions typed = placement;
+  const TermsOptions typed_terms = terms;
   for_each([&](std::string_view usage, auto& member, const char* /*help*/) {
     const std::string key = key_of(usage);
     file.any_value(key, [&](const std::string& text) { take(key, text, member); });
   });
   if (typed.budget) placement.unbudgeted = typed.unbudgeted;
   if (typed.unbudgeted) placement.budget = typed.budget;
+  if (typed_terms.steps) terms.unit_time = typed_terms.unit_time;
+  if (typed_terms.unit_time) terms.steps = typed_terms.steps;
   if (runs.frame_atoms) std::ranges::replace(*runs.frame_atoms, ';', ',');
   const auto number_of = [](const std::string& run) {
     return parse_integer("the number in [run.N]", run);

@@ -35,7 +35,7 @@ void print_placement(const ProjectStatus& project) {
   fmt::println("  a unit costs {} of the reference GPU, {}",
                describe_work(*project.step_cost_s * static_cast<double>(settings.steps)),
                evidence > 0s ? fmt::format("measured over {} of devices' time", describe(evidence))
-                             : "estimated from its atoms");
+                             : "estimated from its forces");
 }
 
 std::string nanoseconds(std::optional<double> amount) {
@@ -79,11 +79,31 @@ void print_run(std::int64_t number, const RunFacts& run) {
   std::string more;
   for (const auto& [name, value] : run.parameters | std::views::take(kParametersShown))
     more += fmt::format(", {} = {:.6g}", printable(name, 60), value);
-  if (run.parent)
+  if (run.keeps_velocities) more += ", with the state's velocities";
+  if (run.parent && run.parent->frame) {
+    more += fmt::format(", from frame {} of {}/{}", *run.parent->frame, run.parent->run,
+                        run.parent->clone);
+  } else if (run.parent) {
     more += fmt::format(", from {}/{}/{}", run.parent->run, run.parent->clone, run.parent->gen);
+  }
   fmt::println("  run {}: {} ({} in frames), {:.4g} K, starting energy {:.1f} kJ/mol{}", number,
                count_of(run.atoms, "atom"), with_commas(run.frame_atoms), run.temperature,
                run.start_energy, more);
+}
+
+/// The last ones, which are those that add-runs has just made.
+void print_runs(const std::vector<RunFacts>& runs) {
+  const std::int64_t first = std::max<std::int64_t>(0, std::ssize(runs) - kRunsShown);
+  if (first > 0) fmt::println("  (--json lists every run)");
+  for (std::int64_t number = first; number < std::ssize(runs); ++number)
+    print_run(number, runs[number]);
+}
+
+void print_series(const ProjectSettings& settings, const RunFacts& run) {
+  if (!settings.series_steps) return;
+  fmt::println("  every {}: {}{}", count_of(*settings.series_steps, "step"),
+               printable(fmt::to_string(fmt::join(run.series, ", "))),
+               run.states ? ", and reduced potentials in " + count_of(*run.states, "state") : "");
 }
 
 }  // namespace
@@ -106,9 +126,11 @@ void print(const ProjectStatus& project) {
                                  count_of(settings.clones, "clone"), count_of(settings.gens, "gen"))
                    : count_of(runs, "run") + ", in gens",
                count_of(settings.steps, "step"), with_commas(settings.frame_steps));
+  print_series(settings, project.runs.front());
   fmt::println(
-      "  {} a unit; timeout {}, deadline {}; {}", count_of(settings.credit, "point"),
-      describe(settings.timeout), describe(settings.deadline),
+      "  {} a unit{}; timeout {}, deadline {}; {}", count_of(settings.credit, "point"),
+      settings.fair_credit ? ", by its work" : "", describe(settings.timeout),
+      describe(settings.deadline),
       settings.unbudgeted.value_or(false) ? "unbudgeted" : "budget group " + settings.budget);
   print_placement(project);
   fmt::println("  {} of {} complete; {} used, {} out", with_commas(project.trajectories_complete),
@@ -120,11 +142,50 @@ void print(const ProjectStatus& project) {
     fmt::println("  {} failed or invalid; the latest was {}",
                  count_of(project.units_failed, "unit"), *project.last_failure);
   }
-  // The last ones, which are those that add-runs has just made.
-  const std::int64_t first = std::max<std::int64_t>(0, std::ssize(project.runs) - kRunsShown);
-  if (first > 0) fmt::println("  (--json lists every run)");
-  for (std::int64_t number = first; number < std::ssize(project.runs); ++number)
-    print_run(number, project.runs[number]);
+  print_runs(project.runs);
+}
+
+void print(const ProjectForecast& forecast) {
+  const auto& [settings, runs, units, unit] = forecast;
+  fmt::println("{} would have {}. Nothing has been sent.", settings.name, count_of(units, "unit"));
+  fmt::println("  a unit{}: {}, {}{}, a frame every {}",
+               runs.size() > 1 ? " of its largest run" : "", count_of(unit.atoms, "atom"),
+               count_of(unit.steps, "step"),
+               unit.ns ? fmt::format(" ({} ns)", nanoseconds(unit.ns)) : "",
+               with_commas(settings.frame_steps));
+  print_series(settings, runs.front());
+  fmt::println("  it takes about {} on the reference GPU, and pays {}",
+               describe_work(unit.reference_s), count_of(unit.credit, "point"));
+  fmt::println("  a host downloads {} and returns about {}", describe_bytes(unit.input_bytes),
+               describe_bytes(unit.result_bytes));
+  const auto all = static_cast<double>(units);
+  fmt::println(
+      "  all its units take about {}, and return about {}", describe_work(all * unit.reference_s),
+      describe_bytes(std::llround(std::min(all * static_cast<double>(unit.result_bytes), 1e18))));
+  print_runs(runs);
+}
+
+void print(const ProjectContents& contents) {
+  fmt::println("{} {}: {}, {} and {} of files. All credit stays.",
+               contents.is_removed ? "Removed" : "This would remove", contents.name,
+               count_trajectories(contents.trajectories), count_of(contents.units, "unit"),
+               describe_bytes(contents.bytes));
+  if (contents.units_out > 0)
+    fmt::println("Hosts are to hand back {}, whose steps are paid but not kept.",
+                 count_of(contents.units_out, "unit"));
+  if (contents.is_removed) return;
+  if (const auto& latest = contents.latest_export) {
+    fmt::println("{} exported it at {}, with {}.", latest->by.value_or("Staff"),
+                 describe(latest->at.value_or(Time())),
+                 contents.units_not_exported() == 0
+                     ? "every unit"
+                     : "all but " + count_of(contents.units_not_exported(), "unit"));
+  } else {
+    fmt::println("The server knows of no export of the whole project.");
+  }
+  fmt::println(
+      "Nothing has been removed. To go ahead, run this again with --yes{}.",
+      contents.units_not_exported() > 0 ? " after an export, or with --yes --discard" : "");
 }
 
 void print(const ProjectList& list) {

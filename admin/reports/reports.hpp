@@ -15,6 +15,27 @@ struct ProjectList {
   std::vector<ProjectStatus> projects;
 };
 
+/// What a project would be, if it were added.
+struct ProjectForecast {
+  /// Of the run whose step costs most.
+  struct Unit {
+    std::int64_t atoms = 0;
+    std::int64_t steps = 0;
+    /// Empty for an integrator that varies its step.
+    std::optional<double> ns;
+    /// On the reference GPU.
+    double reference_s = 0;
+    std::int64_t input_bytes = 0;
+    std::int64_t result_bytes = 0;
+    std::int64_t credit = 0;
+  };
+
+  ProjectSettings settings;
+  std::vector<RunFacts> runs;
+  std::int64_t units = 0;
+  Unit unit;
+};
+
 struct StaffList {
   std::vector<StaffEntry> staff;
 };
@@ -24,6 +45,8 @@ std::string count_trajectories(std::int64_t count);
 
 void print(const ServerStatus& status);
 void print(const ProjectStatus& project);
+void print(const ProjectForecast& forecast);
+void print(const ProjectContents& contents);
 void print(const ProjectList& list);
 void print(const TrajectoryList& list);
 void print(const StaffLog& log);

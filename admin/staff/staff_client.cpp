@@ -156,16 +156,25 @@ ProjectStatus StaffClient::extend(const std::string& project, const Extension& e
   return ask<ProjectStatus>("POST", project_route(route::kExtensions, project), extension);
 }
 
-std::vector<TrajectoryStatus> StaffClient::trajectories(const std::string& project) {
-  std::vector<TrajectoryStatus> all;
-  for (;;) {
-    const std::string from =
-        all.empty() ? "?run=0&clone=0"
-                    : fmt::format("?run={}&clone={}", all.back().run, all.back().clone + 1);
-    const auto page = get<TrajectoryList>(project_route(route::kTrajectories, project) + from);
-    if (page.trajectories.empty()) return all;
-    all.append_range(page.trajectories);
-  }
+TrajectoryList StaffClient::trajectories(const std::string& project, std::int64_t run,
+                                         std::int64_t clone, std::optional<Time> since) {
+  return get<TrajectoryList>(
+      project_route(route::kTrajectories, project) + fmt::format("?run={}&clone={}", run, clone) +
+      (since ? fmt::format("&since={}", since->time_since_epoch().count()) : ""));
+}
+
+void StaffClient::note_export(const std::string& project, std::int64_t units) {
+  ask<ExportNote>("PUT", project_route(route::kExport, project), ExportNote{.units = units});
+}
+
+ProjectContents StaffClient::contents(const std::string& project) {
+  return get<ProjectContents>(project_route(route::kContents, project));
+}
+
+ProjectContents StaffClient::remove_project(const std::string& project, bool discard) {
+  return decode<ProjectContents>(
+      send({.method = "DELETE",
+            .target = project_route(route::kProject, project) + (discard ? "?discard=1" : "")}));
 }
 
 TrajectoryList StaffClient::change_trajectory(const std::string& project, std::int64_t run,

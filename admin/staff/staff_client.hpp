@@ -35,7 +35,14 @@ class StaffClient {
   ProjectStatus change_project(const std::string& name, const ProjectChange& change);
   ProjectStatus add_runs(const std::string& project, const RunAddition& addition);
   ProjectStatus extend(const std::string& project, const Extension& extension);
-  std::vector<TrajectoryStatus> trajectories(const std::string& project);
+  /// One page, from that run and clone on. With `since`, only those that have had a failure, or a
+  /// unit used then or later.
+  TrajectoryList trajectories(const std::string& project, std::int64_t run, std::int64_t clone,
+                              std::optional<Time> since);
+  void note_export(const std::string& project, std::int64_t units);
+  ProjectContents contents(const std::string& project);
+  /// Unless `discard` is set, it must have been exported.
+  ProjectContents remove_project(const std::string& project, bool discard);
   /// With all its units so far, from `gen` on.
   TrajectoryPage trajectory(const std::string& project, std::int64_t run, std::int64_t clone,
                             std::int64_t gen = 0);

@@ -30,7 +30,7 @@ void play_host(DirectoryFile& directory, Policy policy, std::latch& all_connecte
       .grant = Signed<HostGrant>::sign({.host = key.public_key()}, key).envelope(),
       .name = "crowd",
       .device = "cpu",
-      .traits = DeviceTraits(),
+      .traits = DeviceTraits{.records_series = true},
       .records_globals = true};
   try {
     link.send({.target = route::kDirectory});

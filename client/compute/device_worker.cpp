@@ -257,8 +257,7 @@ Manifest DeviceWorker::manifest_of(const Ticket& ticket, const RunResult& result
                     .seeds = result.seeds,
                     .engine = result.engine};
   if (!steps_count(ticket.unit, result.steps)) return manifest;
-  for (const std::string name : {file_name::kState, file_name::kFrames, file_name::kGlobals}) {
-    if (name == file_name::kGlobals && !ticket.unit.globals_steps) continue;
+  for (const std::string& name : ticket.unit.result_files()) {
     const os::ReadableFile file(parts_.units.work_folder(ticket.id) / name);
     manifest.files.push_back({.name = name, .sha256 = sha256_of_file(file), .size = file.size()});
   }

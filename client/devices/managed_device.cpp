@@ -57,6 +57,7 @@ DeviceTraits ManagedDevice::traits() const {
                       .memory_bytes = card.memory_bytes};
   if (card.single_only.value_or(false)) traits.precisions = {"single"};
   if (rules().beta) traits.beta = true;
+  traits.records_series = true;
   return traits;
 }
 

@@ -99,7 +99,7 @@ Lease& Fleet::open_lease(Device& device, ProjectBook& project, const Ticket& tic
       .emplace(ticket.id, Lease{.device = &device,
                                 .project = &project,
                                 .steps = ticket.unit.steps,
-                                .atoms = ticket.limits.atoms,
+                                .atoms = ticket.limits.costed_atoms(),
                                 .expires_at = ticket.issued_at + ticket.deadline,
                                 .watch = Stopwatch(ticket.issued_at)})
       .first->second;
@@ -194,7 +194,10 @@ void Fleet::learn_from(const TicketId& ticket, Lease& lease, std::int64_t steps)
     lease.device->unjudged[ticket] = {
         .project = project.terms.id,
         .seconds = to_seconds(lease.watch.computing()),
-        .usual_cost_s = static_cast<double>(steps) * usual_step_cost(lease.atoms)};
+        .usual_cost_s =
+            static_cast<double>(steps) *
+            usual_step_cost(lease.atoms,
+                            record.traits.platform == "cpu" ? Processor::cpu : Processor::gpu)};
   }
   record.learn(lease.watch, project.terms.cost.of_step(lease.atoms));
 }

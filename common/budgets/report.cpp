@@ -117,7 +117,8 @@ BudgetReport report_budgets(const Scheduler& scheduler) {
          .group = project->lane == Lane::unbudgeted ? std::nullopt : std::optional(settings.budget),
          .running = project->rate,
          .ready = project->ready,
-         .waiting = why_waiting(scheduler, *project)});
+         .waiting = why_waiting(scheduler, *project),
+         .debug = settings.debug});
   }
   return report;
 }

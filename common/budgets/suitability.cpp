@@ -25,7 +25,8 @@ unsigned bit_of(const auto& names, std::string_view name) {
 DeviceKind::DeviceKind(const DeviceTraits& traits)
     : platform(bit_of(kPlatforms, traits.platform.value_or(""))),
       memory_bytes(traits.memory_bytes.value_or(0)),
-      beta(traits.beta.value_or(false)) {
+      beta(traits.beta.value_or(false)),
+      records_series(traits.records_series.value_or(false)) {
   for (const std::string_view precision : kPrecisions) {
     if (can_compute(traits, precision)) precisions |= bit_of(kPrecisions, precision);
   }
@@ -34,7 +35,8 @@ DeviceKind::DeviceKind(const DeviceTraits& traits)
 Requirements::Requirements(const ProjectSettings& project)
     : precision_(bit_of(kPrecisions, project.precision)),
       memory_bytes_(project.min_memory_bytes.value_or(0)),
-      beta_(project.beta.value_or(false)) {
+      beta_(project.beta.value_or(false)),
+      series_(project.series_steps.has_value()) {
   for (const std::string& platform : project.platforms) platforms_ |= bit_of(kPlatforms, platform);
 }
 
@@ -43,11 +45,14 @@ std::optional<Obstacle> Requirements::obstacle_for(const DeviceKind& device) con
   if (platforms_ != 0 && (platforms_ & device.platform) == 0) return Obstacle::platform;
   if ((precision_ & device.precisions) == 0) return Obstacle::precision;
   if (device.memory_bytes < memory_bytes_) return Obstacle::memory;
+  if (series_ && !device.records_series) return Obstacle::old_client;
   return std::nullopt;
 }
 
 std::string need_behind(Obstacle obstacle, const ProjectSettings& project) {
   switch (obstacle) {
+    case Obstacle::old_client:
+      return "a client that is newer than 0.2.0";
     case Obstacle::beta:
       return "a device that is set to take beta projects";
     case Obstacle::platform:

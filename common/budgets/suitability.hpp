@@ -17,9 +17,19 @@ struct DeviceKind {
   unsigned precisions = 0;
   std::int64_t memory_bytes = 0;
   bool beta = false;
+  bool records_series = false;
 };
 
-enum class Obstacle : std::uint8_t { beta, platform, precision, memory, too_slow, too_large, cap };
+enum class Obstacle : std::uint8_t {
+  old_client,
+  beta,
+  platform,
+  precision,
+  memory,
+  too_slow,
+  too_large,
+  cap
+};
 
 /// What a project asks of a device. One that does not say what it has is taken not to have it.
 class Requirements {
@@ -35,6 +45,7 @@ class Requirements {
   unsigned precision_ = 0;
   std::int64_t memory_bytes_ = 0;
   bool beta_ = false;
+  bool series_ = false;
 };
 
 /// What the project needs, such as "a device with 8 GB of memory".

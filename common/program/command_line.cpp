@@ -38,6 +38,12 @@ void print_completions(CLI::App* app, std::span<char*> typed) {
   }
 }
 
+int fail(const ProgramInfo& info, const std::string& cause) {
+  report_failure(info.name, cause);
+  if (info.on_failure) info.on_failure(cause);
+  return 1;
+}
+
 }  // namespace
 
 std::string_view foldpost_version() {
@@ -115,14 +121,18 @@ int run_program(const ProgramInfo& info, std::span<char*> arguments,
     return app.exit(request);
   } catch (const CLI::ParseError& error) {
     const auto unknown = app.remaining(true);
+    const std::string cause =
+        unknown.empty() ? error.what() : fmt::format("'{}' is not expected", unknown[0]);
     fmt::println(stderr, "{}: {}. Run it with --help for the choices and an example.", info.name,
-                 unknown.empty() ? error.what() : fmt::format("'{}' is not expected", unknown[0]));
+                 cause);
+    if (info.on_failure) info.on_failure(cause);
     return kUsageStatus;
   } catch (const AlreadyReported&) {
     return 1;
+  } catch (const std::bad_alloc&) {
+    return fail(info, "it ran out of memory: close other programs, or give it less at a time");
   } catch (const std::exception& error) {
-    report_failure(info.name, error.what());
-    return 1;
+    return fail(info, error.what());
   }
 }
 

@@ -80,6 +80,8 @@ struct ProgramInfo {
   std::string name;
   std::string purpose;
   std::string example;
+  /// Hears of a failure too, beside standard error.
+  std::function<void(const std::string&)> on_failure;
 };
 
 /// Sets logging up, lets `define` add the commands, runs the one given, and returns the exit

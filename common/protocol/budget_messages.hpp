@@ -92,6 +92,7 @@ struct ProjectStanding {
   double running = 0;
   std::int64_t ready = 0;
   std::optional<std::string> waiting;
+  std::optional<bool> debug;
 };
 
 struct BudgetReport {

@@ -38,6 +38,8 @@ struct DeviceTraits {
   std::optional<std::vector<std::string>> precisions;
   /// Its owner also takes projects in beta.
   std::optional<bool> beta;
+  /// Its core follows a unit's `series_steps` and `force_groups`.
+  std::optional<bool> records_series;
 };
 
 struct WorkRequest {

@@ -2,6 +2,8 @@
 
 #include <fmt/ranges.h>
 
+#include <cmath>
+
 #include "common/base/quantities.hpp"
 #include "common/records/names.hpp"
 
@@ -9,9 +11,7 @@ namespace foldpost {
 namespace {
 
 constexpr std::int64_t kMaxSteps = 10'000'000'000;
-constexpr std::int64_t kMaxFramesInUnit = 100'000;
-constexpr std::int64_t kMaxGlobalsInUnit = 1'000'000;
-constexpr std::int64_t kMaxCredit = 1'000'000'000;
+constexpr std::int64_t kMaxRowsInUnit = 1'000'000;
 constexpr Duration kMaxDeadline = 365 * 24h;
 
 void check_placement(const ProjectSettings& settings) {
@@ -40,17 +40,30 @@ void check_placement(const ProjectSettings& settings) {
 
 void check_debug_size(const ProjectSpec& project) {
   const ProjectSettings& settings = project.settings;
-  require_between("a debug project's runs times clones times gens",
-                  std::ssize(project.runs) * settings.clones * settings.gens, 1, kMaxDebugUnits);
+  std::int64_t units = 0;
   double step_of_each_s = 0;
-  for (const RunSpec& run : project.runs) step_of_each_s += usual_step_cost(run.facts.atoms);
-  const auto most = static_cast<std::int64_t>(to_seconds(kMaxDebugCost) / step_of_each_s) /
-                    (settings.clones * settings.gens);
+  for (const RunSpec& run : project.runs) {
+    const std::int64_t of_run = clones_of(run, settings.clones) * settings.gens;
+    units += of_run;
+    step_of_each_s += static_cast<double>(of_run) * usual_step_cost(run.facts.costed_atoms());
+  }
+  require_between("a debug project's runs times clones times gens", units, 1, kMaxDebugUnits);
+  const auto most = static_cast<std::int64_t>(to_seconds(kMaxDebugCost) / step_of_each_s);
   if (settings.steps > most) {
     throw BadInput(
         "a debug project may take {} of the reference GPU: lower --steps from {} to {} or fewer",
         describe(kMaxDebugCost), settings.steps, most);
   }
+}
+
+void resize_units(ProjectSettings& settings, std::int64_t steps) {
+  require_between("steps", steps, 1, kMaxSteps);
+  if (settings.debug.value_or(false))
+    throw BadInput("a debug project goes first, so its units keep their size");
+  settings.gens = (settings.trajectory_steps() + steps - 1) / steps;
+  settings.credit = std::llround(static_cast<double>(settings.credit) * static_cast<double>(steps) /
+                                 static_cast<double>(settings.steps));
+  settings.steps = steps;
 }
 
 }  // namespace
@@ -70,11 +83,21 @@ void ProjectChange::apply_to(ProjectSettings& settings) const {
   if (min_memory_bytes) settings.min_memory_bytes = min_memory_bytes;
   if (skip_checks) settings.skip_checks = *skip_checks;
   if (state) settings.state = state;
+  if (steps) resize_units(settings, *steps);
+  if (credit || fair_credit) settings.fair_credit = fair_credit;
+  if (credit) settings.credit = *credit;
+  // Given one of the two, the other makes room for it.
+  settings.timeout =
+      timeout.value_or(std::min(settings.timeout, deadline.value_or(settings.timeout)));
+  settings.deadline = deadline.value_or(std::max(settings.deadline, settings.timeout));
+  if (description) settings.description = description->empty() ? std::nullopt : description;
+  if (cause) settings.cause = cause->empty() ? std::nullopt : cause;
 }
 
 std::vector<FileRef> RunSpec::files() const {
   std::vector<FileRef> all = inputs;
   all.push_back(topology);
+  all.append_range(clone_states);
   return all;
 }
 
@@ -93,7 +116,9 @@ void check_settings(const ProjectSettings& settings) {
   require_between("frame-steps", settings.frame_steps,
                   (settings.steps + kMaxFramesInUnit - 1) / kMaxFramesInUnit, kMaxSteps);
   require_between("globals-steps", settings.globals_steps.value_or(settings.steps),
-                  (settings.steps + kMaxGlobalsInUnit - 1) / kMaxGlobalsInUnit, kMaxSteps);
+                  (settings.steps + kMaxRowsInUnit - 1) / kMaxRowsInUnit, kMaxSteps);
+  require_between("series-steps", settings.series_steps.value_or(settings.steps),
+                  (settings.steps + kMaxRowsInUnit - 1) / kMaxRowsInUnit, kMaxSteps);
   require_between("checkpoint-steps", settings.checkpoint_steps.value_or(1), 1, kMaxSteps);
   require_between("credit", settings.credit, 0, kMaxCredit);
   require_between("bonus-k", settings.bonus_k, 0, 100);
@@ -115,6 +140,8 @@ void check_run(const ProjectSettings& settings, const RunSpec& run) {
   require_between("atoms", run.facts.atoms, 1, kMaxAtoms);
   require_between("frame_atoms", run.facts.frame_atoms, 1, run.facts.atoms);
   require_between("state_bytes", run.facts.state_bytes, 1, kMaxInputBytes);
+  require_between("cost_atoms", run.facts.costed_atoms(), 1, kMaxCostAtoms);
+  require_between("states", run.facts.states.value_or(0), 0, kMaxStates);
   for (const auto* name : {file_name::kSystem, file_name::kIntegrator, file_name::kState}) {
     require_file(run.inputs, name);
   }
@@ -130,9 +157,12 @@ void check_run(const ProjectSettings& settings, const RunSpec& run) {
 void check_project(const ProjectSpec& project) {
   check_settings(project.settings);
   require_between("the number of runs", std::ssize(project.runs), 1, kMaxRuns);
-  require_between("runs times clones", std::ssize(project.runs) * project.settings.clones, 1,
-                  kMaxTrajectories);
-  for (const auto& run : project.runs) check_run(project.settings, run);
+  std::int64_t trajectories = 0;
+  for (const auto& run : project.runs) {
+    check_run(project.settings, run);
+    trajectories += clones_of(run, project.settings.clones);
+  }
+  require_between("runs times clones", trajectories, 1, kMaxTrajectories);
   if (project.settings.debug.value_or(false)) check_debug_size(project);
 }
 
@@ -140,16 +170,18 @@ ResultLimits result_limits(const ProjectSettings& settings, const RunFacts& run)
   // XTC's worst case is a little over three floats an atom.
   const std::int64_t frame_bytes = 128 + (15 * run.frame_atoms);
   const std::int64_t frames = (settings.steps / settings.frame_steps) + 1;
-  const std::int64_t globals_rows =
-      run.globals.empty()
-          ? 0
-          : (settings.steps / settings.globals_steps.value_or(settings.frame_steps)) + 1;
+  const auto table_bytes = [&](std::int64_t columns, std::optional<std::int64_t> interval) {
+    const std::int64_t rows = (settings.steps / interval.value_or(settings.frame_steps)) + 1;
+    return columns > 1 ? rows * columns * std::int64_t{sizeof(double)} : 0;
+  };
   return {.atoms = run.atoms,
           .moving_atoms = run.moving_atoms,
           .max_velocity = run.max_velocity,
           .max_state_bytes = run.state_bytes,
           .max_bytes = run.state_bytes + (frames * frame_bytes) +
-                       (globals_rows * run.globals_row_bytes()) + kMaxLogBytes};
+                       table_bytes(run.globals_columns(), settings.globals_steps) +
+                       table_bytes(run.series_columns(), settings.series_steps) + kMaxLogBytes,
+          .cost_atoms = run.cost_atoms};
 }
 
 UnitNeeds unit_needs(std::int64_t input_bytes, const ResultLimits& limits) {

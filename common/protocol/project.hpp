@@ -12,9 +12,16 @@
 namespace foldpost {
 
 inline constexpr std::int64_t kMaxAtoms = 10'000'000;
+inline constexpr std::int64_t kMaxCostAtoms = 1000 * kMaxAtoms;
+inline constexpr std::int64_t kMaxCredit = 1'000'000'000;
 inline constexpr std::int64_t kMaxRuns = 10'000;
 inline constexpr std::int64_t kMaxGens = 1'000'000;
 inline constexpr std::int64_t kMaxTrajectories = 2'000'000;
+/// In one request.
+inline constexpr std::int64_t kMaxCloneStates = 100'000;
+/// Of runs whose reduced potentials are recorded: each costs an energy for every sample.
+inline constexpr std::int64_t kMaxStates = 1000;
+inline constexpr std::int64_t kMaxFramesInUnit = 100'000;
 inline constexpr std::int64_t kMaxInputBytes = 2 * kGiB;
 inline constexpr std::int64_t kMaxResultBytes = 16 * kGiB;
 inline constexpr std::int64_t kMaxLogBytes = 64 * kKiB;
@@ -77,6 +84,12 @@ struct ProjectSettings {
   /// Without it, running.
   std::optional<ProjectState> state;
   std::optional<bool> disable_pme_stream;
+  /// Empty for a project that an earlier release added, which records no series.
+  std::optional<std::int64_t> series_steps;
+  /// The force groups whose energies the series has.
+  std::vector<int> energy_groups;
+  /// Each ticket's credit follows from its work, and `credit` is only what a status shows.
+  std::optional<bool> fair_credit;
 
   [[nodiscard]] std::int64_t trajectory_steps() const { return gens * steps; }
   [[nodiscard]] bool is_running() const {
@@ -98,12 +111,21 @@ struct ProjectChange {
   std::optional<std::int64_t> min_memory_bytes;
   std::optional<std::vector<Check>> skip_checks;
   std::optional<ProjectState> state;
+  std::optional<std::int64_t> credit;
+  std::optional<bool> fair_credit;
+  std::optional<Duration> timeout;
+  std::optional<Duration> deadline;
+  /// Trajectories keep their length, and a step keeps its credit.
+  std::optional<std::int64_t> steps;
+  /// An empty one takes it away.
+  std::optional<std::string> description;
+  std::optional<std::string> cause;
 
   /// Throws BadInput if it contradicts itself.
   void apply_to(ProjectSettings& settings) const;
 };
 
-/// The unit at whose end a branched run starts.
+/// The unit at whose end, or at one of whose frames, a branched run starts.
 struct Parent {
   std::int64_t run = 0;
   std::int64_t clone = 0;
@@ -111,6 +133,8 @@ struct Parent {
   /// Of that trajectory. The branch counts its own from 0.
   std::int64_t step = 0;
   TicketId ticket;
+  /// Its place in the trajectory, from 0.
+  std::optional<std::int64_t> frame;
 };
 
 /// What the core found out about a run when it imported it.
@@ -139,9 +163,29 @@ struct RunFacts {
   /// The context's global parameters at the start.
   std::map<std::string, double> parameters;
   std::optional<Parent> parent;
+  /// Its clones start with their state's velocities.
+  std::optional<bool> keeps_velocities;
+  /// In kelvin.
+  std::optional<double> thermostat;
+  /// As in a Unit.
+  std::optional<std::int64_t> force_groups;
+  /// Equal for runs whose forces differ only in their global parameters.
+  std::optional<Hash> forces_hash;
+  /// The atoms of an ordinary system in water whose step takes as long. Without it, `atoms`.
+  std::optional<std::int64_t> cost_atoms;
+  /// The headings of the series, after the time and before the reduced potentials.
+  std::vector<std::string> series;
+  /// The series has a reduced potential in the state of each of the project's first so many runs.
+  std::optional<std::int64_t> states;
+  /// Which of those it samples, if any.
+  std::optional<std::int64_t> own_state;
 
-  /// A row of a unit's globals file: the time and each variable, as doubles.
-  [[nodiscard]] std::int64_t globals_row_bytes() const { return 8 * (1 + std::ssize(globals)); }
+  /// The doubles in a row of each file, which begins with the time.
+  [[nodiscard]] std::int64_t globals_columns() const { return 1 + std::ssize(globals); }
+  [[nodiscard]] std::int64_t series_columns() const {
+    return 1 + std::ssize(series) + states.value_or(0);
+  }
+  [[nodiscard]] std::int64_t costed_atoms() const { return cost_atoms.value_or(atoms); }
 };
 
 struct RunSpec {
@@ -150,8 +194,11 @@ struct RunSpec {
   /// A PDB file of the atoms in the frames.
   FileRef topology;
   RunFacts facts;
+  /// Where its first clones start, in place of the state in `inputs`. A server keeps them only in
+  /// its trajectories.
+  std::vector<FileRef> clone_states;
 
-  /// The inputs and the topology.
+  /// All of the above.
   [[nodiscard]] std::vector<FileRef> files() const;
 };
 
@@ -164,10 +211,17 @@ struct ProjectSpec {
 void check_settings(const ProjectSettings& settings);
 void check_project(const ProjectSpec& project);
 void check_run(const ProjectSettings& settings, const RunSpec& run);
+/// The clones of a run, where `clones` are asked for each.
+inline std::int64_t clones_of(const RunSpec& run, std::int64_t clones) {
+  return run.clone_states.empty() ? clones : std::ssize(run.clone_states);
+}
 
-/// The seconds that the reference GPU takes for a step of an ordinary system. This defines it.
-constexpr double usual_step_cost(std::int64_t atoms) {
-  return 50e-6 + (8e-9 * static_cast<double>(atoms));
+enum class Processor : std::uint8_t { gpu, cpu };
+
+/// The seconds that the reference GPU takes for a step of an ordinary system. This defines it. A
+/// small system leaves most of a GPU idle, but not a CPU, for which the same step is less work.
+constexpr double usual_step_cost(std::int64_t atoms, Processor processor = Processor::gpu) {
+  return (processor == Processor::gpu ? 50e-6 : 1e-6) + (8e-9 * static_cast<double>(atoms));
 }
 
 ResultLimits result_limits(const ProjectSettings& settings, const RunFacts& run);

@@ -150,6 +150,8 @@ struct ProjectStatus {
   std::vector<RunFacts> runs;
   /// Why trajectories that are ready have no host.
   std::optional<std::string> waiting;
+  /// It issues nothing more until they act.
+  std::optional<bool> needs_staff;
   /// In reference seconds, for its largest system.
   std::optional<double> step_cost_s;
   /// How much of devices' time that is measured from. With none, it is estimated from the atoms.
@@ -181,6 +183,7 @@ struct UsedUnit {
   Time accepted_at;
   std::string accepted_by;
   std::optional<std::int64_t> globals_steps;
+  std::optional<std::int64_t> series_steps;
   /// Whether the server recomputed its energy.
   bool energy_checked = false;
   /// The names of the files that the server no longer has.

@@ -11,19 +11,13 @@ inline constexpr auto kRuns = "/v1/staff/projects/{}/runs";
 inline constexpr auto kExtensions = "/v1/staff/projects/{}/extensions";
 inline constexpr auto kTrajectories = "/v1/staff/projects/{}/trajectories";
 inline constexpr auto kArchive = "/v1/staff/projects/{}/archive";
+inline constexpr auto kExport = "/v1/staff/projects/{}/export";
+inline constexpr auto kContents = "/v1/staff/projects/{}/contents";
 }  // namespace route
-
-struct UnitPlace {
-  std::int64_t run = 0;
-  std::int64_t clone = 0;
-  std::int64_t gen = 0;
-};
 
 struct RunAddition {
   /// Imported, with their files uploaded.
   std::vector<RunSpec> runs;
-  /// Each makes a run that starts where that unit ended.
-  std::vector<UnitPlace> from;
   /// Without them, the project's.
   std::optional<std::int64_t> clones;
   std::optional<std::int64_t> gens;
@@ -64,6 +58,30 @@ struct TrajectoryStatus {
 struct TrajectoryList {
   /// In order, from the run and clone that the query names. An empty list is the end.
   std::vector<TrajectoryStatus> trajectories;
+  /// By the server's clock.
+  std::optional<Time> listed_at;
+};
+
+/// The latest export of a whole project. The server fills in all but `units`.
+struct ExportNote {
+  std::int64_t units = 0;
+  std::optional<Time> at;
+  std::optional<std::string> by;
+};
+
+/// What removing a project takes away.
+struct ProjectContents {
+  std::string name;
+  std::int64_t trajectories = 0;
+  std::int64_t units = 0;
+  std::int64_t units_out = 0;
+  std::int64_t bytes = 0;
+  std::optional<ExportNote> latest_export;
+  bool is_removed = false;
+
+  [[nodiscard]] std::int64_t units_not_exported() const {
+    return std::max<std::int64_t>(units - latest_export.value_or(ExportNote()).units, 0);
+  }
 };
 
 struct ArchiveRequest {

@@ -25,17 +25,25 @@ std::string Unit::describe() const {
   return fmt::format("{} run {} clone {} gen {}", project_name, run, clone, gen);
 }
 
+Unit Unit::in_public() const {
+  Unit shown = *this;
+  if (debug.value_or(false)) shown.project_name = kPublicDebugName;
+  return shown;
+}
+
 std::string Ticket::label() const {
   return fmt::format("ticket {}: {}", id, unit.describe());
 }
 
-std::int64_t Unit::frames_in(std::int64_t steps_done) const {
-  return ((first_step + steps_done) / frame_steps) - (first_step / frame_steps);
+std::int64_t Unit::samples_in(std::int64_t steps_done, std::int64_t interval) const {
+  return ((first_step + steps_done) / interval) - (first_step / interval);
 }
 
-std::int64_t Unit::globals_in(std::int64_t steps_done) const {
-  if (!globals_steps) return 0;
-  return ((first_step + steps_done) / *globals_steps) - (first_step / *globals_steps);
+std::vector<std::string> Unit::result_files() const {
+  std::vector<std::string> names{file_name::kState, file_name::kFrames};
+  if (globals_steps) names.emplace_back(file_name::kGlobals);
+  if (series_steps) names.emplace_back(file_name::kSeries);
+  return names;
 }
 
 std::optional<TicketId> ticket_of(const Envelope& record) {

@@ -28,9 +28,13 @@ inline constexpr auto kIntegrator = "integrator";
 inline constexpr auto kState = "state";
 /// An input only when frames hold some of the atoms.
 inline constexpr auto kFrameAtoms = "frame-atoms";
+/// A SeriesPlan: an input only when the series has more than its usual columns.
+inline constexpr auto kSeriesPlan = "series-plan";
 inline constexpr auto kFrames = "frames";
 /// Only for a unit with `globals_steps`.
 inline constexpr auto kGlobals = "globals";
+/// Only for a unit with `series_steps`.
+inline constexpr auto kSeries = "series";
 inline constexpr auto kLog = "log";
 }  // namespace file_name
 
@@ -39,6 +43,9 @@ const FileRef* find_file(const std::vector<FileRef>& files, std::string_view nam
 /// Throws BadInput if there is none.
 const FileRef& require_file(const std::vector<FileRef>& files, std::string_view name);
 std::int64_t total_size(const std::vector<FileRef>& files);
+
+/// No project can have this name.
+inline constexpr auto kPublicDebugName = "(debug)";
 
 struct Unit {
   ProjectId project;
@@ -62,11 +69,23 @@ struct Unit {
   std::optional<std::int64_t> globals_steps;
   /// A GPU may not compute PME beside the other forces, even where that is faster.
   std::optional<bool> disable_pme_stream;
+  /// Energies and other measures are recorded at absolute multiples of this.
+  std::optional<std::int64_t> series_steps;
+  /// The force groups that move the atoms, as bits. Without it, all.
+  std::optional<std::int64_t> force_groups;
+  std::optional<bool> debug;
 
   /// "villin run 0 clone 2 gen 5".
   [[nodiscard]] std::string describe() const;
-  [[nodiscard]] std::int64_t frames_in(std::int64_t steps_done) const;
-  [[nodiscard]] std::int64_t globals_in(std::int64_t steps_done) const;
+  /// The same unit, as public pages show it: a debug project has no name there.
+  [[nodiscard]] Unit in_public() const;
+  /// How many multiples of `interval` its first `steps_done` steps reach.
+  [[nodiscard]] std::int64_t samples_in(std::int64_t steps_done, std::int64_t interval) const;
+  [[nodiscard]] std::int64_t frames_in(std::int64_t steps_done) const {
+    return samples_in(steps_done, frame_steps);
+  }
+  /// The names of those that a result with any steps has.
+  [[nodiscard]] std::vector<std::string> result_files() const;
 };
 
 /// What a server that has never seen the project needs in order to check a result.
@@ -79,6 +98,10 @@ struct ResultLimits {
   std::int64_t max_state_bytes = 0;
   /// For all the files together.
   std::int64_t max_bytes = 0;
+  /// As in RunFacts.
+  std::optional<std::int64_t> cost_atoms;
+
+  [[nodiscard]] std::int64_t costed_atoms() const { return cost_atoms.value_or(atoms); }
 };
 
 struct CreditTerms {
@@ -227,6 +250,8 @@ struct ChangeHeading {
   std::vector<ResultFile> archived;
   /// A backup has every result that the origin accepted before this.
   std::optional<Time> backed_up_to;
+  /// No server needs any file of the project.
+  std::optional<bool> removes_project;
 };
 
 /// The ticket that a record of any type is about, if any.

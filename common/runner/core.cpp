@@ -2,6 +2,7 @@
 
 #include <array>
 #include <atomic>
+#include <ranges>
 
 #include "common/os/clock.hpp"
 #include "common/os/processors.hpp"
@@ -193,10 +194,13 @@ Json StandingCore::await_answer(const Patience& patience, const std::stop_token&
   }
 }
 
-RunFacts import_confined(const ImportJob& job) {
-  Sandbox sandbox{.level = confinement_for_commands(),
-                  .readable = {job.system, job.integrator, job.state}};
-  if (job.topology) sandbox.readable.push_back(*job.topology);
+Imported import_confined(const ImportJob& job) {
+  Sandbox sandbox{.level = confinement_for_commands(), .readable = {job.state}};
+  for (const auto& file : {job.system, job.integrator, job.topology}) {
+    if (file) sandbox.readable.push_back(*file);
+  }
+  if (job.frame) sandbox.readable.push_back(job.frame->frames);
+  if (job.like) sandbox.readable.append_range(std::views::values(job.like->files));
   return run_core(job, {.setup = {.sandbox = sandbox}});
 }
 

@@ -91,7 +91,7 @@ class StandingCore {
 };
 
 /// Both run the job in a core that reaches only the job's own files.
-RunFacts import_confined(const ImportJob& job);
+Imported import_confined(const ImportJob& job);
 void export_confined(const ExportJob& job);
 
 /// The inputs that an ImportJob left in `folder`.

@@ -67,25 +67,68 @@ struct DeviceJob {
 enum class ParameterSource : std::uint8_t { state, system };
 BOOST_DESCRIBE_ENUM(ParameterSource, state, system)
 
-/// Turns a scientist's XML into a run's inputs and topology, written to `folder` by name.
+enum class VariableSource : std::uint8_t { state, integrator };
+BOOST_DESCRIBE_ENUM(VariableSource, state, integrator)
+
+/// A run that has been imported, from which a new one takes what it lacks.
+struct EarlierRun {
+  /// What messages call it, such as "run 3".
+  std::string name;
+  /// Its inputs and its topology.
+  NamedFiles files;
+  RunFacts facts;
+  /// The new run's frames are to have the same atoms, if it has the same particles.
+  bool has_same_selection = true;
+};
+
+struct FrameStart {
+  fs::path frames;
+  /// In that file, from 0.
+  std::int64_t place = 0;
+};
+
+struct Imported {
+  RunFacts facts;
+  /// What the scientist should know of it, in sentences.
+  std::vector<std::string> notes;
+  /// Whether two clones that start alike would part.
+  bool is_random = false;
+  /// As the trial's came to.
+  std::int64_t frame_bytes = 0;
+  std::int64_t state_bytes = 0;
+};
+
+/// Turns a scientist's files into a run's inputs and topology, written to `folder` by name.
 struct ImportJob {
   static constexpr auto kName = "import";
   static constexpr auto kTopology = "topology";
-  using Result = RunFacts;
+  using Result = Imported;
 
-  fs::path system;
-  fs::path integrator;
+  /// Without either, that of `like`.
+  std::optional<fs::path> system;
+  std::optional<fs::path> integrator;
+  /// OpenMM's XML or, for a branch, the state that its parent unit ended in.
   fs::path state;
+  /// What messages call a branch's start.
+  std::optional<std::string> branch;
+  /// The branch starts at this frame of its parent unit.
+  std::optional<FrameStart> frame;
+  /// PDB or mmCIF. Without it, that of `like` if it has the same particles.
   std::optional<fs::path> topology;
-  /// "all", "solute", or indices separated by commas.
-  std::string frame_atoms = "all";
+  /// Without it, all.
+  std::optional<std::string> frame_atoms;
+  std::optional<EarlierRun> like;
   /// Each overrides what the core would work out.
   std::optional<double> temperature;
   std::optional<double> max_velocity;
-  /// Which wins where the two disagree on a parameter. Without it, they must agree.
+  /// Which wins where the state disagrees with the other file. Without it, they must agree.
   std::optional<ParameterSource> parameters;
+  std::optional<VariableSource> variables;
   /// These win over both.
   std::map<std::string, double> parameter_values;
+  std::optional<bool> minimize;
+  std::optional<bool> keep_velocities;
+  std::vector<int> energy_groups;
   fs::path folder;
 };
 

@@ -16,7 +16,8 @@ Trial::Trial(const fs::path& project)
     : facts_(import_confined({.system = xml_in(project, "system"),
                               .integrator = xml_in(project, "integrator"),
                               .state = xml_in(project, "state"),
-                              .folder = scratch_.path()})),
+                              .folder = scratch_.path()})
+                 .facts),
       inputs_(imported_inputs(scratch_.path())) {}
 
 RunJob Trial::unit(std::int64_t steps, const std::string& device) {
@@ -26,7 +27,9 @@ RunJob Trial::unit(std::int64_t steps, const std::string& device) {
                       .steps = steps,
                       .frame_steps = settings.frame_steps,
                       .precision = settings.precision,
-                      .draw_velocities_at = facts_.temperature},
+                      .draw_velocities_at = facts_.temperature,
+                      .series_steps = settings.frame_steps,
+                      .force_groups = facts_.force_groups},
              .limits = result_limits(settings, facts_),
              .inputs = inputs_,
              .folder = scratch_.path() / fmt::format("unit-{}", ++units_),

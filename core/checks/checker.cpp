@@ -4,6 +4,7 @@
 #include "common/science/sanity.hpp"
 #include "core/checks/evidence.hpp"
 #include "core/engine/openmm_state.hpp"
+#include "core/engine/series.hpp"
 #include "core/engine/simulation.hpp"
 
 namespace foldpost::core {
@@ -33,7 +34,7 @@ void check_energy(const Evidence& result, ForceEvaluator& evaluator, const OpenM
     check_claim("starting energy", result.job.energies.start_potential, start.getPotentialEnergy());
   OpenMM::State end;
   try {
-    end = evaluator.evaluate(to_openmm(result.end));
+    end = evaluator.evaluate(to_openmm(result.end), groups_of(result.job.unit));
   } catch (const OpenMM::OpenMMException& failure) {
     throw BadInput("its energy cannot be computed: {}", failure.what());
   }
@@ -52,11 +53,17 @@ void check_energy(const Evidence& result, ForceEvaluator& evaluator, const OpenM
 Checked marks_of(const Evidence& result) {
   constexpr std::size_t kSigns = 96;
   const std::vector<double>& positions = result.end.positions;
-  Checked marks{.position_mark = sha256({reinterpret_cast<const char*>(positions.data()),
-                                         positions.size() * sizeof(double)})};
+  const Unit& unit = result.job.unit;
+  // With its velocities kept, a trajectory may honestly repeat another.
+  const std::string salt = result.job.run.keeps_velocities.value_or(false)
+                               ? fmt::format("{}/{}/{}", unit.project, unit.run, unit.clone)
+                               : "";
+  Checked marks{.position_mark =
+                    sha256(salt + std::string(reinterpret_cast<const char*>(positions.data()),
+                                              positions.size() * sizeof(double)))};
   const auto atoms = atoms_with_mass(result.system);
   if (3 * atoms.size() < kSigns) return marks;
-  std::string signs;
+  std::string signs = salt;
   // From atoms far apart, whose velocities no constraint ties together.
   for (std::size_t sign = 0; sign < kSigns; ++sign) {
     signs += vector_of(result.end.velocities,
@@ -77,12 +84,15 @@ Checked Checker::check(const CheckJob& job, const std::function<void()>& on_read
   auto frame_atoms = from_our_files("list of frame atoms", [&] {
     return read_frame_atoms(job.inputs, cached.system->getNumParticles());
   });
+  const SeriesPlan plan =
+      from_our_files("series plan", [&] { return read_series_plan(job.inputs); });
   std::optional<OpenMM::State> start_forces;
   if (!std::ranges::contains(job.skip, Check::energy)) {
     if (!cached.evaluator)
       cached.evaluator = std::make_unique<ForceEvaluator>(*cached.system, find_device("cpu"));
-    start_forces = from_our_files("starting state",
-                                  [&] { return cached.evaluator->evaluate(to_openmm(start)); });
+    start_forces = from_our_files("starting state", [&] {
+      return cached.evaluator->evaluate(to_openmm(start), groups_of(job.unit));
+    });
   }
   on_ready();
 
@@ -95,6 +105,9 @@ Checked Checker::check(const CheckJob& job, const std::function<void()>& on_read
   if (result.has_frames()) check_frames(result);
   check_physics(result);
   if (start_forces) check_energy(result, *cached.evaluator, *start_forces);
+  if (result.has_frames()) check_tables(result, plan);
+  if (result.has_frames() && start_forces)
+    check_last_row(result, plan, cached.evaluator->context());
   return marks_of(result);
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <openmm/Context.h>
+
 #include "common/runner/jobs.hpp"
 #include "core/engine/mechanics.hpp"
 
@@ -32,6 +34,10 @@ void check_form(const Evidence& result);
 void check_physics(const Evidence& result);
 /// Their number, steps, times, atoms and constraints, and that they lead to the state.
 void check_frames(const Evidence& result);
+/// The rows of its globals and its series: their number and times, and that they fit the state.
+void check_tables(const Evidence& result, const SeriesPlan& plan);
+/// Recomputes the series' last row, if it is of the state. `at_end` is a context in that state.
+void check_last_row(const Evidence& result, SeriesPlan plan, OpenMM::Context& at_end);
 
 /// `what` is at `time`, in ps, and at `step` of the trajectory.
 void check_time(const Evidence& result, std::string_view what, double time, std::int64_t step);

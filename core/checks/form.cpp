@@ -12,16 +12,6 @@ constexpr double kTimeTolerance = 1e-5;
 /// An integrator's variables are text, and take more room once they are no longer zero.
 constexpr std::int64_t kVariablesGrowth = 4;
 
-void check_globals(const CheckJob& job) {
-  if (!job.unit.globals_steps) return;
-  const auto file = job.result.find(file_name::kGlobals);
-  if (file == job.result.end()) throw BadInput("it has no globals file");
-  const std::int64_t due = job.unit.globals_in(job.steps) * job.run.globals_row_bytes();
-  if (const std::int64_t size = os::size_or_zero(file->second); size != due) {
-    throw BadInput("its globals file has {} bytes, not {}", size, due);
-  }
-}
-
 }  // namespace
 
 void check_time(const Evidence& result, std::string_view what, double time, std::int64_t step) {
@@ -50,7 +40,6 @@ void check_form(const Evidence& result) {
   }
   if (!end.integrator.empty()) decompress(end.integrator, kVariablesGrowth * job.run.state_bytes);
   to_openmm(end);
-  if (result.has_frames()) check_globals(job);
 }
 
 }  // namespace foldpost::core

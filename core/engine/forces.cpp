@@ -2,11 +2,11 @@
 
 #include <openmm/Force.h>
 #include <openmm/Platform.h>
-#include <openmm/serialization/XmlSerializer.h>
 
 #include <cmath>
 
 #include "common/science/sanity.hpp"
+#include "core/engine/dropped_settings.hpp"
 #include "core/engine/mechanics.hpp"
 
 namespace foldpost::core {
@@ -15,7 +15,7 @@ namespace {
 /// Constraints can take half a minute to set up. Barostats and thermostats reseed a generator that
 /// OpenMM shares between contexts. None of them adds a force.
 std::unique_ptr<OpenMM::System> forces_only(const OpenMM::System& system) {
-  std::unique_ptr<OpenMM::System> copy(OpenMM::XmlSerializer::clone(system));
+  std::unique_ptr<OpenMM::System> copy = copy_of(system);
   for (int index = copy->getNumForces() - 1; index >= 0; --index) {
     const std::string& type = type_of(copy->getForce(index));
     if (type.ends_with("Barostat") || type.ends_with("Thermostat")) copy->removeForce(index);
@@ -64,27 +64,26 @@ ForceEvaluator::ForceEvaluator(const OpenMM::System& system, const Device& devic
       context_(*system_, integrator_, *device.platform,
                device.properties(device.usual_precision())) {}
 
-OpenMM::State ForceEvaluator::evaluate(const OpenMM::State& state) {
-  std::array<OpenMM::Vec3, 3> box;
-  state.getPeriodicBoxVectors(box[0], box[1], box[2]);
+OpenMM::State ForceEvaluator::evaluate(const OpenMM::State& state, int groups) {
+  const Box box = box_of(state);
   context_.setPeriodicBoxVectors(box[0], box[1], box[2]);
   context_.setPositions(state.getPositions());
   for (const auto& [name, value] : state.getParameters()) {
     if (context_.getParameters().contains(name)) context_.setParameter(name, value);
   }
-  return context_.getState(OpenMM::State::Forces | OpenMM::State::Energy);
+  return context_.getState(OpenMM::State::Forces | OpenMM::State::Energy, false, groups);
 }
 
-Comparison ForceEvaluator::compare(const OpenMM::State& state) {
-  const Comparison found = compare_forces(*system_, state, evaluate(state));
+Comparison ForceEvaluator::compare(const OpenMM::State& state, int groups) {
+  const Comparison found = compare_forces(*system_, state, evaluate(state, groups));
   if (!std::isfinite(found.force_rmse + found.energy)) {
     throw Error("its forces or its energy are not finite");
   }
   return found;
 }
 
-Comparison ForceEvaluator::confirm(const OpenMM::State& state) {
-  const Comparison found = compare(state);
+Comparison ForceEvaluator::confirm(const OpenMM::State& state, int groups) {
+  const Comparison found = compare(state, groups);
   check_agreement(found.force_rmse, found.energy, found.baseline_energy,
                   context_.getPlatform().getName());
   return found;

@@ -11,6 +11,13 @@
 
 namespace foldpost::core {
 
+inline constexpr int kAllGroups = -1;
+
+/// The force groups that move the unit's atoms. The others only measure.
+inline int groups_of(const Unit& unit) {
+  return static_cast<int>(unit.force_groups.value_or(kAllGroups));
+}
+
 /// In kJ/mol/nm: the largest component. Throws BadInput if one is not finite.
 double largest_force(const OpenMM::System& system, const OpenMM::State& state);
 
@@ -27,11 +34,13 @@ class ForceEvaluator {
   ForceEvaluator(const OpenMM::System& system, const Device& device);
 
   /// The forces and the energy at the positions, box and parameters of `state`.
-  OpenMM::State evaluate(const OpenMM::State& state);
+  OpenMM::State evaluate(const OpenMM::State& state, int groups = kAllGroups);
+  /// It is where the latest evaluation left it.
+  OpenMM::Context& context() { return context_; }
   /// `state` has positions, parameters, forces and energy.
-  Comparison compare(const OpenMM::State& state);
+  Comparison compare(const OpenMM::State& state, int groups = kAllGroups);
   /// Throws Error unless the two agree.
-  Comparison confirm(const OpenMM::State& state);
+  Comparison confirm(const OpenMM::State& state, int groups = kAllGroups);
 
  private:
   std::unique_ptr<OpenMM::System> system_;

@@ -28,30 +28,8 @@ class MemoryFile {
   os::Descriptor file_{::memfd_create("frame", MFD_CLOEXEC)};
 };
 
-/// As OpenMM wraps them, which it would do on the stepping thread.
-std::vector<OpenMM::Vec3> wrapped_positions(const OpenMM::State& state,
-                                            const std::vector<std::vector<int>>& molecules) {
-  std::vector<OpenMM::Vec3> positions = state.getPositions();
-  std::array<OpenMM::Vec3, 3> box;
-  state.getPeriodicBoxVectors(box[0], box[1], box[2]);
-  for (const std::vector<int>& molecule : molecules) {
-    OpenMM::Vec3 centre;
-    for (const int atom : molecule) centre += positions[atom];
-    centre /= static_cast<double>(molecule.size());
-    OpenMM::Vec3 shift;
-    for (int axis = 2; axis >= 0; --axis) {
-      shift += box.at(axis) * std::floor((centre - shift)[axis] / box.at(axis)[axis]);
-    }
-    for (const int atom : molecule) positions[atom] -= shift;
-  }
-  return positions;
-}
-
 chemfiles::UnitCell cell_of(const OpenMM::State& state) {
-  OpenMM::Vec3 a;
-  OpenMM::Vec3 b;
-  OpenMM::Vec3 c;
-  state.getPeriodicBoxVectors(a, b, c);
+  const auto [a, b, c] = box_of(state);
   const chemfiles::Matrix3D columns(a[0], b[0], c[0], a[1], b[1], c[1], a[2], b[2], c[2]);
   return {columns * kAngstromsInNanometre};
 }
@@ -68,9 +46,9 @@ std::uint32_t word_at(const os::ReadableFile& file, std::int64_t frame_start, st
 }  // namespace
 
 std::string encode_frame(const OpenMM::State& state, const std::vector<int>& atoms,
-                         const std::vector<std::vector<int>>& molecules) {
-  const auto positions = wrapped_positions(state, molecules);
-  chemfiles::Frame frame(molecules.empty() ? chemfiles::UnitCell() : cell_of(state));
+                         const Wrapping& wrapping) {
+  const auto positions = wrapping.positions_of(state);
+  chemfiles::Frame frame(wrapping.has_box() ? cell_of(state) : chemfiles::UnitCell());
   frame.resize(atoms.size());
   for (std::size_t index = 0; index < atoms.size(); ++index) {
     const OpenMM::Vec3 position = positions[atoms[index]] * kAngstromsInNanometre;
@@ -114,6 +92,16 @@ std::vector<FrameHeader> read_frame_headers(const fs::path& path, std::int64_t m
     headers.push_back(header);
   }
   return headers;
+}
+
+Box read_frame_box(const fs::path& path, const FrameHeader& header) {
+  constexpr int kBoxWord = 4;
+  const os::ReadableFile file(path);
+  Box box;
+  for (int number = 0; number < 9; ++number)
+    box.at(number / 3)[number % 3] =
+        std::bit_cast<float>(word_at(file, header.offset, kBoxWord + number));
+  return box;
 }
 
 void for_each_frame(const fs::path& path, const std::vector<FrameHeader>& headers,

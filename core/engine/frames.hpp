@@ -8,16 +8,16 @@
 #include <vector>
 
 #include "common/os/file.hpp"
+#include "core/engine/wrapping.hpp"
 
 namespace foldpost::core {
 
 /// XTC's step is a signed 32-bit number, so a frame has the step's remainder by this.
 inline constexpr std::int64_t kFrameStepModulus = std::int64_t{1} << 31U;
 
-/// The frame of `atoms` in `state`, with each of `molecules` moved whole into the box. With none,
-/// the frame has no box.
+/// The frame of `atoms` in `state`.
 std::string encode_frame(const OpenMM::State& state, const std::vector<int>& atoms,
-                         const std::vector<std::vector<int>>& molecules);
+                         const Wrapping& wrapping);
 
 struct FrameHeader {
   std::int64_t atoms = 0;
@@ -32,6 +32,8 @@ struct FrameHeader {
 
 /// Throws BadInput unless the file is whole frames and nothing else, `max_frames` at most.
 std::vector<FrameHeader> read_frame_headers(const fs::path& path, std::int64_t max_frames);
+
+Box read_frame_box(const fs::path& path, const FrameHeader& header);
 
 /// Gives `visit` each frame's positions, in nm. Throws BadInput unless all unpack, and are finite.
 void for_each_frame(const fs::path& path, const std::vector<FrameHeader>& headers,

@@ -29,6 +29,28 @@ double temperature_of(const OpenMM::System& system, const State& state) {
   return twice_kinetic / (degrees_of_freedom(system) * kGasConstant);
 }
 
+Box box_of(const OpenMM::State& state) {
+  Box box;
+  state.getPeriodicBoxVectors(box[0], box[1], box[2]);
+  return box;
+}
+
+OpenMM::Vec3 nearest_shift(const Box& box, const OpenMM::Vec3& gap) {
+  const auto& [a, b, c] = box;
+  // In a skewed box, the nearest along c and b need not be the nearest of all.
+  const int reach = b[0] != 0 || c[0] != 0 || c[1] != 0 ? 1 : 0;
+  OpenMM::Vec3 best;
+  for (int along_c = -reach; along_c <= reach; ++along_c) {
+    for (int along_b = -reach; along_b <= reach; ++along_b) {
+      OpenMM::Vec3 shift = c * (std::round(gap[2] / c[2]) + along_c);
+      shift += b * (std::round((gap - shift)[1] / b[1]) + along_b);
+      shift += a * std::round((gap - shift)[0] / a[0]);
+      if ((gap - shift).dot(gap - shift) < (gap - best).dot(gap - best)) best = shift;
+    }
+  }
+  return best;
+}
+
 std::vector<Constraint> constraints_of(const OpenMM::System& system) {
   std::vector<Constraint> kept;
   for (int index = 0; index < system.getNumConstraints(); ++index) {

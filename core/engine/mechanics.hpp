@@ -2,15 +2,14 @@
 
 // What a system and a state come to, with no context.
 
+#include <openmm/State.h>
 #include <openmm/System.h>
 #include <cmath>
 #include <optional>
+#include "common/science/series_plan.hpp"
 #include "common/science/state.hpp"
 
 namespace foldpost::core {
-
-/// In kJ/mol/K.
-inline constexpr double kGasConstant = 0.00831446261815324;
 
 /// In rising order.
 std::vector<int> atoms_with_mass(const OpenMM::System& system);
@@ -25,6 +24,12 @@ inline OpenMM::Vec3 vector_of(const std::vector<double>& numbers, std::size_t at
 inline double length_of(const OpenMM::Vec3& vector) {
   return std::sqrt(vector.dot(vector));
 }
+
+/// The vectors a, b and c.
+using Box = std::array<OpenMM::Vec3, 3>;
+Box box_of(const OpenMM::State& state);
+/// The sum of box vectors that comes nearest to `gap`.
+OpenMM::Vec3 nearest_shift(const Box& box, const OpenMM::Vec3& gap);
 
 struct Constraint {
   int first = 0;

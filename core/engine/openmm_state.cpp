@@ -14,13 +14,6 @@ namespace {
 using OpenMM::SerializationNode;
 using OpenMM::Vec3;
 
-/// One of OpenMM's serialization nodes. Its numbers are already text that reads back exactly.
-struct Tree {
-  std::string name;
-  std::map<std::string, std::string> properties;
-  std::vector<Tree> children;
-};
-
 Tree to_tree(const SerializationNode& node) {
   Tree tree{.name = node.getName(), .properties = node.getProperties()};
   for (const auto& child : node.getChildren()) tree.children.push_back(to_tree(child));
@@ -33,24 +26,8 @@ void fill_node(SerializationNode& node, const Tree& tree) {
   for (const Tree& child : tree.children) fill_node(node.createChildNode(child.name), child);
 }
 
-// State keeps these private, but its serializer shows them.
-std::string integrator_variables(const OpenMM::State& state) {
-  SerializationNode root;
-  OpenMM::SerializationProxy::getProxy(typeid(state)).serialize(&state, root);
-  const SerializationNode& node = root.getChildNode("IntegratorParameters");
-  if (node.getChildren().empty() && node.getProperties().empty()) return {};
-  return compress(encode(to_tree(node)));
-}
-
 std::string unpacked_variables(const State& state) {
   return state.integrator.empty() ? "" : decompress(state.integrator, kMaxInputBytes);
-}
-
-std::vector<double> flatten(const std::vector<Vec3>& vectors) {
-  std::vector<double> numbers;
-  numbers.reserve(3 * vectors.size());
-  for (const Vec3& each : vectors) numbers.insert(numbers.end(), {each[0], each[1], each[2]});
-  return numbers;
 }
 
 std::vector<Vec3> to_vectors(std::span<const double> numbers) {
@@ -63,6 +40,26 @@ std::vector<Vec3> to_vectors(std::span<const double> numbers) {
 }
 
 }  // namespace
+
+std::vector<double> flatten(std::span<const Vec3> vectors) {
+  std::vector<double> numbers;
+  numbers.reserve(3 * vectors.size());
+  for (const Vec3& each : vectors) numbers.insert(numbers.end(), {each[0], each[1], each[2]});
+  return numbers;
+}
+
+// State keeps these private, but its serializer shows them.
+std::string integrator_variables(const OpenMM::State& state) {
+  SerializationNode root;
+  OpenMM::SerializationProxy::getProxy(typeid(state)).serialize(&state, root);
+  const SerializationNode& node = root.getChildNode("IntegratorParameters");
+  if (node.getChildren().empty() && node.getProperties().empty()) return {};
+  return compress(encode(to_tree(node)));
+}
+
+Tree variables_of(const State& state) {
+  return state.integrator.empty() ? Tree() : decode<Tree>(unpacked_variables(state));
+}
 
 State capture_state(const OpenMM::Context& context) {
   return from_openmm(context.getState(OpenMM::State::Positions | OpenMM::State::Velocities |
@@ -91,7 +88,7 @@ OpenMM::State to_openmm(const State& state) {
   builder.setVelocities(to_vectors(state.velocities));
   builder.setParameters(state.parameters);
   if (!state.integrator.empty()) {
-    fill_node(builder.updateIntegratorParameters(), decode<Tree>(unpacked_variables(state)));
+    fill_node(builder.updateIntegratorParameters(), variables_of(state));
   }
   return builder.getState();
 }

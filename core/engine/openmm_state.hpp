@@ -9,6 +9,18 @@
 
 namespace foldpost::core {
 
+/// One of OpenMM's serialization nodes. Its numbers are already text that reads back exactly.
+struct Tree {
+  std::string name;
+  std::map<std::string, std::string> properties;
+  std::vector<Tree> children;
+};
+
+std::vector<double> flatten(std::span<const OpenMM::Vec3> vectors);
+/// As a State of ours holds them. `state` has the integrator's parameters.
+std::string integrator_variables(const OpenMM::State& state);
+Tree variables_of(const State& state);
+
 /// Positions are not wrapped into the box.
 State capture_state(const OpenMM::Context& context);
 /// `source` has positions, velocities and parameters, and `integrator` only the integrator's.

@@ -1,15 +1,16 @@
 #include "core/engine/simulation.hpp"
 
+#include <openmm/CompoundIntegrator.h>
 #include <openmm/CustomExternalForce.h>
 #include <openmm/CustomIntegrator.h>
 #include <openmm/QTBIntegrator.h>
-#include <openmm/serialization/XmlSerializer.h>
 #include <ranges>
-
-#include <sstream>
 
 #include "common/base/compress.hpp"
 #include "common/crypto/random.hpp"
+#include "core/engine/dropped_settings.hpp"
+#include "core/engine/forces.hpp"
+#include "core/engine/mechanics.hpp"
 #include "core/engine/openmm_state.hpp"
 
 namespace foldpost::core {
@@ -29,8 +30,7 @@ template <class T>
 std::unique_ptr<T> load(const fs::path& path, int seed) {
   std::string xml = decompress(os::read_file(path, kMaxInputBytes), kMaxInputBytes);
   reseed(xml, seed);
-  std::istringstream stream(std::move(xml));
-  return std::unique_ptr<T>(OpenMM::XmlSerializer::deserialize<T>(stream));
+  return deserialize<T>(std::move(xml));
 }
 
 /// A GPU swaps like molecules as it sorts them, and our CUDA plugin, which is OpenMM 8.6.0's,
@@ -43,6 +43,12 @@ void keep_atoms_in_order(OpenMM::System& system) {
     force->addParticle(atom, {1.0 * atom});
   system.addForce(force.release());
 }
+
+/// OpenMM shows these only to its own Context.
+struct IntegratorInsides : OpenMM::Integrator {
+  using Integrator::getVelocitiesForTemperature;
+  using Integrator::getVelocityTimeOffset;
+};
 
 constexpr int kWholeState = OpenMM::State::Positions | OpenMM::State::Velocities |
                             OpenMM::State::Parameters | OpenMM::State::IntegratorParameters;
@@ -72,7 +78,29 @@ std::vector<std::pair<std::string, double>> globals_of(const OpenMM::Integrator&
   for (int index = 0; custom != nullptr && index < custom->getNumGlobalVariables(); ++index) {
     globals.emplace_back(custom->getGlobalVariableName(index), custom->getGlobalVariable(index));
   }
+  const auto* compound = dynamic_cast<const OpenMM::CompoundIntegrator*>(&integrator);
+  for (int index = 0; compound != nullptr && index < compound->getNumIntegrators(); ++index) {
+    for (const auto& [name, value] : globals_of(compound->getIntegrator(index)))
+      globals.emplace_back(fmt::format("integrator{}_{}", index, name), value);
+  }
   return globals;
+}
+
+void draw_velocities(OpenMM::Context& context, double kelvin, int groups) {
+  constexpr double kConstraintTolerance = 1e-5;
+  const OpenMM::Integrator& integrator = context.getIntegrator();
+  const OpenMM::System& system = context.getSystem();
+  // Not the integrator's seed, or its first noise would repeat these velocities.
+  auto velocities =
+      (integrator.*&IntegratorInsides::getVelocitiesForTemperature)(system, kelvin, fresh_seed());
+  // A leapfrog's velocities are half a step behind its positions.
+  if (const double lag = (integrator.*&IntegratorInsides::getVelocityTimeOffset)(); lag != 0) {
+    const OpenMM::State state = context.getState(OpenMM::State::Forces, false, groups);
+    for (const int atom : atoms_with_mass(system))
+      velocities[atom] -= state.getForces()[atom] * (lag / system.getParticleMass(atom));
+  }
+  context.setVelocities(velocities);
+  context.applyVelocityConstraints(kConstraintTolerance);
 }
 
 Model load_model(const NamedFiles& inputs, int seed) {
@@ -92,10 +120,8 @@ Simulation::Simulation(Model model, const Device& device, const Properties& prop
 
 void Simulation::start(const Unit& unit, const NamedFiles& inputs) {
   context_->setState(to_openmm(read_state(inputs.at(file_name::kState))));
-  if (const auto kelvin = unit.draw_velocities_at) {
-    // Not the integrator's seed, or its first noise would repeat these velocities.
-    context_->setVelocitiesToTemperature(*kelvin, fresh_seed());
-  }
+  if (const auto kelvin = unit.draw_velocities_at)
+    draw_velocities(*context_, *kelvin, groups_of(unit));
 }
 
 Simulation::Place Simulation::place() const {

@@ -14,8 +14,11 @@ int fresh_seed();
 std::unique_ptr<OpenMM::System> load_system(const fs::path& path);
 /// Those of a system with `atoms` that its frames hold, in rising order.
 std::vector<int> read_frame_atoms(const NamedFiles& inputs, int atoms);
-/// A custom integrator's global variables, by name and in its order. Any other has none.
+/// A custom integrator's global variables, by name and in its order, or those of each in a compound
+/// one. Any other has none.
 std::vector<std::pair<std::string, double>> globals_of(const OpenMM::Integrator& integrator);
+/// As OpenMM draws them, but with no kick from the forces outside `groups`.
+void draw_velocities(OpenMM::Context& context, double kelvin, int groups);
 
 /// A run's system and integrator, on no device yet.
 struct Model {

@@ -1,1 +1,1 @@
-foldpost_library(core_import engine xml)
+foldpost_library(core_import engine topology xml)

@@ -1,20 +1,24 @@
 #include "core/import/import_run.hpp"
 
-#include <fmt/ranges.h>
+#include <openmm/CompoundIntegrator.h>
 #include <openmm/NonbondedForce.h>
 #include <openmm/internal/NonbondedForceImpl.h>
 #include <ranges>
 
 #include <cmath>
+#include <set>
 
 #include "common/base/compress.hpp"
 #include "common/os/disk.hpp"
 #include "common/science/sanity.hpp"
-#include "core/engine/mechanics.hpp"
+#include "core/engine/forces.hpp"
+#include "core/engine/frames.hpp"
 #include "core/engine/openmm_state.hpp"
+#include "core/engine/series.hpp"
 #include "core/engine/simulation.hpp"
-#include "core/import/topology.hpp"
-#include "core/import/xml_input.hpp"
+#include "core/import/frame_contents.hpp"
+#include "core/import/starting_state.hpp"
+#include "core/import/system_traits.hpp"
 
 namespace foldpost::core {
 namespace {
@@ -22,12 +26,6 @@ namespace {
 using OpenMM::NonbondedForce;
 
 constexpr int kTrialSteps = 10;
-/// Every host downloads the system, so it is worth packing hard.
-constexpr int kXmlCompression = 15;
-
-bool has(const OpenMM::State& state, OpenMM::State::DataType part) {
-  return (state.getDataTypes() & part) != 0;
-}
 
 /// The next size that every platform's FFT takes as it is.
 int fft_size(int least) {
@@ -42,10 +40,9 @@ int fft_size(int least) {
 
 // Left free, the grid follows the system's default box, which may be stale, and each platform
 // rounds it in its own way.
-void pin_pme(OpenMM::System& system, const OpenMM::State& state) {
-  std::array<OpenMM::Vec3, 3> box;
-  state.getPeriodicBoxVectors(box[0], box[1], box[2]);
-  system.setDefaultPeriodicBoxVectors(box[0], box[1], box[2]);
+void pin_pme(OpenMM::System& system, const State& state) {
+  const std::vector box(std::from_range, state.box);
+  system.setDefaultPeriodicBoxVectors(vector_of(box, 0), vector_of(box, 1), vector_of(box, 2));
   for (int index = 0; index < system.getNumForces(); ++index) {
     auto* force = dynamic_cast<NonbondedForce*>(&system.getForce(index));
     if (force == nullptr) continue;
@@ -64,46 +61,77 @@ void pin_pme(OpenMM::System& system, const OpenMM::State& state) {
   }
 }
 
-void check_atoms(const ImportJob& job, const OpenMM::System& system, const OpenMM::State& state) {
-  require_between(fmt::format("the number of atoms in {}", job.system), system.getNumParticles(), 1,
+XmlInput model_xml(const ImportJob& job, const std::optional<fs::path>& given, const char* input,
+                   std::string_view kind) {
+  if (given) return {*given, kind};
+  if (!job.like) throw BadInput("there is no {}.xml", input);
+  return XmlInput::imported(job.like->files.at(input),
+                            fmt::format("the {} of {}", input, job.like->name));
+}
+
+void check_atoms(const XmlInput& xml, const OpenMM::System& system, const GivenState& given) {
+  require_between("the number of atoms in " + xml.name(), system.getNumParticles(), 1,
                   static_cast<int>(kMaxAtoms));
-  if (!has(state, OpenMM::State::Positions)) {
-    throw BadInput("{} has no positions: get the state with positions=True", job.state);
-  }
-  if (std::ssize(state.getPositions()) != system.getNumParticles()) {
+  if (given.state.atoms() != system.getNumParticles()) {
     throw BadInput("{} has {} atoms but {} has {}: serialize both from the same simulation",
-                   job.state, with_commas(std::ssize(state.getPositions())), job.system,
+                   given.name, with_commas(given.state.atoms()), xml.name(),
                    with_commas(system.getNumParticles()));
+  }
+  if (atoms_with_mass(system).empty())
+    throw BadInput("no particle in {} has mass, so nothing can move", xml.name());
+}
+
+void check_integrator(const XmlInput& xml, const OpenMM::System& system,
+                      std::vector<std::string>& notes) {
+  if (xml.root().select_node("//*[contains(@type, 'NoseHoover')]").node().empty()) return;
+  if (has_force(system, "DrudeForce")) {
+    throw BadInput(
+        "OpenMM reads {} back as a plain NoseHooverIntegrator, which would heat the Drude "
+        "particles: use a "
+        "DrudeLangevinIntegrator",
+        xml.name());
+  }
+  notes.emplace_back(
+      "OpenMM's states do not hold a Nose-Hoover chain, so it starts at rest in each unit, as it "
+      "would after loadState.");
+}
+
+void check_energy_groups(const ImportJob& job, const XmlInput& xml, const OpenMM::System& system) {
+  std::set<int> groups;
+  for (int index = 0; index < system.getNumForces(); ++index) {
+    groups.insert(system.getForce(index).getForceGroup());
+    if (const auto* pairs = dynamic_cast<const NonbondedForce*>(&system.getForce(index)))
+      groups.insert(std::max(pairs->getReciprocalSpaceForceGroup(), pairs->getForceGroup()));
+  }
+  for (const int group : job.energy_groups) {
+    if (groups.contains(group)) continue;
+    throw BadInput(
+        "--energy-groups has {}, but no force of {} is in that group: call setForceGroup first",
+        group, xml.name());
   }
 }
 
-// A state's parameters silently override the system's, so one state copied across lambda windows
-// would make them all the same.
-void load_start(const ImportJob& job, const OpenMM::State& state, OpenMM::Context& context) {
-  const auto defaults = context.getParameters();
-  context.setState(state);
-  for (const auto& [name, value] : job.parameter_values) {
-    if (!defaults.contains(name)) {
-      throw BadInput(
-          "project.toml sets the parameter {}, but {} has no such; it has: {}", printable(name, 80),
-          job.system,
-          defaults.empty() ? "none" : fmt::to_string(fmt::join(std::views::keys(defaults), ", ")));
-    }
-    context.setParameter(name, value);
+/// In kelvin: the integrator's, or else those of the forces that have one.
+std::vector<double> thermostats_of(const XmlInput& integrator_xml, const OpenMM::Context& context) {
+  const OpenMM::Integrator* integrator = &context.getIntegrator();
+  pugi::xml_node element = integrator_xml.root();
+  if (const auto* compound = dynamic_cast<const OpenMM::CompoundIntegrator*>(integrator)) {
+    integrator = &compound->getIntegrator(compound->getCurrentIntegrator());
+    element = *std::next(element.begin(), compound->getCurrentIntegrator());
   }
-  for (const auto& [name, value] : defaults) {
-    if (job.parameter_values.contains(name)) continue;
-    if (job.parameters == ParameterSource::system) context.setParameter(name, value);
-    if (!job.parameters && context.getParameter(name) != value) {
-      throw BadInput(
-          "{} sets {} to {} but {} sets it to {}: say which wins, with --parameters state "
-          "or --parameters system",
-          job.state, name, context.getParameter(name), job.system, value);
+  std::vector<double> found;
+  if (const auto own = element.select_node("descendant-or-self::*/@temperature"))
+    found.push_back(own.attribute().as_double());
+  // OpenMM's and openmmtools' custom thermostats have it by this name.
+  for (const auto& [name, value] : globals_of(*integrator)) {
+    if (name == "kT" && value > 0) found.push_back(value / kGasConstant);
+  }
+  for (const auto* ending : {"AndersenTemperature", "MonteCarloTemperature"}) {
+    for (const auto& [name, value] : context.getParameters()) {
+      if (name.ends_with(ending)) found.push_back(value);
     }
   }
-  context.computeVirtualSites();
-  context.setTime(0);
-  context.setStepCount(0);
+  return found;
 }
 
 /// The usual limit, raised for a system that is hotter or lighter than hydrogen at 300 K.
@@ -111,10 +139,11 @@ double velocity_limit(double temperature, double lightest_mass) {
   return kUsualMaxVelocity * std::max(1.0, std::sqrt(temperature / 300 * 1.008 / lightest_mass));
 }
 
-State try_steps(const ImportJob& job, const RunFacts& facts, OpenMM::Context& context) {
+State try_steps(const std::string& start_name, const RunFacts& facts, int groups,
+                OpenMM::Context& context) {
   try {
     if (!std::isfinite(facts.start_energy)) throw BadInput("its energy is not finite");
-    context.setVelocitiesToTemperature(facts.temperature, fresh_seed());
+    if (!facts.keeps_velocities) draw_velocities(context, facts.temperature, groups);
     context.getIntegrator().step(kTrialSteps);
     State end = capture_state(context);
     check_state(end, kTrialSteps,
@@ -124,9 +153,10 @@ State try_steps(const ImportJob& job, const RunFacts& facts, OpenMM::Context& co
     return end;
   } catch (const std::exception& failure) {
     throw BadInput(
-        "a trial of {} steps from {} failed ({}): minimize the structure, shorten the "
+        "a trial of {} steps from {} failed ({}): minimize the structure, as --minimize does, "
+        "shorten the "
         "step or, if such speeds are meant, raise --max-velocity",
-        kTrialSteps, job.state, failure.what());
+        kTrialSteps, start_name, failure.what());
   }
 }
 
@@ -147,89 +177,129 @@ void write_output(const ImportJob& job, const char* name, std::string_view bytes
 }
 
 template <class T>
-std::string packed_xml(const T& object, const char* root) {
-  std::ostringstream xml;
-  OpenMM::XmlSerializer::serialize(&object, root, xml);
-  return compress(xml.view(), kXmlCompression);
+void write_model(const ImportJob& job, bool is_given, const XmlInput& xml, const T& object,
+                 const char* input, const char* root) {
+  write_output(job, input,
+               is_given || !job.like ? xml.pack(object, root)
+                                     : os::read_file(job.like->files.at(input), kMaxInputBytes));
 }
 
-RunFacts import_checked(const ImportJob& job) {
-  const Device cpu = find_device("cpu");
-  const XmlInput system_xml(job.system, "System");
-  const XmlInput integrator_xml(job.integrator, "Integrator");
+void choose_velocities(const ImportJob& job, const GivenState& given, const OpenMM::System& system,
+                       const std::vector<double>& thermostats, Imported& run) {
+  RunFacts& facts = run.facts;
+  const bool has_velocities =
+      std::ranges::any_of(given.state.velocities, [](double each) { return each != 0; });
+  if (job.keep_velocities.value_or(false)) {
+    if (given.state.velocities.empty())
+      throw BadInput(
+          "{} has no velocities to keep: get the state with velocities=True, or drop "
+          "--keep-velocities",
+          given.name);
+    facts.keeps_velocities = true;
+  }
+  if (!thermostats.empty()) facts.thermostat = thermostats.front();
+  const auto inherited =
+      job.like && !job.integrator ? std::optional(job.like->facts.temperature) : std::nullopt;
+  facts.temperature = job.temperature.or_else([&] { return inherited; })
+                          .or_else([&] { return facts.thermostat; })
+                          .value_or(has_velocities ? temperature_of(system, given.state) : 0);
+  if (!std::isfinite(facts.temperature) || facts.temperature <= 0) {
+    throw BadInput(
+        "clones need a temperature, but no thermostat gives one and {} has no velocities: "
+        "give --temperature",
+        given.name);
+  }
+  for (const double kelvin : thermostats) {
+    if (kelvin != facts.temperature) facts.other_temperatures.push_back(kelvin);
+  }
+  if (has_velocities && !facts.keeps_velocities)
+    run.notes.emplace_back(
+        "Each clone draws velocities of its own. With --keep-velocities it has the state's.");
+}
+
+/// `context` is at the run's start.
+void describe_model(const ImportJob& job, const XmlInput& system_xml,
+                    const XmlInput& integrator_xml, const OpenMM::Context& context, int groups,
+                    RunFacts& facts) {
+  const OpenMM::System& system = context.getSystem();
+  const OpenMM::State start = context.getState(OpenMM::State::Energy, false, groups);
+  const auto moving = atoms_with_mass(system);
+  const double lightest = std::ranges::min(
+      moving | std::views::transform([&](int atom) { return system.getParticleMass(atom); }));
+  const double inherited_limit = job.like && !job.system ? job.like->facts.max_velocity : 0;
+  facts.atoms = system.getNumParticles();
+  facts.moving_atoms = std::ssize(moving);
+  facts.max_velocity = job.max_velocity.value_or(
+      std::max(inherited_limit, velocity_limit(facts.temperature, lightest)));
+  facts.step_size = context.getIntegrator().getStepSize();
+  facts.start_energy = start.getPotentialEnergy();
+  facts.custom_integrator =
+      integrator_xml.type().starts_with("Custom") || integrator_xml.type().starts_with("Compound");
+  facts.globals.assign_range(std::views::keys(globals_of(context.getIntegrator())));
+  facts.parameters = context.getParameters();
+  if (groups != kAllGroups) facts.force_groups = groups;
+  facts.forces_hash = forces_hash(system_xml, groups);
+  facts.cost_atoms = cost_atoms(system_xml, facts.atoms,
+                                system.usesPeriodicBoundaryConditions()
+                                    ? std::optional(start.getPeriodicBoxVolume())
+                                    : std::nullopt,
+                                groups);
+  for (const SeriesColumn& column : series_columns(system, job.energy_groups))
+    facts.series.push_back(column.heading);
+}
+
+Imported import_model(const ImportJob& job, const XmlInput& system_xml,
+                      const XmlInput& integrator_xml, const GivenState& given) {
+  Imported run{.is_random = system_xml.has_random_seed() || integrator_xml.has_random_seed()};
+  RunFacts& facts = run.facts;
   const auto system = system_xml.load<OpenMM::System>();
   const auto integrator = integrator_xml.load<OpenMM::Integrator>();
-  const auto given = XmlInput(job.state, "State").load<OpenMM::State>();
-  check_atoms(job, *system, *given);
-  const auto masses =
-      atoms_with_mass(*system) |
-      std::views::transform([&](int atom) { return system->getParticleMass(atom); }) |
-      std::ranges::to<std::vector>();
-  if (masses.empty()) throw BadInput("no particle in {} has mass, so nothing can move", job.system);
-  pin_pme(*system, *given);
-  write_output(job, file_name::kSystem, packed_xml(*system, "System"));
-  write_output(job, file_name::kIntegrator, packed_xml(*integrator, "Integrator"));
+  check_atoms(system_xml, *system, given);
+  check_integrator(integrator_xml, *system, run.notes);
+  check_energy_groups(job, system_xml, *system);
+  if (job.system) pin_pme(*system, given.state);
+  write_model(job, job.system.has_value(), system_xml, *system, file_name::kSystem, "System");
+  write_model(job, job.integrator.has_value(), integrator_xml, *integrator, file_name::kIntegrator,
+              "Integrator");
 
-  OpenMM::Context context(*system, *integrator, *cpu.platform);
-  load_start(job, *given, context);
+  OpenMM::Context context(*system, *integrator, *find_device("cpu").platform);
+  load_start(job, given, {.system = system_xml.name(), .integrator = integrator_xml.name()},
+             context, run.notes);
   const State start = capture_state(context);
   write_output(job, file_name::kState, encode_state(start));
+  facts.state_bytes = encoded_size_bound(start);
 
-  const auto atoms = select_atoms(job.frame_atoms, context);
-  if (std::ssize(atoms) != start.atoms()) {
+  const auto [atoms, pdb] = choose_frame_contents(job, context, run.notes);
+  facts.frame_atoms = std::ssize(atoms);
+  if (facts.frame_atoms != start.atoms())
     write_output(job, file_name::kFrameAtoms, compress(encode(atoms)));
-  }
-  write_output(job, ImportJob::kTopology,
-               job.topology ? cut_topology(*job.topology, atoms, system->getNumParticles())
-                            : guess_topology(context, atoms));
+  write_output(job, ImportJob::kTopology, pdb);
 
-  const double temperature = job.temperature.or_else([&] { return integrator_xml.temperature(); })
-                                 .or_else([&] { return system_xml.temperature(); })
-                                 .value_or(temperature_of(*system, start));
-  if (!std::isfinite(temperature) || temperature <= 0) {
-    throw BadInput(
-        "clones need a temperature, but no built-in thermostat gives one and {} has no velocities: "
-        "give --temperature",
-        job.state);
-  }
-  RunFacts facts{
-      .atoms = start.atoms(),
-      .moving_atoms = std::ssize(masses),
-      .frame_atoms = std::ssize(atoms),
-      .temperature = temperature,
-      .max_velocity =
-          job.max_velocity.value_or(velocity_limit(temperature, std::ranges::min(masses))),
-      .step_size = integrator->getStepSize(),
-      .start_energy = context.getState(OpenMM::State::Energy).getPotentialEnergy(),
-      .state_bytes = encoded_size_bound(start),
-      .custom_integrator = integrator_xml.type().starts_with("Custom") ||
-                           integrator_xml.type().starts_with("Compound"),
-      .globals = std::views::keys(globals_of(*integrator)) | std::ranges::to<std::vector>(),
-      .parameters = start.parameters};
-  std::vector<std::optional<double>> thermostats{integrator_xml.temperature(),
-                                                 system_xml.temperature()};
-  for (const auto& [name, value] : start.parameters) {
-    if (name.ends_with("Temperature")) thermostats.emplace_back(value);
-  }
-  for (const auto& kelvin : thermostats) {
-    if (kelvin && *kelvin != temperature) facts.other_temperatures.push_back(*kelvin);
-  }
-  learn_from_trial(context, try_steps(job, facts, context), facts);
-  if (integrator_xml.type().starts_with("Variable") ||
-      integrator->getStepSize() != facts.step_size) {
+  const int groups = integrator->getIntegrationForceGroups();
+  choose_velocities(job, given, *system, thermostats_of(integrator_xml, context), run);
+  describe_model(job, system_xml, integrator_xml, context, groups, facts);
+  const State end = try_steps(given.name, facts, groups, context);
+  learn_from_trial(context, end, facts);
+  if (integrator_xml.type().starts_with("Variable") || integrator->getStepSize() != facts.step_size)
     facts.step_size.reset();
-  }
-  return facts;
+  run.state_bytes = std::ssize(encode_state(end));
+  run.frame_bytes = std::ssize(
+      encode_frame(context.getState(OpenMM::State::Positions), atoms, Wrapping(context)));
+  return run;
 }
 
 }  // namespace
 
-RunFacts import_run(const ImportJob& job) {
+Imported import_run(const ImportJob& job) {
+  find_device("cpu");  // For the plugins that some forces need.
+  const XmlInput system = model_xml(job, job.system, file_name::kSystem, "System");
+  const XmlInput integrator = model_xml(job, job.integrator, file_name::kIntegrator, "Integrator");
+  const GivenState given = read_given_state(job);
   try {
-    return import_checked(job);
+    return import_model(job, system, integrator, given);
   } catch (const OpenMM::OpenMMException& error) {
-    throw BadInput("OpenMM cannot set up {} with {} and {}: {}", job.system,
-                   job.integrator.filename(), job.state.filename(), error.what());
+    throw BadInput("OpenMM cannot set up {} with {} and {}: {}", system.name(), integrator.name(),
+                   given.name, error.what());
   }
 }
 

@@ -5,6 +5,6 @@
 namespace foldpost::core {
 
 /// Throws BadInput that names the file and the cause.
-RunFacts import_run(const ImportJob& job);
+Imported import_run(const ImportJob& job);
 
 }  // namespace foldpost::core

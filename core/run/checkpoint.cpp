@@ -21,6 +21,19 @@ Checkpoint parse(std::string_view bytes) {
 
 }  // namespace
 
+std::map<std::string, std::int64_t> Bookmark::sizes() const {
+  std::map<std::string, std::int64_t> found{{file_name::kFrames, frame_bytes}};
+  if (globals_bytes) found[file_name::kGlobals] = *globals_bytes;
+  if (series_bytes) found[file_name::kSeries] = *series_bytes;
+  return found;
+}
+
+void Bookmark::set_sizes(const std::map<std::string, std::int64_t>& sizes) {
+  frame_bytes = sizes.at(file_name::kFrames);
+  if (sizes.contains(file_name::kGlobals)) globals_bytes = sizes.at(file_name::kGlobals);
+  if (sizes.contains(file_name::kSeries)) series_bytes = sizes.at(file_name::kSeries);
+}
+
 void save_checkpoint(os::Disk& disk, const fs::path& folder, const Checkpoint& checkpoint) {
   const std::string rest = encode(checkpoint.bookmark) + '\n' + encode_state(checkpoint.state);
   if (fs::exists(folder / kLatest)) disk.rename(folder / kLatest, folder / kPrevious);
@@ -32,10 +45,8 @@ std::optional<Checkpoint> load_checkpoint(os::Disk& disk, const fs::path& folder
     if (!fs::exists(path)) continue;
     try {
       Checkpoint checkpoint = parse(os::read_file(path, kMaxInputBytes));
-      const Bookmark& counted = checkpoint.bookmark;
-      if (counted.frame_bytes > os::size_or_zero(folder / file_name::kFrames) ||
-          counted.globals_bytes > os::size_or_zero(folder / file_name::kGlobals)) {
-        throw BadInput("its frames are missing");
+      for (const auto& [name, size] : checkpoint.bookmark.sizes()) {
+        if (size > os::size_or_zero(folder / name)) throw BadInput("its {} are missing", name);
       }
       return checkpoint;
     } catch (const BadInput& damage) {

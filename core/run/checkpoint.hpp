@@ -19,8 +19,13 @@ struct Bookmark {
   std::optional<double> start_force;
   std::optional<Energies> energies;
   std::optional<std::string> engine;
-  /// As `frame_bytes`, for the globals file.
+  /// As `frame_bytes`, for the files that the unit has.
   std::optional<std::int64_t> globals_bytes;
+  std::optional<std::int64_t> series_bytes;
+
+  /// Those three, by the names of their files.
+  [[nodiscard]] std::map<std::string, std::int64_t> sizes() const;
+  void set_sizes(const std::map<std::string, std::int64_t>& sizes);
 };
 
 struct Checkpoint {
@@ -31,7 +36,7 @@ struct Checkpoint {
 /// Keeps the one before as a fallback. The frames that it counts must be durable already.
 void save_checkpoint(os::Disk& disk, const fs::path& folder, const Checkpoint& checkpoint);
 
-/// The latest that is whole, and whose frames and globals are all there. The others are removed.
+/// The latest that is whole, and whose frames and rows are all there. The others are removed.
 std::optional<Checkpoint> load_checkpoint(os::Disk& disk, const fs::path& folder);
 
 }  // namespace foldpost::core

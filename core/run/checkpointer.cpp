@@ -8,9 +8,10 @@
 namespace foldpost::core {
 
 // Two states, since the integrator's variables can only be had by serializing all of one.
-Snapshot Snapshot::of(const OpenMM::Context& context) {
+Snapshot Snapshot::of(const OpenMM::Context& context, int groups) {
   using OpenMM::State;
-  return {.state = std::make_shared<State>(context.getState(kEvidence | State::Velocities)),
+  return {.state = std::make_shared<State>(
+              context.getState(kEvidence | State::Velocities, false, groups)),
           .integrator = std::make_shared<State>(context.getState(State::IntegratorParameters))};
 }
 
@@ -23,7 +24,7 @@ Checkpointer::Checkpointer(const RunJob& job, std::shared_ptr<const OpenMM::Syst
       recorder_(recorder),
       stop_(std::move(stop)),
       saved_step_(start_step) {
-  if (on_gpu) comparison_.emplace(system_);
+  if (on_gpu) comparison_.emplace(system_, groups_of(job.unit));
 }
 
 bool Checkpointer::is_idle(Duration patience) {
@@ -46,8 +47,7 @@ void Checkpointer::begin(Bookmark bookmark, Snapshot snapshot, Occasion occasion
                                job_.comparison_limit.value_or(kUsualComparisonLimit), stop_);
         }
         is_comparing_ = false;
-        checkpoint.bookmark.frame_bytes = written.get().frame_bytes;
-        checkpoint.bookmark.globals_bytes = written.get().globals_bytes;
+        checkpoint.bookmark.set_sizes(written.get());
         recorder_.sync();
         save_checkpoint(disk_, job_.folder, checkpoint);
         if (occasion != Occasion::on_the_way) {

@@ -10,7 +10,7 @@ namespace foldpost::core {
 
 /// All that a checkpoint needs of a device, as the device gave it.
 struct Snapshot {
-  static Snapshot of(const OpenMM::Context& context);
+  static Snapshot of(const OpenMM::Context& context, int groups);
 
   /// With velocities and kEvidence.
   std::shared_ptr<const OpenMM::State> state;

@@ -16,8 +16,9 @@ constexpr Duration kPatienceOnStop = 3s;
 
 }  // namespace
 
-CpuComparison::CpuComparison(std::shared_ptr<const OpenMM::System> system)
-    : latest_(in_background([system = std::move(system), cpu = find_device("cpu")]() -> Outcome {
+CpuComparison::CpuComparison(std::shared_ptr<const OpenMM::System> system, int groups)
+    : groups_(groups),
+      latest_(in_background([system = std::move(system), cpu = find_device("cpu")]() -> Outcome {
         os::lower_thread_priority();
         try {
           return {.evaluator = std::make_shared<ForceEvaluator>(*system, cpu)};
@@ -33,14 +34,15 @@ bool CpuComparison::is_due() const {
 
 void CpuComparison::confirm(std::shared_ptr<const OpenMM::State> evidence, Duration patience,
                             const std::stop_token& stop) {
-  latest_ = in_background([earlier = latest_, evidence = std::move(evidence)]() mutable -> Outcome {
-    os::lower_thread_priority();
-    const auto evaluator = std::exchange(earlier, {}).get().evaluator;
-    const Instant began = os::real_clock().steady();
-    if (evaluator) evaluator->confirm(*std::exchange(evidence, nullptr));
-    const Instant now = os::real_clock().steady();
-    return {.evaluator = evaluator, .next_due = now + (kRestAfterComparison * (now - began))};
-  });
+  latest_ = in_background(
+      [earlier = latest_, groups = groups_, evidence = std::move(evidence)]() mutable -> Outcome {
+        os::lower_thread_priority();
+        const auto evaluator = std::exchange(earlier, {}).get().evaluator;
+        const Instant began = os::real_clock().steady();
+        if (evaluator) evaluator->confirm(*std::exchange(evidence, nullptr), groups);
+        const Instant now = os::real_clock().steady();
+        return {.evaluator = evaluator, .next_due = now + (kRestAfterComparison * (now - began))};
+      });
   for (Duration waited{}; !is_ready(latest_, kLookForStopEvery); waited += kLookForStopEvery) {
     if (stop.stop_requested() && waited >= kPatienceOnStop) return;
     if (waited >= patience) {

@@ -11,7 +11,7 @@ namespace foldpost::core {
 /// on a busy machine, so nobody has to wait for it. For one thread at a time.
 class CpuComparison {
  public:
-  explicit CpuComparison(std::shared_ptr<const OpenMM::System> system);
+  CpuComparison(std::shared_ptr<const OpenMM::System> system, int groups);
 
   /// Whether another could begin at once, and keep them under a tenth of the time. Throws Error if
   /// one that nobody waited for has found a difference.
@@ -28,6 +28,7 @@ class CpuComparison {
     Instant next_due;
   };
 
+  int groups_;
   std::shared_future<Outcome> latest_;
 };
 

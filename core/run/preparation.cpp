@@ -25,7 +25,7 @@ PreparedUnit put_on_device(const RunJob& job, const Device& device, Model model,
   const auto saved = load_checkpoint(disk, job.folder);
   saved ? simulation.context().setState(to_openmm(saved->state))
         : simulation.start(job.unit, job.inputs);
-  const OpenMM::State start = simulation.context().getState(kEvidence);
+  const OpenMM::State start = simulation.context().getState(kEvidence, false, groups_of(job.unit));
   unit.bookmark =
       saved ? saved->bookmark : Bookmark{.start_potential = energies_of(start, 0).potential};
   if (!unit.bookmark.start_force) {

@@ -3,6 +3,7 @@
 #include <ranges>
 
 #include "core/engine/background.hpp"
+#include "core/engine/forces.hpp"
 #include "core/engine/frames.hpp"
 #include "core/engine/simulation.hpp"
 
@@ -10,20 +11,20 @@ namespace foldpost::core {
 namespace {
 
 constexpr std::size_t kMaxWritesUnderWay = 8;
-constexpr std::size_t kMaxUnwrittenGlobals = kMiB;
+constexpr std::size_t kMaxUnwrittenBytes = kMiB;
 
 }  // namespace
 
 Recorder::Recorder(const RunJob& job, const OpenMM::Context& context, const Bookmark& bookmark,
                    os::Disk& disk)
     : atoms_(read_frame_atoms(job.inputs, context.getSystem().getNumParticles())),
-      frames_(disk.open(job.folder / file_name::kFrames, os::Readers::anyone)) {
-  if (context.getSystem().usesPeriodicBoundaryConditions()) molecules_ = context.getMolecules();
-  Sizes sizes{.frame_bytes = bookmark.frame_bytes};
-  frames_->truncate(sizes.frame_bytes);
-  if (job.unit.globals_steps) {
-    globals_ = disk.open(job.folder / file_name::kGlobals, os::Readers::anyone);
-    globals_->truncate(sizes.globals_bytes.emplace(bookmark.globals_bytes.value_or(0)));
+      wrapping_(context),
+      series_(context.getSystem(), read_series_plan(job.inputs), groups_of(job.unit)) {
+  Sizes sizes = bookmark.sizes();
+  for (const std::string& name : job.unit.result_files()) {
+    if (name == file_name::kState) continue;
+    files_[name] = disk.open(job.folder / name, os::Readers::anyone);
+    files_[name]->truncate(sizes[name]);
   }
   std::promise<Sizes> found;
   found.set_value(sizes);
@@ -37,18 +38,26 @@ void Recorder::add_frame(std::shared_ptr<const OpenMM::State> state) {
 void Recorder::add_globals(const OpenMM::Context& context) {
   std::vector<double> row{context.getTime()};
   row.append_range(std::views::values(globals_of(context.getIntegrator())));
-  unwritten_globals_.append(reinterpret_cast<const char*>(row.data()), row.size() * sizeof(double));
-  if (unwritten_globals_.size() > kMaxUnwrittenGlobals) write(nullptr);
+  add_row(file_name::kGlobals, row);
+}
+
+void Recorder::add_series(OpenMM::Context& context) {
+  add_row(file_name::kSeries, series_.sample(context));
+}
+
+void Recorder::add_row(const char* file, const std::vector<double>& row) {
+  std::string& bytes = unwritten_rows_[file];
+  bytes.append(reinterpret_cast<const char*>(row.data()), row.size() * sizeof(double));
+  if (bytes.size() > kMaxUnwrittenBytes) write(nullptr);
 }
 
 std::shared_future<Recorder::Sizes> Recorder::flush() {
-  if (!unwritten_globals_.empty()) write(nullptr);
+  if (!unwritten_rows_.empty()) write(nullptr);
   return writes_.back();
 }
 
 void Recorder::sync() {
-  frames_->sync();
-  if (globals_) globals_->sync();
+  for (const auto& file : std::views::values(files_)) file->sync();
 }
 
 void Recorder::write(std::shared_ptr<const OpenMM::State> frame) {
@@ -58,17 +67,14 @@ void Recorder::write(std::shared_ptr<const OpenMM::State> frame) {
     writes_.pop_front();
   }
   // The future keeps its task, so the task lets go of the earlier ones and of the state.
-  auto task = [this, frame = std::move(frame), rows = std::exchange(unwritten_globals_, {}),
+  auto task = [this, frame = std::move(frame), pieces = std::exchange(unwritten_rows_, {}),
                earlier = writes_.back()]() mutable {
     Sizes sizes = std::exchange(earlier, {}).get();
-    if (frame) {
-      const std::string bytes = encode_frame(*std::exchange(frame, nullptr), atoms_, molecules_);
-      frames_->append(bytes);
-      sizes.frame_bytes += std::ssize(bytes);
-    }
-    if (!rows.empty()) {
-      globals_->append(rows);
-      sizes.globals_bytes = sizes.globals_bytes.value_or(0) + std::ssize(rows);
+    if (frame)
+      pieces[file_name::kFrames] = encode_frame(*std::exchange(frame, nullptr), atoms_, wrapping_);
+    for (const auto& [name, bytes] : std::exchange(pieces, {})) {
+      files_.at(name)->append(bytes);
+      sizes[name] += std::ssize(bytes);
     }
     return sizes;
   };

@@ -75,7 +75,7 @@ class UnitRun {
   Snapshot take_final_snapshot() {
     simulation_->active().wait_for_device();
     last_step_at_ = steady_time();
-    return final_snapshot_.emplace(Snapshot::of(context()));
+    return final_snapshot_.emplace(Snapshot::of(context(), groups_of(job_.unit)));
   }
 
   /// A GPU goes to the next unit as soon as the last state is off it.
@@ -112,7 +112,7 @@ class UnitRun {
     if (done() == job_.unit.steps) {
       snapshot = take_final_snapshot();
     } else if (is_checkpoint_due()) {
-      snapshot = Snapshot::of(context());
+      snapshot = Snapshot::of(context(), groups_of(job_.unit));
     }
     if (step_ % job_.unit.frame_steps == 0) {
       recorder_.add_frame(
@@ -121,6 +121,9 @@ class UnitRun {
     }
     if (const auto every = job_.unit.globals_steps; every && step_ % *every == 0) {
       recorder_.add_globals(context());
+    }
+    if (const auto every = job_.unit.series_steps; every && step_ % *every == 0) {
+      recorder_.add_series(context());
     }
     if (snapshot && !final_snapshot_) checkpoint(*snapshot, Occasion::on_the_way);
   }
@@ -132,14 +135,15 @@ class UnitRun {
     return Steady::now() - last_checkpoint_ >= kCheckpointEvery && checkpointer_.is_idle();
   }
 
-  /// Steps for a moment, but never past a frame, a row of globals, a checkpoint or the end.
+  /// Steps for a moment, but never past a frame, a row, a checkpoint or the end.
   void advance() {
     const auto until_multiple = [&](std::int64_t interval) {
       return interval - (step_ % interval);
     };
     std::int64_t steps =
         std::min({burst_, job_.unit.steps - done(), until_multiple(job_.unit.frame_steps)});
-    for (const auto& every : {job_.unit.checkpoint_steps, job_.unit.globals_steps}) {
+    for (const auto& every :
+         {job_.unit.checkpoint_steps, job_.unit.globals_steps, job_.unit.series_steps}) {
       if (every) steps = std::min(steps, until_multiple(*every));
     }
     const auto before = Steady::now();

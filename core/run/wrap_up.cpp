@@ -21,14 +21,11 @@ Energies energies_on_cpu(const WrapUpJob& job, const Checkpoint& checkpoint) {
 
 RunResult wrap_up(const WrapUpJob& job) {
   os::Disk& disk = os::real_disk();
-  const fs::path frames = job.folder / file_name::kFrames;
   const auto saved = load_checkpoint(disk, job.folder);
   if (!saved) return {};
   const Bookmark& bookmark = saved->bookmark;
-  disk.open(frames, os::Readers::anyone)->truncate(bookmark.frame_bytes);
-  if (bookmark.globals_bytes)
-    disk.open(job.folder / file_name::kGlobals, os::Readers::anyone)
-        ->truncate(*bookmark.globals_bytes);
+  for (const auto& [name, size] : bookmark.sizes())
+    disk.open(job.folder / name, os::Readers::anyone)->truncate(size);
   disk.replace(job.folder / file_name::kState, encode_state(saved->state));
   return {.steps = saved->state.step - job.unit.first_step,
           .energies = bookmark.energies ? *bookmark.energies : energies_on_cpu(job, *saved),

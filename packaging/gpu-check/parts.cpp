@@ -104,7 +104,8 @@ void check_kill_and_resume(TimedSystem& system, Duration length, Findings& found
                     .energies = result.energies,
                     .inputs = job.inputs,
                     .result = {{file_name::kState, job.folder / file_name::kState},
-                               {file_name::kFrames, job.folder / file_name::kFrames}}},
+                               {file_name::kFrames, job.folder / file_name::kFrames},
+                               {file_name::kSeries, job.folder / file_name::kSeries}}},
            {.stop = system.hooks().stop});
   found["frames_that_pass_a_servers_checks"] = job.unit.frames_in(result.steps);
 }

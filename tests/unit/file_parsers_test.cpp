@@ -11,8 +11,9 @@
 #include "common/server/folder/server_folder.hpp"
 #include "core/engine/frames.hpp"
 #include "core/engine/openmm_state.hpp"
-#include "core/import/topology.hpp"
 #include "core/run/checkpoint.hpp"
+#include "core/topology/chemistry.hpp"
+#include "core/topology/frame_atoms.hpp"
 #include "tests/unit/mutations.hpp"
 
 namespace foldpost {
@@ -73,26 +74,43 @@ TEST_CASE("spoiled settings are rejected, or are within their limits") {
   });
 }
 
-TEST_CASE("a spoiled atom list or PDB file is rejected, or names only atoms of the system") {
+TEST_CASE("a spoiled atom list is rejected, or names only atoms of the system") {
   const Gas gas;
-  try_mutations("0, 3,11", [&](const std::string& list) {
-    const auto atoms = core::select_atoms(list, *gas.context);
+  const core::Topology topology = core::guess_topology(*gas.context);
+  try_mutations("0, 3-5,[11], resname UNK", [&](const std::string& list) {
+    const auto atoms = core::select_atoms(list, topology, *gas.context);
     REQUIRE((atoms.front() >= 0 && atoms.back() < Gas::kAtoms && std::ranges::is_sorted(atoms)));
   });
-  const std::string pdb = core::guess_topology(*gas.context, {0, 1, 2}) + "CONECT    1    2    3\n";
-  try_mutated_files("topology.pdb", pdb, [](const fs::path& path) {
-    const std::string cut = core::cut_topology(path, {0, 2}, 3);
-    REQUIRE(std::ranges::count_if(std::views::split(cut, '\n'), [](const auto& line) {
-              return std::string_view(line).starts_with("HETATM");
-            }) == 2);
-  });
+}
+
+TEST_CASE("a spoiled topology is rejected, or has bonds only between its atoms") {
+  const Gas gas;
+  const auto require_whole = [](const core::Topology& topology) {
+    for (const auto& [first, second] : topology.bonds)
+      REQUIRE((first >= 0 && first <= second && second < std::ssize(topology.atoms)));
+  };
+  core::Topology topology = core::guess_topology(*gas.context);
+  topology.bonds = {{0, 1}, {1, 2}};
+  try_mutated_files(
+      "topology.pdb",
+      core::write_pdb(topology, {0, 1, 2}, gas.context->getState(OpenMM::State::Positions), true),
+      [&](const fs::path& path) { require_whole(core::read_pdb(path)); });
+  try_mutated_files("topology.cif", R"(data_a
+loop_ _atom_site.label_atom_id _atom_site.label_comp_id _atom_site.label_asym_id _atom_site.label_seq_id
+SG CYS A 1 SG CYS A 2
+loop_ _struct_conn.conn_type_id _struct_conn.ptnr1_label_asym_id _struct_conn.ptnr1_label_seq_id
+_struct_conn.ptnr1_label_atom_id _struct_conn.ptnr2_label_asym_id _struct_conn.ptnr2_label_seq_id
+_struct_conn.ptnr2_label_atom_id disulf A 1 SG A 2 SG
+)",
+                    [&](const fs::path& path) { require_whole(core::read_mmcif(path)); });
 }
 
 TEST_CASE("spoiled frames are rejected, or are whole frames") {
   const Gas gas;
   const std::string frame =
       core::encode_frame(gas.context->getState(OpenMM::State::Positions),
-                         core::select_atoms("all", *gas.context), gas.context->getMolecules());
+                         std::views::iota(0, Gas::kAtoms) | std::ranges::to<std::vector>(),
+                         core::Wrapping(*gas.context));
   try_mutated_files("frames", frame + frame, [](const fs::path& path) {
     const auto headers = core::read_frame_headers(path, 2);
     REQUIRE(headers.size() <= 2);

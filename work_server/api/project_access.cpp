@@ -1,5 +1,8 @@
 #include "work_server/api/project_access.hpp"
 
+#include <ranges>
+
+#include "common/budgets/fair_credit.hpp"
 #include "common/budgets/report.hpp"
 #include "work_server/api/group_access.hpp"
 #include "work_server/issuing/blame.hpp"
@@ -15,6 +18,9 @@ ProjectStatus stored_status(Transaction& tx, const ProjectId& id, Time now) {
     status.waiting = "its trajectories are still being added or changed";
   } else if (!status.complete) {
     status.waiting = blame::why_held(tx, id);
+    if (!status.settings.is_running() || status.settings.is_given_up(status.units_failed) ||
+        projects::queue_of(tx, id).is_held)
+      status.needs_staff = true;
   }
   return status;
 }
@@ -87,7 +93,10 @@ ProjectStatus ProjectAccess::with_schedule(ProjectStatus status, StepCost cost) 
     status.waiting =
         fmt::format("it is {}", name_of(status.settings.state.value_or(ProjectState::paused)));
   }
-  status.step_cost_s = cost.of_step(std::ranges::max(status.runs, {}, &RunFacts::atoms).atoms);
+  const std::int64_t atoms =
+      std::ranges::max(status.runs | std::views::transform(&RunFacts::costed_atoms));
+  status.settings.credit = credit_terms(status.settings, atoms, cost, Processor::gpu, false).base;
+  status.step_cost_s = cost.of_step(atoms);
   status.step_cost_evidence = from_seconds(cost.evidence_s);
   return status;
 }

@@ -22,8 +22,7 @@ Task<Response> ProjectRoutes::post_project(Request& request) const {
   StaffChange change{
       .project = random_id<ProjectId>(), .added_at = member.now, .settings = settings};
   for (const RunSpec& run : project.runs)
-    change.runs.emplace_back(std::ssize(change.runs), run, settings.clones,
-                             settings.trajectory_steps());
+    change.add_run(std::ssize(change.runs), run, settings.clones, settings.trajectory_steps());
   co_return co_await access.change(member, [&](Transaction& tx) -> Steering::Decision {
     require_placement(tx, member, settings, settings.unbudgeted.value_or(false));
     for (const RunSpec& run : project.runs) uploaded.require(run);
@@ -43,6 +42,9 @@ Task<Response> ProjectRoutes::patch_project(Request& request) const {
     ProjectSettings settings = projects::settings(tx, id);
     change.apply_to(settings);
     check_settings(settings);
+    if (change.steps) {
+      for (const RunSpec& run : projects::runs(tx, id)) check_run(settings, run);
+    }
     require_placement(tx, member, settings, change.unbudgeted.value_or(false));
     return {.action = fmt::format("changed the project {}: {}", settings.name, encode(change)),
             .change = {

@@ -11,8 +11,8 @@
 #include "common/server/store/blob_store.hpp"
 #include "work_server/api/project_access.hpp"
 #include "work_server/issuing/newcomers.hpp"
-#include "work_server/projects/branching.hpp"
 #include "work_server/scheduling/shared_scheduler.hpp"
+#include "work_server/steering/project_remover.hpp"
 
 namespace foldpost {
 
@@ -40,7 +40,6 @@ struct SteeringRoutes {
   const BlobStore& blobs;
   net::Workers& disk_workers;
   const ProjectAccess& access;
-  const Brancher& brancher;
 
   void add_to(Router& router) const;
 
@@ -63,6 +62,22 @@ struct ArchiveRoutes {
 
  private:
   Task<Response> post_archive(Request& request) const;
+};
+
+/// Removing a project, and knowing whether it has been exported.
+struct RemovalRoutes {
+  const StaffAuth& staff;
+  Database& database;
+  net::Workers& disk_workers;
+  const ProjectAccess& access;
+  const ProjectRemover& remover;
+
+  void add_to(Router& router) const;
+
+ private:
+  Task<Response> put_export(Request& request) const;
+  Task<Response> get_contents(Request& request) const;
+  Task<Response> delete_project(Request& request) const;
 };
 
 /// Takes a project's files, before the request that names them.

@@ -18,15 +18,9 @@ ProjectSettings settings_to_grow(Transaction& tx, const ProjectId& id) {
 
 Task<Response> SteeringRoutes::post_runs(Request& request) const {
   const StaffMember member = staff.identify(request.caller());
-  auto addition = decode<RunAddition>(co_await request.read_body(kMaxStaffMessageBytes));
-  const auto count = std::ssize(addition.runs) + std::ssize(addition.from);
+  const auto addition = decode<RunAddition>(co_await request.read_body(kMaxStaffMessageBytes));
+  const auto count = std::ssize(addition.runs);
   require_between("the number of runs to add", count, 1, kMaxRuns);
-  // The states are rewritten beside the writer. Clean-up leaves new files alone for days.
-  co_await database.read([&](Transaction& tx) {
-    const ProjectId id = access.require(tx, member, request.captures[0]);
-    for (const UnitPlace& place : addition.from)
-      addition.runs.push_back(brancher.branch_from(tx, id, place));
-  });
   const auto uploaded =
       co_await disk_workers.run([&] { return UploadedFiles(blobs, addition.runs); });
   co_return co_await access.change(member, [&](Transaction& tx) -> Steering::Decision {
@@ -37,7 +31,8 @@ Task<Response> SteeringRoutes::post_runs(Request& request) const {
     of_new.gens = addition.gens.value_or(settings.gens);
     check_settings(of_new);
     const auto before = projects::run_sizes(tx, id);
-    std::int64_t trajectories = count * of_new.clones;
+    std::int64_t trajectories = 0;
+    for (const RunSpec& run : addition.runs) trajectories += clones_of(run, of_new.clones);
     for (const auto& run : before) trajectories += run.clones;
     require_between("the number of runs", std::ssize(before) + count, 1, kMaxRuns);
     require_between("the number of trajectories", trajectories, 1, kMaxTrajectories);
@@ -45,8 +40,8 @@ Task<Response> SteeringRoutes::post_runs(Request& request) const {
     for (const RunSpec& run : addition.runs) {
       check_run(settings, run);
       uploaded.require(run);
-      change.runs.emplace_back(std::ssize(before) + std::ssize(change.runs), run, of_new.clones,
-                               of_new.trajectory_steps());
+      change.add_run(std::ssize(before) + std::ssize(change.runs), run, of_new.clones,
+                     of_new.trajectory_steps());
     }
     return {
         .action = fmt::format("added {} to the project {}", count_of(count, "run"), settings.name),
@@ -82,9 +77,15 @@ Task<Response> SteeringRoutes::get_trajectories(Request& request) const {
   const StaffMember member = staff.identify(request.caller());
   co_return json_response(co_await database.read([&](Transaction& tx) {
     const ProjectId id = access.require(tx, member, request.captures[0]);
-    return TrajectoryList{.trajectories = trajectories::list_from(tx, id, request.integer("run"),
-                                                                  request.integer("clone"),
-                                                                  kTrajectoriesInPage)};
+    const std::int64_t run = request.integer("run");
+    const std::int64_t clone = request.integer("clone");
+    return TrajectoryList{
+        .trajectories = request.query.contains("since")
+                            ? trajectories::list_with_news(tx, id, run, clone,
+                                                           Time(Duration(request.integer("since"))),
+                                                           kTrajectoriesInPage)
+                            : trajectories::list_from(tx, id, run, clone, kTrajectoriesInPage),
+        .listed_at = member.now};
   }));
 }
 

@@ -41,6 +41,7 @@ void WorkRole::add_warnings(Transaction& tx, std::vector<std::string>& warnings)
 
 void WorkRole::clean_up(const std::stop_token& stop) {
   parts_.steering.finish_all(stop);
+  parts_.remover.finish_all(stop);
   parts_.unused.remove_expired(stop);
 }
 

@@ -2,6 +2,7 @@
 
 #include "common/server/monitoring/server_role.hpp"
 #include "work_server/issuing/newcomers.hpp"
+#include "work_server/steering/project_remover.hpp"
 #include "work_server/steering/steering.hpp"
 #include "work_server/validation/unused_results.hpp"
 
@@ -15,6 +16,7 @@ class WorkRole final : public ServerRole {
     const os::Clock& clock;
     const BlobStore& blobs;
     const Steering& steering;
+    const ProjectRemover& remover;
     const Newcomers& newcomers;
     UnusedResults unused;
   };

@@ -36,8 +36,9 @@ void lead_work_server(const LeaderStart& start) {
   });
 
   const Steering steering(self, clock, leader.peers, database, journal, workers, change_effects);
+  const ProjectRemover remover(clock, database, blobs);
   WorkRole role(
-      WorkRole::Parts(self, clock, blobs, steering, newcomers,
+      WorkRole::Parts(self, clock, blobs, steering, remover, newcomers,
                       UnusedResults(self.name, clock, database, blobs, settings.retention)));
   Issuer issuer(Issuer::Parts(self, clock, admission, leader.peers, leader.drain, database, journal,
                               leader.barrier, scheduler, newcomers, role.metrics,
@@ -46,7 +47,6 @@ void lead_work_server(const LeaderStart& start) {
       Validator::Parts(self, clock, leader.peers, database, journal, blobs, leader.healer, folder));
   const Recovery recovery(self, clock, admission, leader.peers, database, journal, blobs);
   const ProjectAccess projects(self.name, clock, database, scheduler, steering);
-  const Brancher brancher(blobs, start.disk, folder.scratch());
   const auto add_routes = [&](Router& router) {
     issuer.add_routes(router);
     HeartbeatRoute(clock, admission, database, scheduler, newcomers, settings.heartbeat_interval)
@@ -54,7 +54,8 @@ void lead_work_server(const LeaderStart& start) {
     UploadRoute(staff, admission, database, blobs, start.disk, workers, folder.scratch())
         .add_to(router);
     ProjectRoutes(staff, database, blobs, workers, projects).add_to(router);
-    SteeringRoutes(staff, database, blobs, workers, projects, brancher).add_to(router);
+    SteeringRoutes(staff, database, blobs, workers, projects).add_to(router);
+    RemovalRoutes(staff, database, workers, projects, remover).add_to(router);
     ArchiveRoutes(staff, database, blobs, workers, projects).add_to(router);
     BudgetRoutes(clock, staff, database, workers, scheduler, steering).add_to(router);
     HostRoutes(clock, staff, database, scheduler, steering, settings.max_tickets_per_host)

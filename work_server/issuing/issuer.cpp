@@ -2,6 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include "common/budgets/fair_credit.hpp"
 #include "common/crypto/random.hpp"
 #include "common/records/donor.hpp"
 #include "work_server/issuing/drains.hpp"
@@ -185,27 +186,24 @@ std::optional<WorkReply> Issuer::issue_unit(Transaction& tx, const ChosenUnit& c
                                             const HostRequest& request, const Requester& requester,
                                             Time now) const {
   const ProjectSettings& settings = chosen.settings;
-  auto ticket =
-      Signed<Ticket>::sign({.id = random_id<TicketId>(),
-                            .request = request.details.id,
-                            .origin = parts_.self.name,
-                            .unit = chosen.unit,
-                            .host = request.host,
-                            .device = request.details.device,
-                            .donor = request.donor,
-                            .name = request.details.name,
-                            .team = request.details.team,
-                            .issued_at = now,
-                            .timeout = settings.timeout,
-                            .deadline = settings.deadline,
-                            .inputs = chosen.inputs,
-                            .limits = chosen.limits,
-                            .credit = {.base = settings.credit,
-                                       .full_steps = settings.steps,
-                                       .bonus_k = settings.bonus_k,
-                                       .bonus_cap = settings.bonus_cap,
-                                       .good_standing = requester.standing.earns_bonus()}},
-                           parts_.self.key);
+  auto ticket = Signed<Ticket>::sign(
+      {.id = random_id<TicketId>(),
+       .request = request.details.id,
+       .origin = parts_.self.name,
+       .unit = chosen.unit,
+       .host = request.host,
+       .device = request.details.device,
+       .donor = request.donor,
+       .name = request.details.name,
+       .team = request.details.team,
+       .issued_at = now,
+       .timeout = settings.timeout,
+       .deadline = settings.deadline,
+       .inputs = chosen.inputs,
+       .limits = chosen.limits,
+       .credit = credit_terms(settings, chosen.limits.costed_atoms(), chosen.cost, chosen.processor,
+                              requester.standing.earns_bonus())},
+      parts_.self.key);
   if (!trajectories::claim(tx, *ticket)) return std::nullopt;
   parts_.journal.append_issued(tx, ticket);
   if (requester.is_newcomer()) {

@@ -2,6 +2,10 @@
 
 namespace foldpost::single_copies {
 
+void remove(Transaction& tx, const TicketId& ticket) {
+  tx.execute("DELETE FROM single_copies WHERE ticket = $1", ticket);
+}
+
 void follow(Transaction& tx, const Ticket& ticket, const TicketHistory& history) {
   const auto* own = history.receipt_by(ticket.origin);
   if (own == nullptr || own->record.steps == 0) return;
@@ -11,7 +15,7 @@ void follow(Transaction& tx, const Ticket& ticket, const TicketHistory& history)
            history.standing_receipt(receipt->server, manifest) != nullptr;
   });
   if (has_other || history.was_of_no_use(manifest)) {
-    tx.execute("DELETE FROM single_copies WHERE ticket = $1", ticket.id);
+    remove(tx, ticket.id);
   } else {
     tx.execute("INSERT INTO single_copies VALUES ($1, $2) ON CONFLICT DO NOTHING", ticket.id,
                own->record.accepted_at);

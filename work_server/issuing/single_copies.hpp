@@ -12,6 +12,7 @@ namespace foldpost::single_copies {
 void follow(Transaction& tx, const Ticket& ticket, const TicketHistory& history);
 /// False if none was left.
 bool remove_some_before(Transaction& tx, Time moment);
+void remove(Transaction& tx, const TicketId& ticket);
 SingleCopies count(Transaction& tx);
 std::optional<Time> oldest(Transaction& tx);
 

@@ -2,6 +2,7 @@
 
 #include <ranges>
 
+#include "common/budgets/fair_credit.hpp"
 #include "common/protocol/matching.hpp"
 #include "work_server/projects/projects.hpp"
 
@@ -14,6 +15,8 @@ constexpr std::size_t kMaxProjectsTried = 32;
 ChosenUnit unit_at(const trajectories::Head& head, const ProjectTerms& project, std::int64_t steps,
                    const RunSpec& run) {
   const ProjectSettings& settings = project.settings;
+  const bool draws_velocities =
+      head.redraws_velocities || (head.gen == 0 && !run.facts.keeps_velocities.value_or(false));
   ChosenUnit chosen{
       .unit = {.project = project.id,
                .project_name = settings.name,
@@ -26,12 +29,16 @@ ChosenUnit unit_at(const trajectories::Head& head, const ProjectTerms& project, 
                .checkpoint_steps = settings.checkpoint_steps,
                .precision = settings.precision,
                .draw_velocities_at =
-                   head.draws_velocities ? std::optional(run.facts.temperature) : std::nullopt,
+                   draws_velocities ? std::optional(run.facts.temperature) : std::nullopt,
                .divisible = settings.divisible,
-               .disable_pme_stream = settings.disable_pme_stream},
+               .disable_pme_stream = settings.disable_pme_stream,
+               .force_groups = run.facts.force_groups,
+               .debug = settings.debug},
       .inputs = run.inputs,
       .limits = result_limits(settings, run.facts),
-      .settings = settings};
+      .settings = settings,
+      .cost = project.cost};
+  if (!run.facts.series.empty()) chosen.unit.series_steps = settings.series_steps;
   if (!run.facts.globals.empty()) {
     chosen.unit.globals_steps = settings.globals_steps.value_or(settings.frame_steps);
   }
@@ -79,8 +86,10 @@ std::expected<ChosenUnit, Scheduler::NoWork> choose_unit(
   std::optional<std::string> unfit;
   for (;;) {
     ProjectTerms project;
+    Processor processor = Processor::gpu;
     const auto steps = scheduler.with([&](Scheduler& locked) {
       Device& device = locked.fleet.greet(host, request, now);
+      processor = processor_of(device.record);
       device.wishes.cached.insert_range(cached_runs | std::views::keys);
       device.wishes.passed_over = passed_over;
       return locked.choose(device, now).transform([&](const Scheduler::Choice& choice) {
@@ -96,6 +105,7 @@ std::expected<ChosenUnit, Scheduler::NoWork> choose_unit(
 
     if (const auto next = next_of(tx, scheduler.shortlists(), project, cached_runs, reissue)) {
       ChosenUnit chosen = unit_at(next->head, project, *steps, next->run);
+      chosen.processor = processor;
       unfit = why_unfit(chosen, request);
       if (!unfit) return chosen;
     }

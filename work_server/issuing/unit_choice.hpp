@@ -4,12 +4,14 @@
 
 namespace foldpost {
 
-/// All of a ticket that does not depend on who gets it.
+/// All of a ticket that does not depend on its donor.
 struct ChosenUnit {
   Unit unit;
   std::vector<FileRef> inputs;
   ResultLimits limits;
   ProjectSettings settings;
+  StepCost cost;
+  Processor processor = Processor::gpu;
 };
 
 /// The whole decision for one request: the scheduler's project, its trajectory that lags most, and

@@ -70,6 +70,7 @@ Json BudgetPage::values() {
                 .headings = {kGroupHeadings.begin(), kGroupHeadings.end()},
                 .groups = group_rows(report)};
   for (const ProjectStanding& project : report.projects) {
+    if (project.debug.value_or(false)) continue;
     values.projects.push_back({.name = project.name,
                                .group = project.group.value_or(kUnbudgetedAccount),
                                .running = describe_rate(project.running),

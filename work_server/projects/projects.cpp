@@ -3,7 +3,6 @@
 #include <ranges>
 #include <set>
 
-#include "common/server/store/file_owners.hpp"
 #include "work_server/projects/trajectories.hpp"
 
 namespace foldpost::projects {
@@ -35,10 +34,9 @@ std::vector<TrajectoryEdit> add_runs(Transaction& tx, const ProjectId& id,
       FROM json_to_recordset($2) AS listed (number bigint, spec json, clones bigint)
       ON CONFLICT DO NOTHING RETURNING run)sql",
                                                                 id, runs));
-  file_owners::claim(tx, id, files_of(runs));
   std::vector<TrajectoryEdit> edits;
   for (const NewRun& run : runs) {
-    if (added.contains(run.number))
+    if (added.contains(run.number) && !run.has_clone_states.value_or(false))
       edits.push_back({.run = run.number, .clones = run.clones, .steps = run.steps});
   }
   return edits;
@@ -66,12 +64,38 @@ std::vector<ProjectId> lacking_notes(Transaction& tx) {
       " AND coalesce(settings ->> 'description', settings ->> 'cause') IS NOT NULL");
 }
 
+void retire(Transaction& tx, const ProjectId& id) {
+  auto stopped = find_settings(tx, id);
+  if (!stopped) return;
+  stopped->state = ProjectState::stopped;
+  save_settings(tx, id, *stopped);
+  tx.execute("UPDATE projects SET name = 'removed ' || encode(id, 'hex') WHERE id = $1", id);
+}
+
+bool remove_some_runs(Transaction& tx, const ProjectId& id) {
+  return tx.change(
+             "DELETE FROM runs WHERE project = $1"
+             " AND run = ANY (ARRAY(SELECT run FROM runs WHERE project = $1 LIMIT 100))",
+             id) > 0;
+}
+
+void note_export(Transaction& tx, const ProjectId& id, const ExportNote& note) {
+  tx.execute("UPDATE projects SET latest_export = $2 WHERE id = $1", id, note);
+}
+
+std::optional<ExportNote> latest_export(Transaction& tx, const ProjectId& id) {
+  return tx.value<std::optional<ExportNote>>("SELECT latest_export FROM projects WHERE id = $1",
+                                             id);
+}
+
 Time added_at(Transaction& tx, const ProjectId& id) {
   return tx.value<Time>("SELECT added_at FROM projects WHERE id = $1", id);
 }
 
 std::vector<Named> list(Transaction& tx) {
-  return tx.rows_as<Named>("SELECT id, name FROM projects ORDER BY added_at, name");
+  return tx.rows_as<Named>(
+      "SELECT id, name FROM projects"
+      " WHERE id NOT IN (SELECT project FROM removed_projects) ORDER BY added_at, name");
 }
 
 std::optional<ProjectId> find(Transaction& tx, const std::string& name) {
@@ -87,8 +111,10 @@ std::optional<ProjectSettings> find_settings(Transaction& tx, const ProjectId& i
 }
 
 bool any_names_group(Transaction& tx, const std::string& group) {
-  return tx.value<bool>("SELECT EXISTS (SELECT FROM projects WHERE settings ->> 'budget' = $1)",
-                        group);
+  return tx.value<bool>(
+      "SELECT EXISTS (SELECT FROM projects WHERE settings ->> 'budget' = $1"
+      " AND id NOT IN (SELECT project FROM removed_projects))",
+      group);
 }
 
 std::optional<std::string> find_unfinished_in(Transaction& tx, const std::string& group) {
@@ -135,7 +161,10 @@ std::map<std::int64_t, RunSpec> runs_numbered(Transaction& tx, const ProjectId& 
 }
 
 std::optional<RunSpec> run(Transaction& tx, const ProjectId& id, std::int64_t run) {
-  return tx.find<RunSpec>("SELECT spec FROM runs WHERE project = $1 AND run = $2", id, run);
+  return tx.find<RunSpec>(
+      "SELECT spec FROM runs WHERE project = $1 AND run = $2"
+      " AND NOT EXISTS (SELECT FROM removed_projects WHERE project = $1)",
+      id, run);
 }
 
 Queue queue_of(Transaction& tx, const ProjectId& id) {

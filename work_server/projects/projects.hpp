@@ -18,6 +18,8 @@ struct NewRun {
   std::int64_t clones = 0;
   /// Of each clone.
   std::int64_t steps = 0;
+  /// Each clone has a state of its own, and so an edit of its own.
+  std::optional<bool> has_clone_states;
 };
 /// Each once.
 std::vector<FileRef> files_of(const std::vector<NewRun>& runs);
@@ -44,6 +46,12 @@ std::vector<Named> list(Transaction& tx);
 std::optional<ProjectId> find(Transaction& tx, const std::string& name);
 /// Those with a description or a cause that the journal does not have yet.
 std::vector<ProjectId> lacking_notes(Transaction& tx);
+/// Frees its name, and issues nothing more. Its row stays, for the tickets that are out.
+void retire(Transaction& tx, const ProjectId& id);
+/// Once it has no trajectories. False if none was left.
+bool remove_some_runs(Transaction& tx, const ProjectId& id);
+void note_export(Transaction& tx, const ProjectId& id, const ExportNote& note);
+std::optional<ExportNote> latest_export(Transaction& tx, const ProjectId& id);
 
 Time added_at(Transaction& tx, const ProjectId& id);
 ProjectSettings settings(Transaction& tx, const ProjectId& id);

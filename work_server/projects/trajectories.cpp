@@ -11,14 +11,14 @@ const Hash& start_of(const Ticket& ticket) {
 void add(Transaction& tx, const Clones& clones, std::int64_t steps, const FileRef& start) {
   tx.execute(
       "INSERT INTO trajectories (project, run, clone, last_step, head, head_size)"
-      " SELECT $1, $2, generate_series($3::bigint, $4::bigint), $5, $6, $7",
+      " SELECT $1, $2, generate_series($3::bigint, $4::bigint), $5, $6, $7 ON CONFLICT DO NOTHING",
       clones.project, clones.run, clones.first, clones.first + clones.count - 1, steps,
       start.sha256, start.size);
 }
 
 std::optional<Head> head_of(Transaction& tx, const Unit& unit) {
   return tx.row_as<Head>(R"sql(
-      SELECT run, clone, gen, step, last_step, head, head_size, gen IN (0, coalesce(redraw_gen, 0))
+      SELECT run, clone, gen, step, last_step, head, head_size, gen IS NOT DISTINCT FROM redraw_gen
       FROM trajectories WHERE (project, run, clone) = ($1, $2, $3))sql",
                          unit.project, unit.run, unit.clone);
 }
@@ -26,7 +26,7 @@ std::optional<Head> head_of(Transaction& tx, const Unit& unit) {
 std::vector<Head> next_ready(Transaction& tx, const ProjectId& project, bool reissue,
                              std::int64_t count) {
   return tx.rows_as<Head>(R"sql(
-      SELECT run, clone, gen, step, last_step, head, head_size, gen IN (0, coalesce(redraw_gen, 0))
+      SELECT run, clone, gen, step, last_step, head, head_size, gen IS NOT DISTINCT FROM redraw_gen
       FROM ready_trajectories WHERE project = $1 AND (reissue_at IS NULL OR $2)
       ORDER BY step, run, clone LIMIT $3)sql",
                           project, reissue, count);
@@ -35,7 +35,7 @@ std::vector<Head> next_ready(Transaction& tx, const ProjectId& project, bool rei
 std::optional<Head> next_ready_of_runs(Transaction& tx, const ProjectId& project,
                                        const std::vector<std::int64_t>& runs, bool reissue) {
   return tx.row_as<Head>(R"sql(
-      SELECT run, clone, gen, step, last_step, head, head_size, gen IN (0, coalesce(redraw_gen, 0))
+      SELECT run, clone, gen, step, last_step, head, head_size, gen IS NOT DISTINCT FROM redraw_gen
       FROM (SELECT * FROM json_array_elements_text($3) AS listed (number) JOIN ready_trajectories
         ON (project, run) = ($1, number::bigint) WHERE reissue_at IS NULL OR $2 LIMIT 1000) AS few
       ORDER BY step, run, clone LIMIT 1)sql",
@@ -124,6 +124,60 @@ std::vector<TrajectoryStatus> list_from(Transaction& tx, const ProjectId& projec
                                       project, run, clone, count);
 }
 
+std::vector<TrajectoryStatus> list_with_news(Transaction& tx, const ProjectId& project,
+                                             std::int64_t run, std::int64_t clone, Time since,
+                                             std::int64_t count) {
+  // Every trajectory that has begun has a gen 0. Only one of the first two parts is read.
+  return tx.rows_as<TrajectoryStatus>(R"sql(
+      WITH news AS (
+        (SELECT run, clone FROM units WHERE $5::bigint = 0 AND project = $1
+          AND (project, run, clone) >= ($1, $2, $3) AND gen = 0 ORDER BY run, clone LIMIT $4)
+        UNION (SELECT * FROM (SELECT run, clone FROM units
+          WHERE $5 > 0 AND project = $1 AND used_at >= $5 OFFSET 0) AS recent WHERE (run, clone) >= ($2, $3))
+        UNION (SELECT DISTINCT run, clone FROM failed_units WHERE project = $1
+          AND (project, run, clone) >= ($1, $2, $3) ORDER BY run, clone LIMIT $4)
+        ORDER BY run, clone LIMIT $4)
+      SELECT news.run, news.clone, gen, step, greatest(last_step, planned_step), head, ticket IS NOT NULL, halted,
+        (SELECT count(*) FROM failed_units WHERE (project, run, clone) = ($1, news.run, news.clone))
+      FROM news, LATERAL (SELECT * FROM trajectories
+        WHERE (project, run, clone) = ($1, news.run, news.clone) LIMIT 1) AS this
+      ORDER BY news.run, news.clone)sql",
+                                      project, run, clone, count, since);
+}
+
+std::vector<TicketId> remove_some_units(Transaction& tx, const ProjectId& project) {
+  // From the ends of their chains, as each refers to the one before.
+  return tx.column<TicketId>(R"sql(
+      DELETE FROM units WHERE ticket = ANY (ARRAY(SELECT ticket FROM units WHERE project = $1
+        ORDER BY run DESC, clone DESC, gen DESC LIMIT 25))
+      RETURNING ticket)sql",
+                             project);
+}
+
+bool remove_some(Transaction& tx, const ProjectId& project) {
+  return tx.change(R"sql(
+      DELETE FROM trajectories WHERE ctid = ANY (ARRAY(
+        SELECT ctid FROM trajectories WHERE project = $1 ORDER BY run, clone LIMIT 1000)))sql",
+                   project) > 0;
+}
+
+std::int64_t count_units(Transaction& tx, const ProjectId& project) {
+  return tx.value<std::int64_t>("SELECT count(*) FROM units WHERE project = $1", project);
+}
+
+std::int64_t bytes_held(Transaction& tx, const ProjectId& project) {
+  std::int64_t bytes = 0;
+  tx.for_each<Binary, std::vector<std::string>>(
+      [&](const Binary& payload, const std::vector<std::string>& archived) {
+        for (const FileRef& file : decode<Manifest>(payload.bytes).files)
+          bytes += std::ranges::contains(archived, file.name) ? 0 : file.size;
+      },
+      "SELECT payload, to_json(ARRAY(SELECT name FROM archived_files WHERE ticket = units.ticket))"
+      " FROM units JOIN journal ON hash = manifest WHERE project = $1",
+      project);
+  return bytes;
+}
+
 void extend(Transaction& tx, const Clones& clones, std::int64_t steps) {
   tx.execute(R"sql(
       UPDATE trajectories SET planned_step = planned_step + $5,
@@ -160,7 +214,7 @@ std::vector<Steered> steered(Transaction& tx, const ProjectId& project) {
 std::optional<std::string> why_unwanted(Transaction& tx, const Unit& unit) {
   return tx.find<std::string>(R"sql(
       SELECT CASE WHEN halted IS NULL THEN 'its project' ELSE 'its trajectory' END || ' has been stopped'
-      FROM trajectories JOIN projects ON id = project WHERE (project, run, clone) = ($1, $2, $3)
+      FROM projects LEFT JOIN trajectories ON (project, run, clone) = ($1, $2, $3) WHERE id = $1
       AND (halted IS NOT NULL OR settings ->> 'state' = 'stopped'))sql",
                               unit.project, unit.run, unit.clone);
 }
@@ -223,6 +277,7 @@ std::vector<UsedUnit> units_from(Transaction& tx, const ProjectId& project, std:
                      .accepted_at = first.accepted_at,
                      .accepted_by = first.server,
                      .globals_steps = ticket.unit.globals_steps,
+                     .series_steps = ticket.unit.series_steps,
                      .energy_checked = energy_checked,
                      .archived = result_queue::archived_files(tx, id)});
   }

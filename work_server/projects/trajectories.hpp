@@ -17,7 +17,8 @@ struct Head {
   std::int64_t last_step = 0;
   Hash state;
   std::int64_t state_size = 0;
-  bool draws_velocities = false;
+  /// Staff have asked for new ones.
+  bool redraws_velocities = false;
 };
 
 /// The state that the ticket's unit starts from.
@@ -59,6 +60,17 @@ bool advance(Transaction& tx, const Ticket& ticket, const Signed<Manifest>& mani
 
 std::vector<TrajectoryStatus> list_from(Transaction& tx, const ProjectId& project, std::int64_t run,
                                         std::int64_t clone, std::int64_t count);
+/// Only those that have had a failure, or a unit used at `since` or later.
+std::vector<TrajectoryStatus> list_with_news(Transaction& tx, const ProjectId& project,
+                                             std::int64_t run, std::int64_t clone, Time since,
+                                             std::int64_t count);
+/// Gives their tickets.
+std::vector<TicketId> remove_some_units(Transaction& tx, const ProjectId& project);
+/// Once it has no units. False if none was left.
+bool remove_some(Transaction& tx, const ProjectId& project);
+std::int64_t count_units(Transaction& tx, const ProjectId& project);
+/// Of the files of its units that have not been archived.
+std::int64_t bytes_held(Transaction& tx, const ProjectId& project);
 void extend(Transaction& tx, const Clones& clones, std::int64_t steps);
 /// A result that is on its way is still used.
 void halt(Transaction& tx, const ProjectId& project, std::int64_t run, std::int64_t clone,

@@ -15,7 +15,7 @@ void make(Transaction& tx, const ProjectId& project, const TrajectoryEdit& edit)
     case EditKind::add:
       if (const auto run = projects::run(tx, project, edit.run)) {
         trajectories::add(tx, clones, edit.steps.value_or(0),
-                          require_file(run->inputs, file_name::kState));
+                          edit.start.value_or(require_file(run->inputs, file_name::kState)));
       }
       return;
     case EditKind::extend:

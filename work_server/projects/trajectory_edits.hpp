@@ -22,6 +22,8 @@ struct TrajectoryEdit {
   std::optional<Halt> why;
   /// To restart: the gen that draws new velocities.
   std::optional<std::int64_t> redraw_gen;
+  /// To add: where they start, if not at their run's state.
+  std::optional<FileRef> start;
 };
 
 namespace trajectory_edits {

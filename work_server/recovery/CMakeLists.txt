@@ -1,1 +1,1 @@
-foldpost_library(recovery projects maintenance)
+foldpost_library(recovery issuing maintenance)

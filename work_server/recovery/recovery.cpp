@@ -6,6 +6,8 @@
 #include "common/server/intake/record_signer.hpp"
 #include "common/server/intake/result_queue.hpp"
 #include "common/server/maintenance/own_files.hpp"
+#include "common/server/store/removed_projects.hpp"
+#include "work_server/issuing/single_copies.hpp"
 #include "work_server/projects/projects.hpp"
 #include "work_server/projects/trajectories.hpp"
 #include "work_server/projects/trajectory_edits.hpp"
@@ -113,6 +115,16 @@ void Recovery::conclude(Transaction& tx, const Ticket& ticket, const TicketState
 void Recovery::recover_ticket(const returned_tickets::Returned& returned, FileFetcher& fetcher,
                               const std::stop_token& stop) const {
   const Ticket& ticket = returned.ticket;
+  const auto is_removed = [&](Transaction& tx) {
+    return removed_projects::has(tx, ticket.unit.project);
+  };
+  if (database.query_blocking(is_removed)) {
+    database.transact_blocking([&](Transaction& tx) {
+      returned_tickets::remove(tx, ticket.id);
+      single_copies::remove(tx, ticket.id);
+    });
+    return;
+  }
   std::optional<OwnFiles> files(std::in_place, database, blobs, self.name, ticket.id);
   const TicketState before = database.read_blocking(
       [&](Transaction& tx) { return TicketState(tx, self.name, *files, ticket); });

@@ -16,7 +16,7 @@ ProjectTerms load_terms(Transaction& tx, const ProjectId& id) {
   least.transfer_bytes = least.disk_bytes = std::numeric_limits<std::int64_t>::max();
   for (const RunSpec& run : projects::runs(tx, id)) {
     const auto needs = unit_needs(total_size(run.inputs), result_limits(terms.settings, run.facts));
-    terms.atoms = std::max(terms.atoms, run.facts.atoms);
+    terms.atoms = std::max(terms.atoms, run.facts.costed_atoms());
     least.transfer_bytes = std::min(least.transfer_bytes, needs.transfer_bytes);
     least.disk_bytes = std::min(least.disk_bytes, needs.disk_bytes);
   }
@@ -25,7 +25,7 @@ ProjectTerms load_terms(Transaction& tx, const ProjectId& id) {
   return terms;
 }
 
-void note_new_runs(Transaction& tx, const ProjectId& id) {
+void note_new_sizes(Transaction& tx, const ProjectId& id) {
   const StepCost cost = saved_cost(tx, id);
   tx.execute("DELETE FROM project_costs WHERE project = $1", id);
   load_terms(tx, id);

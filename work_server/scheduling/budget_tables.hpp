@@ -11,7 +11,7 @@ namespace foldpost::budget_tables {
 /// Needs a transaction that may write.
 ProjectTerms load_terms(Transaction& tx, const ProjectId& id);
 /// They may be larger or smaller than any before.
-void note_new_runs(Transaction& tx, const ProjectId& id);
+void note_new_sizes(Transaction& tx, const ProjectId& id);
 StepCost saved_cost(Transaction& tx, const ProjectId& id);
 /// The window and the devices.
 void load(Transaction& tx, Scheduler& scheduler, Time now);

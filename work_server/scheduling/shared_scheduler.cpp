@@ -125,7 +125,7 @@ void SharedScheduler::take_record(Transaction& tx, const TicketHistory& history,
       with([&](Scheduler& locked) { return locked.books.window().start(now); });
   const auto correction =
       budget_tables::charge(tx, ticket, history, terms.account_name(),
-                            terms.cost.of_step(ticket.limits.atoms), window_start, now);
+                            terms.cost.of_step(ticket.limits.costed_atoms()), window_start, now);
   after_commit(tx, [ticket, correction, entry = *entry, is_judged = history.verdict() != nullptr,
                     now](Scheduler& locked) {
     if (correction) book(locked, ticket, *correction);

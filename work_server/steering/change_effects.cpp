@@ -4,7 +4,9 @@
 
 #include "common/server/intake/result_queue.hpp"
 #include "common/server/staff/staff_member.hpp"
+#include "common/server/store/file_owners.hpp"
 #include "common/server/store/missing_files.hpp"
+#include "common/server/store/removed_projects.hpp"
 #include "work_server/issuing/blame.hpp"
 #include "work_server/issuing/drains.hpp"
 #include "work_server/issuing/single_copies.hpp"
@@ -24,9 +26,13 @@ void ChangeEffects::change_project(Transaction& tx, const ProjectId& id,
                     : projects::save_settings(tx, id, settings);
     if (!settings.unbudgeted.value_or(false)) groups::change(tx, settings.budget, {});
   }
-  if (!change.runs.empty()) {
+  if (const auto files = change.new_files(); !files.empty()) file_owners::claim(tx, id, files);
+  if (!change.runs.empty())
     trajectory_edits::queue(tx, id, projects::add_runs(tx, id, change.runs));
-    budget_tables::note_new_runs(tx, id);
+  if (!change.runs.empty() || change.settings) budget_tables::note_new_sizes(tx, id);
+  if (change.removes_project.value_or(false)) {
+    removed_projects::add(tx, id);
+    projects::retire(tx, id);
   }
   trajectory_edits::queue(tx, id, change.trajectories);
   if (change.forgives_failures.value_or(false)) blame::release_project(tx, id);

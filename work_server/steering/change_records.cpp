@@ -55,7 +55,7 @@ std::vector<Hash> record_change(Transaction& tx, const Identity& self, Journal& 
     take_some(archived, next[4], change.archived, bytes);
     change.origin = self.name;
     change.id = random_id<RequestId>();
-    change.inputs = projects::files_of(change.runs);
+    change.inputs = change.new_files();
     const auto record = Signed<StaffChange>::sign(change, self.key);
     journal.append_change(tx, record.envelope());
     hashes.push_back(record.hash());

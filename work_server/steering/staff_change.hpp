@@ -42,11 +42,31 @@ struct StaffChange {
   std::vector<TrajectoryEdit> trajectories;
   /// The project is tried afresh on the devices that it has failed on.
   std::optional<bool> forgives_failures;
+  std::optional<bool> removes_project;
 
   std::vector<GroupEdit> groups;
   std::vector<DrainEdit> drains;
   std::vector<ResultFile> archived;
   std::optional<Time> backed_up_to;
+
+  /// The project's next run, whose clones each have `steps`.
+  void add_run(std::int64_t number, RunSpec run, std::int64_t clones, std::int64_t steps) {
+    projects::NewRun added{.number = number, .clones = clones_of(run, clones), .steps = steps};
+    if (!run.clone_states.empty()) added.has_clone_states = true;
+    for (std::int64_t clone = 0; const FileRef& start : std::exchange(run.clone_states, {}))
+      trajectories.push_back(
+          {.run = number, .first_clone = clone++, .steps = steps, .start = start});
+    added.spec = std::move(run);
+    runs.push_back(std::move(added));
+  }
+  /// What `inputs` is to list.
+  [[nodiscard]] std::vector<FileRef> new_files() const {
+    std::vector<FileRef> files = projects::files_of(runs);
+    for (const TrajectoryEdit& edit : trajectories) {
+      if (edit.start) files.push_back(*edit.start);
+    }
+    return files;
+  }
 };
 
 }  // namespace foldpost

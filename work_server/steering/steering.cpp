@@ -55,7 +55,8 @@ Task<std::optional<ProjectId>> Steering::make(const StaffMember& member,
     record_earlier_changes(tx, self, journal);
     auto [action, change] = decide(tx);
     effects.apply(tx, change);
-    if (change.added_at) publish_project_notes(tx, self, journal);
+    if (change.project && change.settings)
+      publish_project_note(tx, self, journal, *change.project, clock.now());
     change.by = member.record(tx, action);
     project = change.project;
     return record_change(tx, self, journal, std::move(change));

@@ -275,12 +275,13 @@ Validator::Finding Validator::check_later(const Parcel& result,
   const TicketId& id = result.ticket->id;
   const auto until = next_try(result, parts_.clock.now());
   spdlog::error("ticket {}: cannot check its result yet: {}", id, failure.what());
-  return {.result = result,
-          .record = [id, until, reason = fmt::format("ticket {}: {}", id, printable(failure.what()))](
-                        Transaction& tx) {
-            result_queue::put_off(tx, id, until);
-            result_queue::note_check_failure(tx, id, reason);
-          }};
+  return {
+      .result = result,
+      .record = [id, until, reason = fmt::format("ticket {}: {}", id, printable(failure.what()))](
+                    Transaction& tx) {
+        result_queue::put_off(tx, id, until);
+        result_queue::note_check_failure(tx, id, reason);
+      }};
 }
 
 }  // namespace foldpost

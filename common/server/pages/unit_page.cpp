@@ -138,7 +138,7 @@ Page unit_page(const Site& site, const Asked& asked) {
           return journal_table::get(tx, receipt).peek<Receipt>();
         });
     const std::string name = flags.hidden() ? kHiddenName : unit.name;
-    page.title = unit.unit.describe();
+    page.title = unit.unit.in_public().describe();
     page.values["ticket"] = unit.id.hex();
     page.set("donor", words(name, donor_link(name)));
     page.values["purpose"] =

@@ -33,7 +33,7 @@ std::optional<Earning> earning_of(const TicketHistory& history, const DonorFlags
                  .name = flags.hidden() ? kHiddenName : ticket.name,
                  .team = ticket.team,
                  .project = ticket.unit.project,
-                 .project_name = ticket.unit.project_name,
+                 .project_name = ticket.unit.in_public().project_name,
                  .run = ticket.unit.run,
                  .clone = ticket.unit.clone,
                  .gen = ticket.unit.gen,

@@ -280,17 +280,18 @@ std::map<std::optional<Number>, ActiveHosts> active_hosts(Transaction& tx, const
 
 std::vector<ProjectLine> projects_of(Transaction& tx, const std::string& name) {
   return tx.rows_as<ProjectLine>(
-      "SELECT project_name, score, units FROM name_projects WHERE name = $1"
+      "SELECT project_name, score, units FROM name_projects WHERE name = $1 AND project_name <> $2"
       " ORDER BY score DESC, project_name",
-      name);
+      name, std::string(kPublicDebugName));
 }
 
 std::vector<NetworkProject> network_projects(Transaction& tx, Days recent) {
   return tx.rows_as<NetworkProject>(
       "SELECT project_name, sum(score), sum(units), project,"
       " coalesce(sum(score) FILTER (WHERE day BETWEEN $1 AND $2), 0)"
-      " FROM project_days GROUP BY project, project_name ORDER BY 5 DESC, 2 DESC, project",
-      recent.first, recent.last);
+      " FROM project_days WHERE project_name <> $3"
+      " GROUP BY project, project_name ORDER BY 5 DESC, 2 DESC, project",
+      recent.first, recent.last, std::string(kPublicDebugName));
 }
 
 }  // namespace foldpost::stats

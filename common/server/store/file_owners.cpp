@@ -54,10 +54,11 @@ std::array<std::vector<Hash>, 2> first_and_last(Transaction& tx) {
           tx.column<Hash>("SELECT DISTINCT hash FROM file_owners ORDER BY hash DESC LIMIT 10")};
 }
 
-void release(Transaction& tx, const TicketId& owner, const std::vector<FileRef>& files) {
-  for (const FileRef& file : files) {
-    tx.execute("DELETE FROM file_owners WHERE (hash, owner) = ($1, $2)", file.sha256, owner);
-  }
+std::vector<FileRef> owned_by(Transaction& tx, const ProjectId& project) {
+  std::vector<FileRef> files;
+  for (const Hash& hash : tx.column<Hash>("SELECT hash FROM file_owners WHERE owner = $1", project))
+    files.push_back({.sha256 = hash});
+  return files;
 }
 
 void remove_unowned(Database& database, BlobStore& blobs, const std::vector<FileRef>& files) {

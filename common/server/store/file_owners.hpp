@@ -25,7 +25,14 @@ std::vector<Hash> hashes_after(Transaction& tx, const Hash& last);
 std::vector<FileRef> find_absent(Database& database, const BlobStore& blobs, int part);
 /// A few of the owned files: those with the lowest hashes, and those with the highest.
 std::array<std::vector<Hash>, 2> first_and_last(Transaction& tx);
-void release(Transaction& tx, const TicketId& owner, const std::vector<FileRef>& files);
+/// It reads the whole table.
+std::vector<FileRef> owned_by(Transaction& tx, const ProjectId& project);
+
+void release(Transaction& tx, const AnyId auto& owner, const std::vector<FileRef>& files) {
+  for (const FileRef& file : files)
+    tx.execute("DELETE FROM file_owners WHERE (hash, owner) = ($1, $2)", file.sha256, owner);
+}
+
 /// After the release is committed, so that a rollback cannot leave a claim with no file. Blocks.
 void remove_unowned(Database& database, BlobStore& blobs, const std::vector<FileRef>& files);
 

@@ -16,6 +16,12 @@ void remove(Transaction& tx, const std::vector<FileRef>& files) {
     tx.execute("DELETE FROM missing_files WHERE hash = $1", file.sha256);
 }
 
+void remove_unowned(Transaction& tx) {
+  tx.execute(
+      "DELETE FROM missing_files WHERE NOT EXISTS (SELECT FROM file_owners WHERE hash = "
+      "missing_files.hash OFFSET 0)");
+}
+
 void put_off(Transaction& tx, const Hash& hash, Time until) {
   tx.execute("UPDATE missing_files SET not_before = $2 WHERE hash = $1", hash, until);
 }

@@ -10,6 +10,7 @@ namespace foldpost::missing_files {
 /// Only those that have an owner.
 void add(Transaction& tx, const std::vector<FileRef>& files, Time now);
 void remove(Transaction& tx, const std::vector<FileRef>& files);
+void remove_unowned(Transaction& tx);
 void put_off(Transaction& tx, const Hash& hash, Time until);
 
 struct Missing {

@@ -21,7 +21,7 @@ class Imported:
         job = {name: str(project / f"{name}.xml") for name in ("system", "integrator", "state")}
         job |= {"frame_atoms": "all", "folder": str(folder)}
         output = run("foldpost-core", "import", input=json.dumps(job), timeout=PATIENCE_S).stdout
-        self.facts = json.loads(output)["result"]
+        self.facts = json.loads(output)["result"]["facts"]
         self.inputs = {name: str(folder / name) for name in ("system", "integrator", "state")}
 
     def replace_system(self, system):
@@ -32,7 +32,9 @@ class Imported:
     def check(self, job, result):
         """A server's answer to the result that `job` has left."""
         names = [
-            name for name in ("state", "frames", "globals") if Path(job["folder"], name).exists()
+            name
+            for name in ("state", "frames", "globals", "series")
+            if Path(job["folder"], name).exists()
         ]
         job = job | {"run": self.facts, "system": "0" * 64}
         job["result"] = {name: str(Path(job["folder"], name)) for name in names}

@@ -62,7 +62,7 @@ class Host:
             "name": self.name,
             "team": self.team,
             "device": "cpu",
-            "traits": {"platform": "cpu"},
+            "traits": {"platform": "cpu", "records_series": True},
             "records_globals": True,
         }
 
@@ -115,7 +115,7 @@ class Host:
                 output = run("foldpost-core", "run", input=self.job(ticket, folder, until)).stdout
             report = json.loads(output.splitlines()[-1])["result"]
             assert report["resumed_at"] == max(resumes_at, default=0)
-            paths = [Path(folder, name) for name in ("state", "frames", "globals")]
+            paths = [Path(folder, name) for name in ("state", "frames", "globals", "series")]
             files = {path.name: path.read_bytes() for path in paths if path.exists()}
         return Result(
             self, ticket, files, {key: report[key] for key in ("steps", "energies", "seeds")}
@@ -123,6 +123,9 @@ class Host:
 
     def failure(self, ticket):
         return Result(self, ticket, {}, {"steps": 0, "failure": "it blew up"})
+
+    def release(self, ticket):
+        return Result(self, ticket, {}, {"steps": 0})
 
     def work(self, server):
         return self.compute(self.take(server))

@@ -92,7 +92,11 @@ def write_inert_water(folder, side=11, forces=(), integrator=None):
 def write_project(folder, system, integrator, state):
     folder.mkdir(parents=True, exist_ok=True)
     for name, part in {"system": system, "integrator": integrator, "state": state}.items():
-        (folder / f"{name}.xml").write_text(openmm.XmlSerializer.serialize(part))
+        xml = openmm.XmlSerializer.serialize(part)
+        if isinstance(part, openmm.DrudeLangevinIntegrator):
+            distance = part.getMaxDrudeDistance()._value
+            xml = xml.replace(" type=", f' maxDrudeDistance="{distance}" type=')
+        (folder / f"{name}.xml").write_text(xml)
     return folder
 
 

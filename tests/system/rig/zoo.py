@@ -16,14 +16,15 @@ def langevin():
     return openmm.LangevinMiddleIntegrator(KELVIN, 5, 0.002)
 
 
-def write(folder, system, integrator, positions, minimize=True, velocities=True):
+def write(folder, system, integrator, positions, minimize=100, velocities=True):
+    """`minimize` is a number of iterations."""
     context = openmm.Context(
         system, integrator, openmm.Platform.getPlatform("CPU"), {"Threads": "1"}
     )
     context.setPositions(positions)
     context.computeVirtualSites()
     if minimize:
-        openmm.LocalEnergyMinimizer.minimize(context, maxIterations=100)
+        openmm.LocalEnergyMinimizer.minimize(context, maxIterations=minimize)
     context.setVelocitiesToTemperature(KELVIN)
     state = context.getState(positions=True, velocities=velocities, parameters=True)
     return write_project(folder, system, integrator, state)

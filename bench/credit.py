@@ -1,0 +1,137 @@
+"""What one device earns in an hour on unlike projects, each added with the default settings."""
+
+import json
+import math
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import openmm
+from openmm import app
+
+from bench.report import Figures, Options, Report
+from rig import wire, zoo
+from rig.host import Host
+from rig.network import Network
+from rig.processes import BUILD
+from rig.processes import run as run_program
+from rig.systems import write_argon
+
+UNITS_FOR_BONUS = 10
+FLAT_CREDIT = 1000
+WATER_ATOMS_IN_NM3 = 98
+
+
+def water(folder: Path, atoms: int, method: Any, cutoff: float) -> Path:
+    box, tip3p = app.Modeller(app.Topology(), []), app.ForceField("tip3p.xml")
+    box.addSolvent(tip3p, boxSize=openmm.Vec3(1, 1, 1) * (atoms / WATER_ATOMS_IN_NM3) ** (1 / 3))
+    system = tip3p.createSystem(box.topology, method, nonbondedCutoff=cutoff)
+    written: Path = zoo.write(folder, system, zoo.langevin(), box.positions, minimize=20)
+    return written
+
+
+def implicit_dhfr(folder: Path) -> Path:
+    protein = app.PDBFile(str(zoo.EXAMPLES / "benchmarks/5dfr_minimized.pdb"))
+    system = app.ForceField("amber99sb.xml", "amber99_obc.xml").createSystem(
+        protein.topology, app.CutoffNonPeriodic, nonbondedCutoff=2, constraints=app.HBonds
+    )
+    written: Path = zoo.write(folder, system, zoo.langevin(), protein.positions, minimize=False)
+    return written
+
+
+def write_systems(folder: Path, quick: bool) -> dict[str, Path]:
+    systems = {
+        "water-pme-2k": water(folder / "a", 2100, app.PME, 0.9),
+        "water-cutoff-2k": water(folder / "b", 2100, app.CutoffPeriodic, 1.0),
+    }
+    if quick:
+        return systems
+    return systems | {
+        "dhfr-implicit": implicit_dhfr(folder / "c"),
+        "villin-pme": BUILD / "examples/villin",
+        "water-cutoff-30k": water(folder / "d", 30_000, app.CutoffPeriodic, 1.2),
+        "water-pme-100k": water(folder / "e", 100_000, app.PME, 1.0),
+    }
+
+
+def seconds_of_step(host: Any, ticket: Any, least_s: float) -> float:
+    """The real core runs the start of the unit, and its first steps are not counted."""
+    with tempfile.TemporaryDirectory() as folder:
+        done, more = 0, 5
+        while True:
+            job = host.job(ticket, folder, done + more)
+            output = run_program("foldpost-core", "run", input=job, timeout=600).stdout
+            report = json.loads(output.splitlines()[-1])["result"]
+            seconds: float = (report["last_step_at"] - report["first_step_at"]) / 1000
+            if done > 0 and seconds >= least_s:
+                return seconds / more
+            done, more = done + more, math.ceil(1.3 * more * least_s / max(seconds, 0.01))
+
+
+def points_an_hour(ticket: Figures, base: int, step_s: float) -> float:
+    """By the formula in docs/volunteers/guide.md, for a whole unit at that speed."""
+    terms = ticket["credit"]
+    seconds = terms["full_steps"] * step_s
+    early = math.sqrt(terms["bonus_k"] * ticket["deadline"] / 1000 / seconds)
+    bonus = max(1, min(early, terms["bonus_cap"])) if terms["good_standing"] else 1
+    return float(base * bonus * 3600 / seconds)
+
+
+def measure(server: Any, regular: Any, name: str, project: Path, least_s: float) -> Figures:
+    added = server.staff("project", "add", project, "--name", name, "--clones", 2)
+    own = regular.take(server)
+    ticket, first = wire.fields(own), wire.fields(Host("newcomer").take(server))
+    server.staff("project", "stop", name)
+    assert ticket["credit"]["good_standing"] and not first["credit"]["good_standing"]
+    step_s = seconds_of_step(regular, own, least_s)
+    regular.deliver(server, regular.release(own))
+    print(f"{name}: {1000 * step_s:.1f} ms a step", file=sys.stderr)
+    return {
+        "atoms": added["runs"][0]["atoms"],
+        "cost_atoms": added["runs"][0]["cost_atoms"],
+        "step_ms": 1000 * step_s,
+        "points_an_hour": points_an_hour(ticket, ticket["credit"]["base"], step_s),
+        "without_bonus": points_an_hour(first, first["credit"]["base"], step_s),
+        "with_flat_credit": points_an_hour(ticket, FLAT_CREDIT, step_s),
+    }
+
+
+def run(options: Options) -> Report:
+    systems = write_systems(options.folder, options.quick)
+    with Network(options.folder) as network:
+        server = network.add("origin", "work")
+        server.start()
+        server.add_project(write_argon(options.folder / "argon"), gens=UNITS_FOR_BONUS)
+        regular = Host()
+        for _ in range(UNITS_FOR_BONUS):
+            regular.complete(server)
+        least_s = 0.2 if options.quick else 10
+        rows = {
+            name: measure(server, regular, name, path, least_s) for name, path in systems.items()
+        }
+
+    def spread_of(key: str) -> float:
+        values = [row[key] for row in rows.values()]
+        return float(max(values) / min(values))
+
+    keys = ("points_an_hour", "without_bonus", "with_flat_credit")
+    figures: Figures = {
+        "spread": spread_of(keys[0]),
+        "spread_without_bonus": spread_of(keys[1]),
+        "spread_with_flat_credit": spread_of(keys[2]),
+        "systems": rows,
+    }
+    lines = [
+        "Points an hour on one CPU thread, for units of 250,000 steps:",
+        f"  {'system':18}{'atoms':>8}{'ms/step':>9}{'points':>9}{'no bonus':>10}{'flat 1,000':>12}",
+        *(
+            f"  {name:18}{row['atoms']:8,}{row['step_ms']:9.1f}"
+            f"{row[keys[0]]:9,.0f}{row[keys[1]]:10,.0f}{row[keys[2]]:12,.0f}"
+            for name, row in rows.items()
+        ),
+        f"  {'highest over lowest':35}"
+        f"{spread_of(keys[0]):9.2f}{spread_of(keys[1]):10.2f}{spread_of(keys[2]):12.2f}",
+    ]
+    targets = {} if options.quick else {"spread <= 1.5": figures["spread"] <= 1.5}
+    return Report(figures, "\n".join(lines), targets)

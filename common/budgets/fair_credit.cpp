@@ -1,0 +1,53 @@
+#include "common/budgets/fair_credit.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace foldpost {
+namespace {
+
+constexpr double kPointsForReferenceSecond = 100;
+/// In reference GPUs.
+constexpr double kUsualCpuSpeed = 0.005;
+constexpr double kFastestCpuSpeed = 0.2;
+/// Hosts' timings move a project's cost, and dawdling must not buy much.
+constexpr double kMostCorrection = 3;
+/// Every unit's bonus is brought to what one of this length would earn.
+constexpr Duration kStandardUnit = 2h;
+
+double bonus_after(double seconds, const ProjectSettings& project) {
+  return std::clamp(
+      std::sqrt(project.bonus_k * to_seconds(project.deadline) / std::max(seconds, 1.0)), 1.0,
+      project.bonus_cap);
+}
+
+}  // namespace
+
+Processor processor_of(const DeviceRecord& device) {
+  return device.traits.platform == "cpu" && device.speed().value_or(0) < kFastestCpuSpeed
+             ? Processor::cpu
+             : Processor::gpu;
+}
+
+CreditTerms credit_terms(const ProjectSettings& project, std::int64_t atoms, const StepCost& cost,
+                         Processor processor, bool good_standing) {
+  CreditTerms terms{.base = project.credit,
+                    .full_steps = project.steps,
+                    .bonus_k = project.bonus_k,
+                    .bonus_cap = project.bonus_cap,
+                    .good_standing = good_standing};
+  if (!project.fair_credit.value_or(false)) return terms;
+  const double work_s = static_cast<double>(project.steps) * usual_step_cost(atoms, processor) *
+                        std::clamp(cost.factor, 1 / kMostCorrection, kMostCorrection);
+  double points = kPointsForReferenceSecond * work_s;
+  // The bonus alone would pay short units five times what it pays long ones.
+  if (good_standing) {
+    const double speed = processor == Processor::cpu ? kUsualCpuSpeed : 1;
+    points *= bonus_after(to_seconds(kStandardUnit) / speed, ProjectSettings()) /
+              bonus_after(work_s / speed, project);
+  }
+  terms.base = std::llround(std::clamp(points, 1.0, static_cast<double>(kMaxCredit)));
+  return terms;
+}
+
+}  // namespace foldpost

@@ -1,0 +1,1 @@
+foldpost_library(topology engine xml gemmi::gemmi_cpp)

@@ -1,0 +1,40 @@
+#include "work_server/steering/project_remover.hpp"
+
+#include "common/server/intake/result_queue.hpp"
+#include "common/server/store/file_owners.hpp"
+#include "common/server/store/removed_projects.hpp"
+#include "work_server/issuing/single_copies.hpp"
+#include "work_server/projects/projects.hpp"
+#include "work_server/projects/trajectories.hpp"
+
+namespace foldpost {
+
+bool ProjectRemover::remove_some(const ProjectId& project) const {
+  std::vector<FileRef> released;
+  const bool had_more = database.transact_blocking([&](Transaction& tx) {
+    const auto tickets = trajectories::remove_some_units(tx, project);
+    for (const TicketId& ticket : tickets) {
+      single_copies::remove(tx, ticket);
+      const auto manifest = result_queue::held_manifest(tx, ticket);
+      if (!manifest) continue;
+      const auto files = result_queue::files_to_hold(tx, *manifest);
+      result_queue::release(tx, ticket, files, clock.now());
+      released.append_range(files);
+    }
+    return !tickets.empty() || trajectory_edits::make_some(tx, project) ||
+           trajectories::remove_some(tx, project) || projects::remove_some_runs(tx, project);
+  });
+  if (!released.empty()) file_owners::remove_unowned(database, blobs, released);
+  return had_more;
+}
+
+void ProjectRemover::finish_all(const std::stop_token& stop) const {
+  for (const ProjectId& project : database.query_blocking(removed_projects::unfinished)) {
+    while (remove_some(project)) {
+      if (stop.stop_requested()) return;
+    }
+    removed_projects::finish(database, blobs, project);
+  }
+}
+
+}  // namespace foldpost
