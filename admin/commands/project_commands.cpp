@@ -37,7 +37,8 @@ class ProjectCommands {
         .option("--only LIST", export_.only, "Runs or RUN/CLONE, with commas")
         .action([this] {
           StaffClient server = target_.connect();
-          target_.show(list_trajectories(server, name_, export_.only));
+          target_.show(TrajectoryList{
+              .trajectories = list_trajectories(server, name_, export_.only).trajectories});
         });
     define_steering(project);
     define_results(project);

@@ -27,6 +27,17 @@ def bench(name, tmp_path, *options):
     return json.loads(done.stdout)
 
 
+def test_the_credit_benchmark_prices_each_system_by_its_work(tmp_path):
+    systems = bench("credit", tmp_path)["systems"]
+    pme, cutoff = systems["water-pme-2k"], systems["water-cutoff-2k"]
+    assert pme["atoms"] == cutoff["atoms"] and pme["cost_atoms"] > cutoff["cost_atoms"]
+
+
+def test_the_outputs_benchmark_exports_what_is_new(tmp_path):
+    figures = bench("outputs", tmp_path)
+    assert (figures["trajectories"], figures["series_steps"]) == (1000, 25_000)
+
+
 @pytest.mark.parametrize("seeds", [250, pytest.param(1000, marks=pytest.mark.slow)])
 def test_the_invariants_hold_in_the_simulator(seeds):
     tally = simulate(1, seeds)

@@ -161,3 +161,30 @@ def test_a_rebuild_that_is_cut_short_issues_nothing_until_its_peer_has_been_read
     collector.start()
     host.take(origin)
     wait_for(lambda: not (origin.folder / "rebuilding").exists(), "the rebuild to end")
+
+
+def test_a_rebuilt_origin_has_clones_own_states_and_no_removed_project(pair, argon, host, tmp_path):
+    origin, collector = pair
+    origin.add_project(argon, gens=2)
+    host.complete(origin)
+    origin.wait_for_copies()
+    origin.staff("project", "remove", "argon", "--yes", "--discard")
+    project = shutil.copytree(argon, tmp_path / "clones")
+    for clone in range(2):
+        (project / f"CLONE{clone}").mkdir()
+        state = (argon / "state.xml").read_text().replace('x=".4"', f'x=".40{clone + 1}"', 1)
+        (project / f"CLONE{clone}/state.xml").write_text(state)
+    origin.add_project(project)
+    before = origin.staff("project", "trajectories", "argon")["trajectories"]
+    assert len({each["head"] for each in before}) == 2
+
+    origin.lose_disk()
+    assert origin.rebuild(collector)["projects"] == ["argon"]
+    origin.start()
+    assert origin.staff("project", "trajectories", "argon")["trajectories"] == before
+    host.inputs.clear()
+    assert [host.complete(origin)["outcome"] for _ in before] == ["used"] * 2
+    origin.wait_for_copies()
+    origin.wait_for_status(lost=0, recovering=0, missing_files=0)
+    assert origin.stats() == [["ada", "3000", "3", "7"]]
+    origin.network.audit()

@@ -24,6 +24,14 @@ class Imported:
         self.facts = json.loads(output)["result"]["facts"]
         self.inputs = {name: str(folder / name) for name in ("system", "integrator", "state")}
 
+    def load(self, name):
+        return openmm.XmlSerializer.deserialize(
+            wire.unpack(Path(self.inputs[name]).read_bytes()).decode()
+        )
+
+    def state(self):
+        return wire.State(Path(self.inputs["state"]).read_bytes())
+
     def replace_system(self, system):
         Path(self.inputs["system"]).write_bytes(
             wire.pack(openmm.XmlSerializer.serialize(system).encode())

@@ -16,6 +16,7 @@ from rig.engines import AS_USER, TOOLS, Postgres
 from rig.person import Person
 from rig.processes import (
     BIN,
+    ENVIRONMENT,
     PATIENCE_S,
     Daemon,
     configure,
@@ -156,6 +157,14 @@ class Server(Daemon):
     def add_project(self, path, name="argon", **options):
         options = {"steps": 200, "frame_steps": 50, "credit": 1000} | options
         return self.staff("project", "add", path, "--name", name, *flags_of(options))
+
+    def debug_run(self, path, *options):
+        """The command, which waits for the outcome."""
+        adding = [BIN / "foldpost", "project", "add", path, "--name=trial", "--debug", *options]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        return subprocess.Popen(
+            [*adding, "--server", self.folder], text=True, env=ENVIRONMENT, **pipes
+        )
 
     def project(self, name="argon"):
         return self.staff("project", "status", name)

@@ -14,6 +14,10 @@ ONE_PERCENT = 20_000
 BLOW_UP = {"steps": 100_000, "checkpoint_steps": 10, "indivisible": True}
 
 
+def load_xml(path):
+    return openmm.XmlSerializer.deserialize(path.read_text())
+
+
 def frame_steps_in(path):
     with mdtraj.formats.XTCTrajectoryFile(str(path)) as file:
         return list(file.read()[2])

@@ -137,6 +137,10 @@ def pack(data):
     return _zstd(data, f"--stream-size={len(data)}")
 
 
+def unpack(data):
+    return _zstd(data, "-d")
+
+
 class State:
     HEADER = struct.Struct("<8sqqd9dq")
 

@@ -1,26 +1,17 @@
 """Unbudgeted, protected and debug work, and hosts that serve several work servers."""
 
 import json
-import subprocess
 
 import pytest
 
 from rig import wire
 from rig.host import Host
-from rig.processes import BUILD, ENVIRONMENT, HOUR, PATIENCE_S, run, wait_for
+from rig.processes import HOUR, PATIENCE_S, run, wait_for
 from rig.systems import ENDLESS, ONE_PERCENT, frame_steps_of
 
 
 def running_on(client):
     return [each["unit"] for each in client.status()["units"] if each["stage"] == "running"]
-
-
-def debug_run(server, path, *options):
-    command = [BUILD / "bin/foldpost", "project", "add", path, "--name=trial", "--debug", *options]
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    return subprocess.Popen(
-        [*command, "--server", server.folder], text=True, env=ENVIRONMENT, **pipes
-    )
 
 
 def test_budgeted_work_displaces_unbudgeted_work_which_resumes_on_another_host(attentive, argon):
@@ -80,7 +71,7 @@ def test_a_protected_unit_is_left_alone_until_its_minimum_runtime_is_over(attent
 def test_a_debug_run_goes_first_is_charged_and_prints_its_outcome(alone, argon, host):
     alone.set_budget("big", shares=99)
     alone.add_project(argon, budget="big", clones=5)
-    with debug_run(alone, argon, "--budget=small") as staff:
+    with alone.debug_run(argon, "--budget=small") as staff:
         try:
             wait_for(lambda: "trial" in alone.status()["projects"], "the project")
             result = host.work(alone)
@@ -94,7 +85,7 @@ def test_a_debug_run_goes_first_is_charged_and_prints_its_outcome(alone, argon, 
 
 
 def test_a_debug_run_that_fails_twice_says_why_and_is_issued_no_more(alone, argon):
-    with debug_run(alone, argon, "--json") as staff:
+    with alone.debug_run(argon, "--json") as staff:
         try:
             for host in (Host(), Host()):
                 host.deliver(alone, host.failure(host.take(alone)))

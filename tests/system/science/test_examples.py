@@ -14,37 +14,36 @@ from rig import zoo
 from rig.processes import BIN, ENVIRONMENT, ROOT, run, wait_for
 
 
-def run_example(server, name):
+def run_example(server, name, *arguments):
     server.network.client().start()
-    command = [
-        sys.executable,
-        "-B",
-        ROOT / f"examples/{name}.py",
-        server.folder,
-        server.network.folder / "work",
-    ]
-    environment = ENVIRONMENT | {"PATH": f"{BIN}:{os.environ['PATH']}"}
+    work = server.network.folder / "work"
+    command = [sys.executable, "-B", ROOT / f"examples/{name}.py", server.folder, work, *arguments]
+    environment = ENVIRONMENT | {
+        "PATH": f"{BIN}:{os.environ['PATH']}",
+        "PYTHONPATH": ROOT / "python",
+    }
     output = subprocess.run(
         command, env=environment, stdout=subprocess.PIPE, text=True, check=True, timeout=600
     ).stdout
     print(output)
+    assert len(command[2].read_text().splitlines()) < 60 and len(list(work.glob("*.png"))) == 1
     return output
 
 
-def test_adaptive_sampling_goes_on_from_where_units_ended(alone):
+def test_adaptive_sampling_goes_on_from_the_rarest_frames(alone):
     output = run_example(alone, "adaptive_sampling")
-    assert re.findall(r"(\d+) frames", output) == ["60", "120"]
+    assert re.findall(r"(\d+) frames", output) == ["60", "120", "180"]
     parents = [
-        "{run}/{clone}/{gen}".format(**each["parent"])
-        for each in alone.project("trialanine")["runs"][1:]
+        tuple(each["parent"][key] for key in ("run", "clone", "frame"))
+        for each in alone.project("trialanine")["runs"][1:4]
     ]
-    assert f"Branching from {', '.join(parents)}\n" in output and len(parents) == 3
+    assert f"Branching from {parents}\n" in output
 
 
-def test_the_free_energy_agrees_with_the_exact_answer(alone):
-    simulated, error, exact = map(float, re.findall(r"\d+\.\d", run_example(alone, "free_energy")))
-    # Five standard errors, as the seeds are fresh every time.
-    assert abs(simulated - exact) < 5 * error < 0.03 * exact
+def test_the_hydration_example_runs_whole(alone):
+    found = re.search(r"(\S+) \+/- (\S+) kJ", run_example(alone, "hydration", "300"))
+    # So short a run gives only the order of magnitude.
+    assert -20 < float(found[1]) < 60 and float(found[2]) > 0
 
 
 def run_two_gens(server, project, steps):

@@ -66,10 +66,10 @@ def test_flags_override_core_xml(alone, argon, host):
     project = shutil.copytree(argon, alone.network.folder / "project")
     (project / "core.xml").write_text(
         '<config><numSteps v="1000"/><xtcFreq> 250 </xtcFreq>'
-        '<checkpointFreq v="-5%"/><minimize v="1"/><DisablePmeStream v="1"/></config>'
+        '<checkpointFreq v="-5%"/><viewerFreq v="1"/><DisablePmeStream v="1"/></config>'
     )
     assert (
-        "Ignoring these options of core.xml: minimize.\n"
+        "change no result, and are not used: viewerFreq.\n"
         in run(*add(alone, project, "--steps", 2000)).stderr
     )
     unit = wire.fields(host.take(alone))["unit"]

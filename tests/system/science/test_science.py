@@ -11,7 +11,7 @@ from openmm import app, unit
 
 from rig import wire
 from rig.processes import BUILD, error_of, wait_for
-from rig.systems import STEP_PS, TEMPERATURE_K, write_argon
+from rig.systems import STEP_PS, TEMPERATURE_K, load_xml, write_argon
 
 VILLIN = BUILD / "examples/villin"
 
@@ -24,10 +24,6 @@ def complete(server, units, name="argon"):
 
 def load_trajectory(clone):
     return mdtraj.load(str(clone / "trajectory.xtc"), top=str(clone / "topology.pdb"))
-
-
-def load_xml(path):
-    return openmm.XmlSerializer.deserialize(path.read_text())
 
 
 def context_of(project, state_file):
