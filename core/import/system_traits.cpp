@@ -1,5 +1,6 @@
 #include "core/import/system_traits.hpp"
 
+#include <charconv>
 #include <cmath>
 #include <numbers>
 
@@ -19,6 +20,13 @@ std::string_view type_attribute(pugi::xml_node element) {
   return element.attribute("type").value();
 }
 
+/// Writers differ in how they spell a number.
+std::string plain_value(std::string_view text) {
+  double number = 0;
+  const auto [end, fault] = std::from_chars(text.begin(), text.end(), number);
+  return fault == std::errc() && end == text.end() ? fmt::to_string(number) : std::string(text);
+}
+
 void spell_out(pugi::xml_node element, std::string& text) {
   constexpr std::array<std::string_view, 11> kLeftOut{
       "openmmVersion", "name", "alpha", "nx",   "ny",        "nz",
@@ -33,7 +41,7 @@ void spell_out(pugi::xml_node element, std::string& text) {
     const std::string_view name = attribute.name();
     const bool is_left_out =
         is_parameter ? name == "default" : !type.empty() && std::ranges::contains(kLeftOut, name);
-    if (!is_left_out) text += fmt::format(" {}={}", name, attribute.value());
+    if (!is_left_out) text += fmt::format(" {}={}", name, plain_value(attribute.value()));
   }
   for (const pugi::xml_node child : element.children()) spell_out(child, text);
   text += '>';

@@ -167,9 +167,9 @@ std::int64_t count_units(Transaction& tx, const ProjectId& project) {
 
 std::int64_t bytes_held(Transaction& tx, const ProjectId& project) {
   std::int64_t bytes = 0;
-  tx.for_each<Binary, std::vector<std::string>>(
-      [&](const Binary& payload, const std::vector<std::string>& archived) {
-        for (const FileRef& file : decode<Manifest>(payload.bytes).files)
+  tx.for_each<std::string, std::vector<std::string>>(
+      [&](const std::string& payload, const std::vector<std::string>& archived) {
+        for (const FileRef& file : decode<Manifest>(payload).files)
           bytes += std::ranges::contains(archived, file.name) ? 0 : file.size;
       },
       "SELECT payload, to_json(ARRAY(SELECT name FROM archived_files WHERE ticket = units.ticket))"

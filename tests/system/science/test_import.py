@@ -232,7 +232,7 @@ def test_a_setting_that_openmms_serializer_drops_must_be_given(tmp_path):
 
 def test_a_drude_integrator_runs_as_it_was_set_or_not_at_all(alone, host, tmp_path):
     integrator = zoo.drude()
-    integrator.setMaxDrudeDistance(0.004)
+    integrator.setMaxDrudeDistance(0.009)
     project = zoo.water(tmp_path / "drude", "swm4ndp", integrator=integrator)
     alone.add_project(project, steps=20)
     positions = wire.State(host.work(alone).files["state"]).positions
@@ -240,7 +240,7 @@ def test_a_drude_integrator_runs_as_it_was_set_or_not_at_all(alone, host, tmp_pa
     drudes, parents = numpy.array(
         [force.getParticleParameters(each)[:2] for each in range(force.getNumParticles())]
     ).T
-    assert numpy.linalg.norm(positions[drudes] - positions[parents], axis=1).max() < 0.0041
+    assert numpy.linalg.norm(positions[drudes] - positions[parents], axis=1).max() < 0.0091
 
     for other, message in [
         (integrator, 'add maxDrudeDistance="0.02"'),

@@ -169,7 +169,7 @@ def test_runs_are_states_only_of_one_system(alone, host, tmp_path):
 
 def test_globals_are_rows_or_a_refusal_and_every_column_has_its_own_name(alone, host, argon):
     adding = "project", "add", argon, "--name=plain", "--globals-steps=10"
-    assert 'integrator.xml" has none' in alone.complaint(*adding)
+    assert "integrator.xml has none" in alone.complaint(*adding)
 
     def counting():
         integrator = zoo.counting_integrator()
