@@ -1,6 +1,9 @@
 """What runs is what the scientist's own script would have run, or the import says why not."""
 
+import gzip
 import json
+import os
+import resource
 import shutil
 
 import numpy
@@ -273,3 +276,20 @@ def test_with_json_an_error_is_json_too(argon):
     for flags, status, message in [(["--name=a b"], 1, "name"), (["--nme=a"], 2, "'--nme=a'")]:
         done = run("foldpost", "project", "add", argon, "--dry-run", "--json", *flags, check=False)
         assert done.returncode == status and message in json.loads(done.stdout)["error"]
+
+
+@pytest.mark.skipif("FOLDPOST_SANITIZE" in os.environ, reason="sanitizers reserve terabytes")
+def test_running_out_of_memory_is_said_in_words(argon, tmp_path):
+    project = shutil.copytree(argon, tmp_path / "padded")
+    system = (project / "system.xml").read_bytes()
+    (project / "system.xml").unlink()
+    (project / "system.xml.gz").write_bytes(
+        gzip.compress(system) + gzip.compress(b" " * 2**24) * 100
+    )
+    done = run(
+        "foldpost",
+        *("project", "add", project, "--name=padded", "--dry-run"),
+        check=False,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30)),
+    )
+    assert done.returncode == 1 and "out of memory" in done.stderr
