@@ -42,7 +42,7 @@ for number in range(1, ROUNDS + 1):
             regions[new["run"], new["clone"], frame] = tuple(angles // REGION_DEGREES)
     visits = Counter(regions.values())
     print(f"Round {number}: {len(regions)} frames, in {len(visits)} regions")
-    pyplot.scatter(*numpy.hstack(points), s=12, label=f"Round {number}")
+    pyplot.plot(*numpy.hstack(points), ".", label=f"Round {number}")
     if number < ROUNDS:
         rarest = sorted(regions, key=lambda place: visits[regions[place]])[:BRANCHES]
         print("Branching from", rarest)

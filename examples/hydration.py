@@ -14,7 +14,7 @@ from openmm import app
 
 import foldpost
 
-SERVER, OUT, STEPS = sys.argv[1], Path(sys.argv[2]), int((sys.argv[3:] or [100_000])[0])
+SERVER, OUT, STEPS = sys.argv[1], Path(sys.argv[2]), int((sys.argv[3:] or ["100000"])[0])
 KELVIN, STEP_PS, LAMBDAS = 298, 0.002, [0, 0.2, 0.3, 0.4, 0.5, 0.65, 0.8, 1]
 
 water, tip3p = app.Modeller(app.Topology(), []), app.ForceField("tip3p.xml")
@@ -28,7 +28,7 @@ methane = system.addParticle(16.04)
 pairs = next(force for force in system.getForces() if isinstance(force, openmm.NonbondedForce))
 pairs.addParticle(0, 1, 0)
 soft = openmm.CustomNonbondedForce("4*0.8845*lambda*x*(x-1); x=1/((1-lambda)/2+(r/0.3428)^6)")
-soft.addGlobalParameter("lambda", 0)
+soft.addGlobalParameter("lambda", 1)
 for _ in range(system.getNumParticles()):
     soft.addParticle()
 for index in range(pairs.getNumExceptions()):
@@ -40,10 +40,11 @@ soft.setUseLongRangeCorrection(True)
 system.addForce(soft)
 context = openmm.Context(system, openmm.LangevinMiddleIntegrator(KELVIN, 2, STEP_PS))
 context.setPositions([*water.positions._value, (1, 1, 1)])
+openmm.LocalEnergyMinimizer.minimize(context, maxIterations=200)
 
 windows = [{"lambda": each} for each in LAMBDAS]
 project = foldpost.Server(SERVER).submit(
-    "methane", context, windows=windows, minimize=True, steps=STEPS, series_steps=STEPS // 100
+    "methane", context, windows=windows, steps=STEPS, series_steps=STEPS // 100
 )
 project.wait()
 u_kn, N_k = project.export(OUT).reduced_potentials(after_ps=STEPS * STEP_PS / 10)

@@ -22,8 +22,9 @@ struct Target {
     return with_json(parent, name, purpose, example).required("--server SRV", server, kServerHelp);
   }
   [[nodiscard]] StaffClient connect() const { return StaffClient(server); }
-  void show(const auto& report) {
-    json ? fmt::println("{}", encode(report)) : print(report);
+  /// `words` are for its `print`.
+  void show(const auto& report, const auto&... words) {
+    json ? fmt::println("{}", encode(report)) : print(words..., report);
     has_shown = true;
   }
   /// There is only ever one JSON object, and a report says itself what went wrong.

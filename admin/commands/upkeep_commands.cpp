@@ -41,7 +41,7 @@ void drain_server(Target& target, const DrainOptions& given) {
 }
 
 void finish_copy(Target& target, std::string_view done, const BackupSummary& summary) {
-  target.json ? fmt::println("{}", encode(summary)) : print(done, summary);
+  target.show(summary, done);
   if (summary.damaged.empty()) return;
   throw Error(
       "all is copied but {} that did not match their hashes: 'foldpost audit' says whose they "

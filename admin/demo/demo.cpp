@@ -182,9 +182,9 @@ class Story {
   }
 
   void add_project(const std::string& server, const std::string& name, int gens) {
-    LocalNetwork::run("foldpost",
-                      {"project", "add", villin_, "--server", network_.path(server), "--name", name,
-                       "--gens", std::to_string(gens), "--steps", std::to_string(steps_)});
+    LocalNetwork::run("foldpost", {"project", "add", villin_, "--server", network_.path(server),
+                                   "--name", name, "--gens", std::to_string(gens), "--steps",
+                                   std::to_string(steps_), "--credit", "1000"});
   }
 
   [[nodiscard]] StaffClient staff(const std::string& server) const {

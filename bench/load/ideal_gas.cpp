@@ -2,6 +2,7 @@
 
 #include <bit>
 #include "common/crypto/hash.hpp"
+#include "common/science/series_plan.hpp"
 
 namespace foldpost::bench {
 namespace {
@@ -33,6 +34,13 @@ std::string frame_of(const State& state) {
   return bytes;
 }
 
+/// One row, with no potential energy.
+std::string series_of(const State& state, double kinetic) {
+  const double kelvin = 2 * kinetic / (static_cast<double>(state.positions.size()) * kGasConstant);
+  const std::array row{state.time, 0.0, kinetic, kelvin};
+  return {std::from_range, std::bit_cast<std::array<char, sizeof(row)>>(row)};
+}
+
 }  // namespace
 
 GasResult fly(const Ticket& ticket, State state, Random& random) {
@@ -47,8 +55,10 @@ GasResult fly(const Ticket& ticket, State state, Random& random) {
   }
   GasResult result{
       .manifest = {.ticket = ticket.id, .steps = ticket.unit.steps, .energies = energies}};
-  for (const auto& [name, bytes] : {std::pair(file_name::kState, encode_state(state)),
-                                    std::pair(file_name::kFrames, frame_of(state))}) {
+  for (const auto& [name, bytes] :
+       {std::pair(file_name::kState, encode_state(state)),
+        std::pair(file_name::kFrames, frame_of(state)),
+        std::pair(file_name::kSeries, series_of(state, energies.kinetic))}) {
     result.manifest.files.push_back(
         {.name = name, .sha256 = sha256(bytes), .size = std::ssize(bytes)});
     result.files[name] = bytes;

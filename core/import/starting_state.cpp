@@ -95,8 +95,19 @@ void require_steady_parameters(const ImportJob& job, const GivenState& given,
   }
 }
 
+void require_known_parameters(const ImportJob& job, const Parameters& own,
+                              const ModelNames& model) {
+  for (const std::string& name : std::views::keys(job.parameter_values)) {
+    if (own.contains(name)) continue;
+    throw BadInput("project.toml or --set sets the parameter {}, but {} has no such; it has: {}",
+                   printable(name, 80), model.system,
+                   own.empty() ? "none" : fmt::to_string(fmt::join(std::views::keys(own), ", ")));
+  }
+}
+
 Parameters choose_parameters(const ImportJob& job, const GivenState& given, Parameters chosen,
                              const ModelNames& model, std::vector<std::string>& notes) {
+  require_known_parameters(job, chosen, model);
   if (!job.system && job.like) {
     for (const auto& [name, value] : job.like->facts.parameters) chosen[name] = value;
   }
@@ -120,15 +131,7 @@ Parameters choose_parameters(const ImportJob& job, const GivenState& given, Para
         fmt::format("These parameters of the state are left out, as the system has no such: {}.",
                     fmt::join(left_out, ", ")));
   }
-  for (const auto& [name, value] : job.parameter_values) {
-    if (!chosen.contains(name)) {
-      throw BadInput(
-          "project.toml or --set sets the parameter {}, but {} has no such; it has: {}",
-          printable(name, 80), model.system,
-          chosen.empty() ? "none" : fmt::to_string(fmt::join(std::views::keys(chosen), ", ")));
-    }
-    chosen[name] = value;
-  }
+  for (const auto& [name, value] : job.parameter_values) chosen[name] = value;
   return chosen;
 }
 

@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import openmm
 import pandas
@@ -19,8 +19,8 @@ from foldpost.inputs import FolderWriter, Run, write_state
 from foldpost.results import Results
 from foldpost.tool import FoldpostError, Json, PathLike, call_tool
 
-Start = Run | app.Simulation | openmm.Context
-Source = PathLike | Start | Sequence[Start]
+Start: TypeAlias = Run | app.Simulation | openmm.Context
+Source: TypeAlias = PathLike | Start | Sequence[Start]
 Windows = Iterable[Mapping[str, Any]]
 # A run, a clone, and a gen or a frame.
 Place = tuple[int, int, int]

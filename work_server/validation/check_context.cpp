@@ -1,5 +1,6 @@
 #include "work_server/validation/check_context.hpp"
 
+#include "common/server/store/removed_projects.hpp"
 #include "work_server/projects/projects.hpp"
 
 namespace foldpost {
@@ -42,6 +43,7 @@ std::vector<CheckContext> read_check_contexts(Transaction& tx, const std::vector
     const auto [known, is_new] = of_runs.try_emplace({subject.project, subject.run});
     if (is_new) {
       known->second.run = projects::run(tx, subject.project, subject.run);
+      known->second.is_removed = removed_projects::has(tx, subject.project);
       known->second.checks_off =
           projects::find_settings(tx, subject.project).value_or(ProjectSettings()).skip_checks;
     }

@@ -9,6 +9,7 @@ namespace foldpost {
 struct CheckContext {
   /// Recovery has yet to deal with a ticket of its trajectory.
   bool is_held_still = false;
+  bool is_removed = false;
   /// Each is empty on a restored server that has lost the project.
   std::optional<RunSpec> run;
   std::optional<std::int64_t> next_gen;

@@ -146,7 +146,9 @@ Validator::Finding Validator::judge(const Parcel& result, const CheckContext& co
   const Ticket& ticket = *result.ticket;
   if (!steps_count(ticket.unit, result.manifest->steps)) return judge_released(result);
 
-  const auto& [is_held_still, run, next_gen, checks_off, passed, is_state_only] = context;
+  const auto& [is_held_still, is_removed, run, next_gen, checks_off, passed, is_state_only] =
+      context;
+  if (is_removed) return verdict_on(result, Outcome::not_needed, "its project has been removed");
   if (is_held_still) return put_off(result);
   if (!run || next_gen < ticket.unit.gen) {
     // Only a restored server gets here. The units before this one may be on their way back.

@@ -6,6 +6,7 @@
 #include "common/server/journal/ledger_tables.hpp"
 #include "common/server/stats/tallies.hpp"
 #include "common/server/store/file_owners.hpp"
+#include "common/server/store/removed_projects.hpp"
 
 namespace foldpost {
 
@@ -17,6 +18,7 @@ void Auditor::audit_own_receipt(Transaction& tx, const TicketHistory& history,
   if (!is_held(tx)) {
     const bool handed_on = self.role == Role::collect && history.judged_manifest().has_value();
     if (handed_on || history.was_of_no_use(receipt.manifest) || history.lost_by(self.name)) return;
+    if (history.ticket && removed_projects::has(tx, history.ticket->record.unit.project)) return;
     throw BadInput("this server signed a receipt for ticket {}, but does not hold its result",
                    receipt.ticket);
   }

@@ -15,7 +15,7 @@ from rig.stand_ins import Line, Proxy
 from rig.systems import ENDLESS, write_argon
 
 # Its result is about 300 kB, and may be up to 1.2 MB.
-MANY_FRAMES = {"steps": 1000, "frame_steps": 1, "bonus_k": 0}
+MANY_FRAMES = {"steps": 1000, "frame_steps": 1, "series_steps": 1000, "bonus_k": 0}
 
 
 @pytest.fixture

@@ -111,7 +111,7 @@ def test_a_wrong_hash_earns_nothing_and_means_send_from_zero(pair, host, result)
         reply = host.upload(server, result, 0, damaged)["send"]
         assert reply == {
             "offset": 0,
-            "reason": "the frames file does not match its hash in the manifest",
+            "reason": "the series file does not match its hash in the manifest",
         }
         assert host.offer(server, result) == {"send": {"offset": 0}}
         assert server.stats() == []

@@ -53,7 +53,7 @@ def test_a_backup_made_while_serving_restores_the_whole_server(alone, argon, hos
     relay(host, alone, alone)
     out = host.work(alone)
     _, second = back_up(alone)
-    assert (second["files_copied"], second["files"]) == (2, first["files"] + 2)
+    assert (second["files_copied"], second["files"]) == (3, first["files"] + 3)
     assert len(list(backup.glob("*.dump"))) == 1
     assert backup.stat().st_mode & 0o777 == 0o700
 

@@ -129,7 +129,8 @@ def test_a_collector_drops_what_a_backup_or_an_archive_has_and_nothing_else(
     def files_of(result):
         return [name for name, data in result.files.items() if collector.stored(wire.sha256(data))]
 
-    wait_for(lambda: (files_of(archived[0]), files_of(latest)) == ([], ["state"]), "them to go")
+    left = ["series"], ["state", "series"]
+    wait_for(lambda: (files_of(archived[0]), files_of(latest)) == left, "them to go")
     network.audit()
 
     origin.lose_disk()

@@ -74,6 +74,8 @@ class Host:
 
     def ask_with(self, server, **fields):
         """The unit that a request with these fields gets, or the reason for none."""
+        if "traits" in fields:
+            fields["traits"] = {"records_series": True} | fields["traits"]
         reply = self.call(server, "POST", "/v1/tickets", self.work_request() | fields)
         return (
             wire.fields(reply["ticket"])["unit"] if "ticket" in reply else reply["retry"]["reason"]

@@ -27,6 +27,7 @@ def devices_of(server, *options):
         ),
         ({"precision": "mixed"}, {"precisions": ["single"]}, {}, "mixed precision"),
         ({"beta": True}, {}, {"beta": True}, "beta projects"),
+        ({}, {"records_series": False}, {}, "newer"),
     ],
 )
 def test_a_project_waits_for_a_device_that_suits_it(alone, argon, needs, lacking, fit, reason):

@@ -32,6 +32,7 @@ def test_an_export_fetches_only_what_is_new_and_mends_what_is_damaged(alone, arg
     assert export(alone, out) == {
         "trajectories": 0,
         "frames": 0,
+        "units": 0,
         "not_started": 1,
         "added": [],
         "problems": [],
@@ -67,7 +68,7 @@ def test_an_export_fetches_only_what_is_new_and_mends_what_is_damaged(alone, arg
     done = run("foldpost", "project", "export", "argon", out, "--server", alone.folder)
     assert (done.stdout, done.stderr) == (
         "Exported 1 trajectory with 10 frames, 0 of them new.\n",
-        "Exporting: 1 of 1 trajectories.\n",
+        "",
     )
 
 

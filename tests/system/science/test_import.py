@@ -10,7 +10,6 @@ import numpy
 import openmm
 import pandas
 import pytest
-from openmm import app
 
 from rig import wire, zoo
 from rig.core_runs import Imported
@@ -201,18 +200,17 @@ def test_a_file_that_would_be_passed_over_stops_the_import(argon, tmp_path):
     assert "No run uses run_0/equilibrated.xml." in try_out(f"{project}/")[1]
 
 
-def amoeba_water(folder):
-    box = app.Modeller(app.Topology(), [])
-    box.addSolvent(app.ForceField("tip3p.xml"), boxSize=openmm.Vec3(1.2, 1.2, 1.2))
-    system = app.ForceField("amoeba2018.xml").createSystem(
-        box.topology, app.PME, nonbondedCutoff=0.55, vdwCutoff=0.55
-    )
-    integrator = openmm.LangevinMiddleIntegrator(300, 5, 0.0005)
-    return zoo.write(folder, system, integrator, box.positions, minimize=False)
+def amoeba_argon(folder):
+    pairs = openmm.AmoebaVdwForce()
+    for atom in range(64):
+        pairs.addParticle(atom, 0.38, 1, 0)
+    pairs.setNonbondedMethod(pairs.CutoffPeriodic)
+    pairs.setCutoffDistance(0.55)
+    return write_argon(folder, forces=[pairs])
 
 
 def test_a_setting_that_openmms_serializer_drops_must_be_given(tmp_path):
-    project = amoeba_water(tmp_path / "amoeba")
+    project = amoeba_argon(tmp_path / "amoeba")
     assert 'add useDispersionCorrection="1"' in refusal(project)
     written, context = (project / "system.xml").read_text(), plain_context(project)
     pairs = next(f for f in context.getSystem().getForces() if isinstance(f, openmm.AmoebaVdwForce))
@@ -239,7 +237,8 @@ def test_a_drude_integrator_runs_as_it_was_set_or_not_at_all(alone, host, tmp_pa
     project = zoo.water(tmp_path / "drude", "swm4ndp", integrator=integrator)
     alone.add_project(project, steps=20)
     positions = wire.State(host.work(alone).files["state"]).positions
-    force = next(f for f in load_xml(project / "system.xml").getForces() if "Drude" in f.getName())
+    system = load_xml(project / "system.xml")
+    force = next(each for each in system.getForces() if "Drude" in each.getName())
     drudes, parents = numpy.array(
         [force.getParticleParameters(each)[:2] for each in range(force.getNumParticles())]
     ).T
