@@ -2,8 +2,7 @@
 
 import json
 import math
-import sys
-import tempfile
+import statistics
 from pathlib import Path
 from typing import Any
 
@@ -55,18 +54,24 @@ def write_systems(folder: Path, quick: bool) -> dict[str, Path]:
     }
 
 
-def seconds_of_step(host: Any, ticket: Any, least_s: float) -> float:
-    """The real core runs the start of the unit, and its first steps are not counted."""
-    with tempfile.TemporaryDirectory() as folder:
-        done, more = 0, 5
-        while True:
-            job = host.job(ticket, folder, done + more)
-            output = run_program("foldpost-core", "run", input=job, timeout=600).stdout
-            report = json.loads(output.splitlines()[-1])["result"]
-            seconds: float = (report["last_step_at"] - report["first_step_at"]) / 1000
-            if done > 0 and seconds >= least_s:
-                return seconds / more
-            done, more = done + more, math.ceil(1.3 * more * least_s / max(seconds, 0.01))
+class Timer:
+    """Has the real core run one unit, a few seconds at a time. Its first steps are not counted."""
+
+    def __init__(self, host: Any, ticket: Any, folder: Path, turn_s: float) -> None:
+        folder.mkdir()
+        self.host, self.ticket, self.folder, self.done = host, ticket, folder, 0
+        self.steps_in_turn = math.ceil(turn_s / max(self.run(10), 1e-3))
+        self.step_s: list[float] = []
+
+    def run(self, steps: int) -> float:
+        self.done += steps
+        job = self.host.job(self.ticket, self.folder, self.done)
+        output = run_program("foldpost-core", "run", input=job, timeout=600).stdout
+        report = json.loads(output.splitlines()[-1])["result"]
+        return float(report["last_step_at"] - report["first_step_at"]) / 1000 / steps
+
+    def take_turn(self) -> None:
+        self.step_s.append(self.run(self.steps_in_turn))
 
 
 def points_an_hour(ticket: Figures, base: int, step_s: float) -> float:
@@ -78,23 +83,33 @@ def points_an_hour(ticket: Figures, base: int, step_s: float) -> float:
     return float(base * bonus * 3600 / seconds)
 
 
-def measure(server: Any, regular: Any, name: str, project: Path, least_s: float) -> Figures:
-    added = server.staff("project", "add", project, "--name", name, "--clones", 2)
-    own = regular.take(server)
-    ticket, first = wire.fields(own), wire.fields(Host("newcomer").take(server))
-    server.staff("project", "stop", name)
-    assert ticket["credit"]["good_standing"] and not first["credit"]["good_standing"]
-    step_s = seconds_of_step(regular, own, least_s)
-    regular.deliver(server, regular.release(own))
-    print(f"{name}: {1000 * step_s:.1f} ms a step", file=sys.stderr)
-    return {
-        "atoms": added["runs"][0]["atoms"],
-        "cost_atoms": added["runs"][0]["cost_atoms"],
-        "step_ms": 1000 * step_s,
-        "points_an_hour": points_an_hour(ticket, ticket["credit"]["base"], step_s),
-        "without_bonus": points_an_hour(first, first["credit"]["base"], step_s),
-        "with_flat_credit": points_an_hour(ticket, FLAT_CREDIT, step_s),
-    }
+def measure(server: Any, regular: Any, systems: dict[str, Path], options: Options) -> Figures:
+    rounds, turn_s = (1, 0.2) if options.quick else (7, 4)
+    units = {}
+    for name, project in systems.items():
+        added = server.staff("project", "add", project, "--name", name, "--clones", 2)
+        own, first = regular.take(server), wire.fields(Host("newcomer").take(server))
+        server.staff("project", "stop", name)
+        timer = Timer(regular, own, options.folder / name, turn_s)
+        regular.deliver(server, regular.release(own))
+        units[name] = added["runs"][0], wire.fields(own), first, timer
+    # In turns, since a shared machine's speed drifts by more than the spread that is looked for.
+    for _ in range(rounds):
+        for *_, timer in units.values():
+            timer.take_turn()
+    rows = {}
+    for name, (facts, ticket, first, timer) in units.items():
+        assert ticket["credit"]["good_standing"] and not first["credit"]["good_standing"]
+        step_s = statistics.median(timer.step_s)
+        rows[name] = {
+            "atoms": facts["atoms"],
+            "cost_atoms": facts["cost_atoms"],
+            "step_ms": 1000 * step_s,
+            "points_an_hour": points_an_hour(ticket, ticket["credit"]["base"], step_s),
+            "without_bonus": points_an_hour(first, first["credit"]["base"], step_s),
+            "with_flat_credit": points_an_hour(ticket, FLAT_CREDIT, step_s),
+        }
+    return rows
 
 
 def run(options: Options) -> Report:
@@ -106,10 +121,7 @@ def run(options: Options) -> Report:
         regular = Host()
         for _ in range(UNITS_FOR_BONUS):
             regular.complete(server)
-        least_s = 0.2 if options.quick else 10
-        rows = {
-            name: measure(server, regular, name, path, least_s) for name, path in systems.items()
-        }
+        rows = measure(server, regular, systems, options)
 
     def spread_of(key: str) -> float:
         values = [row[key] for row in rows.values()]

@@ -44,7 +44,7 @@ openmm.LocalEnergyMinimizer.minimize(context, maxIterations=200)
 
 windows = [{"lambda": each} for each in LAMBDAS]
 project = foldpost.Server(SERVER).submit(
-    "methane", context, windows=windows, steps=STEPS, series_steps=STEPS // 100
+    "methane", context, windows=windows, steps=STEPS, series_steps=min(STEPS // 10, 250)
 )
 project.wait()
 u_kn, N_k = project.export(OUT).reduced_potentials(after_ps=STEPS * STEP_PS / 10)

@@ -11,10 +11,11 @@ namespace {
 
 /// In atoms for each nm^3.
 constexpr double kUsualDensity = 100;
-/// The parts of an ordinary step that go on pairs of atoms, on PME, and on all else.
-constexpr double kShareOfPairs = 0.5;
-constexpr double kShareOfPme = 0.3;
-constexpr double kShareOfRest = 0.2;
+/// The parts of an ordinary step that go on pairs of atoms, on PME, and on all else. PME's is
+/// between what it takes on a CPU, which is about a tenth, and on a GPU.
+constexpr double kShareOfPairs = 0.45;
+constexpr double kShareOfPme = 0.2;
+constexpr double kShareOfRest = 0.35;
 
 std::string_view type_attribute(pugi::xml_node element) {
   return element.attribute("type").value();
@@ -50,7 +51,7 @@ void spell_out(pugi::xml_node element, std::string& text) {
 /// Against a pair of a NonbondedForce.
 double cost_of_pair(std::string_view type) {
   static const std::map<std::string_view, double> costs{
-      {"NonbondedForce", 1},         {"CustomNonbondedForce", 1},  {"GBSAOBCForce", 3},
+      {"NonbondedForce", 1},         {"CustomNonbondedForce", 1},  {"GBSAOBCForce", 2.5},
       {"CustomGBForce", 5},          {"AmoebaVdwForce", 2},        {"GayBerneForce", 10},
       {"ConstantPotentialForce", 2}, {"AmoebaMultipoleForce", 60}, {"HippoNonbondedForce", 60}};
   const auto found = costs.find(type);

@@ -42,6 +42,8 @@ struct Topology {
 // Both read the first model, and throw BadInput that names the file.
 Topology read_pdb(const fs::path& path);
 Topology read_mmcif(const fs::path& path);
+/// Either, by its name. Throws BadInput unless it has as many atoms as the system.
+Topology read_topology(const fs::path& path, int system_atoms);
 
 /// A PDB file of `atoms`, which are in rising order. Numbers that outgrow their columns wrap round,
 /// which is the one way that MDTraj and MDAnalysis both read.

@@ -94,7 +94,7 @@ TEST_CASE("a spoiled topology is rejected, or has bonds only between its atoms")
   try_mutated_files(
       "topology.pdb",
       core::write_pdb(topology, {0, 1, 2}, gas.context->getState(OpenMM::State::Positions), true),
-      [&](const fs::path& path) { require_whole(core::read_pdb(path)); });
+      [&](const fs::path& path) { require_whole(core::read_topology(path, 3)); });
   try_mutated_files("topology.cif", R"(data_a
 loop_ _atom_site.label_atom_id _atom_site.label_comp_id _atom_site.label_asym_id _atom_site.label_seq_id
 SG CYS A 1 SG CYS A 2
@@ -102,7 +102,7 @@ loop_ _struct_conn.conn_type_id _struct_conn.ptnr1_label_asym_id _struct_conn.pt
 _struct_conn.ptnr1_label_atom_id _struct_conn.ptnr2_label_asym_id _struct_conn.ptnr2_label_seq_id
 _struct_conn.ptnr2_label_atom_id disulf A 1 SG A 2 SG
 )",
-                    [&](const fs::path& path) { require_whole(core::read_mmcif(path)); });
+                    [&](const fs::path& path) { require_whole(core::read_topology(path, 2)); });
 }
 
 TEST_CASE("spoiled frames are rejected, or are whole frames") {

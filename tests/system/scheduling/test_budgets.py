@@ -11,8 +11,8 @@ from rig.schema import UNDO_SCHEMA_12
 from rig.systems import write_argon
 
 # Of the reference GPU, for 64 atoms.
-# Its 64 atoms have no PME and few neighbours, and cost as much as 13 ordinary ones.
-ARGON_STEP_S = 50e-6 + 13 * 8e-9
+# Its 64 atoms have no PME and few neighbours, and cost as much as 23 ordinary ones.
+ARGON_STEP_S = 50e-6 + 23 * 8e-9
 
 UNDO_SCHEMA_5 = f"""{UNDO_SCHEMA_12};
     DROP TABLE budget_groups, budget_hours, budget_progress, charges, project_costs, project_queues,
