@@ -38,3 +38,6 @@ find_program(INITDB initdb REQUIRED)
 cmake_path(GET INITDB PARENT_PATH postgresql_programs)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/libexec)
 file(CREATE_LINK ${postgresql_programs} ${PROJECT_BINARY_DIR}/libexec/postgresql SYMBOLIC)
+
+# The page's molecular viewer, which ./dev installs from client/page/package.json.
+set(VIEWER ${PROJECT_SOURCE_DIR}/build/web/node_modules/3dmol/build/3Dmol-min.js)

@@ -57,4 +57,6 @@ function(foldpost_embed target header function)
 std::map<std::string, std::string_view> foldpost::@function@() { return {@entries@}; }
 ]])
   target_sources(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/assets.cpp)
+  set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/assets.cpp
+    PROPERTIES COMPILE_OPTIONS -Wno-overlength-strings)
 endfunction()

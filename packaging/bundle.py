@@ -82,6 +82,11 @@ class Bundle:
                 self._slim(copy)
                 self._add_needs_of(copy)
 
+    def add_npm_licences(self, modules: Path) -> None:
+        """Of the page's viewer, and of the packages that are built into it."""
+        for licence in modules.glob("*/LICENSE*"):
+            self.add_file(licence, Path("licenses/npm", licence.relative_to(modules)))
+
     def add_licences(self) -> None:
         lines = [
             "Foldpost comes with these, each under its own licence. Their makers have the source.",
@@ -92,6 +97,8 @@ class Bundle:
                 f"{package.name} {package.version}: {package.license}; {package.home_page()}"
             )
             self.add_files(self._licence_folder(package), "**/*", f"licenses/{package.name}")
+        if (self.folder / "licenses/npm").exists():
+            lines.append("3Dmol.js, and what it includes: BSD-3-Clause and others, in npm/")
         (self.folder / "licenses/README").write_text("\n".join([*lines, ""]))
 
     def _licence_folder(self, package: Package) -> Path:

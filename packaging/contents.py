@@ -19,6 +19,7 @@ def add_common(bundle: Bundle, build: Path) -> None:
     for page in ("README.md", "CHANGELOG.md"):
         bundle.add_file(SOURCE / page, page)
     bundle.add_files(SOURCE / "docs", "**/*", "docs")
+    bundle.add_npm_licences(SOURCE / "build/web/node_modules")
 
 
 def add_server(bundle: Bundle, build: Path) -> None:

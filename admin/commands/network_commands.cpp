@@ -29,6 +29,20 @@ void define_network_commands(Command program) {
   command("init", "Make a root key and an empty directory", "foldpost network init net")
       .option("--help-url URL", help_url, "Where volunteers find help")
       .action([&] { init_network(folder, help_url); });
+  auto& details = network.keep<NetworkDetails>();
+  command("set", "Say what the network is, where its pages are, and which clients it takes",
+          "foldpost network set net --title 'Folding at Example'")
+      .option("--title TEXT", details.title, "Its name, on its pages and in clients")
+      .option("--description TEXT", details.description, "A paragraph on what it computes")
+      .option("--site-url URL", details.site_url, "Where people reach its public pages")
+      .option("--help-url URL", details.help_url, "Where volunteers find help")
+      .option("--oldest-client VERSION", details.oldest_client, "Older clients get no units")
+      .action([&] { describe_network(folder, details); });
+  auto& downloads = network.keep<fs::path>();
+  command("release", "Publish the newest client on the Join page, and tell clients of it",
+          "foldpost network release net build/dist")
+      .required("FOLDER", downloads, "Holds the client's archive, package and image")
+      .action([&] { release_client(folder, downloads); });
   command("add", "Sign a server into the directory, or update its URL or share",
           "foldpost network add net alpha")
       .required("SRV", server, "The server's folder, or its card.json")

@@ -86,12 +86,13 @@ void plan_series(RunSpec& run, const ProjectSettings& settings, std::span<const 
   if (!states.empty() && states.front().forces_hash == facts.forces_hash) {
     plan.states.assign_range(states | std::views::transform(state_of));
     facts.states = std::ssize(states);
-    if (const auto own = std::ranges::find(plan.states, state_of(facts)); own != plan.states.end())
+    if (const auto own = std::ranges::find(plan.states, state_of(facts));
+        own != plan.states.end() && !facts.has_two_temperatures)
       facts.own_state = own - plan.states.begin();
     // A run that is added later may differ in a parameter that all of the first share.
     if (facts.own_state) drop_shared_parameters(plan.states);
   }
-  if (!states.empty() && !facts.own_state) {
+  if (!states.empty() && !facts.own_state && !facts.has_two_temperatures) {
     importer.say_once(
         "A new run is in none of the project's first states. Earlier samples have no reduced "
         "potential "

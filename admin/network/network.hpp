@@ -6,6 +6,7 @@
 #include <string>
 
 #include "common/link/directory_file.hpp"
+#include "common/net/http_client.hpp"
 #include "common/os/file.hpp"
 #include "common/records/directory.hpp"
 
@@ -19,7 +20,26 @@ void init_network(const fs::path& network, const std::optional<std::string>& hel
 
 Signed<Directory> read_directory(const fs::path& network);
 void publish_directory(const fs::path& network);
+/// It calls as nobody.
+net::HttpClient client_for(const ServerEntry& server);
 std::string join_link(const fs::path& network);
+
+/// Throws BadInput that names `what`.
+std::string checked_web_address(std::string_view what, const std::string& url);
+
+/// Empty text takes one away.
+struct NetworkDetails {
+  std::optional<std::string> title;
+  std::optional<std::string> description;
+  std::optional<std::string> site_url;
+  std::optional<std::string> help_url;
+  std::optional<std::string> oldest_client;
+};
+
+void describe_network(const fs::path& network, const NetworkDetails& details);
+/// Lists the newest client in `folder`, as `./dev package` names its files, in the directory, and
+/// sends both to the servers.
+void release_client(const fs::path& network, const fs::path& folder);
 
 /// `server` is a server's folder or its card. Adding a server again updates its URL and share.
 void add_server(const fs::path& network, const fs::path& server, std::optional<double> share);

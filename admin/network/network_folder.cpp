@@ -7,10 +7,7 @@ void init_network(const fs::path& network, const std::optional<std::string>& hel
   if (fs::exists(network / kRootKeyFile) || fs::exists(network / kDirectoryFileName)) {
     throw BadInput("{} belongs to a network already: use a new folder", network);
   }
-  if (help_url && (!help_url->starts_with("http") || printable(*help_url) != *help_url)) {
-    throw BadInput(
-        "--help-url must be a web address of at most 500 bytes, such as https://example.org/help");
-  }
+  if (help_url) checked_web_address("--help-url", *help_url);
   os::Disk& disk = os::real_disk();
   disk.ensure_folder(network);
   const PrivateKey root = PrivateKey::generate();
@@ -32,15 +29,20 @@ Signed<Directory> read_directory(const fs::path& network) {
   return DirectoryFile(os::real_disk(), network).current();
 }
 
+net::HttpClient client_for(const ServerEntry& server) {
+  // A server that still runs with a retired key must hear of that most of all.
+  const auto keys = server.keys | std::views::transform(&ListedKey::key);
+  return {{.url = server.url, .keys = {std::from_range, keys}},
+          PrivateKey::generate(),
+          {.stall_limit = 15s}};
+}
+
 void publish_directory(const fs::path& network) {
   const auto directory = read_directory(network);
   bool reached_any = false;
   for (const ServerEntry& server : directory->servers) {
     try {
-      // A server that still runs with a retired key must hear of that most of all.
-      const auto keys = server.keys | std::views::transform(&ListedKey::key);
-      net::HttpClient client({.url = server.url, .keys = {std::from_range, keys}},
-                             PrivateKey::generate(), {.stall_limit = 15s});
+      net::HttpClient client = client_for(server);
       send_directory(client, directory);
       fmt::println("{} has version {}.", server.name, directory->version);
       reached_any = true;

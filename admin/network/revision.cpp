@@ -56,11 +56,15 @@ void Revision::add_local_server(const std::string& name, const fs::path& folder)
   added_[name] = fs::canonical(folder);
 }
 
-void Revision::sign(const std::string& news) {
+void Revision::sign_quietly() {
   ++draft_.version;
   const auto after = Signed<Directory>::sign(draft_, root_);
   DirectoryFile::install(os::real_disk(), network_, after);
   update_local_servers(network_, after, added_);
+}
+
+void Revision::sign(const std::string& news) {
+  sign_quietly();
   fmt::println(
       "{} in version {} of the directory. If servers are running, run 'foldpost network publish'.",
       news, draft_.version);

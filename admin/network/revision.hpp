@@ -16,6 +16,7 @@ class Revision {
   void note_remote_server() { needs_copy_ = true; }
   /// `news` completes "... in version N of the directory".
   void sign(const std::string& news);
+  void sign_quietly();
 
  private:
   fs::path network_;

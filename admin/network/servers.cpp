@@ -87,6 +87,8 @@ void add_server(const fs::path& network, const fs::path& server, std::optional<d
   ServerEntry& entry = require_entry(revision.draft(), card.name);
   entry.url = card.url;
   entry.share = share.value_or(entry.share);
+  if (auto& site = revision.draft().site_url; !site && card.site_url)
+    site = checked_web_address("the card's site_url", *card.site_url);
   revision.sign(card.name + " is");
 }
 

@@ -77,6 +77,8 @@ void print(const HostList& hosts) {
   if (const auto more = hosts.total - std::ssize(hosts.devices); more > 0) {
     fmt::println("And {} more: narrow the list with --name or HOST.", with_commas(more));
   }
+  for (const auto& [version, count] : hosts.versions)
+    fmt::println("Client {}: {}", printable(version), count_of(count, "device"));
 }
 
 void print(const simulation::Figures& figures) {

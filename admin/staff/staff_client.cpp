@@ -201,17 +201,7 @@ TrajectoryPage StaffClient::trajectory(const std::string& project, std::int64_t 
 }
 
 void StaffClient::upload(const fs::path& path, const FileRef& file) {
-  const os::ReadableFile source(path);
-  std::int64_t sent = 0;
-  send({.method = "PUT",
-        .target = fmt::format(route::kStaffBlob, file.sha256),
-        .source =
-            [&](std::span<char> buffer) {
-              const auto piece = source.read(sent, buffer);
-              sent += std::ssize(piece);
-              return piece.size();
-            },
-        .source_size = file.size});
+  send(net::upload_call(fmt::format(route::kStaffBlob, file.sha256), os::ReadableFile(path)));
 }
 
 void StaffClient::download(const FileRef& file, const fs::path& path) {

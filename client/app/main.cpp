@@ -27,7 +27,29 @@ class ClientCommands {
         .option("--units N", run_.units, "Exit once N units, counting any in hand, have receipts")
         .option("--device DEVICE", run_.device,
                 "Only these, such as cpu or cuda:0,cuda:1 (default: every GPU, else the CPU)")
-        .action([this] { run_client(run_, folder(), os::real_disk()); });
+        .option("--for TIME", run_.length,
+                "Take only units that fit, and exit within this time, such as 4h")
+        .flag("--exit-when-idle", run_.exits_when_idle,
+              "Exit when there has been nothing to do for 20 s")
+        .flag("--hand-back-on-exit", run_.hands_back_on_exit,
+              "On SIGTERM or Ctrl-C, return the units for the steps done")
+        .option("--link LINK", join_.link,
+                "Join first. Without --dir, no state is kept (or FOLDPOST_LINK)")
+        .option("--name NAME", join_.name, "With --link: as for 'join' (or FOLDPOST_NAME)")
+        .option("--team N", join_.team, "The same (or FOLDPOST_TEAM)")
+        .option("--passkey KEY", join_.passkey,
+                "The same (or FOLDPOST_PASSKEY, which others cannot see)")
+        .option("--rules FILE", rules_, "With no state: a client.toml to use (or FOLDPOST_RULES)")
+        .action([this] { run(); });
+    with_folder(program.command("open",
+                                "Start the client if need be, and show its page in a browser",
+                                "foldpost-client open"))
+        .option("LINK", value_, "A join link to fill in")
+        .action([this] { open_page(control(), value_); });
+    with_folder(program.command("autostart", "Have the client start by itself",
+                                "foldpost-client autostart login"))
+        .option("WHEN", value_, "never, login or boot (default: show which)")
+        .action([this] { change_autostart(control(), value_); });
 
     define_views(program);
     define_modes(program);
@@ -51,6 +73,36 @@ class ClientCommands {
   }
 
  private:
+  /// It leaves the environment, which cores inherit a part of.
+  template <class T>
+  static void take_variable(const char* name, T& option) {
+    const char* const value = std::getenv(name);
+    if (value != nullptr && *value != '\0' && option == T()) read_argument(name, value, option);
+    ::unsetenv(name);
+  }
+
+  void run() {
+    const bool has_join_flags = !join_.name.empty() || join_.team || join_.passkey;
+    take_variable("FOLDPOST_LINK", join_.link);
+    take_variable("FOLDPOST_NAME", join_.name);
+    take_variable("FOLDPOST_TEAM", join_.team);
+    take_variable("FOLDPOST_PASSKEY", join_.passkey);
+    take_variable("FOLDPOST_RULES", rules_);
+    if (join_.link.empty() && has_join_flags)
+      throw BadInput("--name, --team and --passkey go with --link");
+    if (!join_.link.empty() && join_.name.empty())
+      throw BadInput("--link needs --name, or FOLDPOST_NAME");
+    if (!join_.link.empty() && !folder_) {
+      run_with_no_state(run_, join_, rules_);
+      return;
+    }
+    if (rules_)
+      throw BadInput(
+          "--rules is for a run with --link and no --dir: a folder has its own client.toml");
+    if (!join_.link.empty()) join(join_, folder());
+    run_client(run_, folder(), os::real_disk());
+  }
+
   void define_views(Command& program) {
     with_json(with_folder(program.command("status", "Show devices, units, receipts and data used",
                                           "foldpost-client status --json")))
@@ -149,6 +201,7 @@ class ClientCommands {
   }
 
   std::optional<fs::path> folder_;
+  std::optional<fs::path> rules_;
   JoinRequest join_;
   RunRequest run_;
   TeamRequest team_;

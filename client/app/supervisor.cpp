@@ -12,7 +12,7 @@ constexpr Duration kCountDiskEvery = 1min;
 
 }  // namespace
 
-void Supervisor::tick() {
+void Supervisor::tick(const std::optional<std::string>& notice) {
   bool changed = false;
   try {
     changed = follow_settings();
@@ -22,10 +22,16 @@ void Supervisor::tick() {
     spdlog::error("{}", failure.what());
   }
   const auto settings = parts_.settings.current();
+  machine_.lacks_rules = !settings->mistakes.empty();
   changed = parts_.servers.network.update(settings->line) || changed;
   for (ManagedDevice& device : devices_) changed = device.review(machine_) || changed;
   if (changed) parts_.changed.raise();
-  publish(*settings);
+  publish(*settings, notice);
+}
+
+void Supervisor::begin_leaving() {
+  // There is no time to sit out a long wait.
+  if (!std::exchange(machine_.is_leaving, true)) parts_.servers.health.forget_waits();
 }
 
 bool Supervisor::follow_settings() {
@@ -73,7 +79,7 @@ void Supervisor::sense_disk(const ClientSettings& settings) {
   }
 }
 
-void Supervisor::publish(const ClientSettings& settings) {
+void Supervisor::publish(const ClientSettings& settings, const std::optional<std::string>& notice) {
   Activity now{.transfers = parts_.transfers.list(),
                .data = parts_.servers.network.month(),
                .disk = DiskStatus{.used = disk_used_, .cap = settings.disk_cap}};
@@ -92,6 +98,7 @@ void Supervisor::publish(const ClientSettings& settings) {
           fmt::format("[device.{}] in client.toml is for no device of this run", id));
     }
   }
+  if (notice) now.notices.push_back(*notice);
   if (auto mistake = parts_.settings.mistake()) now.notices.push_back(*std::move(mistake));
   if (const auto closed = parts_.servers.network.why_closed())
     now.notices.push_back("No traffic: " + *closed);

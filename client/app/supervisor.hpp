@@ -30,8 +30,10 @@ class Supervisor {
   Supervisor(const Parts& parts, std::list<ManagedDevice>& devices)
       : parts_(parts), devices_(devices) {}
 
-  /// For one thread, at least every kTick.
-  void tick();
+  /// For one thread, at least every kTick. `notice` is published with its own.
+  void tick(const std::optional<std::string>& notice);
+  /// From the next tick on, every device hands its units back.
+  void begin_leaving();
   /// As of the last tick. Any thread may call it.
   [[nodiscard]] Activity activity() const { return activity_.get(); }
 
@@ -39,7 +41,7 @@ class Supervisor {
   bool follow_settings();
   void sense(const ClientSettings& settings);
   void sense_disk(const ClientSettings& settings);
-  void publish(const ClientSettings& settings);
+  void publish(const ClientSettings& settings, const std::optional<std::string>& notice);
 
   Parts parts_;
   std::list<ManagedDevice>& devices_;

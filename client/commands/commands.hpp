@@ -5,7 +5,9 @@
 #include <optional>
 #include <string>
 
+#include "client/setup/joining.hpp"
 #include "common/os/file.hpp"
+#include "common/protocol/client_status.hpp"
 
 namespace foldpost {
 
@@ -17,16 +19,6 @@ struct ControlRequest {
   bool json = false;
 };
 
-struct JoinRequest {
-  std::string link;
-  std::string name;
-  std::optional<std::int64_t> team;
-  std::optional<std::string> passkey;
-  std::optional<std::string> proxy;
-};
-
-/// Sets `folder` up as a host of the network. Joining again changes the name, the team or the
-/// passkey, and keeps the rest.
 void join_network(const JoinRequest& request, const fs::path& folder);
 
 /// All of them, or one.
@@ -37,6 +29,9 @@ void set_setting(const ControlRequest& request, const std::string& key,
 
 /// It also works before joining, to see whether that is worth while.
 void show_devices(const ControlRequest& request);
+
+/// Those of the running client, if there is one.
+std::vector<DeviceStatus> devices_at_work(const fs::path& folder);
 
 /// Of the request's device, if it names one. Throws BadInput that lists the devices.
 std::optional<std::string> stable_id_of(const ControlRequest& request);
@@ -49,6 +44,10 @@ void finish_client(const ControlRequest& request);
 void hand_back(const ControlRequest& request);
 
 void show_page_link(const ControlRequest& request);
+/// Starts the client if it is not running, and has a browser show its page, with `link` filled in.
+void open_page(const ControlRequest& request, const std::optional<std::string>& link);
+/// Without `when`, it only says what is set.
+void change_autostart(const ControlRequest& request, const std::optional<std::string>& when);
 
 void show_donor(const ControlRequest& control);
 /// On every receipt of this passkey, past and future.

@@ -1,12 +1,15 @@
 #include "client/commands/commands.hpp"
 #include "client/rules/settings_changes.hpp"
 #include "client/rules/settings_table.hpp"
+#include "client/rules/settings_view.hpp"
 #include "client/units/client_folder.hpp"
 
 namespace foldpost {
 
 void show_settings(const ControlRequest& request, const std::optional<std::string>& key) {
-  SettingsView view = view_of(ClientFolder::open(request.folder).settings);
+  SettingsView view =
+      view_of(ClientFolder::open(request.folder).settings, devices_at_work(request.folder));
+  for (const SettingMistake& mistake : view.mistakes) fmt::println(stderr, "{}", mistake.message);
   const auto device = stable_id_of(request);
   if (key) find_setting(*key);
   std::erase_if(view.settings, [&](const SettingView& each) {
@@ -44,7 +47,14 @@ void set_setting(const ControlRequest& request, const std::string& key,
   fmt::println("{} is {}{}.", key,
                value ? printable(shown_value(key, *value)) : "back to its default",
                device ? " for " + *device : "");
-  for (const auto& [id, written] : read_settings(request.folder).written_for_device) {
+  const ClientSettings settings = read_settings(request.folder);
+  for (const SettingView& setting : view_of(settings, devices_at_work(request.folder)).settings) {
+    if (setting.key == key && setting.remarks.contains(device.value_or("")))
+      fmt::println("{}", setting.remarks.at(device.value_or("")));
+  }
+  for (const SettingMistake& mistake : settings.mistakes)
+    fmt::println(stderr, "{}", mistake.message);
+  for (const auto& [id, written] : settings.written_for_device) {
     if (!device && written.contains(key))
       fmt::println("{} keeps its own: {}.", id, printable(written.at(key)));
   }

@@ -1,5 +1,6 @@
 #include <fmt/ranges.h>
 
+#include <ranges>
 #include "client/commands/commands.hpp"
 #include "client/devices/managed_device.hpp"
 #include "client/rules/settings_changes.hpp"
@@ -12,20 +13,10 @@ struct DeviceList {
   std::vector<DeviceStatus> devices;
 };
 
-/// Those of the running client, if there is one.
-DeviceList devices_at_work(const fs::path& folder) {
-  DeviceList list;
-  if (!ClientFolder::is_running(folder)) return list;
-  for (const DeviceActivity& each : Activity::read(folder).value_or(Activity()).devices) {
-    list.devices.push_back(each.status);
-  }
-  return list;
-}
-
 DeviceList list_devices(const fs::path& folder) {
   const ClientSettings settings =
       ClientFolder::exists(folder) ? read_settings(folder) : ClientSettings();
-  DeviceList list = devices_at_work(folder);
+  DeviceList list{.devices = devices_at_work(folder)};
   const bool is_running = !list.devices.empty();
   for (const DeviceChoice& choice : run_core(SurveyJob{}, {.hang_limit = 1min}).devices) {
     if (std::ranges::contains(list.devices, choice.device.stable_id, &DeviceStatus::id)) continue;
@@ -38,6 +29,12 @@ DeviceList list_devices(const fs::path& folder) {
 }
 
 }  // namespace
+
+std::vector<DeviceStatus> devices_at_work(const fs::path& folder) {
+  if (!ClientFolder::is_running(folder)) return {};
+  const auto devices = Activity::read(folder).value_or(Activity()).devices;
+  return {std::from_range, devices | std::views::transform(&DeviceActivity::status)};
+}
 
 void show_devices(const ControlRequest& request) {
   const DeviceList list = list_devices(request.folder);
@@ -54,7 +51,7 @@ void show_devices(const ControlRequest& request) {
 std::optional<std::string> stable_id_of(const ControlRequest& request) {
   if (!request.device || request.device == "cpu") return request.device;
   const std::string& name = *request.device;
-  for (const DeviceStatus& device : devices_at_work(request.folder).devices) {
+  for (const DeviceStatus& device : devices_at_work(request.folder)) {
     if (device.id == name || device.index == name) return device.id;
   }
   // A card that has been taken out may still have settings to undo.

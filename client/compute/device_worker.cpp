@@ -2,6 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include <boost/scope/defer.hpp>
 #include "common/records/points.hpp"
 
 namespace foldpost {
@@ -26,8 +27,10 @@ DeviceWorker::DeviceWorker(const Parts& parts, Outbox& outbox, ManagedDevice& de
 
 void DeviceWorker::run(const std::stop_token& stop) {
   std::int64_t generation = parts_.settings.generation();
-  while (!stop.stop_requested()) {
+  for (bool was_handing_back = false; !stop.stop_requested();) {
     const auto seen = parts_.changed.mark();
+    const bool is_handing_back = device_.order().action == Action::hand_back;
+    if (!std::exchange(was_handing_back, is_handing_back) && is_handing_back) trouble_.succeed();
     // The owner has acted, and expects to see it.
     if (const auto latest = parts_.settings.generation();
         std::exchange(generation, latest) != latest) {
@@ -59,7 +62,7 @@ bool DeviceWorker::step(const std::stop_token& stop) {
   if (!order.computes() || (units.empty() && order.action == Action::finish)) {
     wait(device_.in_use() ? DeviceState::paused : DeviceState::unused, order.reason);
   } else if (units.empty() && quota_.is_spent()) {
-    wait(DeviceState::waiting, "it has had the units that --units allows");
+    wait(DeviceState::waiting, "it has had the units that this run allows");
   } else if (health_.is_test_due()) {
     test_device(stop);
     return true;
@@ -112,6 +115,8 @@ bool DeviceWorker::give_back_what_is_due(const Order& order, const std::stop_tok
 
 void DeviceWorker::test_device(const std::stop_token& stop) {
   fetcher_.demand(UnitFetcher::Demand::nothing);
+  is_testing_ = true;
+  const boost::scope::defer_guard end([this] { is_testing_ = false; });
   health_.test(stop);
   if (health_.is_fit() || stop.stop_requested()) return;
   try {

@@ -28,6 +28,7 @@ class DeviceWorker {
     fetcher_.request_stop();
   }
   [[nodiscard]] bool has_units() const { return !fetcher_.in_hand().empty(); }
+  [[nodiscard]] bool is_testing() const { return is_testing_; }
   [[nodiscard]] std::int64_t failed_units() const { return failed_units_; }
 
  private:
@@ -63,6 +64,7 @@ class DeviceWorker {
   DeviceHealth health_;
   UnitFetcher& fetcher_;
   std::atomic<std::int64_t> failed_units_ = 0;
+  std::atomic<bool> is_testing_ = false;
   /// So that a broken device or disk does not burn through units.
   Backoff trouble_;
   std::string trouble_reason_;

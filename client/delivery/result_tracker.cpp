@@ -15,6 +15,7 @@ constexpr Duration kFirstQuestionAfter = 4s;
 constexpr Duration kLongestWaitWhileKeeping = 10min;
 constexpr Duration kLongestWaitForVerdicts = 1h;
 constexpr Duration kWaitBeforeExit = 4s;
+constexpr Duration kWaitWhileWatched = 5s;
 constexpr Duration kAskBeforeExitEvery = 250ms;
 constexpr Duration kKeepAtMost = 14 * 24h;
 constexpr std::int64_t kMaxCopyReportsBytes = kMiB;
@@ -99,6 +100,23 @@ std::map<std::string, ResultTracker::Questions> ResultTracker::open_questions() 
   return questions;
 }
 
+void ResultTracker::look_for_unreached_servers(const std::stop_token& stop) {
+  if (!parts_.space.may_spend_on_extras()) return;
+  for (const std::string& server : parts_.servers.health.unreached()) {
+    try {
+      parts_.servers.link_to(server, stop, kWaitWhileWatched)
+          .post<WhereaboutsReply>(route::kWhereabouts, WhereaboutsQuery());
+      parts_.servers.health.succeeded(server);
+    } catch (const Error& failure) {
+      spdlog::debug("{} is still out of reach: {}", server, failure.what());
+    }
+  }
+}
+
+void ResultTracker::note_watcher() {
+  watched_at_ = parts_.clock.steady();
+}
+
 bool ResultTracker::ask_about_all(const std::stop_token& stop) {
   const auto by_signer = open_questions();
   if (!parts_.space.may_spend_on_extras()) return false;
@@ -122,6 +140,7 @@ void ResultTracker::run(const std::stop_token& stop) {
   std::int64_t receipts_seen = -1;
   Duration wait = kFirstQuestionAfter;
   Instant next = parts_.clock.steady() + wait;
+  Instant asked_at;
   const auto after_wait = [&] {
     return parts_.clock.steady() + (wait * std::uniform_int_distribution(75, 100)(random) / 100);
   };
@@ -132,14 +151,18 @@ void ResultTracker::run(const std::stop_token& stop) {
       wait = kFirstQuestionAfter;
       next = std::min(next, after_wait());
     }
+    const bool is_watched = watched_at_.load() > asked_at;
+    if (is_watched) next = std::min(next, asked_at + kWaitWhileWatched);
     const bool is_exiting = is_exiting_;
     if (!is_exiting && parts_.clock.steady() < next) {
-      parts_.changed.wait(seen, next - parts_.clock.steady(), stop);
+      parts_.changed.wait(seen, std::min(next - parts_.clock.steady(), kWaitWhileWatched), stop);
       continue;
     }
     bool is_worth_asking_again = false;
     wait = std::min(2 * wait, kLongestWaitForVerdicts);
+    asked_at = parts_.clock.steady();
     try {
+      if (is_watched) look_for_unreached_servers(stop);
       is_worth_asking_again = ask_about_all(stop);
       if (parts_.units.kept_bytes() > 0) wait = std::min(wait, kLongestWaitWhileKeeping);
     } catch (const std::exception& failure) {

@@ -25,6 +25,8 @@ class ResultTracker {
   explicit ResultTracker(const Parts& parts)
       : parts_(parts), thread_(std::bind_front(&ResultTracker::run, this)) {}
 
+  /// The owner is looking, so for the next few seconds what they see must be fresh.
+  void note_watcher();
   /// For a few seconds at most, as the machine may be about to go for good.
   void wait_before_exit();
 
@@ -38,6 +40,8 @@ class ResultTracker {
   /// By the server that signed the receipt. It hears of the verdict too, and was up when the origin
   /// was not.
   std::map<std::string, Questions> open_questions();
+  /// Clears the trouble of those that answer.
+  void look_for_unreached_servers(const std::stop_token& stop);
   /// Whether a server has answered about a result that is still kept.
   bool ask_about_all(const std::stop_token& stop);
   /// Gives the kept results that are left unanswered.
@@ -48,6 +52,7 @@ class ResultTracker {
   void send_again(const Parcel& result, ServerLink& link);
 
   Parts parts_;
+  std::atomic<Instant> watched_at_;
   std::atomic<bool> is_exiting_ = false;
   std::atomic<bool> may_exit_ = false;
   std::jthread thread_;

@@ -3,6 +3,8 @@
 #include <spdlog/spdlog.h>
 
 #include "common/os/processors.hpp"
+#include "common/program/command_line.hpp"
+#include "common/records/names.hpp"
 
 namespace foldpost {
 namespace {
@@ -58,6 +60,9 @@ DeviceTraits ManagedDevice::traits() const {
   if (card.single_only.value_or(false)) traits.precisions = {"single"};
   if (rules().beta) traits.beta = true;
   traits.records_series = true;
+  traits.version = foldpost_version();
+  if (!trimmed(card.name).empty()) traits.model = trimmed(printable(card.name, kMaxLabelBytes / 2));
+  traits.nickname = parts_.settings.current()->nickname;
   return traits;
 }
 

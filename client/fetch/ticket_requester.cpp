@@ -18,11 +18,7 @@ constexpr auto kRequestsFolder = "requests";
 }  // namespace
 
 TicketRequester::TicketRequester(const Parts& parts, const DeviceInfo& device)
-    : parts_(parts),
-      device_(device.stable_id),
-      grant_(Signed<HostGrant>::sign({.host = parts.folder.host_key.public_key()},
-                                     donor_key(parts.folder.passkey))
-                 .envelope()) {
+    : parts_(parts), device_(device.stable_id), grant_(parts.folder.grant()) {
   // Folders from before 0.1.0 have their unanswered requests under the device's index.
   const fs::path requests = parts.folder.path / kRequestsFolder;
   if (fs::exists(requests / device.id) && !fs::exists(requests / device_)) {

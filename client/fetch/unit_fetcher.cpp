@@ -224,6 +224,7 @@ bool UnitFetcher::take_ticket(const std::set<std::string>& owing, const std::sto
                      .max_disk_bytes = parts_.space.disk_room(),
                      .traits = device_.traits(),
                      .records_globals = true};
+  if (const auto end = quota_.ends_at()) wishes.max_time = *end - parts_.clock.steady();
   if (wishes.max_transfer_bytes) wishes.cached = parts_.cache.largest(WorkRequest::kMaxCached);
   if (auto reason = parts_.space.why_no_room(wishes)) {
     explain(*std::move(reason));

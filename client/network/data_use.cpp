@@ -54,6 +54,13 @@ DataStatus DataUse::month(const NetworkRules& rules, LocalTime now) const {
   // From a day at least, or the first unit's download would be taken for the usual rate.
   const double more = to_seconds(end - now) / to_seconds(std::max<Duration>(now - first_use, 24h));
   status.projected = status.used + std::llround(static_cast<double>(status.used) * more);
+  if (status.cap && status.projected > *status.cap) {
+    const auto left = static_cast<double>(std::max<std::int64_t>(*status.cap - status.used, 0));
+    const Duration lasts = from_seconds(to_seconds(end - now) * left /
+                                        std::max(static_cast<double>(status.used) * more, 1.0));
+    status.cap_reached_on = key_of(now + chrono::floor<chrono::seconds>(lasts));
+    status.projected = std::max(*status.cap, status.used);
+  }
   return status;
 }
 

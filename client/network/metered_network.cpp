@@ -65,6 +65,7 @@ void MeteredNetwork::save(const DataUse& use) {
 
 std::optional<std::string> MeteredNetwork::why_closed() const {
   const std::scoped_lock lock(mutex_);
+  if (rules_.is_in_doubt) return "client.toml has a mistake";
   if (rules_.data_cap && month_.used >= *rules_.data_cap) {
     return fmt::format("the data cap of {} is used up until {}", describe_bytes(*rules_.data_cap),
                        month_.renews_on);

@@ -37,6 +37,7 @@ void ServerHealth::failed(const std::string& server, std::string_view doing,
   Backoff& wait = waits_[server];
   note_failure(wait, requested_wait, now, random_);
   problems_[server] = printable(problem);
+  requested_wait ? void(asked_to_wait_.insert(server)) : void(asked_to_wait_.erase(server));
   spdlog::warn("{}cannot {}: {}; leaving {} alone for {}",
                about ? fmt::format("ticket {}: ", *about) : "", doing, problems_[server], server,
                describe(wait.remaining(now)));
@@ -54,6 +55,15 @@ void ServerHealth::forget_waits() {
 std::optional<std::string> ServerHealth::problem(const std::string& server) const {
   const std::scoped_lock lock(mutex_);
   return waits_.contains(server) ? std::optional(problems_.at(server)) : std::nullopt;
+}
+
+std::vector<std::string> ServerHealth::unreached() const {
+  const std::scoped_lock lock(mutex_);
+  std::vector<std::string> servers;
+  for (const auto& [server, wait] : waits_) {
+    if (!asked_to_wait_.contains(server)) servers.push_back(server);
+  }
+  return servers;
 }
 
 bool ServerHealth::may_try(const std::string& server) const {

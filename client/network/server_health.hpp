@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include <set>
 #include "common/delivery/dispatcher.hpp"
 #include "common/os/clock.hpp"
 #include "common/os/disk.hpp"
@@ -35,6 +36,8 @@ class ServerHealth {
 
   /// Set if the last call to it failed.
   [[nodiscard]] std::optional<std::string> problem(const std::string& server) const;
+  /// Those whose last call failed, and which did not ask to be left alone.
+  [[nodiscard]] std::vector<std::string> unreached() const;
   [[nodiscard]] bool may_try(const std::string& server) const;
   [[nodiscard]] ServerWaits waits() const;
 
@@ -49,6 +52,7 @@ class ServerHealth {
   Random random_ = fresh_random();
   ServerWaits waits_;
   std::map<std::string, std::string> problems_;
+  std::set<std::string> asked_to_wait_;
 };
 
 /// How long after `now` the first wait that was running at `since` ends. An hour if there is none.

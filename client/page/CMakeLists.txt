@@ -1,3 +1,3 @@
-foldpost_library(page rules)
-foldpost_embed(page client/page/routes.hpp page_assets
-  index.html page.css page.js common.js rules.js)
+foldpost_library(page setup)
+file(GLOB assets CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} assets/*)
+foldpost_embed(page client/page/routes.hpp page_assets ${assets} ${VIEWER})

@@ -2,73 +2,87 @@
 
 #include <spdlog/spdlog.h>
 
-#include "common/crypto/random.hpp"
 #include "common/net/http_server.hpp"
-#include "common/os/disk.hpp"
 
 namespace foldpost {
 namespace {
 
 constexpr net::ConnectionLimits kConnections{.total = 32, .per_address = 32};
-constexpr std::string_view kBeforeLink = R"(<meta http-equiv="refresh" content="0; url=)";
-
-void write_link_file(const fs::path& client_folder, std::string_view contents) {
-  os::real_disk().replace(LocalPage::link_file(client_folder),
-                          fmt::format("<!doctype html>\n<title>Foldpost</title>\n{}\n", contents),
-                          os::Readers::owner);
-}
+/// For calls to servers, and for the viewer.
+constexpr std::size_t kPageWorkers = 3;
 
 }  // namespace
 
 struct LocalPage::Listener {
-  explicit Listener(Router routes) : router(std::move(routes)) {}
+  Listener() = default;
   Listener(const Listener&) = delete;
   Listener& operator=(const Listener&) = delete;
-  ~Listener() { server.stop(); }
+  ~Listener() {
+    stop.request_stop();
+    server.stop();
+    workers.join();
+  }
 
+  std::stop_source stop;
   Router router;
-  net::Workers no_files{0};
-  net::HttpServer server{30s, no_files};
+  net::Workers workers{kPageWorkers};
+  net::HttpServer server{30s, workers};
+  std::uint16_t port = 0;
 };
 
-LocalPage::LocalPage(fs::path client_folder, ReadStatus read_status)
-    : folder_(std::move(client_folder)), read_status_(std::move(read_status)) {
+LocalPage::LocalPage(fs::path client_folder, std::string secret, AddPageRoutes add_routes)
+    : folder_(std::move(client_folder)),
+      secret_(std::move(secret)),
+      add_routes_(std::move(add_routes)) {
   // A crash leaves a link to a port that is anyone's now.
-  std::error_code none_there;
-  fs::remove(link_file(folder_), none_there);
+  PageLinks::withdraw(folder_);
 }
 
 LocalPage::~LocalPage() {
-  serve_on(std::nullopt);
+  PageLinks::withdraw(folder_);
+}
+
+void LocalPage::listen_on(std::uint16_t port, const LastingAddress& lasting) {
+  auto next = std::make_unique<Listener>();
+  next->port = next->server.listen({.host = "127.0.0.1", .port = port}, next->router, std::nullopt,
+                                   kConnections);
+  const PageContext page{.folder = folder_,
+                         .port = next->port,
+                         .workers = next->workers,
+                         .stop = next->stop.get_token()};
+  next->router = page_routes(page, secret_, lasting);
+  add_routes_(next->router, page);
+  next->server.start(1);
+  listener_ = std::move(next);
+  const auto link_with = [&](const std::string& secret) {
+    return fmt::format("http://127.0.0.1:{}/#{}", page.port, secret);
+  };
+  PageLinks{.url = link_with(secret_), .bookmark = link_with(lasting.secret)}.publish(folder_);
+  spdlog::info("to see the page, open {} in a browser, or run 'foldpost-client open'",
+               PageLinks::file(folder_));
 }
 
 void LocalPage::serve_on(std::optional<std::uint16_t> port) {
   if (std::exchange(port_, port) == port) return;
-  try {
-    if (std::exchange(listener_, nullptr)) {
-      write_link_file(folder_, "<p>The client is not running, or its page is off.");
-    }
-    if (!port) return;
-    const std::string secret = to_hex(random_bytes(16));
-    listener_ = std::make_unique<Listener>(page_routes(folder_, secret, read_status_));
-    const std::uint16_t bound = listener_->server.listen(
-        {.host = "127.0.0.1", .port = *port}, listener_->router, std::nullopt, kConnections);
-    listener_->server.start(1);
-    write_link_file(folder_,
-                    fmt::format("{}http://127.0.0.1:{}/#{}\">", kBeforeLink, bound, secret));
-    spdlog::info("to see the page, open {} in a browser, or run 'foldpost-client page'",
-                 link_file(folder_));
-  } catch (const std::exception& failure) {
-    spdlog::error("there is no page: {}", failure.what());
+  problem_.reset();
+  if (!port) {
+    listener_.reset();
+    PageLinks::withdraw(folder_);
+    return;
   }
-}
-
-std::optional<std::string> LocalPage::link(const fs::path& client_folder) {
-  if (!fs::exists(link_file(client_folder))) return std::nullopt;
-  const std::string text = os::read_file(link_file(client_folder), kKiB);
-  if (!text.contains(kBeforeLink)) return std::nullopt;
-  const auto start = text.find(kBeforeLink) + kBeforeLink.size();
-  return text.substr(start, text.find('"', start) - start);
+  try {
+    const LastingAddress lasting = LastingAddress::of(folder_);
+    const auto wanted = static_cast<std::uint16_t>(*port == 0 ? lasting.port : *port);
+    if (listener_ && listener_->port == wanted) return;
+    const bool is_free = is_port_free(wanted);
+    if (is_free || !listener_) listen_on(is_free ? wanted : 0, lasting);
+    if (is_free) return;
+    problem_ = fmt::format("Another program has port {}, so the page is on port {} for now", wanted,
+                           listener_->port);
+  } catch (const std::exception& failure) {
+    problem_ = fmt::format("There is no page: {}", failure.what());
+  }
+  spdlog::error("{}", *problem_);
 }
 
 }  // namespace foldpost

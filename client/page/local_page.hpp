@@ -2,32 +2,36 @@
 
 #include <memory>
 
+#include "client/page/page_address.hpp"
 #include "client/page/routes.hpp"
 
 namespace foldpost {
 
-/// The owner's page, on loopback. Its link holds a secret that is new at each start, and is kept
-/// only in a file that no other user can read: a page that leads a browser on to the link.
+/// The owner's page, on loopback.
 class LocalPage {
  public:
-  LocalPage(fs::path client_folder, ReadStatus read_status);
+  /// `secret` admits any user, and so must be new at each start of the program.
+  LocalPage(fs::path client_folder, std::string secret, AddPageRoutes add_routes);
   LocalPage(const LocalPage&) = delete;
   LocalPage& operator=(const LocalPage&) = delete;
   ~LocalPage();
 
-  /// Starts, moves or stops the page, if the port has changed. A failure is only logged.
+  /// Starts, moves or stops the page, if the port has changed. 0 is the lasting one. If the port
+  /// is taken, the page is served on another.
   void serve_on(std::optional<std::uint16_t> port);
-
-  static fs::path link_file(const fs::path& client_folder) { return client_folder / "page.html"; }
-  /// What that file leads to. Empty if the page is not being served.
-  static std::optional<std::string> link(const fs::path& client_folder);
+  /// Why it is not where it should be.
+  [[nodiscard]] std::optional<std::string> problem() const { return problem_; }
 
  private:
   struct Listener;
 
+  void listen_on(std::uint16_t port, const LastingAddress& lasting);
+
   fs::path folder_;
-  ReadStatus read_status_;
+  std::string secret_;
+  AddPageRoutes add_routes_;
   std::optional<std::uint16_t> port_;
+  std::optional<std::string> problem_;
   std::unique_ptr<Listener> listener_;
 };
 

@@ -1,22 +1,29 @@
 #include "client/page/routes.hpp"
 
-#include "client/rules/settings_changes.hpp"
+#include <unistd.h>
+#include <csignal>
+
+#include "client/setup/autostart.hpp"
 #include "common/crypto/hash.hpp"
 
 namespace foldpost {
 namespace {
 
 constexpr auto kPolicy =
-    "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; "
+    "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src 'self' "
+    "data:; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
-struct ModeRequest {
-  std::string mode;
-  std::optional<std::string> device;
+struct AddressReply {
+  int port = 0;
+  int lasting_port = 0;
+  /// Only for our own user.
+  std::optional<std::string> lasting_secret;
 };
 
-struct SettingsRequest {
-  std::vector<SettingChange> changes;
+struct AutostartMessage {
+  /// Without it, nothing is changed.
+  std::optional<Autostart> when;
 };
 
 /// Another site can point its own name at loopback, but cannot hide that name. Any port will do, as
@@ -32,61 +39,82 @@ void require_own_site(const Request& request) {
 }
 
 /// A header, not a cookie, which a browser would give to every other port on this machine too.
-void require_secret(const Request& request, const std::string& secret) {
+bool has_secret(const Request& request, const std::string& secret) {
   // Hashed, so that the time taken says nothing of it.
-  if (sha256(request.header("Authorization")) != sha256("Bearer " + secret)) {
-    throw HttpError(Status::forbidden,
-                    "this link is not the current one: 'foldpost-client page' prints that");
-  }
+  return sha256(request.header("Authorization")) == sha256("Bearer " + secret);
 }
 
 Task<Response> ready(Response response) {
   co_return response;
 }
 
-Task<Response> apply(const fs::path& folder, const std::vector<SettingChange>& changes) {
-  try {
-    change_settings(os::real_disk(), folder, changes);
-  } catch (const os::DiskFull& full) {
-    throw HttpError(Status::unavailable, "{}", full.what());
+Task<Response> answer_call(net::Workers* workers,
+                           const std::function<Response(const std::string&)>& answer,
+                           Request& request) {
+  const std::string body = co_await request.read_body(kMaxMessageBytes);
+  const auto work = [&] {
+    try {
+      return answer(body);
+    } catch (const Error& failure) {
+      // Only the owner gets here, so they are told the cause, whatever it is.
+      throw HttpError(Status::bad_request, "{}", failure.what());
+    }
+  };
+  if (workers == nullptr) co_return work();
+  co_return co_await workers->run(work);
+}
+
+void add_assets(Router& router) {
+  const std::map<fs::path, std::string> types{{".html", "text/html"},
+                                              {".css", "text/css"},
+                                              {".js", "text/javascript"},
+                                              {".svg", "image/svg+xml"}};
+  for (const auto& [path, text] : page_assets()) {
+    const fs::path name = fs::path(path).filename();
+    router.add("GET", name == "index.html" ? "/" : "/" + name.string(),
+               [type = types.at(name.extension()) + "; charset=utf-8", text](Request&) {
+                 return ready({.content_type = type, .body = std::string(text)});
+               });
   }
-  return ready(json_response(view_of(read_settings(folder))));
-}
-
-Task<Response> post_settings(fs::path folder, Request& request) {
-  const auto asked = decode<SettingsRequest>(co_await request.read_body(kMaxMessageBytes));
-  co_return co_await apply(folder, asked.changes);
-}
-
-Task<Response> post_mode(fs::path folder, Request& request) {
-  const auto asked = decode<ModeRequest>(co_await request.read_body(kMaxMessageBytes));
-  const auto changes = changes_for_mode(read_settings(folder), asked.mode, asked.device);
-  co_return co_await apply(folder, changes);
 }
 
 }  // namespace
 
-Router page_routes(const fs::path& client_folder, const std::string& secret,
-                   const ReadStatus& read_status) {
-  Router router;
-  const std::map<fs::path, std::string> types{
-      {".html", "text/html"}, {".css", "text/css"}, {".js", "text/javascript"}};
-  for (const auto& [name, text] : page_assets()) {
-    const std::string type = types.at(fs::path(name).extension()) + "; charset=utf-8";
-    const std::string route = name == "index.html" ? "/" : "/" + name;
-    router.add("GET", route, [type, text](Request&) {
-      return ready({.content_type = type, .body = std::string(text)});
-    });
-  }
-  router.add("GET", "/api/status", [=](Request&) { return ready(json_response(read_status())); });
-  router.add("GET", "/api/settings",
-             [=](Request&) { return ready(json_response(view_of(read_settings(client_folder)))); });
-  router.add("POST", "/api/settings", std::bind_front(post_settings, client_folder));
-  router.add("POST", "/api/mode", std::bind_front(post_mode, client_folder));
+void PageContext::add_page_call(Router& router, const std::string& name, net::Workers* workers,
+                                Answer answer) {
+  router.add("POST", "/api/" + name, std::bind_front(answer_call, workers, std::move(answer)));
+}
 
-  router.start_with([secret](Request& request) {
+Router page_routes(const PageContext& page, const std::string& secret,
+                   const LastingAddress& lasting) {
+  Router router;
+  add_assets(router);
+  const auto is_owner = [port = page.port](const Request& request) {
+    return request.address == "127.0.0.1" && is_own_user(request.peer_port, port);
+  };
+  router.add("POST", "/api/address", [=](Request& request) {
+    return ready(json_response(AddressReply{
+        .port = page.port,
+        .lasting_port = lasting.port,
+        .lasting_secret = is_owner(request) ? std::optional(lasting.secret) : std::nullopt}));
+  });
+  page.add_call<AutostartMessage>(router, "autostart", [page](const AutostartMessage& asked) {
+    if (asked.when) set_autostart(*asked.when, page.folder);
+    return AutostartMessage{.when = read_autostart()};
+  });
+  page.add_quick_call<Nothing>(router, "quit", [](const Nothing& nothing) {
+    ::kill(::getpid(), SIGTERM);
+    return nothing;
+  });
+
+  router.start_with([=](Request& request) {
     require_own_site(request);
-    if (request.path.size() > 1) require_secret(request, secret);
+    if (request.path.size() < 2 || has_secret(request, secret) ||
+        (has_secret(request, lasting.secret) && is_owner(request)))
+      return;
+    throw HttpError(Status::forbidden,
+                    "this link does not open the page: start Foldpost from your menu, or run "
+                    "'foldpost-client page'");
   });
   router.finish_with([](Response& response) {
     response.headers.insert({{"Content-Security-Policy", kPolicy},

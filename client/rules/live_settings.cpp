@@ -15,27 +15,55 @@ std::string stamp_of(const fs::path& client_folder) {
                      facts.st_ctim.tv_nsec);
 }
 
+ClientSettings with_modes_of(const ClientSettings& read, ClientSettings earlier) {
+  for (const auto* key : {"mode", "paused_until"}) {
+    if (std::ranges::contains(read.mistakes, key, &SettingMistake::key)) return earlier;
+  }
+  const auto take_mode = [](DeviceRules& rules, const DeviceRules& from) {
+    rules.mode = from.mode;
+    rules.paused_until = from.paused_until;
+  };
+  for (const auto& [id, rules] : read.devices)
+    earlier.devices.try_emplace(id, earlier.every_device);
+  for (auto& [id, rules] : earlier.devices) take_mode(rules, read.rules_for(id));
+  take_mode(earlier.every_device, read.every_device);
+  return earlier;
+}
+
 }  // namespace
 
 LiveSettings::LiveSettings(fs::path client_folder)
     : folder_(std::move(client_folder)), stamp_(stamp_of(folder_)) {
-  current_.set(std::make_shared<ClientSettings>(read_settings(folder_)));
+  take(read_settings(folder_));
+}
+
+void LiveSettings::take(ClientSettings read) {
+  const auto earlier = current();
+  const bool keeps_earlier = !read.mistakes.empty() && earlier && earlier->mistakes.empty();
+  std::optional<std::string> mistake;
+  if (!read.mistakes.empty()) {
+    mistake = fmt::format(
+        "{}; {}", read.mistakes.front().message,
+        keeps_earlier ? "the earlier settings stay in force" : "nothing runs until it is mended");
+    spdlog::error("{}", *mistake);
+  }
+  mistake_.set(mistake);
+  current_.set(std::make_shared<ClientSettings>(keeps_earlier ? with_modes_of(read, *earlier)
+                                                              : std::move(read)));
 }
 
 bool LiveSettings::reload() {
   const std::string stamp = stamp_of(folder_);
   if (std::exchange(stamp_, stamp) == stamp) return false;
   try {
-    current_.set(std::make_shared<ClientSettings>(read_settings(folder_)));
+    take(read_settings(folder_));
   } catch (const Error& failure) {
-    const auto mistake = fmt::format("{}; the earlier settings stay in force", failure.what());
-    mistake_.set(mistake);
-    spdlog::error("{}", mistake);
+    mistake_.set(fmt::format("{}; the earlier settings stay in force", failure.what()));
+    spdlog::error("{}", failure.what());
     return false;
   }
-  mistake_.set(std::nullopt);
   ++generation_;
-  spdlog::info("read {} again", kSettingsFile);
+  if (!mistake()) spdlog::info("read {} again", kSettingsFile);
   return true;
 }
 

@@ -8,14 +8,13 @@
 
 namespace foldpost {
 
-/// client.toml as it was when last it made sense. Any thread may call it.
+/// client.toml as it was when last it made sense, but for pausing and resuming, which always act.
+/// Until it first makes sense, `current` has its mistakes. Any thread may call it.
 class LiveSettings {
  public:
-  /// Throws BadInput.
   explicit LiveSettings(fs::path client_folder);
 
-  /// For one thread. Says whether the file has been saved since, even unchanged, and is now in
-  /// force.
+  /// For one thread. Says whether the file has been saved since, even unchanged.
   bool reload();
 
   [[nodiscard]] std::shared_ptr<const ClientSettings> current() const { return current_.get(); }
@@ -25,6 +24,8 @@ class LiveSettings {
   [[nodiscard]] std::optional<std::string> mistake() const { return mistake_.get(); }
 
  private:
+  void take(ClientSettings read);
+
   fs::path folder_;
   std::string stamp_;
   os::Latest<std::shared_ptr<const ClientSettings>> current_;

@@ -19,10 +19,19 @@ LocalTime to_local(Time time) {
 }
 
 LocalTime parse_local_time(std::string_view text) {
-  for (const char* form : {"%F %T", "%F %R"}) {
-    LocalTime time;
+  const auto read = [&](const std::string& form, auto& time) {
     std::istringstream stream{std::string(text)};
-    if (stream >> std::chrono::parse(form, time) && stream.peek() == EOF) return time;
+    return stream >> std::chrono::parse(form, time) && stream.peek() == EOF;
+  };
+  // Not 05/01/2027, which is January to some and May to others.
+  for (const std::string date : {"%F", "%Y/%m/%d", "%d %b %Y", "%b %d, %Y", "%b %d %Y"}) {
+    for (const std::string clock : {"", " %R", " %T", "T%R", "T%T", " %I:%M %p", " %I %p"}) {
+      if (std::chrono::local_time<Duration> time; read(date + clock, time))
+        return std::chrono::floor<std::chrono::seconds>(time);
+      for (const auto* zone : {" Z", " UTC", " %Ez", " %z"}) {
+        if (Time time; !clock.empty() && read(date + clock + zone, time)) return to_local(time);
+      }
+    }
   }
   throw BadInput("'{}' is not a time: write it like 2026-12-24 18:00", printable(text, 40));
 }

@@ -14,7 +14,8 @@ using LocalTime = std::chrono::local_seconds;
 /// In the machine's time zone as it is now.
 LocalTime to_local(Time time);
 
-/// Reads "2026-12-24 18:00" or "2026-12-24 18:00:30". Throws BadInput.
+/// Reads the usual spellings, such as "2026-12-24 18:00", "2026-12-24T17:00:30Z" or "24 Dec 2026".
+/// Throws BadInput.
 LocalTime parse_local_time(std::string_view text);
 /// With seconds only if there are any.
 std::string describe(LocalTime time);

@@ -6,6 +6,7 @@ namespace {
 std::optional<std::string> why_pause(const DeviceRules& rules, const MachineState& machine,
                                      bool busy, LocalTime clock) {
   if (rules.mode == Mode::pause) return "paused until you resume";
+  if (machine.lacks_rules) return "client.toml has a mistake";
   if (rules.paused_until > clock)
     return "paused until " + describe(rules.paused_until.value_or(clock));
   if (!rules.hours.includes(clock)) {
@@ -34,9 +35,11 @@ Order OwnerRules::decide(const DeviceRules& rules, const MachineState& machine, 
                          Instant now) {
   const auto reason = why_pause(rules, machine, is_busy(rules, machine.load, now), clock);
   paused_since_ = reason ? paused_since_.value_or(now) : std::optional<Instant>();
-  if (rules.mode == Mode::hand_back) {
-    return {.action = Action::hand_back, .reason = "handed back, and paused until you resume"};
-  }
+  if (machine.is_leaving)
+    return {.action = Action::hand_back, .reason = "the client is about to exit"};
+  if (rules.mode == Mode::hand_back)
+    return {.action = Action::hand_back,
+            .reason = "handing back, and then paused until you resume"};
   if (reason) {
     const Duration length = (now - paused_since_.value_or(now)) + pause_ahead(rules, clock);
     const bool is_long = rules.hand_back_after && length >= *rules.hand_back_after;

@@ -14,6 +14,10 @@ struct MachineState {
   std::set<std::string> programs;
   /// Set while the disk has too little free.
   std::optional<std::string> disk_trouble;
+  /// The settings have never made sense.
+  bool lacks_rules = false;
+  /// The client is to return its units and exit.
+  bool is_leaving = false;
 };
 
 enum class Action : std::uint8_t {

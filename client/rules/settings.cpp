@@ -1,6 +1,7 @@
 #include "client/rules/settings.hpp"
 
 #include "client/rules/settings_table.hpp"
+#include "common/program/settings_edit.hpp"
 #include "common/program/settings_file.hpp"
 #include "common/records/names.hpp"
 
@@ -34,9 +35,7 @@ void check_section_name(const std::string& name) {
   check_identifier("a device's id", name);
 }
 
-}  // namespace
-
-ClientSettings parse_settings(const fs::path& path, std::string_view text) {
+ClientSettings parse_all_but_name(const fs::path& path, std::string_view text) {
   SettingsFile file(path, text);
   ClientSettings settings;
   for (const Setting& setting : all_settings()) {
@@ -49,9 +48,38 @@ ClientSettings parse_settings(const fs::path& path, std::string_view text) {
     section.reject_unknown_keys();
   }
   file.reject_unknown_keys();
-  if (settings.name.empty())
-    throw BadInput("{} does not set name: add a line name = \"...\"", path);
   return settings;
+}
+
+std::string lack_of_name(const fs::path& path) {
+  return fmt::format("{} does not set name: add a line name = \"...\"", path);
+}
+
+}  // namespace
+
+ClientSettings parse_settings(const fs::path& path, std::string_view text) {
+  ClientSettings settings = parse_all_but_name(path, text);
+  if (settings.name.empty()) throw BadInput("{}", lack_of_name(path));
+  return settings;
+}
+
+ClientSettings salvage_settings(const fs::path& path, std::string text) {
+  if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
+  for (std::vector<SettingMistake> mistakes;;) {
+    try {
+      ClientSettings settings = parse_all_but_name(path, text);
+      if (settings.name.empty() && mistakes.empty())
+        mistakes.push_back({.key = "name", .message = lack_of_name(path)});
+      settings.line.is_in_doubt = !mistakes.empty();
+      settings.mistakes = std::move(mistakes);
+      return settings;
+    } catch (const BadLine& mistake) {
+      const auto key = comment_out(text, mistake.line);
+      mistakes.push_back(
+          {.key = printable(key.value_or("")), .message = printable(mistake.what(), 2000)});
+      if (!key || mistakes.size() == kMaxMistakes) text.clear();
+    }
+  }
 }
 
 }  // namespace foldpost

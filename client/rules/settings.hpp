@@ -47,14 +47,24 @@ struct NetworkRules {
   WeeklyHours hours;
   /// Empty text means none, whatever the environment says.
   std::optional<std::string> proxy;
+  /// The file has a mistake, which may hide a limit.
+  bool is_in_doubt = false;
 };
 
 /// Values as their owner wrote them, by key.
 using WrittenValues = std::map<std::string, std::string>;
 
+struct SettingMistake {
+  /// Of a line in the file, the word that it begins with.
+  std::string key;
+  std::optional<std::string> device;
+  std::string message;
+};
+
 struct ClientSettings {
   std::string name;
   std::int64_t team = 0;
+  std::optional<std::string> nickname;
   Duration stall_limit = net::kDefaultStallLimit;
   NetworkRules line;
   std::optional<std::int64_t> disk_cap;
@@ -67,6 +77,8 @@ struct ClientSettings {
 
   WrittenValues written;
   std::map<std::string, WrittenValues> written_for_device;
+  /// The lines that have these were left out.
+  std::vector<SettingMistake> mistakes;
 
   [[nodiscard]] const DeviceRules& rules_for(const std::string& stable_id) const {
     const auto own = devices.find(stable_id);
@@ -78,5 +90,8 @@ inline constexpr auto kDeviceSections = "device";
 
 /// `text` is what `path` holds, or is about to. Throws BadInput that names the line.
 ClientSettings parse_settings(const fs::path& path, std::string_view text);
+
+/// The same, but it leaves out what has a mistake, and lists that.
+ClientSettings salvage_settings(const fs::path& path, std::string text);
 
 }  // namespace foldpost

@@ -1,5 +1,6 @@
 #include "client/rules/settings_changes.hpp"
 
+#include "client/rules/proxy.hpp"
 #include "client/rules/settings_table.hpp"
 #include "common/program/settings_edit.hpp"
 #include "common/program/settings_file.hpp"
@@ -17,7 +18,8 @@ std::string toml_value(std::string_view key, std::string_view text) {
   const bool is_number = !text.empty() && text.size() <= kMaxDigits &&
                          text.find_first_not_of("0123456789") == std::string_view::npos &&
                          (text == "0" || !text.starts_with('0'));
-  const bool is_bare = key != "name" && (is_number || text == "true" || text == "false");
+  const bool is_bare =
+      key != "name" && key != "nickname" && (is_number || text == "true" || text == "false");
   return is_bare ? std::string(text) : toml_string(text);
 }
 
@@ -40,17 +42,31 @@ void check(const SettingChange& change) {
 
 ClientSettings read_settings(const fs::path& client_folder) {
   const fs::path path = client_folder / kSettingsFile;
-  return parse_settings(path, os::read_file(path, SettingsFile::kMaxBytes));
+  return salvage_settings(path, os::read_file(path, SettingsFile::kMaxBytes));
+}
+
+std::vector<SettingMistake> find_mistakes(const std::vector<SettingChange>& changes) {
+  std::vector<SettingMistake> mistakes;
+  for (const SettingChange& change : changes) {
+    try {
+      check(change);
+    } catch (const BadInput& mistake) {
+      mistakes.push_back({.key = change.key, .device = change.device, .message = mistake.what()});
+    }
+  }
+  return mistakes;
 }
 
 void change_settings(os::Disk& disk, const fs::path& client_folder,
                      const std::vector<SettingChange>& changes) {
   std::ranges::for_each(changes, check);
-  const auto lock = os::wait_for_lock(client_folder / "client.toml.lock");
+  const auto lock = os::wait_for_lock(client_folder / kSettingsLockFile);
   // The owner may keep the file elsewhere, behind a link.
   const fs::path path = fs::weakly_canonical(client_folder / kSettingsFile);
   std::string text = fs::exists(path) ? os::read_file(path, SettingsFile::kMaxBytes) : kNewFile;
-  for (const auto& [key, value, device] : changes) {
+  const std::string earlier_proxy = salvage_settings(path, text).written["proxy"];
+  for (auto [key, value, device] : changes) {
+    if (key == "proxy" && value) value = with_password_of(earlier_proxy, *value);
     try {
       text = with_setting(
           text,
@@ -61,7 +77,7 @@ void change_settings(os::Disk& disk, const fs::path& client_folder,
                      cause.what());
     }
   }
-  const bool has_password = parse_settings(path, text).line.proxy.value_or("").contains('@');
+  const bool has_password = salvage_settings(path, text).line.proxy.value_or("").contains('@');
   const bool was_private = fs::exists(path) && (fs::status(path).permissions() &
                                                 fs::perms::others_read) == fs::perms::none;
   disk.replace(path, text, has_password || was_private ? os::Readers::owner : os::Readers::anyone);
@@ -92,25 +108,6 @@ std::vector<SettingChange> changes_for_mode(const ClientSettings& settings, cons
       changes.push_back({.key = "mode", .device = id});
   }
   return changes;
-}
-
-SettingsView view_of(const ClientSettings& settings) {
-  SettingsView all;
-  for (const Setting& setting : all_settings()) {
-    SettingView view{.key = setting.key,
-                     .scope = std::string(name_of(setting.scope)),
-                     .help = setting.help,
-                     .usual = setting.usual,
-                     .choices = split(setting.choices, " ")};
-    if (settings.written.contains(view.key)) {
-      view.value = shown_value(view.key, settings.written.at(view.key));
-    }
-    for (const auto& [id, written] : settings.written_for_device) {
-      if (written.contains(view.key)) view.devices[id] = written.at(view.key);
-    }
-    all.settings.push_back(std::move(view));
-  }
-  return all;
 }
 
 }  // namespace foldpost

@@ -8,6 +8,7 @@
 namespace foldpost {
 
 inline constexpr auto kSettingsFile = "client.toml";
+inline constexpr auto kSettingsLockFile = "client.toml.lock";
 
 struct SettingChange {
   std::string key;
@@ -17,8 +18,10 @@ struct SettingChange {
   std::optional<std::string> device;
 };
 
-/// Throws BadInput.
+/// As salvage_settings().
 ClientSettings read_settings(const fs::path& client_folder);
+
+std::vector<SettingMistake> find_mistakes(const std::vector<SettingChange>& changes);
 
 /// Makes all the changes, or throws BadInput and makes none. It creates a missing file.
 void change_settings(os::Disk& disk, const fs::path& client_folder,
@@ -29,23 +32,5 @@ void change_settings(os::Disk& disk, const fs::path& client_folder,
 std::vector<SettingChange> changes_for_mode(const ClientSettings& settings, const std::string& mode,
                                             const std::optional<std::string>& device,
                                             std::optional<LocalTime> until = std::nullopt);
-
-/// One setting, as `config` and the page show it.
-struct SettingView {
-  std::string key;
-  std::string scope;
-  std::string help;
-  std::string usual;
-  std::vector<std::string> choices;
-  std::optional<std::string> value;
-  /// By stable id.
-  std::map<std::string, std::string> devices;
-};
-
-struct SettingsView {
-  std::vector<SettingView> settings;
-};
-
-SettingsView view_of(const ClientSettings& settings);
 
 }  // namespace foldpost

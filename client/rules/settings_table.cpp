@@ -2,9 +2,9 @@
 
 #include <fmt/ranges.h>
 
-#include <boost/url/parse.hpp>
 #include <ranges>
 
+#include "client/rules/proxy.hpp"
 #include "common/base/quantities.hpp"
 #include "common/records/names.hpp"
 
@@ -97,116 +97,122 @@ fs::path absolute_path(Text text) {
 
 // clang-format off
 constexpr auto kSettings = std::to_array<Setting>({
-  {.key = "name", .scope = Scope::host, .usual = "",
+  {.key = "name", .label = "Your name", .scope = Scope::host, .usual = "",
    .help = "The name that the public stats show",
    .read = [](Text text, auto& host, auto&) { host.name = label(text); }},
-  {.key = "team", .scope = Scope::host, .usual = "0",
+  {.key = "team", .label = "Team", .scope = Scope::host, .usual = "0",
    .help = "Your team's number",
    .read = [](Text text, auto& host, auto&) { host.team = number(text, 0, kMaxTeam); }},
-  {.key = "cause", .scope = Scope::any_device, .usual = "any",
+  {.key = "nickname", .label = "This machine's name", .scope = Scope::host, .usual = "none",
+   .help = "What your other machines call this one; staff can see it too",
+   .read = [](Text text, auto& host, auto&) { host.nickname = unless_none(text, label); }},
+  {.key = "cause", .label = "Preferred cause", .scope = Scope::any_device, .usual = "any",
    .help = "Projects with this cause go first, such as cancer",
    .read = [](Text text, auto&, auto& device) {
      device.cause = lower_case(text) == "any" ? std::nullopt : unless_none(text, label); }},
-  {.key = "beta", .scope = Scope::any_device, .usual = "false",
+  {.key = "beta", .label = "Take beta projects", .scope = Scope::any_device, .usual = "false",
    .help = "Also take projects that are still being tried out",
    .read = [](Text text, auto&, auto& device) { device.beta = flag(text); },
    .choices = "true false"},
 
-  {.key = "mode", .scope = Scope::any_device, .usual = "run",
+  {.key = "mode", .label = "Mode", .scope = Scope::any_device, .usual = "run",
    .help = "What resume, finish, pause and hand-back set",
    .read = [](Text text, auto&, auto& device) {
      device.mode = one_of<Mode>(text, {{"run", Mode::run}, {"finish", Mode::finish},
                                        {"pause", Mode::pause}, {"hand-back", Mode::hand_back}}); },
    .choices = "run finish pause hand-back"},
-  {.key = "paused_until", .scope = Scope::any_device, .usual = "none",
+  {.key = "paused_until", .label = "Paused until", .scope = Scope::any_device, .usual = "none",
    .help = "What pause --for sets, such as 2026-12-24 18:00",
    .read = [](Text text, auto&, auto& device) {
-     device.paused_until = unless_none(text, parse_local_time); }},
-  {.key = "use", .scope = Scope::one_device, .usual = "auto",
+     device.paused_until = unless_none(text, parse_local_time); },
+   .reword = [](Text text) { return is_none(text) ? text : describe(parse_local_time(text)); }},
+  {.key = "use", .label = "Use this device", .scope = Scope::one_device, .usual = "auto",
    .help = "Whether to use this device; auto uses the CPU only if there is no GPU",
    .read = [](Text text, auto&, auto& device) {
      device.use = text == "auto" ? std::nullopt : std::optional(flag(text)); },
    .choices = "auto true false"},
-  {.key = "hours", .scope = Scope::any_device, .usual = "always",
+  {.key = "hours", .label = "Hours for computing", .scope = Scope::any_device, .usual = "always",
    .help = "When to compute, such as Mon-Fri 18:00-08:00; Sat-Sun",
-   .read = [](Text text, auto&, auto& device) { device.hours = hours(text); }},
-  {.key = "duty", .scope = Scope::any_device, .usual = "100",
+   .read = [](Text text, auto&, auto& device) { device.hours = hours(text); },
+   .reword = [](Text text) { return hours(text).describe(); }},
+  {.key = "duty", .label = "Share of the time", .scope = Scope::any_device, .usual = "100",
    .help = "The percentage of the time to compute, from 1 to 100",
    .read = [](Text text, auto&, auto& device) { 
      device.duty = text == "none" ? 100 : number(text, 1, 100, "%"); }},
-  {.key = "cpu_threads", .scope = Scope::any_device, .usual = "all",
+  {.key = "cpu_threads", .label = "CPU threads", .scope = Scope::any_device, .usual = "all",
    .help = "How many threads a unit on the CPU has",
    .read = [](Text text, auto&, auto& device) {
      device.cpu_threads = text == "all" ? std::nullopt : std::optional(number(text, 1, 1024)); }},
-  {.key = "max_temperature", .scope = Scope::any_device, .usual = "none",
+  {.key = "max_temperature", .label = "Highest GPU temperature", .scope = Scope::any_device, .usual = "none",
    .help = "At this many degrees Celsius a GPU rests until it is 5 cooler",
    .read = [](Text text, auto&, auto& device) {
      device.max_temperature = unless_none(text, degrees); }},
-  {.key = "priority", .scope = Scope::any_device, .usual = "auto",
+  {.key = "priority", .label = "Priority", .scope = Scope::any_device, .usual = "auto",
    .help = "At the lowest, every other program gets the CPU first; auto is that for all but feeding a GPU",
    .read = [](Text text, auto&, auto& device) {
      device.lowest_priority = one_of<std::optional<bool>>(text, {{"auto", std::nullopt}, {"lowest", true}, {"low", true}, {"normal", false}}); },
    .choices = "auto lowest normal"},
-  {.key = "pause_on_battery", .scope = Scope::any_device, .usual = "true",
+  {.key = "pause_on_battery", .label = "Pause on battery", .scope = Scope::any_device, .usual = "true",
    .help = "Pause while the machine runs on its battery",
    .read = [](Text text, auto&, auto& device) { device.pause_on_battery = flag(text); },
    .choices = "true false"},
-  {.key = "pause_when_busy", .scope = Scope::any_device, .usual = "never",
+  {.key = "pause_when_busy", .label = "Pause when the machine is busy", .scope = Scope::any_device, .usual = "never",
    .help = "Pause while other programs use over this percentage of the CPU, such as 25",
    .read = [](Text text, auto&, auto& device) {
      device.pause_when_busy = unless_none(text, [](Text each) { return number(each, 1, 99, "%"); }); }},
-  {.key = "pause_for_programs", .scope = Scope::any_device, .usual = "none",
+  {.key = "pause_for_programs", .label = "Pause for these programs", .scope = Scope::any_device, .usual = "none",
    .help = "Pause while one of these runs, such as blender, Game.exe",
    .read = [](Text text, auto&, auto& device) { device.pause_for_programs = program_names(text); }},
-  {.key = "hand_back_after", .scope = Scope::any_device, .usual = "4h",
+  {.key = "hand_back_after", .label = "Hand back after a pause of", .scope = Scope::any_device, .usual = "4h",
    .help = "A pause this long hands the unit back, for the steps done",
    .read = [](Text text, auto&, auto& device) {
      device.hand_back_after = unless_none(text, parse_duration); }},
 
-  {.key = "upload_rate", .scope = Scope::host, .usual = "none",
+  {.key = "upload_rate", .label = "Upload speed limit", .scope = Scope::host, .usual = "none",
    .help = "For all uploads together, such as 500 kB/s or 2 Mbit/s",
    .read = [](Text text, auto& host, auto&) { host.line.upload_rate = unless_none(text, rate); }},
-  {.key = "download_rate", .scope = Scope::host, .usual = "none",
+  {.key = "download_rate", .label = "Download speed limit", .scope = Scope::host, .usual = "none",
    .help = "For all downloads together",
    .read = [](Text text, auto& host, auto&) { host.line.download_rate = unless_none(text, rate); }},
-  {.key = "data_cap", .scope = Scope::host, .usual = "none",
+  {.key = "data_cap", .label = "Monthly data cap", .scope = Scope::host, .usual = "none",
    .help = "For a month's traffic both ways, such as 20 GB",
    .read = [](Text text, auto& host, auto&) { host.line.data_cap = unless_none(text, parse_bytes); }},
-  {.key = "data_cap_day", .scope = Scope::host, .usual = "1",
+  {.key = "data_cap_day", .label = "First day of the month", .scope = Scope::host, .usual = "1",
    .help = "The day on which that month begins",
    .read = [](Text text, auto& host, auto&) { host.line.data_cap_day = number(text, 1, 31); }},
-  {.key = "network_hours", .scope = Scope::host, .usual = "always",
+  {.key = "network_hours", .label = "Hours for the network", .scope = Scope::host, .usual = "always",
    .help = "When to use the network, such as 01:00-07:00",
-   .read = [](Text text, auto& host, auto&) { host.line.hours = hours(text); }},
-  {.key = "proxy", .scope = Scope::host, .usual = "auto",
+   .read = [](Text text, auto& host, auto&) { host.line.hours = hours(text); },
+   .reword = [](Text text) { return hours(text).describe(); }},
+  {.key = "proxy", .label = "Proxy", .scope = Scope::host, .usual = "auto",
    .help = "Such as http://user:password@host:3128, or none; auto follows https_proxy",
    .read = [](Text text, auto& host, auto&) {
      host.line.proxy = text == "auto" ? std::nullopt
                                       : std::optional(unless_none(text, parse_proxy).value_or("")); }},
-  {.key = "disk_cap", .scope = Scope::host, .usual = "20 GB",
+  {.key = "disk_cap", .label = "Disk cap", .scope = Scope::host, .usual = "20 GB",
    .help = "For all of the client's folder",
    .read = [](Text text, auto& host, auto&) { host.disk_cap = unless_none(text, parse_bytes); }},
-  {.key = "keep_free", .scope = Scope::host, .usual = "100 MB",
+  {.key = "keep_free", .label = "Disk to keep free", .scope = Scope::host, .usual = "100 MB",
    .help = "Pause when the disk has less free than this",
    .read = [](Text text, auto& host, auto&) {
      host.keep_free = text == "0" ? 0 : unless_none(text, parse_bytes).value_or(0); }},
 
-  {.key = "sandbox", .scope = Scope::any_device, .usual = "full",
+  {.key = "sandbox", .label = "Sandbox", .scope = Scope::any_device, .usual = "full",
    .help = "How a unit is confined; no-network leaves your files open to it",
    .read = [](Text text, auto&, auto& device) { device.sandbox.level = parse_confinement(text); },
    .choices = "full no-network off"},
-  {.key = "sandbox_read", .scope = Scope::any_device, .usual = "none",
+  {.key = "sandbox_read", .label = "Folders that a unit may read", .scope = Scope::any_device, .usual = "none",
    .help = "More folders that a unit may read, for a driver in an unusual place",
    .read = [](Text text, auto&, auto& device) {
      device.sandbox.readable = {std::from_range, list(text) | std::views::transform(absolute_path)}; }},
-  {.key = "hang_seconds", .scope = Scope::any_device, .usual = "120",
+  {.key = "hang_seconds", .label = "Seconds before a unit counts as hung", .scope = Scope::any_device, .usual = "120",
    .help = "A core silent this long has hung; it has three times as long to start",
    .read = [](Text text, auto&, auto& device) { device.hang_limit = number(text, 2, 86'400) * 1s; }},
-  {.key = "stall_seconds", .scope = Scope::host, .usual = "60",
+  {.key = "stall_seconds", .label = "Seconds before a transfer is dropped", .scope = Scope::host, .usual = "60",
    .help = "How long a transfer may move no byte",
    .read = [](Text text, auto& host, auto&) { host.stall_limit = number(text, 1, 3600) * 1s; }},
-  {.key = "page_port", .scope = Scope::host, .usual = "any",
-   .help = "The local page's port, or off",
+  {.key = "page_port", .label = "Port of this page", .scope = Scope::host, .usual = "any",
+   .help = "A number, or off for no page; any keeps to one that it has picked",
    .read = [](Text text, auto& host, auto&) {
      host.page_port = unless_none(text, [](Text each) {
        return static_cast<std::uint16_t>(each == "any" ? 0 : number(each, 1, 65'535)); }); }},
@@ -239,23 +245,8 @@ void read_setting(const Setting& setting, std::string_view text, ClientSettings&
   }
 }
 
-std::string parse_proxy(const std::string& text) {
-  std::string url = text.contains("://") ? text : "http://" + text;
-  const auto parsed = boost::urls::parse_uri(url);
-  if (!parsed || parsed->scheme_id() != boost::urls::scheme::http || parsed->host().empty() ||
-      parsed->port_number() == 0 || !parsed->segments().empty()) {
-    throw BadInput(
-        "write a proxy like http://host:3128 or http://user:password@host:3128, with %40 for an @ "
-        "in the password");
-  }
-  return url;
-}
-
 std::string shown_value(std::string_view key, const std::string& text) {
-  const auto at = text.rfind('@');
-  if (key != "proxy" || at == std::string::npos) return text;
-  const auto colon = text.find(':', text.contains("://") ? text.find("://") + 1 : 0);
-  return colon < at ? text.substr(0, colon) + ":***" + text.substr(at) : text;
+  return key == "proxy" ? with_password_hidden(text) : text;
 }
 
 }  // namespace foldpost

@@ -17,6 +17,8 @@ BOOST_DESCRIBE_ENUM(Scope, host, any_device, one_device)
 /// One key of client.toml, as the file, the command line and the page all know it.
 struct Setting {
   const char* key;
+  /// What the page calls it.
+  const char* label;
   Scope scope;
   /// Its default, as an owner would write it.
   const char* usual;
@@ -25,6 +27,8 @@ struct Setting {
   void (*read)(const std::string& text, ClientSettings& host, DeviceRules& device);
   /// If these are all that it takes, with spaces between them.
   const char* choices = "";
+  /// Says how a value was understood, if that may not be as it was meant.
+  std::string (*reword)(const std::string& text) = nullptr;
 };
 
 inline constexpr std::size_t kMaxSettingBytes = 4000;
@@ -36,8 +40,6 @@ const Setting& find_setting(std::string_view key);
 void read_setting(const Setting& setting, std::string_view text, ClientSettings& host,
                   DeviceRules& device);
 
-/// A URL for libcurl, from "host:port" or a URL. Throws BadInput.
-std::string parse_proxy(const std::string& text);
 /// With stars in place of a proxy's password.
 std::string shown_value(std::string_view key, const std::string& text);
 

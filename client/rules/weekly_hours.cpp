@@ -1,5 +1,7 @@
 #include "client/rules/weekly_hours.hpp"
 
+#include <fmt/ranges.h>
+
 #include <array>
 #include <boost/algorithm/string/replace.hpp>
 #include <charconv>
@@ -7,6 +9,7 @@
 #include <map>
 #include <vector>
 
+#include <ranges>
 #include "common/base/error.hpp"
 #include "common/base/text.hpp"
 
@@ -48,6 +51,19 @@ int parse_time_of_day(std::string_view word) {
   return static_cast<int>((hour * 60) + minute);
 }
 
+bool has_half_of_day(std::string_view word) {
+  return word.ends_with("am") || word.ends_with("pm");
+}
+
+/// The same, or "5pm" or "5:30pm".
+int parse_clock_time(std::string_view word) {
+  constexpr int kNoon = kDayMinutes / 2;
+  if (!has_half_of_day(word)) return parse_time_of_day(word);
+  const int time = parse_time_of_day(word.substr(0, word.size() - 2));
+  if (time >= kNoon + 60) throw BadInput("'{}' is not a time", printable(word, 20));
+  return (time % kNoon) + (word.ends_with("pm") ? kNoon : 0);
+}
+
 /// Days, and the times on each. With none of either, it has all.
 struct Span {
   std::bitset<kDays> days;
@@ -70,10 +86,12 @@ struct Span {
   void add_time(const std::string& word) {
     const auto dash = word.find('-');
     if (dash == std::string::npos) throw BadInput("'{}' has no end", printable(word, 20));
-    const int from = parse_time_of_day(word.substr(0, dash));
-    const int to = parse_time_of_day(word.substr(dash + 1));
+    const int from = parse_clock_time(word.substr(0, dash));
+    const int to = parse_clock_time(word.substr(dash + 1));
+    if (has_half_of_day(word) != has_half_of_day(word.substr(0, dash)))
+      throw BadInput("'{}' needs am or pm at both ends", printable(word, 20));
     if (from == to) throw BadInput("'{}' ends when it begins", word);
-    if (!word.contains(':') && to < from && from <= kDayMinutes / 2) {
+    if (!word.contains(':') && !has_half_of_day(word) && to < from && from <= kDayMinutes / 2) {
       throw BadInput(
           "'{}' may mean a day or a night, so give its minutes too, on the 24-hour clock", word);
     }
@@ -97,6 +115,8 @@ struct Span {
 WeeklyHours WeeklyHours::parse(std::string_view text) {
   std::string plain = lower_case(text);
   for (const auto* dash : {"\u2013", " -", "- "}) boost::replace_all(plain, dash, "-");
+  boost::replace_all(plain, " am", "am");
+  boost::replace_all(plain, " pm", "pm");
   WeeklyHours hours;
   hours.minutes_.reset();
   try {
@@ -149,6 +169,36 @@ Duration WeeklyHours::time_to_fit(Duration work, LocalTime start) const {
     if (open) work -= length;
   }
   return passed;
+}
+
+std::string WeeklyHours::describe() const {
+  if (minutes_.all()) return "always";
+  const auto times_on = [&](int day) {
+    const auto is_open = [&](int minute) { return minutes_.test((day * kDayMinutes) + minute); };
+    std::vector<std::string> times;
+    for (const auto run :
+         std::views::iota(0, kDayMinutes) | std::views::chunk_by([&](int one, int next) {
+           return is_open(one) == is_open(next);
+         })) {
+      if (is_open(run.front()))
+        times.push_back(std::format("{:%R}-{:%R}", minutes(run.front()), minutes(run.back() + 1)));
+    }
+    return times;
+  };
+  const auto name = [](int day) { return std::format("{:%a}", std::chrono::weekday(day + 1)); };
+  std::vector<std::string> spans;
+  for (const auto days : std::views::iota(0, kDays) | std::views::chunk_by([&](int one, int next) {
+                           return times_on(one) == times_on(next);
+                         })) {
+    if (const auto times = times_on(days.front()); !times.empty()) {
+      spans.push_back(fmt::format("{}{} {}", name(days.front()),
+                                  days.size() > 1 ? '-' + name(days.back()) : "",
+                                  fmt::join(times, ", ")));
+    }
+  }
+  const double hours = static_cast<double>(minutes_.count()) / 60;
+  return fmt::format("{}, which is {:.3g} hours a week, or {:.3g} a day", fmt::join(spans, "; "),
+                     hours, hours / kDays);
 }
 
 double WeeklyHours::share() const {

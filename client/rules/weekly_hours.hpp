@@ -26,6 +26,8 @@ class WeeklyHours {
   [[nodiscard]] bool overlaps(const WeeklyHours& other) const {
     return (minutes_ & other.minutes_).any();
   }
+  /// "Mon-Fri 09:00-17:00: 40 hours a week".
+  [[nodiscard]] std::string describe() const;
   /// Of the week, from 0 to 1.
   [[nodiscard]] double share() const;
 

@@ -4,6 +4,8 @@
 #include "client/network/server_health.hpp"
 #include "client/status/estimate.hpp"
 #include "client/units/client_folder.hpp"
+#include "common/link/directory_file.hpp"
+#include "common/program/command_line.hpp"
 
 namespace foldpost {
 namespace {
@@ -15,6 +17,7 @@ UnitStatus held_status(const HeldUnit& held, const StatusSources& sources, Local
   if (notes.purpose) {
     status.description = notes.purpose->description;
     status.cause = notes.purpose->cause;
+    if (notes.purpose->topology) status.topology = notes.purpose->topology->sha256;
   }
   if (held.manifest) {
     status.stage = Stage::waiting;
@@ -38,6 +41,32 @@ UnitStatus held_status(const HeldUnit& held, const StatusSources& sources, Local
   return status;
 }
 
+std::optional<ClientUpdate> update_in(const Directory& directory) {
+  const ClientReleases clients = directory.clients.value_or(ClientReleases());
+  const std::string own(foldpost_version());
+  if (!clients.has_newer_than(own) && !clients.refuses(own)) return std::nullopt;
+  ClientUpdate update{.version = printable(clients.newest.value_or(clients.oldest.value_or(""))),
+                      .is_required = clients.refuses(own)};
+  update.notice = fmt::format("This client, {}, {}: get version {} {}", own,
+                              update.is_required ? "is too old to be given units" : "has an update",
+                              update.version, printable(directory.where_to_update()));
+  return update;
+}
+
+/// An owner switches the machine off on the word that its units are back.
+void tell_how_far_handed_back(DeviceStatus& device, const StatusSources& sources) {
+  if (device.state != DeviceState::paused ||
+      sources.settings.rules_for(device.id).mode != Mode::hand_back)
+    return;
+  const auto left = std::ranges::count_if(sources.held, [&](const HeldUnit& unit) {
+    return unit.manifest || unit.ticket->device == device.id;
+  });
+  device.reason = left > 0
+                      ? fmt::format("handing back: keep the machine on until a server has taken {}",
+                                    count_of(left, "unit"))
+                      : "handed back, and paused until you resume";
+}
+
 }  // namespace
 
 ClientStatus build_status(const StatusSources& sources) {
@@ -54,13 +83,21 @@ ClientStatus build_status(const StatusSources& sources) {
                       .transfers = activity.transfers,
                       .data = activity.data,
                       .disk = activity.disk,
-                      .notices = activity.notices};
+                      .notices = activity.notices,
+                      .points_by_day = sources.history.points_by_day,
+                      .host = sources.host,
+                      .network = sources.directory.title,
+                      .site_url = sources.directory.site_url,
+                      .help_url = sources.directory.help_url,
+                      .update = update_in(sources.directory)};
+  if (!sources.active && !sources.settings.mistakes.empty())
+    status.notices.push_back(sources.settings.mistakes.front().message);
   if (!status.data) status.data = DataUse::read(sources.folder).month(sources.settings.line, today);
   if (!status.disk) {
     status.disk = {.used = os::space_used(sources.folder), .cap = sources.settings.disk_cap};
   }
   for (const auto& [device, running] : activity.devices) {
-    status.devices.push_back(device);
+    tell_how_far_handed_back(status.devices.emplace_back(device), sources);
     if (!status.device && device.state != DeviceState::unused) {
       status.device = fmt::format("{} ({})", device.index, device.name);
     }
@@ -89,6 +126,8 @@ ClientStatus read_status(const fs::path& folder, std::size_t receipts) {
   const auto held = units.held();
   return build_status({.folder = client.path,
                        .settings = client.settings,
+                       .directory = *DirectoryFile(os::real_disk(), client.path).current(),
+                       .host = client.host_key.public_key(),
                        .units = units,
                        .held = held,
                        .history = History(units, receipts).summary(),

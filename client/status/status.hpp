@@ -3,12 +3,15 @@
 #include "client/devices/activity.hpp"
 #include "client/rules/settings.hpp"
 #include "client/units/history.hpp"
+#include "common/records/directory.hpp"
 
 namespace foldpost {
 
 struct StatusSources {
   const fs::path& folder;
   const ClientSettings& settings;
+  const Directory& directory;
+  PublicKey host;
   const UnitStore& units;
   /// Read before `history`, so that a unit which is settled in between is not missed.
   const std::vector<HeldUnit>& held;

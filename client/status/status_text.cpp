@@ -99,6 +99,7 @@ std::string status_text(const ClientStatus& status, bool bars) {
           ? fmt::format("The client is running{}.", status.device ? " on " + *status.device : "")
           : "The client is not running: start it with 'foldpost-client run'."};
   lines.append_range(status.notices);
+  if (status.update) lines.push_back(status.update->notice);
   if (!status.devices.empty()) lines.emplace_back();
   for (const DeviceStatus& device : status.devices)
     add_device(lines, device, unit_on(device, status), bars);
@@ -120,9 +121,12 @@ std::string status_text(const ClientStatus& status, bool bars) {
         wait.retry_in > Duration::zero() ? "; next try in " + describe(wait.retry_in) : ""));
   }
   if (const auto& data = status.data) {
-    lines.push_back(fmt::format("Data this month: {}, heading for {} by {}",
-                                of_cap(data->used, data->cap), describe_bytes(data->projected),
-                                data->renews_on));
+    lines.push_back(fmt::format(
+        "Data this month: {}, {}", of_cap(data->used, data->cap),
+        data->cap_reached_on ? fmt::format("which lasts until about {}, and renews on {}",
+                                           *data->cap_reached_on, data->renews_on)
+                             : fmt::format("heading for {} by {}", describe_bytes(data->projected),
+                                           data->renews_on)));
   }
   if (status.disk) lines.push_back("Disk: " + of_cap(status.disk->used, status.disk->cap));
   return fmt::format("{}\n", fmt::join(lines, "\n"));

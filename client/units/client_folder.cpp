@@ -4,11 +4,6 @@
 #include "common/os/process.hpp"
 
 namespace foldpost {
-namespace {
-
-constexpr auto kKeyFile = "host.key";
-
-}  // namespace
 
 Passkey parse_passkey(std::string_view text) {
   try {
@@ -28,8 +23,10 @@ bool ClientFolder::exists(const fs::path& path) {
 
 void ClientFolder::require_joined(const fs::path& path) {
   if (!exists(path)) {
-    throw BadInput("{} has not joined a network: run 'foldpost-client join LINK --name NAME' first",
-                   path);
+    throw BadInput(
+        "{} has not joined a network: run 'foldpost-client join LINK --name NAME' first, or "
+        "'foldpost-client open' to join on a page",
+        path);
   }
 }
 
@@ -39,13 +36,13 @@ ClientFolder ClientFolder::open(const fs::path& path) {
 }
 
 bool ClientFolder::has_keys(const fs::path& path) {
-  return fs::exists(path / kKeyFile) && fs::exists(path / "passkey");
+  return fs::exists(path / kHostKeyFile) && fs::exists(path / "passkey");
 }
 
 ClientFolder ClientFolder::open_keys(const fs::path& path, ClientSettings settings) {
   ClientFolder folder{.path = fs::canonical(path),
                       .settings = std::move(settings),
-                      .host_key = PrivateKey::load(path / kKeyFile)};
+                      .host_key = PrivateKey::load(path / kHostKeyFile)};
   try {
     folder.passkey = parse_passkey(os::read_file(folder.passkey_file(), kKiB));
   } catch (const BadInput& cause) {
@@ -54,9 +51,12 @@ ClientFolder ClientFolder::open_keys(const fs::path& path, ClientSettings settin
   return folder;
 }
 
-void ClientFolder::save(os::Disk& disk) const {
-  host_key.save(disk, path / kKeyFile);
-  disk.replace(passkey_file(), passkey.hex() + '\n', os::Readers::owner);
+void ClientFolder::save_passkey(os::Disk& disk, const fs::path& path, const Passkey& passkey) {
+  disk.replace(path / "passkey", passkey.hex() + '\n', os::Readers::owner);
+}
+
+Envelope ClientFolder::grant() const {
+  return Signed<HostGrant>::sign({.host = host_key.public_key()}, donor_key(passkey)).envelope();
 }
 
 }  // namespace foldpost

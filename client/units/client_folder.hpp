@@ -3,8 +3,11 @@
 #include "client/rules/settings.hpp"
 #include "common/os/disk.hpp"
 #include "common/records/donor.hpp"
+#include "common/records/envelope.hpp"
 
 namespace foldpost {
+
+inline constexpr auto kHostKeyFile = "host.key";
 
 /// One host: its settings, its keys and its work. docs/developers/formats.md has the layout.
 struct ClientFolder {
@@ -24,9 +27,10 @@ struct ClientFolder {
   /// A folder whose client.toml has been deleted still has its identity.
   static bool has_keys(const fs::path& path);
   static ClientFolder open_keys(const fs::path& path, ClientSettings settings);
-  /// Saves the keys. Settings are saved by change_settings().
-  void save(os::Disk& disk) const;
+  static void save_passkey(os::Disk& disk, const fs::path& path, const Passkey& passkey);
 
+  /// The donor's word that this host is theirs.
+  [[nodiscard]] Envelope grant() const;
   [[nodiscard]] fs::path passkey_file() const { return path / "passkey"; }
   static fs::path lock_file(const fs::path& path) { return path / "lock"; }
 };

@@ -1,6 +1,8 @@
 #include "client/units/history.hpp"
 
+#include <format>
 #include <ranges>
+#include "client/rules/local_time.hpp"
 
 namespace foldpost {
 namespace {
@@ -10,7 +12,7 @@ std::string describe(const Whereabouts& now, const std::string& origin) {
   if (now.outcome == Outcome::used) return fmt::format("part of its trajectory, on {}", origin);
   if (now.outcome == Outcome::not_needed) return fmt::format("not needed, as {}", reason);
   if (now.outcome == Outcome::invalid) {
-    return fmt::format("judged invalid, so the stats drop its points: {}", reason);
+    return fmt::format("judged invalid, so its points are dropped: {}", reason);
   }
   if (now.outcome) return fmt::format("judged by {}", origin);
   if (!now.held_by) return "lost with a server's disk; the points stand";
@@ -27,6 +29,7 @@ UnitStatus settled_status(const SettledUnit& settled) {
     status.stage = Stage::credited;
     status.answered_by = receipt.server;
     status.points = receipt.points;
+    status.returned_at = receipt.accepted_at;
     if (receipt.no_bonus) status.note = "no bonus: " + *receipt.no_bonus;
     if (manifest.failure) status.note = "failed: " + *manifest.failure;
     // One with no steps has no result to follow.
@@ -57,10 +60,19 @@ History::History(const UnitStore& store, std::size_t keep) : keep_(keep) {
   store.for_each_settled(std::bind_front(&History::add, this));
 }
 
+void History::count_points(const UnitStatus& unit, std::int64_t sign) {
+  constexpr std::size_t kDaysKept = 30;
+  if (!unit.points || !unit.returned_at || unit.outcome == Outcome::invalid) return;
+  totals_.points += sign * *unit.points;
+  auto& days = totals_.points_by_day;
+  days[std::format("{:%F}", to_local(*unit.returned_at))] += sign * *unit.points;
+  if (days.size() > kDaysKept) days.erase(days.begin());
+}
+
 void History::add(const SettledUnit& unit) {
   const UnitStatus status = settled_status(unit);
   const std::scoped_lock lock(mutex_);
-  totals_.points += status.points.value_or(0);
+  count_points(status, 1);
   ++(status.stage == Stage::credited ? totals_.receipts : totals_.refused);
   latest_[{status.issued_at, status.ticket}] = status;
   if (latest_.size() > keep_) latest_.erase(latest_.begin());
@@ -70,7 +82,9 @@ void History::update(const SettledUnit& unit) {
   const UnitStatus status = settled_status(unit);
   const std::scoped_lock lock(mutex_);
   const auto kept = latest_.find({status.issued_at, status.ticket});
-  if (kept != latest_.end()) kept->second = status;
+  if (kept == latest_.end()) return;
+  count_points(std::exchange(kept->second, status), -1);
+  count_points(status, 1);
 }
 
 std::int64_t History::receipts() const {

@@ -17,6 +17,7 @@ class History {
     std::int64_t receipts = 0;
     std::int64_t refused = 0;
     std::int64_t points = 0;
+    std::map<std::string, std::int64_t> points_by_day;
     /// Oldest first.
     std::vector<UnitStatus> latest;
   };
@@ -30,6 +31,9 @@ class History {
   [[nodiscard]] std::int64_t receipts() const;
 
  private:
+  /// `sign` is 1 or -1. The caller holds the lock.
+  void count_points(const UnitStatus& unit, std::int64_t sign);
+
   std::size_t keep_;
   mutable std::mutex mutex_;
   Summary totals_;

@@ -37,8 +37,8 @@ std::int64_t InputCache::missing_bytes(const Ticket& ticket) const {
   return bytes;
 }
 
-void InputCache::fetch(const FileRef& file, const std::function<void(const net::Call&)>& send,
-                       const std::stop_token& stop) {
+fs::path InputCache::fetch(const FileRef& file, const std::function<void(const net::Call&)>& send,
+                           const std::stop_token& stop) {
   require_between("an input's size", file.size, 0, kMaxInputBytes);
   const auto claim = [&] {
     const std::scoped_lock lock(mutex_);
@@ -53,9 +53,10 @@ void InputCache::fetch(const FileRef& file, const std::function<void(const net::
     downloading_.erase(file.sha256);
     download_ended_.raise();
   });
-  const fs::path path = folder_ / file.sha256.hex();
+  fs::path path = folder_ / file.sha256.hex();
   disk_.ensure_folder(folder_);
   if (os::size_or_zero(path) != file.size || file.size == 0) download(file, path, disk_, send);
+  return path;
 }
 
 NamedFiles InputCache::paths(const Ticket& ticket) const {

@@ -23,8 +23,8 @@ class InputCache {
   /// What is left to download, by the files' sizes alone.
   [[nodiscard]] std::int64_t missing_bytes(const Ticket& ticket) const;
   /// `send` makes a call to the origin. If another device is fetching the file, this waits for it.
-  void fetch(const FileRef& file, const std::function<void(const net::Call&)>& send,
-             const std::stop_token& stop);
+  fs::path fetch(const FileRef& file, const std::function<void(const net::Call&)>& send,
+                 const std::stop_token& stop);
   [[nodiscard]] NamedFiles paths(const Ticket& ticket) const;
 
   /// Of the whole files.

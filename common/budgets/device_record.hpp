@@ -52,6 +52,7 @@ struct DeviceRecord {
   double held_s = 0;
   std::optional<Time> measured_at;
   std::optional<TimedUnit> last_unit;
+  std::optional<PublicKey> donor;
 
   void learn(const Stopwatch& watch, double step_cost);
   /// In reference GPUs, while it computes.

@@ -15,6 +15,10 @@ constexpr double kMostCorrection = 3;
 /// Every unit's bonus is brought to what one of this length would earn.
 constexpr Duration kStandardUnit = 2h;
 
+double usual_speed(Processor processor) {
+  return processor == Processor::cpu ? kUsualCpuSpeed : 1;
+}
+
 double bonus_after(double seconds, const ProjectSettings& project) {
   return std::clamp(
       std::sqrt(project.bonus_k * to_seconds(project.deadline) / std::max(seconds, 1.0)), 1.0,
@@ -27,6 +31,10 @@ Processor processor_of(const DeviceRecord& device) {
   return device.traits.platform == "cpu" && device.speed().value_or(0) < kFastestCpuSpeed
              ? Processor::cpu
              : Processor::gpu;
+}
+
+double usual_step_time(std::int64_t atoms, Processor processor) {
+  return usual_step_cost(atoms, processor) / usual_speed(processor);
 }
 
 CreditTerms credit_terms(const ProjectSettings& project, std::int64_t atoms, const StepCost& cost,
@@ -42,7 +50,7 @@ CreditTerms credit_terms(const ProjectSettings& project, std::int64_t atoms, con
   double points = kPointsForReferenceSecond * work_s;
   // The bonus alone would pay short units five times what it pays long ones.
   if (good_standing) {
-    const double speed = processor == Processor::cpu ? kUsualCpuSpeed : 1;
+    const double speed = usual_speed(processor);
     points *= bonus_after(to_seconds(kStandardUnit) / speed, ProjectSettings()) /
               bonus_after(work_s / speed, project);
   }

@@ -47,6 +47,7 @@ bool Fleet::has_room_for(const PublicKey& host, const std::string& name, std::in
 void Fleet::restore(DeviceRecord record) {
   Device& device = device_of(record.host, record.device);
   device.kind = DeviceKind(record.traits);
+  set_donor(device, record.donor);
   device.record = std::move(record);
   device.has_had_ticket = true;
 }
@@ -55,6 +56,7 @@ Device& Fleet::greet(const PublicKey& host, const WorkRequest& request, Time now
   Device& device = device_of(host, request.device);
   DeviceRecord& record = device.record;
   record.name = request.name;
+  set_donor(device, request.grant.signer);
   record.seen_at = now;
   record.traits = request.traits.value_or(DeviceTraits());
   if (const DeviceKind kind(record.traits); std::exchange(device.kind, kind) != kind) {
@@ -67,6 +69,21 @@ Device& Fleet::greet(const PublicKey& host, const WorkRequest& request, Time now
   device.idle_until = {};
   withdraw_promise(device);
   return device;
+}
+
+void Fleet::set_donor(Device& device, std::optional<PublicKey> donor) {
+  const auto earlier = std::exchange(device.record.donor, donor);
+  if (earlier == donor) return;
+  if (earlier) by_donor_.erase({*earlier, &device});
+  if (donor) by_donor_.emplace(*donor, &device);
+}
+
+std::vector<const Device*> Fleet::devices_of(const PublicKey& donor) const {
+  std::vector<const Device*> found;
+  for (auto each = by_donor_.lower_bound({donor, nullptr});
+       each != by_donor_.end() && each->first == donor; ++each)
+    found.push_back(each->second);
+  return found;
 }
 
 void Fleet::enrol(Device& device) {
@@ -301,6 +318,7 @@ void Fleet::take_census(Time now) {
     const Duration kept_for = device.has_had_ticket ? kForgetDeviceAfter : kIdleFor;
     const bool is_forgotten = device.leases == 0 && device.promised_to == nullptr &&
                               now - device.record.seen_at > kept_for;
+    if (is_forgotten) set_donor(device, std::nullopt);
     each = is_forgotten ? devices_.erase(each) : std::next(each);
   }
   if (measured > 0) census.mean_speed = measured_speed / measured;

@@ -121,6 +121,7 @@ class Fleet {
   /// An unmeasured device is taken for an average one.
   [[nodiscard]] double speed_of(const Device& device) const;
   [[nodiscard]] std::map<DeviceId, Device>& devices() { return devices_; }
+  [[nodiscard]] std::vector<const Device*> devices_of(const PublicKey& donor) const;
 
  private:
   struct TicketHash {
@@ -129,6 +130,7 @@ class Fleet {
     }
   };
 
+  void set_donor(Device& device, std::optional<PublicKey> donor);
   Lease& open_lease(Device& device, ProjectBook& project, const Ticket& ticket);
   void set_rate(Lease& lease, double rate);
   void set_progress(Lease& lease, std::int64_t steps, Time now);
@@ -142,6 +144,7 @@ class Fleet {
   Time started_at_;
   Time swept_at_;
   std::map<DeviceId, Device> devices_;
+  std::set<std::pair<PublicKey, const Device*>> by_donor_;
   std::unordered_map<TicketId, Lease, TicketHash> leases_;
   Census census_;
 };

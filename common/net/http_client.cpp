@@ -160,6 +160,7 @@ struct HttpClient::Parts {
     if (options.direct || parse_server_url(endpoint.url).is_loopback()) {
       set(handle, CURLOPT_PROXY, "");
     }
+    set(handle, CURLOPT_PROXYAUTH, CURLAUTH_ANY);
     if (options.proxy) {
       set(handle, CURLOPT_PROXY, options.proxy->c_str());
       set(handle, CURLOPT_NOPROXY, "");
@@ -263,6 +264,20 @@ Reply HttpClient::send(const Call& call, const std::stop_token& stop) {
   }
   if (code != CURLE_OK) throw Error("the call to {} failed: {}", url, cause);
   return transfer.finish();
+}
+
+Call upload_call(std::string target, os::ReadableFile file) {
+  const std::int64_t size = file.size();
+  return {.method = "PUT",
+          .target = std::move(target),
+          .source =
+              [file = std::move(file),
+               sent = std::make_shared<std::int64_t>()](std::span<char> buffer) {
+                const auto piece = file.read(*sent, buffer);
+                *sent += std::ssize(piece);
+                return piece.size();
+              },
+          .source_size = size};
 }
 
 }  // namespace foldpost::net

@@ -11,6 +11,7 @@
 #include "common/crypto/keys.hpp"
 #include "common/net/http_error.hpp"
 #include "common/net/traffic_meter.hpp"
+#include "common/os/file.hpp"
 #include "common/protocol/messages.hpp"
 
 namespace foldpost::net {
@@ -50,6 +51,9 @@ struct Call {
   std::int64_t resume_from = 0;
   std::int64_t max_reply_bytes = kMaxMessageBytes;
 };
+
+/// A PUT of the whole file.
+Call upload_call(std::string target, os::ReadableFile file);
 
 struct Reply {
   Status status = Status::ok;

@@ -25,8 +25,8 @@ struct ConnectionRules {
 class HttpConnection {
  public:
   HttpConnection(Wire& wire, const ConnectionRules& rules, ConnectionTable::Seat& seat,
-                 std::optional<PublicKey> peer_key)
-      : wire_(wire), rules_(rules), seat_(seat), peer_key_(peer_key) {}
+                 std::optional<PublicKey> peer_key, std::uint16_t peer_port)
+      : wire_(wire), rules_(rules), seat_(seat), peer_key_(peer_key), peer_port_(peer_port) {}
 
   Task<> serve() {
     for (bool reusable = true; reusable;) {
@@ -58,6 +58,7 @@ class HttpConnection {
       parser.header_limit(kMaxHeaderBytes);
       parser.body_limit(std::numeric_limits<std::int64_t>::max());
       peer_key = from.peer_key_;
+      peer_port = from.peer_port_;
       address = from.seat_.address();
       stall_limit = from.rules_.stall_limit;
     }
@@ -169,6 +170,7 @@ class HttpConnection {
   const ConnectionRules& rules_;
   ConnectionTable::Seat& seat_;
   std::optional<PublicKey> peer_key_;
+  std::uint16_t peer_port_;
   beast::flat_buffer buffer_;
 };
 

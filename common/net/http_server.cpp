@@ -50,7 +50,8 @@ std::string shared_address(const asio::ip::address& address) {
 }
 
 Task<> serve(Tcp::socket socket, Listener& listener) {
-  const std::string address = shared_address(socket.remote_endpoint().address());
+  const Tcp::endpoint peer = socket.remote_endpoint();
+  const std::string address = shared_address(peer.address());
   const asio::any_io_executor strand = socket.get_executor();
   const auto wire = std::make_shared<Wire>(std::move(socket));
   const auto close = [strand, weak = std::weak_ptr(wire)] {
@@ -63,7 +64,7 @@ Task<> serve(Tcp::socket socket, Listener& listener) {
   std::optional<PublicKey> key;
   wire->allow(listener.rules.stall_limit);
   if (listener.tls) key = co_await wire->start_tls(listener.tls->native_handle());
-  co_await HttpConnection(*wire, listener.rules, *seat, key).serve();
+  co_await HttpConnection(*wire, listener.rules, *seat, key, peer.port()).serve();
 }
 
 Task<> accept_all(asio::io_context& io, Listener& listener) {

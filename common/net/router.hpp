@@ -54,6 +54,7 @@ class Request {
   std::optional<PublicKey> peer_key;
   /// The caller's IPv4 address, or its IPv6 /64: one household or one campus may share either.
   std::string address;
+  std::uint16_t peer_port = 0;
   Duration stall_limit{};
   /// Set by a handler once it knows, for the log: "ticket 5f0c...: ".
   std::string about;

@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include <boost/algorithm/string/erase.hpp>
 #include "common/base/error.hpp"
 #include "common/base/text.hpp"
 #include "common/program/toml.hpp"
@@ -9,9 +10,16 @@
 namespace foldpost {
 namespace {
 
+constexpr std::string_view kCommentedOut = "#\u2298#";
+
+std::string_view line_end_of(std::string_view text) {
+  return text.contains("\r\n") ? "\r\n" : "\n";
+}
+
 std::size_t start_of_line(std::string_view text, std::uint32_t line) {
   std::size_t offset = 0;
-  for (; line > 1 && offset < text.size(); --line) offset = text.find('\n', offset) + 1;
+  for (; line > 1 && offset < text.size(); --line)
+    offset = std::min(text.find('\n', offset), text.size() - 1) + 1;
   return offset;
 }
 
@@ -36,8 +44,7 @@ std::uint32_t line_for_new_key(const toml::table& table, bool is_top) {
 
 std::string edited(std::string text, const std::vector<std::string>& section,
                    const std::string& key, const std::optional<std::string>& value) {
-  const std::string_view line_end = text.contains("\r\n") ? "\r\n" : "\n";
-  if (!text.empty() && !text.ends_with('\n')) text += line_end;
+  const std::string_view line_end = line_end_of(text);
   const toml::table top = toml::parse(text);
   const toml::table* table = &top;
   for (const std::string& name : section) {
@@ -63,18 +70,47 @@ std::string edited(std::string text, const std::vector<std::string>& section,
   return text.insert(start_of_line(text, line_for_new_key(*table, section.empty())), line);
 }
 
+/// So that the rest can be edited. One that begins with `key` is what the edit mends, and goes.
+void comment_out_broken_lines(std::string& text, const std::string& key) {
+  for (int count = 0; count < kMaxMistakes; ++count) {
+    try {
+      std::ignore = toml::parse(text);
+      return;
+    } catch (const toml::parse_error& error) {
+      const std::uint32_t line = error.source().begin.line;
+      if (comment_out(text, line) != key) continue;
+      const auto start = text.rfind(kCommentedOut, start_of_line(text, line));
+      text.erase(start, text.find('\n', start) + 1 - start);
+    }
+  }
+}
+
 }  // namespace
 
 std::string with_setting(std::string_view text, const std::vector<std::string>& section,
                          const std::string& key, const std::optional<std::string>& value) {
   if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
   try {
-    std::string result = edited(std::string(text), section, key, value);
+    std::string result(text);
+    if (!text.empty() && !text.ends_with('\n')) result += line_end_of(text);
+    comment_out_broken_lines(result, key);
+    result = edited(std::move(result), section, key, value);
     std::ignore = toml::parse(result);
-    return result;
+    return boost::erase_all_copy(result, kCommentedOut);
   } catch (const toml::parse_error& error) {
     throw BadInput("line {}: {}", error.source().begin.line, error.description());
   }
+}
+
+std::optional<std::string> comment_out(std::string& text, std::uint32_t line) {
+  for (; line > 0; --line) {
+    const auto start = start_of_line(text, line);
+    const std::string whole = text.substr(start, start_of_line(text, line + 1) - start);
+    if (trimmed(whole).empty() || whole.starts_with(kCommentedOut)) continue;
+    text.insert(start, kCommentedOut);
+    return std::string(trimmed(whole).substr(0, trimmed(whole).find_first_of(" \t=:")));
+  }
+  return std::nullopt;
 }
 
 }  // namespace foldpost

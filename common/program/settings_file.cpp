@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 #include <ranges>
 
+#include <sstream>
 #include "common/program/toml.hpp"
 
 namespace foldpost {
@@ -13,6 +14,8 @@ std::optional<std::string> text_of(const toml::node& node) {
   if (const auto* number = node.as_integer()) return std::to_string(number->get());
   if (const auto* number = node.as_floating_point()) return fmt::to_string(number->get());
   if (const auto* flag = node.as_boolean()) return fmt::to_string(flag->get());
+  if (node.is_date_time() || node.is_date())
+    return (std::ostringstream() << toml::node_view(node)).str();
   if (!node.is_array()) return std::nullopt;
   std::vector<std::string> parts;
   for (const toml::node& each : *node.as_array()) {
@@ -45,8 +48,9 @@ SettingsFile::SettingsFile(fs::path path, std::string_view text) : path_(std::mo
   try {
     load(toml::parse(text));
   } catch (const toml::parse_error& error) {
-    throw BadInput("{}, line {}: {} (a value that is not a plain number needs quotes)", path_,
-                   error.source().begin.line, error.description());
+    throw BadLine(
+        path_, error.source().begin.line,
+        fmt::format("{} (a value that is not a plain number needs quotes)", error.description()));
   }
 }
 
@@ -57,7 +61,7 @@ void SettingsFile::use_entry(const std::string& key, const std::function<void(co
   try {
     use(found.mapped());
   } catch (const BadInput& cause) {
-    throw BadInput("{}, line {}: {}", path_, found.mapped().line, cause.what());
+    throw BadLine(path_, found.mapped().line, cause.what());
   }
 }
 
@@ -127,8 +131,9 @@ std::vector<std::string> SettingsFile::unread_keys() const {
 void SettingsFile::reject_unknown_keys() const {
   if (unread_.empty()) return;
   const auto& [key, entry] = *unread_.begin();
-  throw BadInput("{}, line {}: there is no setting '{}'; the settings are {}", path_, entry.line,
-                 printable(key), fmt::join(known_, ", "));
+  throw BadLine(path_, entry.line,
+                fmt::format("there is no setting '{}'; the settings are {}", printable(key),
+                            fmt::join(known_, ", ")));
 }
 
 std::string toml_string(std::string_view text) {

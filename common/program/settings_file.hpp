@@ -12,6 +12,16 @@
 
 namespace foldpost {
 
+/// A mistake that one line of a file is to blame for.
+class BadLine : public BadInput {
+ public:
+  BadLine(const fs::path& path, std::uint32_t number, std::string_view cause)
+      : BadInput("{}, line {}: {}", path, number, cause), line(number) {}
+
+  /// From 1.
+  std::uint32_t line;
+};
+
 /// A TOML file that people edit. Every error is a BadInput that names the file and the line.
 class SettingsFile {
  public:

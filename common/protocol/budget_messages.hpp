@@ -137,6 +137,8 @@ struct HostList {
   std::vector<DeviceReport> devices;
   /// With those past the limit.
   std::int64_t total = 0;
+  /// How many of all those devices have a client of each version.
+  std::map<std::string, std::int64_t> versions;
 };
 
 /// Each field that is set must match.

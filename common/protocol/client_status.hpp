@@ -34,6 +34,9 @@ struct UnitStatus {
   /// Once it has a receipt: where the result is now, in words, and any verdict.
   std::optional<std::string> whereabouts;
   std::optional<Outcome> outcome;
+  std::optional<Time> returned_at;
+  /// While it is held, the hash of the file that names its atoms.
+  std::optional<Hash> topology;
 };
 
 struct ServerWait {
@@ -77,17 +80,27 @@ struct DataStatus {
   std::int64_t up = 0;
   std::int64_t down = 0;
   std::int64_t used = 0;
-  /// By the month's end, at the rate so far.
+  /// By the month's end, at the rate so far and within the cap.
   std::int64_t projected = 0;
   std::optional<std::int64_t> cap;
   /// The first day of the next month, such as "2027-01-01".
   std::string renews_on;
+  /// Set if that rate reaches the cap before then.
+  std::optional<std::string> cap_reached_on;
 };
 
 /// The bytes in the client's folder.
 struct DiskStatus {
   std::int64_t used = 0;
   std::optional<std::int64_t> cap;
+};
+
+struct ClientUpdate {
+  std::string version;
+  /// The network gives this client no more units.
+  bool is_required = false;
+  /// In words, with where to get it.
+  std::string notice;
 };
 
 struct ClientStatus {
@@ -103,7 +116,7 @@ struct ClientStatus {
   std::int64_t waiting = 0;
   std::int64_t receipts = 0;
   std::int64_t refused = 0;
-  /// The sum of the receipts.
+  /// The sum of the receipts, less those of results that proved invalid.
   std::int64_t points = 0;
   /// Every unit in hand and the latest settled ones, oldest first.
   std::vector<UnitStatus> units;
@@ -115,6 +128,14 @@ struct ClientStatus {
   std::optional<DiskStatus> disk;
   /// What holds up the whole client, or needs its owner.
   std::vector<std::string> notices;
+  /// By local day, such as "2027-01-01", for the last 30 days that have any.
+  std::map<std::string, std::int64_t> points_by_day;
+  std::optional<PublicKey> host;
+  /// From the network's directory.
+  std::optional<std::string> network;
+  std::optional<std::string> site_url;
+  std::optional<std::string> help_url;
+  std::optional<ClientUpdate> update;
 };
 
 }  // namespace foldpost

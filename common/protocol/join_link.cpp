@@ -7,7 +7,7 @@
 namespace foldpost {
 namespace {
 
-constexpr std::string_view kScheme = "foldpost://";
+constexpr std::string_view kScheme = "foldpost:";
 
 std::vector<std::string> split(std::string_view text, char separator) {
   return std::views::split(text, separator) | std::ranges::to<std::vector<std::string>>();
@@ -31,11 +31,14 @@ JoinLink JoinLink::to(const Signed<Directory>& directory) {
 JoinLink JoinLink::parse(std::string_view text) {
   text = trimmed(text);
   try {
-    if (!text.starts_with(kScheme)) throw BadInput("it does not begin with {}", kScheme);
-    const auto parts = split(text.substr(kScheme.size()), '/');
+    if (!text.starts_with(kScheme)) throw BadInput("it does not begin with {}//", kScheme);
+    text.remove_prefix(kScheme.size());
+    const auto parts = split(text.starts_with("//") ? text.substr(2) : text, '/');
     if (parts.size() < 3) throw BadInput("its end is missing");
     JoinLink link{.root_fingerprint = Hash::parse(parts[1]),
                   .least_version = parse_integer("its version", parts[2])};
+    if (parts.size() > 4 && parts[3] == "team") link.team = parse_integer("its team", parts[4]);
+    require_between("its team", link.team.value_or(0), 0, kMaxTeam);
     for (const auto& address : split(parts[0], ',')) link.servers.push_back(parse_address(address));
     require_between("the number of its servers", link.servers.size(), 1, kMaxServers);
     return link;
@@ -46,9 +49,13 @@ JoinLink JoinLink::parse(std::string_view text) {
 }
 
 std::string JoinLink::text() const {
-  return fmt::format("{}{}/{}/{}", kScheme,
+  return text_for_browsers().insert(kScheme.size(), "//");
+}
+
+std::string JoinLink::text_for_browsers() const {
+  return fmt::format("{}{}/{}/{}{}", kScheme,
                      fmt::join(servers | std::views::transform(&HostAndPort::text), ","),
-                     root_fingerprint, least_version);
+                     root_fingerprint, least_version, team ? fmt::format("/team/{}", *team) : "");
 }
 
 void JoinLink::check(const Signed<Directory>& directory) const {

@@ -14,15 +14,22 @@ struct JoinLink {
   std::vector<HostAndPort> servers;
   Hash root_fingerprint;
   std::int64_t least_version = 0;
+  /// A team's own link ends in `/team/NUMBER`.
+  std::optional<std::int64_t> team;
 
   static JoinLink to(const Signed<Directory>& directory);
   /// Throws BadInput.
   static JoinLink parse(std::string_view text);
   [[nodiscard]] std::string text() const;
+  /// Without the `//`, after which a browser would take only one server.
+  [[nodiscard]] std::string text_for_browsers() const;
 
   /// Throws BadInput unless `directory` is this network's, and new enough.
   void check(const Signed<Directory>& directory) const;
 };
+
+/// For people to compare the Join page with their client.
+inline constexpr std::size_t kFingerprintDigitsShown = 16;
 
 Hash fingerprint(const PublicKey& key);
 

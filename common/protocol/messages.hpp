@@ -22,12 +22,16 @@ inline constexpr auto kOffers = "/v1/offers";
 inline constexpr auto kResult = "/v1/results/{}";
 inline constexpr auto kWhereabouts = "/v1/whereabouts";
 inline constexpr auto kJournal = "/v1/journal";
+inline constexpr auto kMachines = "/v1/machines";
+inline constexpr auto kClientDownload = "/v1/client-downloads/{}";
 }  // namespace route
 
 /// On every reply, so that a caller with an older directory knows to ask for it.
 inline constexpr auto kDirectoryVersionHeader = "Foldpost-Directory";
 inline constexpr std::int64_t kMaxMessageBytes = 64 * kKiB;
 inline constexpr std::int64_t kMaxDirectoryBytes = 4 * kMiB;
+
+inline constexpr auto kLastUnnamedVersion = "0.2.0";
 
 /// What a device can run.
 struct DeviceTraits {
@@ -40,6 +44,12 @@ struct DeviceTraits {
   std::optional<bool> beta;
   /// Its core follows a unit's `series_steps` and `force_groups`.
   std::optional<bool> records_series;
+  /// The client's. Releases up to kLastUnnamedVersion do not say.
+  std::optional<std::string> version;
+  /// For its donor's other machines to show: the card's name, and the one that its owner gave the
+  /// machine.
+  std::optional<std::string> model;
+  std::optional<std::string> nickname;
 };
 
 struct WorkRequest {
@@ -64,6 +74,8 @@ struct WorkRequest {
   std::optional<bool> budgeted_only;
   /// Its core follows a unit's `globals_steps`. A client without this or `traits` is too old.
   std::optional<bool> records_globals;
+  /// The host must stop after this long.
+  std::optional<Duration> max_time;
 };
 
 struct RetryAfter {
@@ -77,13 +89,15 @@ struct RetryAfter {
 struct ProjectPurpose {
   std::optional<std::string> description;
   std::optional<std::string> cause;
+  /// A PDB file of the atoms in the unit's frames, for the host's viewer.
+  std::optional<FileRef> topology;
 };
 
 /// Holds one of the first two.
 struct WorkReply {
   std::optional<Envelope> ticket;
   std::optional<RetryAfter> retry;
-  /// With a ticket, if its project says. It is kept out of the ticket, which is stored for ever.
+  /// With a ticket. It is kept out of the ticket, which is stored for ever.
   std::optional<ProjectPurpose> purpose;
   /// With a retry: only `budgeted_only` kept the host from a unit.
   std::optional<bool> has_unbudgeted;
@@ -100,6 +114,30 @@ struct HeartbeatReply {
   std::optional<std::string> hand_back;
   /// Since the ticket's issue, which a host cannot tell from its own clock.
   std::optional<Duration> age;
+};
+
+struct MachineQuery {
+  /// The caller's HostGrant, which names the donor.
+  Envelope grant;
+};
+
+/// One device of a donor's, as a work server last heard of it.
+struct MachineDevice {
+  PublicKey host;
+  std::string device;
+  DeviceTraits traits;
+  Time seen_at;
+  bool is_online = false;
+  /// Of the unit that it is running.
+  std::optional<std::string> project;
+  std::optional<std::int64_t> percent_done;
+};
+
+struct MachineList {
+  static constexpr std::size_t kMaxDevices = 200;
+
+  /// The latest heard of first.
+  std::vector<MachineDevice> devices;
 };
 
 struct WhereaboutsQuery {

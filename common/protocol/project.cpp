@@ -60,6 +60,11 @@ void resize_units(ProjectSettings& settings, std::int64_t steps) {
   require_between("steps", steps, 1, kMaxSteps);
   if (settings.debug.value_or(false))
     throw BadInput("a debug project goes first, so its units keep their size");
+  if (const std::int64_t most = settings.frame_steps * kMaxFramesInUnit; steps > most) {
+    throw BadInput("with a frame every {}, a unit may have {} at most, not {}",
+                   count_of(settings.frame_steps, "step"), count_of(most, "step"),
+                   with_commas(steps));
+  }
   settings.gens = (settings.trajectory_steps() + steps - 1) / steps;
   settings.credit = std::llround(static_cast<double>(settings.credit) * static_cast<double>(steps) /
                                  static_cast<double>(settings.steps));

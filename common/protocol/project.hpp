@@ -167,6 +167,8 @@ struct RunFacts {
   std::optional<bool> keeps_velocities;
   /// In kelvin.
   std::optional<double> thermostat;
+  /// A barostat or another thermostat disagrees with that.
+  std::optional<bool> has_two_temperatures;
   /// As in a Unit.
   std::optional<std::int64_t> force_groups;
   /// Equal for runs whose forces differ only in their global parameters.

@@ -1,6 +1,7 @@
 #include "common/records/directory.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 namespace foldpost {
 namespace {
@@ -11,6 +12,18 @@ bool lists_as_active(const std::vector<ListedKey>& keys, const PublicKey& key) {
 }
 
 }  // namespace
+
+bool ClientReleases::refuses(const std::string& version) const {
+  return oldest && ::strverscmp(version.c_str(), oldest->c_str()) < 0;
+}
+
+bool ClientReleases::has_newer_than(const std::string& version) const {
+  return newest && ::strverscmp(version.c_str(), newest->c_str()) < 0;
+}
+
+std::string Directory::where_to_update() const {
+  return site_url ? "at " + *site_url + "/join" : "from the network's staff";
+}
 
 std::vector<PublicKey> ServerEntry::active_keys() const {
   std::vector<PublicKey> active;

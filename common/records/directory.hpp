@@ -44,6 +44,24 @@ struct StaffEntry {
   [[nodiscard]] bool removed() const;
 };
 
+struct ClientDownload {
+  std::string name;
+  Hash sha256;
+  std::int64_t size = 0;
+};
+
+/// Versions are written like "0.3.1".
+struct ClientReleases {
+  std::optional<std::string> newest;
+  /// An older client gets no units.
+  std::optional<std::string> oldest;
+  /// Of the newest.
+  std::vector<ClientDownload> downloads;
+
+  [[nodiscard]] bool refuses(const std::string& version) const;
+  [[nodiscard]] bool has_newer_than(const std::string& version) const;
+};
+
 /// Who is who in a network. Signed by the root key.
 struct Directory {
   static constexpr std::string_view kRecord = "directory";
@@ -54,6 +72,15 @@ struct Directory {
   /// The server that numbers teams.
   std::optional<std::string> team_server;
   std::optional<std::string> help_url;
+  /// What the network is called, and what it computes.
+  std::optional<std::string> title;
+  std::optional<std::string> description;
+  /// Where the public pages are, with no slash at its end.
+  std::optional<std::string> site_url;
+  std::optional<ClientReleases> clients;
+
+  /// Where to get the newest client, to end a sentence.
+  [[nodiscard]] std::string where_to_update() const;
 
   /// Null if there is none.
   [[nodiscard]] const ServerEntry* find(std::string_view name) const;

@@ -11,6 +11,7 @@ namespace foldpost {
 namespace route {
 inline constexpr auto kTeams = "/v1/teams";
 inline constexpr auto kTeam = "/v1/teams/{}";
+inline constexpr auto kTeamSearch = "/v1/team-search";
 }  // namespace route
 
 inline constexpr std::size_t kMaxTeamUrlBytes = 300;
@@ -67,6 +68,16 @@ struct TeamSummary {
 struct TeamReply {
   /// Empty if the number has no team.
   std::optional<TeamSummary> team;
+};
+
+struct TeamQuery {
+  /// A part of a name, or a number.
+  std::string text;
+};
+
+struct TeamList {
+  /// The best few.
+  std::vector<TeamSummary> teams;
 };
 
 /// Throws BadInput.

@@ -279,6 +279,23 @@ struct ExportJob {
   fs::path xml;
 };
 
+struct LastFrame {
+  /// How many the unit has.
+  std::int64_t frames = 0;
+};
+
+/// Unpacks the last of a unit's frames, into kPositions in `folder`: x, y and z of each atom, as
+/// floats in nm.
+struct LastFrameJob {
+  static constexpr auto kName = "last-frame";
+  static constexpr auto kPositions = "positions";
+  using Result = LastFrame;
+
+  /// Only the frames.
+  NamedFiles inputs;
+  fs::path folder;
+};
+
 struct Comparison {
   /// In kJ/mol/nm.
   double force_rmse = 0;

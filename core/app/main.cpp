@@ -9,6 +9,7 @@
 #include "core/engine/diagnosis.hpp"
 #include "core/engine/openmm_state.hpp"
 #include "core/import/import_run.hpp"
+#include "core/run/last_frame.hpp"
 #include "core/run/run_unit.hpp"
 #include "core/run/wrap_up.hpp"
 
@@ -120,6 +121,7 @@ void define(Command program) {
   add_job(program, "Turn OpenMM's XML into a run's inputs", import_run);
   job_command(program, RunJob::kName, "Run a unit, or resume it").action(run_one_unit);
   add_job(program, "Make a result of a unit's last checkpoint", wrap_up);
+  add_job(program, "Unpack a unit's last frame", unpack_last_frame);
   add_job(program, "Time a unit's steps alone", time_bare_loop);
   add_job(program, "Check a result", check_one);
   job_command(program, CheckerJob::kName, "Check one result after another").action(keep_checking);

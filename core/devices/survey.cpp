@@ -23,7 +23,11 @@ Listing list(const GpuPlatform& platform) {
 }
 
 Survey survey_all() {
-  return combine(kGpuPlatforms | std::views::transform(list) | std::ranges::to<std::vector>());
+  const auto is_set = [](const char* name) { return std::getenv(name) != nullptr; };
+  return combine(kGpuPlatforms | std::views::transform(list) | std::ranges::to<std::vector>(),
+                 std::ranges::any_of(std::array{"CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES",
+                                                "ROCR_VISIBLE_DEVICES"},
+                                     is_set));
 }
 
 bool is_same_card(const DeviceInfo& one, const DeviceInfo& other) {
@@ -54,11 +58,13 @@ void try_out(const Device& device) {
 
 }  // namespace
 
-Survey combine(const std::vector<Listing>& best_first) {
+Survey combine(const std::vector<Listing>& best_first, bool cards_were_given) {
   Survey survey;
   std::vector<std::string> obstacles;
   std::string no_cuda;
   for (const Listing& listing : best_first) {
+    // Another maker's driver does not heed the variable that gave us some cards.
+    const bool are_others = cards_were_given && !survey.devices.empty();
     if (listing.cards.empty()) {
       obstacles.push_back(fmt::format("{}: {}", listing.platform, listing.problem));
       if (listing.platform == "CUDA") no_cuda = obstacles.back() + "; ";
@@ -74,6 +80,10 @@ Survey combine(const std::vector<Listing>& best_first) {
       if (known == survey.devices.end()) {
         const bool is_nvidia = card.device.stable_id.starts_with("gpu-");
         if (is_nvidia) card.reason.insert(0, no_cuda);
+        if (are_others) {
+          card.by_default = false;
+          card.reason = "it is not among the cards that this job was given";
+        }
         survey.devices.push_back(std::move(card));
       } else if (!known->usable) {
         card.device.stable_id = known->device.stable_id;

@@ -14,7 +14,9 @@ struct Listing {
 
 /// Each GPU once, by the first platform that can use it and with the others as fallbacks, and then
 /// the CPU.
-Survey combine(const std::vector<Listing>& best_first);
+/// If `cards_were_given`, as by a cluster, only the first platform that has any cards brings some
+/// to use.
+Survey combine(const std::vector<Listing>& best_first, bool cards_were_given = false);
 
 Survey survey_devices(const SurveyJob& job);
 

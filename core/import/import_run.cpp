@@ -83,6 +83,11 @@ void check_atoms(const XmlInput& xml, const OpenMM::System& system, const GivenS
 
 void check_integrator(const XmlInput& xml, const OpenMM::System& system,
                       std::vector<std::string>& notes) {
+  if (xml.type().starts_with("Variable")) {
+    notes.emplace_back(
+        "OpenMM's states do not hold the last step's size, so each unit picks its first afresh, as "
+        "it would after loadState.");
+  }
   if (xml.root().select_node("//*[contains(@type, 'NoseHoover')]").node().empty()) return;
   if (has_force(system, "DrudeForce")) {
     throw BadInput(
@@ -211,6 +216,16 @@ void choose_velocities(const ImportJob& job, const GivenState& given, const Open
   }
   for (const double kelvin : thermostats) {
     if (kelvin != facts.temperature) facts.other_temperatures.push_back(kelvin);
+  }
+  const auto is_other = [&](double kelvin) {
+    return std::abs(kelvin - thermostats.front()) > 0.01;
+  };
+  if (const auto other = std::ranges::find_if(thermostats, is_other); other != thermostats.end()) {
+    facts.has_two_temperatures = true;
+    run.notes.push_back(
+        fmt::format("Its thermostat is at {:.5g} K, but its barostat or another thermostat at "
+                    "{:.5g} K, so it samples neither.",
+                    thermostats.front(), *other));
   }
   if (has_velocities && !facts.keeps_velocities)
     run.notes.emplace_back(

@@ -27,6 +27,9 @@ class Run:
     @classmethod
     def of(cls, source: app.Simulation | openmm.Context, **parameters: Any) -> "Run":
         """From where a Simulation or a Context is now, with its parameters or else these."""
+        if not isinstance(source, app.Simulation | openmm.Context):
+            kind = type(source).__name__
+            raise FoldpostError(f"give a Simulation, a Context, a Run or a folder, not a {kind}")
         is_simulation = isinstance(source, app.Simulation)
         context = source.context if is_simulation else source
         try:
@@ -51,15 +54,25 @@ class FolderWriter:
         self.written: dict[int, Path] = {}
 
     def write(self, runs: Sequence[Run]) -> None:
-        sections = []
         for number, run in enumerate(runs):
             self.write_run(run, self.folder / f"RUN{number}")
-            sections.append(f"[run.{number}]\n")
-            sections += [
+        self.write_parameters([run.parameters for run in runs])
+
+    def write_states(self, starts: Sequence[tuple[openmm.State, Mapping[str, Any]]]) -> None:
+        """Each makes a run of a project's own system, with those parameters."""
+        for number, (state, _) in enumerate(starts):
+            write_state(state, self.folder / f"state{number}.xml")
+        self.write_parameters([parameters for _, parameters in starts])
+
+    def write_parameters(self, of_runs: Sequence[Mapping[str, Any]]) -> None:
+        lines = []
+        for number, parameters in enumerate(of_runs):
+            lines.append(f"[run.{number}]\n")
+            lines += [
                 f"{json.dumps(name, ensure_ascii=False)} = {float(text_of(value))}\n"
-                for name, value in run.parameters.items()
+                for name, value in parameters.items()
             ]
-        (self.folder / "project.toml").write_text("".join(sections), encoding="utf-8")
+        (self.folder / "project.toml").write_text("".join(lines), encoding="utf-8")
 
     def write_run(self, run: Run, folder: Path) -> None:
         states = list(run.states) if isinstance(run.states, Sequence) else None

@@ -15,7 +15,7 @@ import pandas
 from openmm import app
 from tqdm.auto import tqdm
 
-from foldpost.inputs import FolderWriter, Run, write_state
+from foldpost.inputs import FolderWriter, Run
 from foldpost.results import Results
 from foldpost.tool import FoldpostError, Json, PathLike, call_tool
 
@@ -29,7 +29,8 @@ LONGEST_PAUSE_S = 30
 
 
 @contextlib.contextmanager
-def folder_of(source: Source, windows: Windows | None) -> Iterator[Path]:
+def folder_of(source: Source, windows: Windows | None, options: dict[str, Any]) -> Iterator[Path]:
+    """If it writes the runs' parameters, it takes `set` out of `options`."""
     if isinstance(source, str | os.PathLike):
         if windows is not None:
             raise FoldpostError("a folder gives its windows in project.toml, as [run.N]")
@@ -37,18 +38,20 @@ def folder_of(source: Source, windows: Windows | None) -> Iterator[Path]:
         return
     starts = source if isinstance(source, Sequence) else [source]
     with tempfile.TemporaryDirectory() as scratch:
+        writer = FolderWriter(Path(scratch))
+        shared = options.pop("set") if isinstance(options.get("set"), Mapping) else {}
+        changes = [{**shared, **window} for window in ([{}] if windows is None else windows)]
         if starts and all(isinstance(each, openmm.State) for each in starts):
-            for place, state in enumerate(starts):
-                write_state(state, Path(scratch, f"state{place}.xml"))
+            writer.write_states([(state, change) for change in changes for state in starts])
         else:
             runs = [each if isinstance(each, Run) else Run.of(each) for each in starts]
-            if windows is not None:
-                runs = [
-                    replace(run, parameters={**run.parameters, **window})
-                    for window in windows
+            writer.write(
+                [
+                    replace(run, parameters={**run.parameters, **change})
+                    for change in changes
                     for run in runs
                 ]
-            FolderWriter(Path(scratch)).write(runs)
+            )
         yield Path(scratch)
 
 
@@ -68,13 +71,13 @@ class Server:
         self, name: str, source: Source, *, windows: Windows | None = None, **options: object
     ) -> "Project":
         """Takes the options of `project add`. Each window is a run with those parameters."""
-        with folder_of(source, windows) as folder:
+        with folder_of(source, windows, options) as folder:
             self.call("add", folder, name=name, **options)
         return Project(self, name)
 
     def dry_run(self, source: Source, *, windows: Windows | None = None, **options: object) -> Json:
         """What a unit would be. Nothing is sent."""
-        with folder_of(source, windows) as folder:
+        with folder_of(source, windows, options) as folder:
             return self.call("add", folder, dry_run=True, **{"name": "dry-run", **options})
 
     def project(self, name: str) -> "Project":
@@ -140,7 +143,7 @@ class Project:
         **options: object,
     ) -> None:
         """As `submit` does. A list of States alone gives a run for each."""
-        with folder_of(source, windows) as folder:
+        with folder_of(source, windows, options) as folder:
             self.call("add-runs", folder, **options)
 
     def branch(

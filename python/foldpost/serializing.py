@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
+import numpy
 import openmm
 from openmm import unit
 
@@ -71,18 +72,40 @@ def serialize(model: Any) -> str:
     return xml
 
 
+def response_of(context: Any, start: Any) -> list[Any]:
+    """Forces a little away from `start`, where a restraint pulls, and velocities that are drawn
+    there, which show the masses and the constraints."""
+    context.setState(start)
+    positions = start.getPositions(asNumpy=True).value_in_unit(unit.nanometer)
+    context.setPositions(positions + numpy.random.default_rng(1).normal(0, 0.005, positions.shape))
+    context.setVelocitiesToTemperature(300, 1)
+    state = context.getState(forces=True, velocities=True)
+    parts = state.getForces(asNumpy=True), state.getVelocities(asNumpy=True)
+    return [each.value_in_unit_system(unit.md_unit_system) for each in parts]
+
+
 def require_unchanged_system(context: Any) -> None:
     """A context does not see what has been done to its system since, and the XML would."""
-    integrator = openmm.VerletIntegrator(0.001)
-    fresh = openmm.Context(context.getSystem(), integrator, context.getPlatform())
+    integrator = openmm.XmlSerializer.deserialize(serialize(context.getIntegrator()))
+    platform = context.getPlatform()
+    properties = {
+        name: platform.getPropertyValue(context, name) for name in platform.getPropertyNames()
+    }
+    fresh = openmm.Context(context.getSystem(), integrator, platform, properties)
     is_same = sorted(fresh.getParameters()) == sorted(context.getParameters())
     if is_same:
-        fresh.setState(context.getState(positions=True, parameters=True))
-        own, again = (
-            each.getState(energy=True).getPotentialEnergy().value_in_unit(unit.kilojoule_per_mole)
-            for each in (context, fresh)
+        start, checkpoint = (
+            context.getState(positions=True, parameters=True),
+            context.createCheckpoint(),
         )
-        is_same = math.isclose(own, again, rel_tol=1e-4, abs_tol=1) or not math.isfinite(own)
+        try:
+            responses = response_of(context, start), response_of(fresh, start)
+        finally:
+            context.loadCheckpoint(checkpoint)
+        is_same = all(
+            numpy.allclose(own, again, rtol=1e-3, atol=least, equal_nan=True)
+            for own, again, least in zip(*responses, (0.1, 1e-3), strict=True)
+        )
     if not is_same:
         raise FoldpostError(
             "the system has changed since its context was made, so the two would run differently: "

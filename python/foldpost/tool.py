@@ -20,9 +20,17 @@ class FoldpostError(Exception):
     """Its message names the cause."""
 
 
+def plain_number(quantity: Any) -> float:
+    """As OpenMM reads it: a pressure is in bar, and a surface tension in bar nm."""
+    for special in (unit.bar, unit.bar * unit.nanometer):
+        if quantity.unit.is_compatible(special):
+            return float(quantity.value_in_unit(special))
+    return float(quantity.value_in_unit_system(unit.md_unit_system))
+
+
 def text_of(value: object) -> str:
     if unit.is_quantity(value):
-        return str(value.value_in_unit_system(unit.md_unit_system))  # type: ignore[attr-defined]
+        return str(plain_number(value))
     if isinstance(value, timedelta):
         return f"{round(value.total_seconds())}s"
     if isinstance(value, range) and value.step == 1 and value:
@@ -36,10 +44,20 @@ def text_of(value: object) -> str:
     return str(value)
 
 
+def as_the_tool_takes(name: str, value: Any) -> object:
+    if name == "reduced_potentials" and isinstance(value, bool):
+        return "on" if value else "off"
+    if unit.is_quantity(value) and value.unit.is_compatible(unit.second):
+        return timedelta(seconds=value.value_in_unit(unit.second))
+    # As an argument or inside a list, a tuple is a place such as 0/1.
+    return list(value) if isinstance(value, tuple) and name != "only" else value
+
+
 def flags_of(options: dict[str, object]) -> list[str]:
     """`frame_steps=10` is `--frame-steps=10`. None and False are left out."""
     flags = []
-    for name, value in options.items():
+    for name, given in options.items():
+        value = as_the_tool_takes(name, given)
         flag = "--" + name.replace("_", "-")
         if value is True:
             flags.append(flag)

@@ -55,6 +55,15 @@ TEST_CASE("a mixed machine uses each card once, by its best platform") {
   CHECK(survey.devices.size() == 5);
 }
 
+TEST_CASE("a job that was given some cards leaves the others alone") {
+  const std::vector<Listing> listings{
+      {.platform = "CUDA", .cards = {card("cuda:0", "gpu-given", "1")}},
+      {.platform = "OpenCL",
+       .cards = {card("opencl:0", "gpu-given", "1"), card("opencl:1", "pci-2", "2")}}};
+  CHECK(used_by_default(combine(listings, true)) == "gpu-given=cuda:0 ");
+  CHECK(used_by_default(combine(listings)) == "gpu-given=cuda:0 pci-2=opencl:1 ");
+}
+
 TEST_CASE("the CPU is used when no card can be, and says why") {
   const Survey survey =
       combine({{.platform = "CUDA", .problem = "no driver"},

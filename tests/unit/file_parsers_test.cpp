@@ -65,13 +65,14 @@ TEST_CASE("spoiled settings are rejected, or are within their limits") {
                       REQUIRE((read.stall_limit >= 1s && read.retention >= 24h &&
                                read.limits.keep_free_bytes >= 0 && read.limits.transfers >= 1));
                     });
-  const os::ScratchFolder client;
-  ClientFolder{.path = client.path(), .host_key = samples::key_of("a")}.save(os::real_disk());
-  try_mutated_files("client.toml", "name = 'Ada'\nteam = 42\n", [&](const fs::path& path) {
-    fs::copy_file(path, client.path() / "client.toml", fs::copy_options::overwrite_existing);
-    const ClientSettings read = ClientFolder::open(client.path()).settings;
-    REQUIRE((!read.name.empty() && read.team >= 0 && read.team <= kMaxTeam));
-  });
+  try_mutations("name = 'Ada'\nteam = 42\n[device.cpu]\nduty = [\n5]\n",
+                [&](const std::string& text) {
+                  const bool has_mistakes = !salvage_settings("client.toml", text).mistakes.empty();
+                  if (has_mistakes)
+                    REQUIRE_THROWS_AS(parse_settings("client.toml", text), BadInput);
+                  const ClientSettings read = parse_settings("client.toml", text);
+                  REQUIRE((!read.name.empty() && read.team >= 0 && read.team <= kMaxTeam));
+                });
 }
 
 TEST_CASE("a spoiled atom list is rejected, or names only atoms of the system") {

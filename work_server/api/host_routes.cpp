@@ -57,7 +57,10 @@ HostList HostRoutes::list_hosts(Transaction& tx, const HostQuery& query) const {
            (query.name && lower_case(device.name) != lower_case(*query.name));
   });
 
+  std::map<std::string, std::int64_t> versions;
   for (DeviceReport& device : devices) {
+    if (device.seen_at != Time())
+      ++versions[device.traits.version.value_or(fmt::format("{} or older", kLastUnnamedVersion))];
     device.tickets = held[device.host][device.device];
     device.reason = drains::why_hoarding(held[device.host], device.device, max_tickets_per_host);
     if (device.reason) device.state = HostState::hoarding;
@@ -73,7 +76,7 @@ HostList HostRoutes::list_hosts(Transaction& tx, const HostQuery& query) const {
   });
   const auto total = std::ssize(devices);
   devices.resize(std::min(devices.size(), HostList::kMaxDevices));
-  return {.devices = std::move(devices), .total = total};
+  return {.devices = std::move(devices), .total = total, .versions = std::move(versions)};
 }
 
 Task<Response> HostRoutes::post_hosts(Request& request) const {

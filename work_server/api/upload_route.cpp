@@ -1,3 +1,4 @@
+#include "common/server/store/receive_file.hpp"
 #include "work_server/api/group_access.hpp"
 #include "work_server/api/routes.hpp"
 
@@ -14,16 +15,7 @@ Task<Response> UploadRoute::put_blob(Request& request) const {
       co_await disk_workers.run([&] { return admission.begin_upload(request, request.body_size); });
   if (!pass)
     throw HttpError(Status::unavailable, "{}: 'foldpost status' says more", pass.error().reason);
-  const os::ScratchFolder scratch(scratch_folder);
-  const fs::path path = scratch.path() / "upload";
-  const auto file = disk.open(path, os::Readers::anyone);
-  co_await request.stream_body(disk_workers, [&](std::string_view bytes) { file->append(bytes); });
-  co_await disk_workers.run([&] {
-    if (sha256_of_file(os::ReadableFile(path)) != hash) {
-      throw BadInput("the file does not match its hash");
-    }
-    blobs.commit(path, hash);
-  });
+  co_await receive_file(request, hash, blobs, disk, disk_workers, scratch_folder);
   co_return Response{.body = "{}"};
 }
 

@@ -4,6 +4,7 @@
 #include "work_server/app/work_role.hpp"
 #include "work_server/issuing/heartbeats.hpp"
 #include "work_server/issuing/issuer.hpp"
+#include "work_server/issuing/machines.hpp"
 #include "work_server/issuing/ticket_effects.hpp"
 #include "work_server/pages/budget_page.hpp"
 #include "work_server/projects/project_notes.hpp"
@@ -49,6 +50,7 @@ void lead_work_server(const LeaderStart& start) {
   const ProjectAccess projects(self.name, clock, database, scheduler, steering);
   const auto add_routes = [&](Router& router) {
     issuer.add_routes(router);
+    MachineRoute(clock, admission, scheduler).add_to(router);
     HeartbeatRoute(clock, admission, database, scheduler, newcomers, settings.heartbeat_interval)
         .add_to(router);
     UploadRoute(staff, admission, database, blobs, start.disk, workers, folder.scratch())

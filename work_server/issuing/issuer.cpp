@@ -22,6 +22,9 @@ constexpr Duration kLongestHold = 2s;
 void check_traits(const DeviceTraits& traits) {
   constexpr std::size_t kMaxPrecisions = 8;
   if (traits.platform) check_identifier("the platform", *traits.platform);
+  if (traits.version) check_identifier("the version", *traits.version);
+  if (traits.model) check_label("the model", *traits.model);
+  if (traits.nickname) check_label("the nickname", *traits.nickname);
   require_between("memory_bytes", traits.memory_bytes.value_or(0), 0, kGiB * kMiB);
   if (!traits.precisions) return;
   require_between("the number of precisions", traits.precisions->size(), 1, kMaxPrecisions);
@@ -50,12 +53,20 @@ HostRequest check_request(const PublicKey& host, const std::string& address, Wor
   return {.host = host, .donor = grant.signer(), .address = address, .details = std::move(request)};
 }
 
-WorkReply reply_with(const Envelope& ticket, const ProjectSettings& project) {
-  WorkReply reply{.ticket = ticket};
-  if (project.description || project.cause) {
-    reply.purpose = {.description = project.description, .cause = project.cause};
-  }
-  return reply;
+WorkReply reply_with(const Envelope& ticket, const ProjectSettings& project,
+                     std::optional<FileRef> topology) {
+  return {.ticket = ticket,
+          .purpose = ProjectPurpose(project.description, project.cause, std::move(topology))};
+}
+
+std::optional<RetryAfter> why_too_old(const WorkRequest& request, const Directory& directory) {
+  const ClientReleases clients = directory.clients.value_or(ClientReleases());
+  if (!clients.refuses(
+          request.traits.value_or(DeviceTraits()).version.value_or(kLastUnnamedVersion)))
+    return std::nullopt;
+  return RetryAfter{.reason =
+                        fmt::format("it needs a client of version {} or later: get one {}",
+                                    clients.oldest.value_or(""), directory.where_to_update())};
 }
 
 }  // namespace
@@ -107,8 +118,12 @@ WorkReply Issuer::issue(Transaction& tx, const HostRequest& request) const {
   }
   const auto& earlier = requester.earlier_ticket;
   if (const auto ticket = earlier ? journal_table::ticket(tx, *earlier) : std::nullopt) {
-    return reply_with(*ticket, projects::find_settings(tx, ticket->peek<Ticket>().unit.project)
-                                   .value_or(ProjectSettings()));
+    const Unit unit = ticket->peek<Ticket>().unit;
+    return reply_with(*ticket,
+                      projects::find_settings(tx, unit.project).value_or(ProjectSettings()),
+                      projects::run(tx, unit.project, unit.run).transform([](const RunSpec& run) {
+                        return run.topology;
+                      }));
   }
   const std::int64_t most = parts_.max_tickets_per_host;
   if (!parts_.scheduler.with([&](const Scheduler& locked) {
@@ -163,6 +178,7 @@ WorkReply Issuer::issue_next(Transaction& tx, const HostRequest& request,
 
 std::optional<RetryAfter> Issuer::why_not_to(Transaction& tx, const HostRequest& request,
                                              const Requester& requester, Time now) const {
+  if (auto refusal = why_too_old(request.details, *parts_.self.directory.current())) return refusal;
   const std::string& device = request.details.device;
   if (requester.may_be_drained) {
     if (auto drained = drains::why_drained(tx, request.host, device, now)) return drained;
@@ -217,7 +233,7 @@ std::optional<WorkReply> Issuer::issue_unit(Transaction& tx, const ChosenUnit& c
     scheduler.with([&](Scheduler& locked) { locked.fleet.issue(*ticket); });
     spdlog::info("ticket {}: issued {} to {}", ticket->id, ticket->unit.describe(), ticket->name);
   });
-  return reply_with(ticket.envelope(), settings);
+  return reply_with(ticket.envelope(), settings, chosen.topology);
 }
 
 bool Issuer::heard_from_collectors() const {

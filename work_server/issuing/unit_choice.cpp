@@ -35,6 +35,7 @@ ChosenUnit unit_at(const trajectories::Head& head, const ProjectTerms& project, 
                .force_groups = run.facts.force_groups,
                .debug = settings.debug},
       .inputs = run.inputs,
+      .topology = run.topology,
       .limits = result_limits(settings, run.facts),
       .settings = settings,
       .cost = project.cost};
@@ -48,6 +49,21 @@ ChosenUnit unit_at(const trajectories::Head& head, const ProjectTerms& project, 
     }
   }
   return chosen;
+}
+
+/// Shortens it to end within `time`, or says why it cannot. `speed` is the device's, if known.
+std::optional<std::string> fit_into(Duration time, std::optional<double> speed,
+                                    ChosenUnit& chosen) {
+  constexpr double kMargin = 0.9;
+  const std::int64_t atoms = chosen.limits.costed_atoms();
+  const double step_s = speed ? chosen.cost.of_step(atoms) / *speed
+                              : chosen.cost.factor * usual_step_time(atoms, chosen.processor);
+  const double fitting = kMargin * to_seconds(time) / step_s;
+  if (fitting >= static_cast<double>(chosen.unit.steps)) return std::nullopt;
+  if (fitting < 1 || !chosen.unit.divisible || chosen.unit.debug.value_or(false))
+    return fmt::format("its next unit must be whole, and would not end within {}", describe(time));
+  chosen.unit.steps = static_cast<std::int64_t>(fitting);
+  return std::nullopt;
 }
 
 std::optional<std::string> why_unfit(const ChosenUnit& chosen, const WorkRequest& request) {
@@ -87,9 +103,11 @@ std::expected<ChosenUnit, Scheduler::NoWork> choose_unit(
   for (;;) {
     ProjectTerms project;
     Processor processor = Processor::gpu;
+    std::optional<double> speed;
     const auto steps = scheduler.with([&](Scheduler& locked) {
       Device& device = locked.fleet.greet(host, request, now);
       processor = processor_of(device.record);
+      speed = device.speed();
       device.wishes.cached.insert_range(cached_runs | std::views::keys);
       device.wishes.passed_over = passed_over;
       return locked.choose(device, now).transform([&](const Scheduler::Choice& choice) {
@@ -107,6 +125,7 @@ std::expected<ChosenUnit, Scheduler::NoWork> choose_unit(
       ChosenUnit chosen = unit_at(next->head, project, *steps, next->run);
       chosen.processor = processor;
       unfit = why_unfit(chosen, request);
+      if (!unfit && request.max_time) unfit = fit_into(*request.max_time, speed, chosen);
       if (!unfit) return chosen;
     }
     passed_over.insert(project.id);

@@ -8,6 +8,7 @@ namespace foldpost {
 struct ChosenUnit {
   Unit unit;
   std::vector<FileRef> inputs;
+  FileRef topology;
   ResultLimits limits;
   ProjectSettings settings;
   StepCost cost;

@@ -67,6 +67,7 @@ Router Leader::protocol_routes(const RoleParts& parts) {
                 barrier)
       .add_to(router);
   healer.add_routes(router);
+  downloads_.add_to(router);
   const Auditor auditor(self, database, blobs);
   StaffRoutes(staff, database, disk_workers, health_, auditor, stats_keeper_, parts.role)
       .add_to(router);
@@ -95,6 +96,8 @@ void Leader::serve(const RoleParts& parts) {
        .database = database,
        .keeper = stats_keeper_,
        .clock = clock,
+       .directory = directory,
+       .blobs = blobs,
        .servers = [this] { return health_.status_of_servers(); },
        .require_room =
            [this] {
@@ -118,6 +121,7 @@ void Leader::serve(const RoleParts& parts) {
       std::jthread(std::bind_front(&RecoveryLoop::run, &recovery), parts.recover),
       std::jthread(std::bind_front(&Cleanup::run, &cleanup)),
       std::jthread(std::bind_front(&Healer::run, &healer)),
+      std::jthread(std::bind_front(&ClientDownloads::run, &downloads_)),
       std::jthread(std::bind_front(&Scrubber::run, &scrubber)),
       std::jthread(std::bind_front(&Leader::watch_store, this)),
       std::jthread(log_warnings, std::cref(health_)),

@@ -4,6 +4,7 @@
 #include "common/server/database/private_postgres.hpp"
 #include "common/server/healing/healer.hpp"
 #include "common/server/intake/receipt_writer.hpp"
+#include "common/server/maintenance/client_downloads.hpp"
 #include "common/server/maintenance/recovery_loop.hpp"
 #include "common/server/monitoring/health.hpp"
 #include "common/server/monitoring/server_role.hpp"
@@ -73,6 +74,8 @@ class Leader : public ServerProcess {
                            .blobs = blobs,
                            .own_tickets = own_tickets_}};
   OfferHandler offers_{offer_handler_parts(receipts_)};
+  ClientDownloads downloads_ =
+      ClientDownloads(directory, admission, database, healer, files, disk_workers);
   stats::Keeper stats_keeper_{database, clock, folder.settings.web.has_value()};
   Health health_ = Health(self, folder, disk, clock, admission, peers, drain);
 };

@@ -211,8 +211,13 @@ os::Descriptor ServerFolder::lock(const fs::path& path) {
 }
 
 ServerCard ServerFolder::card() const {
-  return {
+  ServerCard card{
       .name = settings.name, .role = settings.role, .url = settings.url, .key = key.public_key()};
+  const HostAndPort own = parse_server_url(settings.url);
+  // Pages on loopback are behind a proxy, unless the whole network is on this machine.
+  if (settings.web && (!settings.web->is_loopback() || own.is_loopback()))
+    card.site_url = fmt::format("http://{}:{}", own.host, settings.web->port);
+  return card;
 }
 
 net::Endpoint ServerFolder::local_endpoint() const {

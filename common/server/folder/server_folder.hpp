@@ -64,6 +64,8 @@ struct ServerCard {
   Role role = Role::work;
   std::string url;
   PublicKey key;
+  /// Where others reach its public pages, if its settings show that.
+  std::optional<std::string> site_url;
 };
 
 inline constexpr auto kServerSettingsFile = "server.toml";

@@ -69,6 +69,15 @@ std::optional<Team> team_named(Transaction& tx, std::string_view name) {
   return record_of(tx, found).transform(&Envelope::peek<Team>);
 }
 
+std::vector<Team> teams_like(Transaction& tx, std::string_view text) {
+  return tx.column<Team>(R"sql(
+      SELECT payload FROM (
+        SELECT record, number::text <> $1 AS by_name, length(folded_name) AS length, number FROM teams
+        WHERE strpos(folded_name, $1) > 0 OR number::text = $1 ORDER BY 2, 3, 4 LIMIT 10) AS best
+      JOIN journal ON hash = record ORDER BY by_name, length, number)sql",
+                         fold_case(text));
+}
+
 void for_each_team(Transaction& tx, const std::function<void(Team)>& visit) {
   tx.for_each<Team>(visit, "SELECT payload FROM teams JOIN journal ON hash = record");
 }

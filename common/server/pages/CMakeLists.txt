@@ -1,1 +1,1 @@
-foldpost_library(pages stats)
+foldpost_library(pages link stats store)

@@ -13,6 +13,10 @@ Page teams_page(const Site& site, const Asked& asked);
 Page team_page(const Site& site, const Asked& asked);
 Page donor_page(const Site& site, const Asked& asked);
 Page unit_page(const Site& site, const Asked& asked);
+/// For `team=`, its link fills that team in.
+Page join_page(const Site& site, const Asked& asked);
+/// One of the files that the Join page lists.
+Response client_download(const Site& site, const Asked& asked);
 /// Both are for `name=` or `team=`.
 Page badge(const Site& site, const Asked& asked);
 Page certificate(const Site& site, const Asked& asked);

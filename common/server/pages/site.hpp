@@ -1,7 +1,9 @@
 #pragma once
 
+#include "common/link/directory_file.hpp"
 #include "common/net/router.hpp"
 #include "common/server/stats/keeper.hpp"
+#include "common/server/store/blob_store.hpp"
 
 namespace foldpost::web {
 
@@ -11,6 +13,8 @@ struct Site {
   Database& database;
   stats::Keeper& keeper;
   const os::Clock& clock;
+  const DirectoryFile& directory;
+  const BlobStore& blobs;
   /// This one first.
   std::function<std::vector<PeerStatus>()> servers;
   /// Throws if the disk has run out.

@@ -108,6 +108,7 @@ struct TeamRoutes {
   void require_team_server() const;
   Task<Response> post_change(Request& request) const;
   Task<Response> get_team(Request& request) const;
+  Task<Response> post_search(Request& request) const;
 };
 
 /// Reads a request whose body is a record that the caller has signed, and checks that.

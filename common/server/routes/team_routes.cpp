@@ -127,9 +127,19 @@ Task<Response> TeamRoutes::get_team(Request& request) const {
   }));
 }
 
+Task<Response> TeamRoutes::post_search(Request& request) const {
+  const auto query = co_await admission.read<TeamQuery>(request);
+  check_label("the text to look for", query.message.text);
+  co_return json_response(co_await database.read([&](Transaction& tx) {
+    const auto found = registers::teams_like(tx, query.message.text);
+    return TeamList{.teams = {std::from_range, found | std::views::transform(summary_of)}};
+  }));
+}
+
 void TeamRoutes::add_to(Router& router) const {
   router.add("POST", route::kTeams, &TeamRoutes::post_change, *this);
   router.add("GET", route::kTeam, &TeamRoutes::get_team, *this);
+  router.add("POST", route::kTeamSearch, &TeamRoutes::post_search, *this);
 }
 
 }  // namespace foldpost

@@ -1,1 +1,1 @@
-foldpost_library(store database server_folder aws-cpp-sdk-s3 aws-cpp-sdk-core)
+foldpost_library(store database net server_folder aws-cpp-sdk-s3 aws-cpp-sdk-core)

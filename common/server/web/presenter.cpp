@@ -40,6 +40,7 @@ Presenter::Presenter(const Site& site, const RolePages& of_role)
       templates_(of_role),
       sections_{{"/", "Network"}, {"/donors", "Donors"}, {"/teams", "Teams"}} {
   for (const RolePage& page : of_role) sections_.emplace_back(page.path, page.title);
+  sections_.emplace_back("/join", "Join");
 }
 
 Json Presenter::site_values(const Asked& asked) const {
@@ -51,7 +52,11 @@ Json Presenter::site_values(const Asked& asked) const {
   }
   const auto as_of = site_.keeper.as_of();
   const Duration age = site_.clock.now() - as_of.value_or(site_.clock.now());
+  const auto directory = site_.directory.current();
   return boost::json::object{{"server", site_.server},
+                             {"title", directory->title.value_or("Foldpost")},
+                             {"description", directory->description.value_or("")},
+                             {"help", directory->help_url.value_or("")},
                              {"sections", std::move(sections)},
                              {"as_of", as_of ? describe(*as_of) : ""},
                              {"behind", age > kStaleAfter ? describe(age) : ""}};

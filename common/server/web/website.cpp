@@ -68,6 +68,8 @@ void Website::add_pages() {
   add("/", overview_, network_page);
   add("/donors", bulk_, donors_page);
   add("/teams", bulk_, teams_page);
+  add("/join", overview_, join_page);
+  add_stats("/download/{}", bulk_, std::bind_front(client_download, std::cref(site_)));
   add("/team/{}", bulk_, team_page);
   for (const char* path : {"/donor", "/donor/{}"}) add(path, bulk_, donor_page);
   for (const char* path : {"/unit", "/unit/{}"}) add(path, bulk_, unit_page);

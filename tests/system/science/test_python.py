@@ -120,12 +120,13 @@ def test_runs_windows_and_states_are_steered(alone, server, host, tmp_path):
     u_kn, counts = project.export(tmp_path / "out").reduced_potentials()
     assert (u_kn.shape, list(counts)) == ((2, 40), [20, 20])
 
-    project.add_runs(states, like=1)
+    project.add_runs(states[:1], like=1)
+    project.add_runs(states[:1], like=1, windows=[{parameter: 3}])
     project.branch(frames=[(0, 1, 3)], set={parameter: 2}, clones=1)
     project.set(credit=7, timeout="3h")
     project.stop((2, 0))
     status = server.project("windows").status()
-    assert [each["parameters"][parameter] for each in status["runs"]] == [1, 2, 2, 2, 2]
+    assert [each["parameters"][parameter] for each in status["runs"]] == [1, 2, 2, 3, 2]
     assert (status["settings"]["credit"], len(project.trajectories())) == (7, 7)
     project.pause()
     with pytest.raises(foldpost.FoldpostError, match="cannot finish, as .*paused"):
@@ -159,16 +160,43 @@ def test_what_would_not_reach_a_volunteer_is_refused(argon):
             self.setTemperature(self.getTemperature() * 0.99)
             super().step(steps)
 
-    changed = context_of(argon)
-    changed.getSystem().addForce(zoo.spring())
+    changed = [context_of(argon) for _ in range(4)]
+    restraint = openmm.CustomExternalForce("50 * (x^2 + y^2 + z^2)")
+    restraint.addParticle(0)
+    changed[0].getSystem().addForce(zoo.spring())
+    changed[1].getSystem().addForce(restraint)
+    changed[2].getSystem().setParticleMass(4, 100)
+    changed[3].getSystem().addConstraint(0, 1, 0.4)
     unplaced = app.Simulation(app.Topology(), load_xml(argon / "system.xml"), langevin())
     server = foldpost.Server("none", tool=BIN / "foldpost")
     for source, message in [
         (context_of(argon, Annealing(100, 1, 0.002)), r"has a step\(\) in Python"),
-        (changed, "call context.reinitialize"),
+        *((each, "call context.reinitialize") for each in changed),
+        (load_xml(argon / "system.xml"), "not a System"),
         (unplaced, "positions have not been set"),
     ]:
         with pytest.raises(foldpost.FoldpostError, match=message):
             server.dry_run(source)
     with pytest.raises(foldpost.FoldpostError, match="put the server archive's bin folder"):
         foldpost.Server("none", tool="no-such-tool").projects()
+
+
+def test_quantities_mean_what_they_do_to_openmm(tmp_path):
+    barostat = openmm.MonteCarloBarostat(1, 120)
+    context = context_of(write_argon(tmp_path / "argon", forces=[barostat, zoo.spring()]))
+    windows = [
+        {"MonteCarloPressure": 2 * unit.atmosphere},
+        {"MonteCarloTemperature": 150 * unit.kelvin},
+    ]
+    options = {"unit_time": 2 * unit.minute, "set": {"lambda": 7}, "frame_atoms": (1, 2, 3)}
+    server = foldpost.Server("none", tool=BIN / "foldpost")
+    forecast = server.dry_run(context, windows=windows, **options)
+    first, second = forecast["runs"]
+    assert first["parameters"]["MonteCarloPressure"] == pytest.approx(2.0265)
+    assert (first["parameters"]["lambda"], first["frame_atoms"]) == (7, 3)
+    assert forecast["unit"]["reference_s"] == pytest.approx(120, rel=0.05)
+    assert (first.get("own_state"), second.get("own_state")) == (0, None)
+    assert (
+        "states"
+        not in server.dry_run(context, windows=windows, reduced_potentials=False)["runs"][0]
+    )

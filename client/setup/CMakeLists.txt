@@ -1,0 +1,1 @@
+foldpost_library(setup client_units)
