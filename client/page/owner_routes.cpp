@@ -49,7 +49,7 @@ struct PasskeyReply {
 struct FrameRequest {
   TicketId ticket;
   /// How many frames the page has seen.
-  std::int64_t after = 0;
+  std::optional<std::int64_t> after;
 };
 
 std::optional<SettingMistake> find_taken_port(const SettingChange& change, std::uint16_t own_port) {

@@ -49,11 +49,12 @@ std::string escaped_login(const std::string& text) {
 
 std::string parse_proxy(const std::string& text) {
   const auto [before, user, password, after] = split_proxy(text);
-  auto url = boost::urls::parse_uri((before.empty() ? "http://" : before) + after);
+  std::string plain = (before.empty() ? "http://" : before) + after;
+  const auto url = boost::urls::parse_uri(plain);
   if (!url || url->scheme_id() != boost::urls::scheme::http || url->host().empty() ||
       url->port_number() == 0 || !url->segments().empty())
     throw BadInput("write a proxy like http://host:3128 or http://user:password@host:3128");
-  if (!user) return url->buffer();
+  if (!user) return plain;
   return fmt::format("http://{}:{}@{}", escaped_login(*user), escaped_login(password.value_or("")),
                      after);
 }

@@ -36,6 +36,7 @@ std::vector<SettingMistake> find_mistakes(const JoinRequest& request) {
   };
   check("link", [&] { return JoinLink::parse(request.link); });
   check("name", [&] {
+    if (trimmed(request.name).empty()) throw BadInput("the name is empty: any name will do");
     check_label("the name", trimmed(request.name));
     return 0;
   });

@@ -73,14 +73,20 @@ def serialize(model: Any) -> str:
 
 
 def response_of(context: Any, start: Any) -> list[Any]:
-    """Forces a little away from `start`, where a restraint pulls, and velocities that are drawn
-    there, which show the masses and the constraints."""
+    """Forces a little away from `start`, where a restraint pulls. Then velocities and their energy,
+    which show the constraints and the masses."""
     context.setState(start)
     positions = start.getPositions(asNumpy=True).value_in_unit(unit.nanometer)
-    context.setPositions(positions + numpy.random.default_rng(1).normal(0, 0.005, positions.shape))
-    context.setVelocitiesToTemperature(300, 1)
-    state = context.getState(forces=True, velocities=True)
-    parts = state.getForces(asNumpy=True), state.getVelocities(asNumpy=True)
+    noise = numpy.random.default_rng(1).choice([-1.0, 1.0], positions.shape)
+    context.setPositions(positions + 0.003 * noise)
+    context.setVelocities(noise)
+    context.applyVelocityConstraints(1e-6)
+    state = context.getState(forces=True, velocities=True, energy=True)
+    parts = (
+        state.getForces(asNumpy=True),
+        state.getVelocities(asNumpy=True),
+        state.getKineticEnergy(),
+    )
     return [each.value_in_unit_system(unit.md_unit_system) for each in parts]
 
 
@@ -102,9 +108,10 @@ def require_unchanged_system(context: Any) -> None:
             responses = response_of(context, start), response_of(fresh, start)
         finally:
             context.loadCheckpoint(checkpoint)
+        tolerances = (1e-3, 0.1), (0, 0.01), (1e-6, 0.1)
         is_same = all(
-            numpy.allclose(own, again, rtol=1e-3, atol=least, equal_nan=True)
-            for own, again, least in zip(*responses, (0.1, 1e-3), strict=True)
+            numpy.allclose(own, again, *tolerance, equal_nan=True)
+            for own, again, tolerance in zip(*responses, tolerances, strict=True)
         )
     if not is_same:
         raise FoldpostError(

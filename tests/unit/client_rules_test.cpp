@@ -3,6 +3,7 @@
 #include "client/network/data_use.hpp"
 #include "client/network/rate_limiter.hpp"
 #include "client/rules/owner_rules.hpp"
+#include "client/rules/proxy.hpp"
 #include "client/rules/settings_table.hpp"
 #include "client/status/estimate.hpp"
 #include "common/base/quantities.hpp"
@@ -30,10 +31,50 @@ TEST_CASE("hours mean the same however they are typed") {
   }
   CHECK(WeeklyHours::parse("00:00-24:00") == WeeklyHours());
   CHECK(WeeklyHours::parse("Fri-Mon").share() == doctest::Approx(4.0 / 7));
-  for (const auto* wrong : {"", "never", "Mo", "Mon 18", "25-26", "8-8", "8:5-9", "9am-5pm", "9-5",
-                            "9-17 Mon", "Mon-"}) {
+  for (const auto* wrong : {"", "never", "Mo", "Mon 18", "25-26", "8-8", "8:5-9", "1-5pm",
+                            "13pm-2pm", "9-5", "9-17 Mon", "Mon-"}) {
     CHECK_THROWS_AS(WeeklyHours::parse(wrong), BadInput);
   }
+}
+
+TEST_CASE("hours are said back as they were understood") {
+  CHECK(WeeklyHours::parse("9:00-5:00").describe() ==
+        "Mon-Sun 00:00-05:00, 09:00-24:00, which is 140 hours a week, or 20 a day");
+  CHECK(WeeklyHours::parse("weekdays 9 AM - 5:30pm; Sun 12am-12pm")
+            .describe()
+            .starts_with("Mon-Fri 09:00-17:30; Sun 00:00-12:00,"));
+}
+
+TEST_CASE("a time may be spelt in the usual ways, but not in one that has two meanings") {
+  for (const auto* typed : {"2029-01-05T08:00", "2029-01-05T08:00:00.000", "2029/1/5 8:00",
+                            "5 Jan 2029 08:00", "January 5, 2029 8:00 AM"})
+    CHECK(parse_local_time(typed) == on(5, "08:00"));
+  CHECK(parse_local_time("2029-01-05") == on(5, "00:00"));
+  CHECK(parse_local_time("2029-01-05T08:00+02:00") == parse_local_time("2029-01-05T06:00:00Z"));
+  CHECK(settings_with("paused_until = 2029-01-05T08:00:00").every_device.paused_until ==
+        on(5, "08:00"));
+  for (const auto* wrong : {"05/01/2029 08:00", "08:00", "2029-02-30"})
+    CHECK_THROWS_AS(parse_local_time(wrong), BadInput);
+}
+
+TEST_CASE("a proxy's login may be typed as it is, and its hidden password is kept") {
+  CHECK(parse_proxy(R"(corp\ada:p@s/s#100%@gate:3128)") ==
+        "http://corp%5Cada:p%40s%2Fs%23100%25@gate:3128");
+  CHECK(parse_proxy("http://ada@corp.example:p%40ss@gate:3128/") ==
+        "http://ada%40corp.example:p%40ss@gate:3128/");
+  CHECK(with_password_hidden("http://ada:p@ss@gate:1") == "http://ada:***@gate:1");
+  CHECK(with_password_of("ada:p@ss@gate:1", "ada:***@other:2") == "ada:p@ss@other:2");
+}
+
+TEST_CASE("a file with mistakes gives the rest, and can still be changed") {
+  const std::string text = "name = 'Ada'\ndata_cap = 20 GB\ndutty = 5\nteam = 3\n";
+  const ClientSettings read = salvage_settings("client.toml", text);
+  CHECK((read.team == 3 && read.mistakes.size() == 2 && read.line.is_in_doubt));
+  CHECK(
+      read.mistakes.at(1).message.starts_with("client.toml, line 3: there is no setting 'dutty'"));
+  CHECK(with_setting(text, {}, "mode", "'pause'") == text + "mode = 'pause'\n");
+  CHECK(with_setting(text, {}, "data_cap", "'1 GB'") ==
+        "name = 'Ada'\ndutty = 5\nteam = 3\ndata_cap = '1 GB'\n");
 }
 
 TEST_CASE("a span that passes midnight belongs to the day on which it begins") {

@@ -153,4 +153,5 @@ def test_a_later_gen_takes_little_of_the_wire_and_loses_no_bit(tmp_path):
 def test_the_client_stays_small_while_it_uploads_more_than_its_size(tmp_path):
     figures = bench("footprint", tmp_path)
     assert figures["memory_mb"] < 40
+    assert figures["viewer_frames"] > 0
     assert figures["upload_memory_mb"] < 64 < figures["uploaded_mb"]

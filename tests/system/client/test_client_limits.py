@@ -167,6 +167,17 @@ def test_a_whole_cycle_works_through_a_proxy_with_no_local_dns(network, argon):
     assert "p%40ss" not in client.log
 
 
+def test_a_proxy_may_ask_for_digest_and_a_login_may_have_a_domain(network, argon):
+    server = network.add("origin", "work", url="https://origin.invalid:443")
+    server.start()
+    server.add_project(argon)
+    port, login = free_port(), "corp\\ada:p@ss/1"
+    with Proxy(port, {"origin.invalid:443": server.port}, login, "Digest"):
+        client = network.client("ada", 7, "--proxy", f"{login}@127.0.0.1:{port}")
+        client.run(units=1)
+    assert client.status()["points"] == 1000
+
+
 def test_the_folder_stays_under_its_cap_while_results_cannot_leave(alone, argon):
     alone.add_project(argon, clones=30, **MANY_FRAMES)
     client = alone.network.client()

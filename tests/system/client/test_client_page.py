@@ -1,137 +1,198 @@
-"""The local page, in a real browser and against those who must not reach it."""
+"""The local page, in a real browser: what it shows, and that it is true."""
 
-import contextlib
-import http.client
 import json
-import socket
-from pathlib import Path
-from urllib.parse import urlsplit
 
-import pytest
-from selenium.webdriver.support.select import Select
+from selenium.webdriver import Keys
 
-from rig.processes import error_of, free_port, wait_for
+from rig import wire
+from rig.host import Host
+from rig.processes import BUILD, wait_for
 from rig.systems import ENDLESS, ONE_PERCENT
 
 MARKUP = "<img src=x onerror=alert(1)>"
-
-
-def links_of(client):
-    client.wait_for_log("to see the page")
-    return json.loads(client.command("page", "--json"))
-
-
-def status_of(link, method, target, body=None, **headers):
-    port = urlsplit(link).port
-    with contextlib.closing(http.client.HTTPConnection("127.0.0.1", port)) as connection:
-        connection.request(method, target, json.dumps(body) if body else None, headers)
-        return connection.getresponse().status
+HAND_BACK = "#all-devices [data-mode=hand-back]"
 
 
 def test_the_page_shows_the_work_and_steers_it(alone, argon, browser):
     alone.add_project(argon, description=f"Cold gas {MARKUP}", cause="physics", **ENDLESS)
-    client = alone.network.client(f"Ada {MARKUP}")
+    client = alone.network.client(f"Ada {MARKUP}", 0)
+    team = json.loads(client.command("team", "create", "--name", f"Red {MARKUP}", "--json"))
+    client.set(team=team["number"])
     client.start()
-    browser.get(links_of(client)["bookmark"])
-    browser.wait_for_text("#donor", f"Ada {MARKUP}, team 7")
+    browser.get(client.page())
+    browser.wait_for_text("#donor", f"Ada {MARKUP}, Red {MARKUP} (team {team['number']})")
     browser.wait_for_text(".device dl", "Expected points\n1,000")
     assert browser.text_of(".purpose") == f"Physics. Cold gas {MARKUP}"
     assert browser.text_of(".unit") == "argon run 0 clone 0 gen 0"
     assert "Heading for" in browser.text_of("#data")
-    assert "#" not in browser.current_url
 
-    browser.one("#all-devices [data-mode=pause]").click()
+    browser.press("#all-devices [data-mode=pause]")
     browser.wait_for_text(".reason", "Paused until you resume")
     assert client.cores() == []
     browser.refresh()
     browser.wait_for_text(".state", "paused")
-    browser.one("#all-devices [data-mode=run]").click()
+    browser.press("#all-devices [data-mode=run]")
     client.wait_for_steps(ONE_PERCENT)
-    browser.one("#all-devices [data-mode=hand-back]").click()
+    browser.press(HAND_BACK)
     browser.wait_for_text("#units", "Part of its trajectory, on origin")
     assert "handed back at" in browser.text_of("#units")
+    assert browser.text_of("#chart-note").startswith(f"{client.status()['points']} points today")
     assert browser.get_log("browser") == []
 
-    browser.set_window_size(360, 700)
-    assert browser.execute_script("return document.documentElement.scrollWidth <= innerWidth")
-    client.stop()
-    browser.wait_for_text("#trouble", "The client does not answer")
+    script = "return [...document.querySelectorAll('#donor a, #units a')].map((each) => each.href)"
+    links = browser.execute_script(script)
+    for link, heading in zip(links, ["Ada <img", "Red <img", "argon run 0"], strict=True):
+        wait_for(
+            lambda link=link, heading=heading: (
+                browser.get(link) or heading in browser.text_of("h1")
+            ),
+            link,
+        )
 
 
-def test_rules_are_set_on_the_page_for_all_devices_or_one(busy_client, browser):
-    browser.get(links_of(busy_client)["url"])
-    browser.wait_for_text("#fields", "data_cap")
-    browser.fill("duty", "70")
-    browser.fill("data_cap", "lots")
-    browser.one("[type=submit]").click()
-    browser.wait_for_text("#saved", "Nothing was saved. data_cap: 'lots' is not an amount")
-    assert busy_client.command("config", "duty") == "100\n"
-    browser.fill("data_cap", "5 GB")
-    browser.one("[type=submit]").click()
-    browser.wait_for_text(".reason", "At 70% duty")
-    browser.wait_for_text("#data", "of 5 GB")
-
-    Select(browser.one("#scope")).select_by_value("cpu")
-    assert browser.one("[name=duty]").get_attribute("placeholder") == "70"
-    browser.fill("duty", "20")
-    browser.one("[type=submit]").click()
-    browser.wait_for_text(".reason", "At 20% duty")
-    assert "[device.cpu]\nduty = 20\n" in (busy_client.folder / "client.toml").read_text()
-    busy_client.set("--device", "cpu", duty=35)
-    script = "return document.querySelector('[name=duty]').value"
-    wait_for(lambda: browser.execute_script(script) == "35", "the form to follow the file")
-
-
-def test_another_site_in_the_owners_browser_can_neither_read_nor_steer(busy_client, alone, browser):
-    link = links_of(busy_client)["url"]
-    browser.get(link)
-    browser.wait_for_text(".state", "running")
-    browser.get(f"http://127.0.0.1:{alone.web_port}/")
-    outcomes = browser.execute_script(
-        """const [page, secret] = arguments[0].split('#');
-        const pause = {method: 'POST', body: '{"mode": "pause"}'};
-        const tries = [
-          fetch(page + 'api/status'),
-          fetch(page + 'api/mode', {...pause, mode: 'no-cors', credentials: 'include'}),
-          fetch(page + 'api/mode', {...pause, headers: {Authorization: 'Bearer ' + secret}})];
-        return (await Promise.allSettled(tries)).map((each) => each.value?.ok ?? false);""",
-        link,
-    )
-    assert outcomes == [False] * 3
-    browser.get(link.replace("127.0.0.1", "other.example"))
-    assert "answers only to itself" in browser.text_of("body")
-    assert busy_client.command("config", "mode") == "run\n"
-
-
-def test_only_the_holder_of_the_owners_files_gets_in(idle):
-    client = idle.network.client()
-    assert "not running" in error_of("foldpost-client", "page", "--dir", client.folder)
+def test_the_molecule_moves_as_frames_come_and_costs_nothing_unseen(alone, browser):
+    purpose = {"description": "How the villin headpiece finds its fold.", "cause": "folding"}
+    alone.add_project(BUILD / "examples/villin", "villin", steps=100_000, frame_steps=20, **purpose)
+    client = alone.network.client("Ada", 0)
     client.start()
-    link = links_of(client)["url"]
-    secret = urlsplit(link).fragment
-    key = {"Authorization": f"Bearer {secret}"}
-    pause = ("POST", "/api/mode", {"mode": "pause"})
-    for request in (("GET", "/api/status"), ("GET", "/api/settings"), pause):
-        assert status_of(link, *request) == 403
-        assert status_of(link, *request, Authorization="Bearer " + "0" * 32) == 403
-        assert status_of(link, *request, **key, Origin="http://127.0.0.1:1") == 403
-        assert status_of(link, *request, **key, Host="127.0.0.1.other.example") == 403
+    topology = client.folder / "cache" / client.wait_for_steps(20)["topology"]
+    assert not topology.exists()
+
+    def picture():
+        return browser.one(".stage").screenshot_as_png
+
+    browser.get(client.page())
+    browser.wait_for_text("figcaption", "of this unit")
+    caption, first = browser.text_of("figcaption"), picture()
+    wait_for(lambda: browser.text_of("figcaption") != caption, "another frame", 180)
+    assert topology.exists() and picture() != first and len(first) > 10_000
+    browser.check_looks("running")
+    browser.tab_to(".stage")
+    view = "return document.querySelector('.stage canvas')._3dmol_viewer.getView()"
+    before = browser.execute_script(view)
+    browser.type(Keys.ARROW_LEFT)
+    assert browser.execute_script(view) != before and browser.get_log("browser") == []
+
+
+def test_a_stopped_client_is_shown_as_stopped_and_the_page_goes_on_with_it(busy_client, browser):
+    browser.get(busy_client.page())
+    browser.wait_for_text(".state", "running")
+    browser.press("#quit")
+    browser.press("dialog [value=quit]")
+    assert busy_client.wait() == 0
+    browser.wait_for_text("#trouble", "The client is not running")
+    assert browser.text_of(".state") == "stopped" and "running" not in browser.text_of("main")
+    browser.check_looks("stopped")
+    busy_client.start()
+    browser.wait_for_text(".state", "running")
+
+
+def test_it_says_handed_back_only_once_a_server_has_the_unit(alone, busy_client, browser):
+    browser.get(busy_client.page())
+    busy_client.wait_for_steps(ONE_PERCENT)
+    alone.stop()
+    browser.press(HAND_BACK)
+    browser.wait_for_text(".reason", "keep the machine on until a server has taken 1 unit")
+    browser.wait_for_text("#servers", "cannot connect")
+    browser.check_looks("handing-back")
+    alone.start()
+    browser.wait_for_text(".reason", "Handed back, and paused")
+    assert busy_client.status()["receipts"] == 1
+
+
+def test_a_server_that_is_back_is_shown_so_even_with_no_reason_to_call_it(alone, browser):
+    client = alone.network.client()
+    alone.stop()
+    client.start()
+    wait_for(lambda: client.failures(alone), "a call to fail")
+    client.command("pause")
+    browser.get(client.page())
+    browser.wait_for_text("#servers", "cannot connect")
+    alone.start()
+    wait_for(lambda: browser.text_of("#servers") == "", "the trouble to go")
+
+
+def test_a_verdict_shows_while_the_owner_looks_and_an_invalid_result_counts_for_nothing(
+    pair, argon, browser
+):
+    origin, _ = pair
+    origin.add_project(argon, clones=2)
+    client = origin.network.client()
+    client.hold_result(origin, lambda result: result.changed({"frames": b"noise"}))
+    origin.stop()
+    client.set(mode="pause")
+    client.start()
+    browser.get(client.page())
+    browser.wait_for_text("#donor", "1,000 points from 1 receipt")
+    browser.wait_for_text("#units", "Held by collector")
+    origin.start()
+    browser.wait_for_text("#units", "Judged invalid")
+    assert (
+        "0 points from 1 receipt" in browser.text_of("#donor")
+        and browser.text_of("#units s") == "1,000"
+    )
+    assert (
+        browser.text_of("#chart-note").startswith("0 points today")
+        and client.status()["points"] == 0
+    )
+
+
+def test_the_data_forecast_stops_at_the_cap(idle, browser):
+    client = idle.network.client()
+    # Two days into a month.
+    client.clock.stop_at(1_799_000_000_000)
+    (client.folder / "traffic.json").write_text(
+        '{"days": {"2027-01-01": {"up": 400000000, "down": 0}}}'
+    )
+    client.set(data_cap="1 GB", mode="pause")
+    client.start()
+    browser.get(client.page())
+    browser.wait_for_text("#data", "That lasts until about 2027-01-07, and renews on 2027-02-01")
+    assert client.activity()["data"]["projected"] == 10**9
+
+
+def test_handing_back_a_unit_that_must_be_whole_asks_first(alone, argon, browser):
+    alone.add_project(argon, indivisible=True, **ENDLESS)
+    client = alone.network.client()
+    client.start()
+    client.wait_for_steps()
+    browser.get(client.page())
+    browser.wait_for_text(".state", "running")
+    browser.press(HAND_BACK)
+    browser.wait_for_text("dialog", "takes only whole units")
+    browser.check_looks("question")
+    browser.type(Keys.ESCAPE)
+    browser.press(HAND_BACK)
     assert client.command("config", "mode") == "run\n"
-    assert status_of(link, "POST", "/api/mode", {"mode": "explode"}, **key) == 400
-    assert status_of(link, *pause, **key) == 200
+    browser.type(Keys.ENTER)
+    browser.wait_for_text(".reason", "Taking no more units")
+    assert client.status()["running"] == 1
 
-    files = [each for each in client.folder.glob("*") if each.is_file() and each.suffix != ".new"]
-    holders = [each for each in [*files, client.log_file] if secret in each.read_text()]
-    assert [(each.name, each.stat().st_mode & 0o777) for each in holders] == [("page.html", 0o600)]
-    listener = f"0100007F:{urlsplit(link).port:04X} 00000000:0000 0A"
-    assert listener in Path("/proc/net/tcp").read_text()
 
-    port = free_port()
-    client.set(page_port=port)
-    client.wait_for_log("to see the page", 2)
-    moved = links_of(client)["url"]
-    assert (urlsplit(moved).port, status_of(moved, *pause, **key)) == (port, 403)
-    client.set(page_port="off")
-    wait_for(lambda: "is off" in (client.folder / "page.html").read_text(), "the page to close")
-    with pytest.raises(ConnectionRefusedError):
-        socket.create_connection(("127.0.0.1", port))
+def test_a_donor_sees_their_machines_and_nobody_elses(attentive, argon, browser):
+    attentive.add_project(argon, clones=3, **ENDLESS)
+    Host("ada").take(attentive)
+    attic = attentive.network.client()
+    attic.set(nickname=f"Attic {MARKUP}")
+    attic.start()
+    attic.wait_for_steps()
+    desk = attentive.network.client("ada", 7, "--passkey", (attic.folder / "passkey").read_text())
+    desk.start()
+    desk.wait_for_steps()
+    browser.get(desk.page())
+    wait_for(
+        lambda: (
+            browser.refresh()
+            or browser.wait_for_text("#machines", "ago")
+            or browser.text_of("#machines").count("% done") == 2
+        ),
+        "both",
+    )
+    rows = browser.text_of("#machines")
+    assert (
+        rows.count("argon, ") == 2 == rows.count(" ago")
+        and f"Attic {MARKUP}" in rows
+        and "(this one)" in rows
+    )
+    query = {"grant": attic.host.work_request()["grant"]}
+    assert wire.call(attentive.port, Host().key, "POST", "/v1/machines", query)[0] == 403

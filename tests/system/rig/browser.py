@@ -2,8 +2,10 @@
 
 import os
 import shutil
+from pathlib import Path
 
 from selenium import webdriver
+from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.by import By
 
 from rig.processes import wait_for
@@ -13,6 +15,8 @@ FLAGS = [
     *("--disable-background-networking", "--disable-component-update", "--disable-sync"),
     "--host-resolver-rules=MAP other.example 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     "--no-proxy-server",
+    # WebGL with no GPU.
+    "--enable-unsafe-swiftshader",
 ]
 
 
@@ -37,6 +41,45 @@ class Browser(webdriver.Chrome):
         wait_for(lambda: text in self.text_of(selector), f"'{text}' in {selector}")
 
     def fill(self, name, text):
-        field = self.one(f"[name={name}]")
+        field = self.one(f"form:not([hidden]) [name={name}]")
         field.clear()
         field.send_keys(text)
+
+    def note_of(self, name):
+        """What is said under a field."""
+        return self.text_of(f"form:not([hidden]) label:has([name={name}]) .note")
+
+    def type(self, *keys):
+        ActionChains(self).send_keys(*keys).perform()
+
+    def tab_to(self, selector):
+        for _ in range(120):
+            if self.execute_script("return document.activeElement.matches(arguments[0])", selector):
+                return
+            self.type(Keys.TAB)
+        raise AssertionError(f"the keyboard cannot reach {selector}")
+
+    def press(self, selector):
+        """With the keyboard alone."""
+        self.tab_to(selector)
+        self.type(Keys.ENTER)
+
+    def check_looks(self, name):
+        """Wide and narrow, light and dark. FOLDPOST_SCREENSHOTS names a folder for pictures."""
+        backgrounds = set()
+        for width, scheme in ((360, "dark"), (360, "light"), (1000, "dark"), (1000, "light")):
+            feature = {"name": "prefers-color-scheme", "value": scheme}
+            self.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": [feature]})
+            screen = {"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": False}
+            self.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
+            root = "return document.documentElement"
+            wait_for(
+                lambda root=root: self.execute_script(f"{root}.scrollWidth <= innerWidth"),
+                f"{name} to fit",
+            )
+            backgrounds.add(self.one("body").value_of_css_property("background-color"))
+            if folder := os.environ.get("FOLDPOST_SCREENSHOTS"):
+                screen["height"] = self.execute_script(f"{root}.scrollHeight")
+                self.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
+                self.save_screenshot(Path(folder, f"{name}-{width}-{scheme}.png"))
+        assert len(backgrounds) == 2

@@ -8,6 +8,10 @@ from rig.processes import Daemon, configure, find_children, run, run_json, wait_
 
 
 class Client(Daemon):
+    def __init__(self, folder):
+        super().__init__(folder)
+        self.environment["XDG_CONFIG_HOME"] = f"{folder}.config"
+
     def join(self, link, name, team, *options):
         run(
             "foldpost-client",
@@ -46,6 +50,11 @@ class Client(Daemon):
     def run(self, units):
         self.start(units)
         assert self.wait() == 0, self.log
+
+    def page(self, kind="url"):
+        """A link to the running client's page."""
+        asking = "foldpost-client", "page", "--json", "--dir", self.folder
+        return json.loads(wait_for(lambda: run(*asking, check=False).stdout, "the page"))[kind]
 
     def status(self):
         return run_json("foldpost-client", "status", "--dir", self.folder)

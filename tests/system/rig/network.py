@@ -334,11 +334,18 @@ class Network:
     def link(self):
         return run("foldpost", "network", "link", self.root).stdout.strip()
 
+    def unjoined_client(self):
+        self.clients.append(Client(self.folder / f"client{len(self.clients)}"))
+        return self.clients[-1]
+
     def client(self, name="ada", team=7, *options):
-        client = Client(self.folder / f"client{len(self.clients)}")
-        self.clients.append(client)
+        client = self.unjoined_client()
         client.join(self.link(), name, team, *options)
         return client
+
+    def describe(self, **details):
+        run("foldpost", "network", "set", self.root, *flags_of(details))
+        self.publish()
 
     def person(self, name, group=None):
         """A member of staff, signed in and made known to the running servers."""

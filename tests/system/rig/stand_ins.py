@@ -2,6 +2,7 @@
 
 import base64
 import contextlib
+import hashlib
 import http.server
 import json
 import random
@@ -87,15 +88,28 @@ class Line(_Listener):
 class Proxy(_Listener):
     """An HTTP proxy that alone knows the names in `ports`, and finds them on loopback."""
 
-    def __init__(self, port, ports, login):
-        self.ports, self.tunnels = ports, []
-        self.pass_line = b"Proxy-Authorization: Basic " + base64.b64encode(login.encode())
+    def __init__(self, port, ports, login, method="Basic"):
+        self.ports, self.tunnels, self.login, self.method = ports, [], login, method
         super().__init__(port, self._tunnel)
+
+    def _admits(self, header):
+        if self.method == "Basic":
+            return (
+                "Authorization: Basic " + base64.b64encode(self.login.encode()).decode() in header
+            )
+
+        def md5(text):
+            return hashlib.md5(text.encode()).hexdigest()
+
+        secret = md5(self.login.replace(":", ":office:", 1))
+        return md5(f"{secret}:once:{md5('CONNECT:' + header.split()[1])}") in header
 
     def _tunnel(self, near, *_):
         header = near.recv(65536)
-        if self.pass_line not in header:
-            return near.sendall(b"HTTP/1.1 407 Who?\r\nContent-Length: 0\r\n\r\n")
+        if not self._admits(header.decode()):
+            challenge = f'Proxy-Authenticate: {self.method} realm="office", nonce="once"'
+            ending = "Connection: close\r\nContent-Length: 0\r\n\r\n"
+            return near.sendall(f"HTTP/1.1 407 Who?\r\n{challenge}\r\n{ending}".encode())
         target = header.split()[1].decode()
         self.tunnels.append(target)
         with socket.create_connection(("127.0.0.1", self.ports[target])) as far:
