@@ -122,7 +122,7 @@ constexpr auto kSettings = std::to_array<Setting>({
                                        {"pause", Mode::pause}, {"hand-back", Mode::hand_back}}); },
    .choices = "run finish pause hand-back"},
   {.key = "paused_until", .label = "Paused until", .scope = Scope::any_device, .usual = "none",
-   .help = "What pause --for sets, such as 2026-12-24 18:00",
+   .help = "A pause that ends by itself, such as 2026-12-24 18:00",
    .read = [](Text text, auto&, auto& device) {
      device.paused_until = unless_none(text, parse_local_time); },
    .reword = [](Text text) { return is_none(text) ? text : describe(parse_local_time(text)); }},

@@ -8,7 +8,9 @@ const field = (name) => form.elements.namedItem(name);
 /** The link whose network the owner has been shown. */
 let shownLink;
 let hasMadePasskey = false;
+let autostart;
 
+export const autostartWanted = () => autostart;
 export const isPasskeyNew = () => hasMadePasskey;
 
 function request() {
@@ -67,7 +69,7 @@ async function join() {
                    .catch((failure) => mark(field('team'), failure.message));
   if (team === undefined) return;
   hasMadePasskey = !request().passkey;
-  if (field('login').checked) await call('autostart', {when: 'login'});
+  autostart = field('login').checked ? 'login' : undefined;
   const {mistakes} = await call('join', {...request(), team});
   for (const {key, message} of mistakes) mark(field(key), message);
   form.querySelector('[aria-invalid=true]')?.closest('details')?.setAttribute('open', '');

@@ -3,7 +3,7 @@
 import {showAutostart, showMachines, showPasskey} from './account.js';
 import {byId, call, complain, element, fill, linkTo, sentence, setSecret, takeJoinLink} from './common.js';
 import {showDevices, showDevicesStopped} from './devices.js';
-import {isPasskeyNew, showJoinForm} from './join.js';
+import {autostartWanted, isPasskeyNew, showJoinForm} from './join.js';
 import {proposeTeam, searchTeams, showRules} from './rules.js';
 import {describeTeam} from './teams.js';
 import {showChart, showTraffic, showUnits} from './units.js';
@@ -63,7 +63,7 @@ function show({status, rules}) {
   showUnits(status);
   showRules(rules, status.devices, team.words);
   showMachines(status);
-  if (isFirst) showAutostart();
+  if (isFirst) showAutostart(autostartWanted());
   if (isFirst && isPasskeyNew()) showPasskey().catch(complain);
 }
 

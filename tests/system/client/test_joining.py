@@ -94,6 +94,7 @@ def test_a_client_joins_on_its_page_and_a_second_with_the_passkey(alone, argon, 
     assert browser.one("#save-passkey").get_attribute("href") == f"data:text/plain,{quote(passkey)}"
     browser.check_looks("joined")
     entry = Path(client.environment["XDG_CONFIG_HOME"], "autostart/foldpost-client.desktop")
+    wait_for(entry.exists, "the entry")
     assert f'run --dir "{client.folder}"' in entry.read_text()
     Select(browser.one("#autostart")).select_by_value("never")
     wait_for(lambda: not entry.exists(), "the entry to go")

@@ -96,6 +96,7 @@ def test_from_the_front_page_through_the_deb_to_a_credited_unit(alone, argon, br
         browser.type("Ada")
         click("#join [type=submit]")
         browser.wait_for_text("#donor", "Ada")
+        wait_for((home / ".config/autostart/foldpost-client.desktop").exists, "the login entry")
         # Tests run side by side, and perhaps on a laptop.
         with (home / ".local/state/foldpost/client.toml").open("a") as rules:
             rules.write('priority = "normal"\npause_on_battery = false\n')

@@ -52,6 +52,7 @@ def test_the_manual_has_every_option_of_the_commands_and_no_other():
         "--groups",
         "--now",
         "--wal-segsize",
+        *("--install", "--gpus", "--cpus-per-task", "--time", "--array"),
     }
     assert written - of_other_programs == real
 

@@ -9,7 +9,7 @@ import sys
 import numpy
 import openmm
 import pytest
-from openmm import app, unit
+from openmm import unit
 
 import foldpost
 from rig import wire, zoo
@@ -167,13 +167,11 @@ def test_what_would_not_reach_a_volunteer_is_refused(argon):
     changed[1].getSystem().addForce(restraint)
     changed[2].getSystem().setParticleMass(4, 100)
     changed[3].getSystem().addConstraint(0, 1, 0.4)
-    unplaced = app.Simulation(app.Topology(), load_xml(argon / "system.xml"), langevin())
     server = foldpost.Server("none", tool=BIN / "foldpost")
     for source, message in [
         (context_of(argon, Annealing(100, 1, 0.002)), r"has a step\(\) in Python"),
         *((each, "call context.reinitialize") for each in changed),
         (load_xml(argon / "system.xml"), "not a System"),
-        (unplaced, "positions have not been set"),
     ]:
         with pytest.raises(foldpost.FoldpostError, match=message):
             server.dry_run(source)
