@@ -98,7 +98,7 @@ class Bundle:
             )
             self.add_files(self._licence_folder(package), "**/*", f"licenses/{package.name}")
         if (self.folder / "licenses/npm").exists():
-            lines.append("3Dmol.js, and what it includes: BSD-3-Clause and others, in npm/")
+            lines.append("npm packages: 3Dmol.js and what it includes; BSD-3-Clause and others")
         (self.folder / "licenses/README").write_text("\n".join([*lines, ""]))
 
     def _licence_folder(self, package: Package) -> Path:

@@ -96,9 +96,8 @@ std::int64_t steps_lasting(Duration time, double step_cost_s,
                            std::optional<std::int64_t> frame_steps) {
   const double steps = std::max(to_seconds(time) / step_cost_s, 1.0);
   const double two_digits = std::pow(10, std::max(std::floor(std::log10(steps)) - 1, 1.0));
-  const double round = frame_steps.value_or(0) > 0 && static_cast<double>(*frame_steps) <= steps
-                           ? static_cast<double>(*frame_steps)
-                           : two_digits;
+  const auto frame = static_cast<double>(frame_steps.value_or(0));
+  const double round = frame > 0 && frame <= steps ? frame : two_digits;
   return std::llround(std::min(std::max(std::round(steps / round), 1.0) * round, 1e18));
 }
 

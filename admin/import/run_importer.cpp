@@ -97,9 +97,9 @@ ImportedRun RunImporter::import(const RunFiles& files, ImportJob job, const std:
   if (!files.has_clone_folders) return import(job, label, clones);
   const auto count = std::ssize(files.states);
   require_between("the number of CLONE folders", count, 1, kMaxCloneStates);
-  if (clones_asked_.value_or(count) != count) {
+  if (const auto asked = clones_asked_.value_or(count); asked != count) {
     throw BadInput("{} has {}, but clones is {}: leave that out, or have a folder for each clone",
-                   label, count_of(count, "CLONE folder"), *clones_asked_);
+                   label, count_of(count, "CLONE folder"), asked);
   }
   ImportedRun run = import(job, label, 1);
   run.spec.clone_states.push_back(require_file(run.spec.inputs, file_name::kState));

@@ -46,8 +46,8 @@ void send_download(net::HttpClient& client, const ClientDownload& download,
 
 }  // namespace
 
-void release_client(const fs::path& network, const fs::path& folder) {
-  ClientReleases clients = newest_client_in(folder);
+void release_client(const fs::path& network, const fs::path& downloads) {
+  ClientReleases clients = newest_client_in(downloads);
   const auto earlier = read_directory(network)->clients;
   clients.oldest = earlier.value_or(ClientReleases()).oldest;
   const std::string version = clients.newest.value_or("");
@@ -70,7 +70,7 @@ void release_client(const fs::path& network, const fs::path& folder) {
            reached_any ? std::vector<ClientDownload>() : clients.downloads) {
         fmt::println(stderr, "Sending {} ({}) to {}...", each.name, describe_bytes(each.size),
                      server.name);
-        send_download(client, each, folder);
+        send_download(client, each, downloads);
       }
       reached_any = true;
     } catch (const Error& failure) {

@@ -37,9 +37,9 @@ struct NetworkDetails {
 };
 
 void describe_network(const fs::path& network, const NetworkDetails& details);
-/// Lists the newest client in `folder`, as `./dev package` names its files, in the directory, and
-/// sends both to the servers.
-void release_client(const fs::path& network, const fs::path& folder);
+/// Lists the newest client in the folder `downloads`, as `./dev package` names its files, in the
+/// directory, and sends both to the servers.
+void release_client(const fs::path& network, const fs::path& downloads);
 
 /// `server` is a server's folder or its card. Adding a server again updates its URL and share.
 void add_server(const fs::path& network, const fs::path& server, std::optional<double> share);

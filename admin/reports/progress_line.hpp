@@ -28,10 +28,8 @@ class ProgressLine {
     const Instant began = os::real_clock().steady();
     for (os::pause_for(kSayEvery, stop); !stop.stop_requested(); os::pause_for(kSayEvery, stop)) {
       const std::int64_t done = done_;
-      const std::string count =
-          total_     ? fmt::format("{} of {}, in ", with_commas(done), with_commas(*total_))
-          : done > 0 ? with_commas(done) + ", in "
-                     : "";
+      std::string count = done > 0 ? with_commas(done) + ", in " : "";
+      if (total_) count = fmt::format("{} of {}, in ", with_commas(done), with_commas(*total_));
       fmt::println(
           stderr, "{}: {}{} so far.", doing_, count,
           describe(std::chrono::floor<std::chrono::seconds>(os::real_clock().steady() - began)));

@@ -18,6 +18,8 @@ namespace {
 
 /// With the wait for a second copy, this is within the 30 s that Slurm and Kubernetes give.
 constexpr Duration kLongestHandBackOnStop = 22s;
+/// A job holds its GPU while it waits for a server.
+constexpr Duration kLongestLeaving = 15min;
 /// A trajectory's next unit is ready once the last has been checked, which takes a few seconds.
 constexpr Duration kLongestIdle = 20s;
 constexpr std::size_t kReceiptsInMemory = 100;
@@ -47,7 +49,7 @@ class Client {
   Client& operator=(const Client&) = delete;
   ~Client() {
     for (Pipeline& each : pipelines_) each.worker.request_stop();
-    tracker_.wait_before_exit();
+    tracker_.wait_before_exit(exit_by_);
   }
 
   [[nodiscard]] bool has_a_new_gpu() const { return gpu_watch_ && gpu_watch_->has_found_one(); }
@@ -68,7 +70,9 @@ class Client {
                                   term_.hand_back_at);
     page_.serve_on(settings_.current()->page_port);
     try {
-      find_devices();
+      // With units to hand back, it needs devices even if it has been asked to stop.
+      find_devices(term_.hands_back_on_stop && !held.empty() ? std::stop_token() : stop_);
+      busy_at_ = clock_.steady();
       tick();
       const auto shares = share_out(unfinished, devices_);
       for (const auto& [device, share] : std::views::zip(devices_, shares)) {
@@ -112,10 +116,9 @@ class Client {
     DeviceWorker worker;
   };
 
-  void find_devices() {
+  void find_devices(const std::stop_token& stop) {
     const auto names = split(term_.device.value_or(""), ",");
-    const Survey found =
-        survey(settings_, names, term_.hands_back_on_stop ? std::stop_token() : stop_);
+    const Survey found = survey(settings_, names, stop);
     for (const DeviceChoice& choice : found.devices) {
       devices_.emplace_back(ManagedDevice::Parts(folder_, clock_, changed_, settings_), choice,
                             !names.empty(), usable_gpus(found));
@@ -148,14 +151,14 @@ class Client {
   void tick() {
     const Instant now = clock_.steady();
     if (term_.exits_when_idle && is_busy()) busy_at_ = now;
-    if (stop_.stop_requested() && !stopped_at_) stopped_at_ = now;
     const bool is_idle = term_.exits_when_idle && now - busy_at_ >= kLongestIdle;
     const bool is_time_up = now >= term_.hand_back_at.value_or(Instant::max());
-    if (!is_leaving_ && (is_idle || is_time_up || (stopped_at_ && term_.hands_back_on_stop))) {
-      spdlog::info("returning what it holds, as {}", is_idle      ? "it is idle"
-                                                     : is_time_up ? "its time is up"
-                                                                  : "it is asked to stop");
+    if (!is_leaving_ &&
+        (is_idle || is_time_up || (stop_.stop_requested() && term_.hands_back_on_stop))) {
+      const auto* other_cause = is_time_up ? "its time is up" : "it is asked to stop";
+      spdlog::info("returning what it holds, as {}", is_idle ? "it is idle" : other_cause);
       is_leaving_ = true;
+      exit_by_ = std::min(exit_by_, now + kLongestLeaving);
       supervisor_.begin_leaving();
     }
     if (quota_ && (is_leaving_ || now >= term_.last_ticket_at.value_or(Instant::max())))
@@ -167,8 +170,7 @@ class Client {
   [[nodiscard]] bool is_over() const {
     const Instant now = clock_.steady();
     const Duration grace = term_.hands_back_on_stop ? kLongestHandBackOnStop : Duration::zero();
-    return has_a_new_gpu() || now >= term_.exit_by.value_or(Instant::max()) ||
-           (stopped_at_ && now >= *stopped_at_ + grace);
+    return has_a_new_gpu() || now >= exit_by_ || now - grace >= stopped_at_.load();
   }
 
   void supervise_until(const std::function<bool()>& is_done) {
@@ -177,7 +179,7 @@ class Client {
       tick();
       if (bars_.is_due()) bars_.draw(status());
       if (is_over() || is_done()) return;
-      changed_.wait(seen, Supervisor::kTick, stopped_at_ ? std::stop_token() : stop_);
+      changed_.wait(seen, Supervisor::kTick, stop_.stop_requested() ? std::stop_token() : stop_);
     }
   }
 
@@ -201,7 +203,8 @@ class Client {
   void require_all_returned() const {
     if (const auto left = std::ssize(units_.held()); left > 0) {
       throw Error(
-          "no server took {} in time: 'foldpost-client hand-back --dir {}' returns what is kept "
+          "no server took {} in time: 'foldpost-client run --units 0 --dir {}' returns what is "
+          "kept "
           "there",
           count_of(left, "unit"), folder_.path);
     }
@@ -224,7 +227,10 @@ class Client {
   os::Disk& disk_;
   const os::Clock& clock_ = os::real_clock();
   Instant busy_at_ = clock_.steady();
-  std::optional<Instant> stopped_at_;
+  Instant exit_by_ = term_.exit_by.value_or(Instant::max());
+  std::atomic<Instant> stopped_at_ = Instant::max();
+  std::stop_callback<std::function<void()>> note_stop_{stop_,
+                                                       [this] { stopped_at_ = clock_.steady(); }};
   bool is_leaving_ = false;
   /// Raised whenever a queue, a wait, an order or a setting has changed.
   os::Event changed_;
@@ -255,7 +261,8 @@ class Client {
     tracker_.note_watcher();
     return status();
   });
-  LocalPage page_{folder_.path, term_.page_secret, std::bind_front(&OwnerRoutes::add_to, &routes_)};
+  LocalPage page_{disk_, folder_.path, term_.page_secret,
+                  std::bind_front(&OwnerRoutes::add_to, &routes_)};
 };
 
 }  // namespace

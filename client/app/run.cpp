@@ -47,7 +47,7 @@ void wait_until_joined(const fs::path& folder, const std::string& page_secret,
   spdlog::info(
       "{} has not joined a network: its page asks for the link, and so does 'foldpost-client join'",
       folder);
-  LocalPage page(folder, page_secret, add_join_routes);
+  LocalPage page(os::real_disk(), folder, page_secret, add_join_routes);
   page.serve_on(0);
   while (!ClientFolder::exists(folder) && !stop.stop_requested()) os::pause_for(200ms, stop);
 }
@@ -104,7 +104,6 @@ void run_client(const RunRequest& request, const fs::path& folder, os::Disk& dis
 
 void run_with_no_state(RunRequest request, const JoinRequest& joining,
                        const std::optional<fs::path>& rules) {
-  const os::Shutdown shutdown;
   request.hands_back_on_exit = true;
   const Term term = term_of(request);
   os::Disk& disk = os::real_disk();
@@ -119,6 +118,8 @@ void run_with_no_state(RunRequest request, const JoinRequest& joining,
   join(joining, folder);
   if (!joining.passkey)
     spdlog::warn("with no passkey, each run is a new donor, who has yet to earn the bonus");
+  // Only now, so that a signal ends a join that hangs.
+  const os::Shutdown shutdown;
   run_in(request, term, folder, disk, shutdown.token());
 }
 

@@ -70,7 +70,7 @@ void Supervisor::sense_disk(const ClientSettings& settings) {
   if (parts_.clock.steady() >= next_disk_count_ || (is_low() && !machine_.disk_trouble)) {
     next_disk_count_ = parts_.clock.steady() + kCountDiskEvery;
     parts_.space.trim();
-    disk_used_ = os::space_used(parts_.folder.path);
+    disk_used_ = ClientFolder::space_used(parts_.folder.path);
   }
   machine_.disk_trouble.reset();
   if (is_low()) {

@@ -23,7 +23,7 @@ void name_team(const fs::path& folder, std::int64_t number) {
 }  // namespace
 
 void join_network(const JoinRequest& request, const fs::path& folder) {
-  const auto [client, directory, has_new_passkey, earlier_passkey] = join(request, folder);
+  const auto [client, directory, has_new_passkey, earlier_passkey] = join(request, folder, true);
   fmt::println("Joined as {}, team {}.", client.settings.name, client.settings.team);
   if (has_new_passkey) {
     fmt::println(

@@ -1,7 +1,7 @@
 #include "client/app/run.hpp"
 #include "client/commands/commands.hpp"
 #include "client/rules/settings_changes.hpp"
-#include "client/units/client_folder.hpp"
+#include "client/units/host_claim.hpp"
 #include "client/units/unit_store.hpp"
 #include "common/os/clock.hpp"
 #include "common/os/event.hpp"
@@ -18,6 +18,10 @@ void set_mode(const ControlRequest& request, const std::string& mode, std::strin
   change_settings(os::real_disk(), client.path,
                   changes_for_mode(client.settings, mode, device, until));
   fmt::println("{} {}.", device.value_or("Every device"), meaning);
+}
+
+bool holds_units(const fs::path& folder) {
+  return !UnitStore(os::real_disk(), folder).held().empty();
 }
 
 void mention_if_stopped(const fs::path& folder) {
@@ -61,18 +65,17 @@ void hand_back(const ControlRequest& request) {
     mention_if_stopped(request.folder);
     return;
   }
-  const UnitStore units(os::real_disk(), request.folder);
-  if (units.held().empty()) return;
+  auto folders = host_folders(request.folder);
+  std::erase_if(folders, std::not_fn(holds_units));
+  if (folders.empty()) return;
   fmt::println("Waiting for the receipts. Ctrl-C loses nothing, and 'status' says why it waits.");
   std::ignore = std::fflush(stdout);
-  while (ClientFolder::is_running(request.folder) && !units.held().empty()) {
-    os::pause_for(200ms, {});
+  for (const fs::path& folder : folders) {
+    while (ClientFolder::is_running(folder) && holds_units(folder)) os::pause_for(200ms, {});
+    // No GPU is needed for it.
+    if (holds_units(folder)) run_client({.units = 0, .device = "cpu"}, folder, os::real_disk());
+    if (holds_units(folder)) throw Error("stopped before every unit was back");
   }
-  // No GPU is needed for it.
-  if (!units.held().empty()) {
-    run_client({.units = 0, .device = "cpu"}, request.folder, os::real_disk());
-  }
-  if (!units.held().empty()) throw Error("stopped before every unit was back");
   fmt::println("Every unit is back, so the machine can be switched off.");
 }
 

@@ -175,10 +175,10 @@ void ResultTracker::run(const std::stop_token& stop) {
   parts_.changed.raise();
 }
 
-void ResultTracker::wait_before_exit() {
+void ResultTracker::wait_before_exit(Instant latest) {
   is_exiting_ = true;
   parts_.changed.raise();
-  for (const Instant until = parts_.clock.steady() + kWaitBeforeExit;;) {
+  for (const Instant until = std::min(parts_.clock.steady() + kWaitBeforeExit, latest);;) {
     const auto seen = parts_.changed.mark();
     if (may_exit_ || parts_.clock.steady() >= until) return;
     parts_.changed.wait(seen, until - parts_.clock.steady(), {});

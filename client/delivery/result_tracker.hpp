@@ -28,7 +28,7 @@ class ResultTracker {
   /// The owner is looking, so for the next few seconds what they see must be fresh.
   void note_watcher();
   /// For a few seconds at most, as the machine may be about to go for good.
-  void wait_before_exit();
+  void wait_before_exit(Instant latest);
 
  private:
   struct Questions {

@@ -30,8 +30,10 @@ struct LocalPage::Listener {
   std::uint16_t port = 0;
 };
 
-LocalPage::LocalPage(fs::path client_folder, std::string secret, AddPageRoutes add_routes)
-    : folder_(std::move(client_folder)),
+LocalPage::LocalPage(os::Disk& disk, fs::path client_folder, std::string secret,
+                     AddPageRoutes add_routes)
+    : disk_(disk),
+      folder_(std::move(client_folder)),
       secret_(std::move(secret)),
       add_routes_(std::move(add_routes)) {
   // A crash leaves a link to a port that is anyone's now.
@@ -71,7 +73,7 @@ void LocalPage::serve_on(std::optional<std::uint16_t> port) {
     return;
   }
   try {
-    const LastingAddress lasting = LastingAddress::of(folder_);
+    const LastingAddress lasting = LastingAddress::of(disk_, folder_);
     const auto wanted = static_cast<std::uint16_t>(*port == 0 ? lasting.port : *port);
     if (listener_ && listener_->port == wanted) return;
     const bool is_free = is_port_free(wanted);

@@ -11,7 +11,7 @@ namespace foldpost {
 class LocalPage {
  public:
   /// `secret` admits any user, and so must be new at each start of the program.
-  LocalPage(fs::path client_folder, std::string secret, AddPageRoutes add_routes);
+  LocalPage(os::Disk& disk, fs::path client_folder, std::string secret, AddPageRoutes add_routes);
   LocalPage(const LocalPage&) = delete;
   LocalPage& operator=(const LocalPage&) = delete;
   ~LocalPage();
@@ -27,6 +27,7 @@ class LocalPage {
 
   void listen_on(std::uint16_t port, const LastingAddress& lasting);
 
+  os::Disk& disk_;
   fs::path folder_;
   std::string secret_;
   AddPageRoutes add_routes_;

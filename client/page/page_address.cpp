@@ -9,7 +9,6 @@
 #include <unistd.h>
 
 #include "common/crypto/random.hpp"
-#include "common/os/disk.hpp"
 
 namespace foldpost {
 namespace {
@@ -25,7 +24,7 @@ void write_link_file(const fs::path& client_folder, std::string_view contents) {
 
 }  // namespace
 
-LastingAddress LastingAddress::of(const fs::path& client_folder) {
+LastingAddress LastingAddress::of(os::Disk& disk, const fs::path& client_folder) {
   const fs::path file = client_folder / "page.json";
   if (const auto saved = os::try_read_json<LastingAddress>(file)) return *saved;
   LastingAddress address{.secret = to_hex(random_bytes(16))};
@@ -37,7 +36,7 @@ LastingAddress LastingAddress::of(const fs::path& client_folder) {
     if (is_port_free(port)) break;
   }
   try {
-    os::real_disk().replace(file, encode(address), os::Readers::owner);
+    disk.replace(file, encode(address), os::Readers::owner);
   } catch (const Error& failure) {
     spdlog::warn("the page's address will not last: {}", failure.what());
   }

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "common/os/file.hpp"
+#include "common/os/disk.hpp"
 
 namespace foldpost {
 
@@ -13,7 +13,7 @@ struct LastingAddress {
   std::string secret;
 
   /// Makes one up the first time, or if it cannot be saved.
-  static LastingAddress of(const fs::path& client_folder);
+  static LastingAddress of(os::Disk& disk, const fs::path& client_folder);
 };
 
 /// Where a running client's page is. They are in `page.html`, which leads a browser on to the

@@ -19,13 +19,19 @@ ClientSettings with_modes_of(const ClientSettings& read, ClientSettings earlier)
   for (const auto* key : {"mode", "paused_until"}) {
     if (std::ranges::contains(read.mistakes, key, &SettingMistake::key)) return earlier;
   }
+  const bool has_broken_heading = std::ranges::any_of(
+      read.mistakes, [](const SettingMistake& each) { return each.key.starts_with('['); });
   const auto take_mode = [](DeviceRules& rules, const DeviceRules& from) {
     rules.mode = from.mode;
     rules.paused_until = from.paused_until;
   };
   for (const auto& [id, rules] : read.devices)
     earlier.devices.try_emplace(id, earlier.every_device);
-  for (auto& [id, rules] : earlier.devices) take_mode(rules, read.rules_for(id));
+  for (auto& [id, rules] : earlier.devices) {
+    const DeviceRules& now = read.rules_for(id);
+    // Its own pause may be under that heading.
+    if (!has_broken_heading || now.mode != Mode::run) take_mode(rules, now);
+  }
   take_mode(earlier.every_device, read.every_device);
   return earlier;
 }

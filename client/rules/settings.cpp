@@ -74,10 +74,10 @@ ClientSettings salvage_settings(const fs::path& path, std::string text) {
       settings.mistakes = std::move(mistakes);
       return settings;
     } catch (const BadLine& mistake) {
-      const auto key = comment_out(text, mistake.line);
-      mistakes.push_back(
-          {.key = printable(key.value_or("")), .message = printable(mistake.what(), 2000)});
-      if (!key || mistakes.size() == kMaxMistakes) text.clear();
+      const auto line = comment_out(text, mistake.line);
+      mistakes.push_back({.key = printable(line.value_or(CommentedLine()).word),
+                          .message = printable(mistake.what(), 2000)});
+      if (!line || mistakes.size() == kMaxMistakes) text.clear();
     }
   }
 }

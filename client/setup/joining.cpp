@@ -49,7 +49,7 @@ std::vector<SettingMistake> find_mistakes(const JoinRequest& request) {
   return mistakes;
 }
 
-Joined join(const JoinRequest& request, const fs::path& folder) {
+Joined join(const JoinRequest& request, const fs::path& folder, bool may_replace_passkey) {
   if (const auto mistakes = find_mistakes(request); !mistakes.empty())
     throw BadInput("{}", mistakes.front().message);
   const JoinLink link = JoinLink::parse(request.link);
@@ -74,6 +74,9 @@ Joined join(const JoinRequest& request, const fs::path& folder) {
       is_new ? std::nullopt : std::optional(ClientFolder::open_keys(folder, {}).passkey);
   const Passkey passkey =
       request.passkey.transform(parse_passkey).value_or(earlier.value_or(random_id<Passkey>()));
+  if (earlier && passkey != earlier && !may_replace_passkey)
+    throw BadInput(
+        "{} has another passkey: give that one, or replace it with 'foldpost-client join'", folder);
   if (passkey != earlier) ClientFolder::save_passkey(disk, folder, passkey);
   std::vector<SettingChange> changes{
       {.key = "name", .value = request.name},

@@ -30,7 +30,7 @@ std::vector<SettingMistake> find_mistakes(const JoinRequest& request);
 
 /// Sets `folder` up as a host of the network. Joining again changes the name, the team or the
 /// passkey, and keeps the rest.
-Joined join(const JoinRequest& request, const fs::path& folder);
+Joined join(const JoinRequest& request, const fs::path& folder, bool may_replace_passkey = false);
 
 // These two use only the link and the proxy, and change nothing.
 Signed<Directory> look_at_network(const JoinRequest& request);

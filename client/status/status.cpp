@@ -94,7 +94,8 @@ ClientStatus build_status(const StatusSources& sources) {
     status.notices.push_back(sources.settings.mistakes.front().message);
   if (!status.data) status.data = DataUse::read(sources.folder).month(sources.settings.line, today);
   if (!status.disk) {
-    status.disk = {.used = os::space_used(sources.folder), .cap = sources.settings.disk_cap};
+    status.disk = {.used = ClientFolder::space_used(sources.folder),
+                   .cap = sources.settings.disk_cap};
   }
   for (const auto& [device, running] : activity.devices) {
     tell_how_far_handed_back(status.devices.emplace_back(device), sources);

@@ -21,6 +21,13 @@ bool ClientFolder::exists(const fs::path& path) {
   return fs::exists(path / kSettingsFile);
 }
 
+std::int64_t ClientFolder::space_used(const fs::path& path) {
+  std::int64_t bytes = 0;
+  for (const fs::path& entry : os::entries_of(path))
+    bytes += entry.filename() == kHostsFolder ? 0 : os::space_used(entry);
+  return bytes;
+}
+
 void ClientFolder::require_joined(const fs::path& path) {
   if (!exists(path)) {
     throw BadInput(

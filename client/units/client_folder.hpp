@@ -8,6 +8,7 @@
 namespace foldpost {
 
 inline constexpr auto kHostKeyFile = "host.key";
+inline constexpr auto kHostsFolder = "hosts";
 
 /// One host: its settings, its keys and its work. docs/developers/formats.md has the layout.
 struct ClientFolder {
@@ -21,6 +22,8 @@ struct ClientFolder {
   static fs::path default_path();
   static bool exists(const fs::path& path);
   static bool is_running(const fs::path& path) { return os::is_locked(lock_file(path)); }
+  /// Without the folders of the jobs that share it, which each have a cap of their own.
+  static std::int64_t space_used(const fs::path& path);
   /// Both throw BadInput if it has not joined a network.
   static void require_joined(const fs::path& path);
   static ClientFolder open(const fs::path& path);

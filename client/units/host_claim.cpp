@@ -42,7 +42,18 @@ void set_up_under(os::Disk& disk, const fs::path& home, const fs::path& folder) 
 
 }  // namespace
 
+std::vector<fs::path> host_folders(const fs::path& home) {
+  auto folders = os::entries_of(home / kHostsFolder);
+  folders.insert(folders.begin(), home);
+  return folders;
+}
+
 HostClaim claim_host(os::Disk& disk, const fs::path& home, bool is_job) {
+  for (const fs::path& folder : is_job ? host_folders(home) : std::vector<fs::path>()) {
+    if (os::entries_of(folder / "units").empty()) continue;
+    if (auto lock = os::try_lock(ClientFolder::lock_file(folder)))
+      return {.folder = folder, .lock = *std::move(lock)};
+  }
   if (auto lock = os::try_lock(ClientFolder::lock_file(home)))
     return {.folder = home, .lock = *std::move(lock)};
   const auto require_elsewhere = [&](const fs::path& taken) {
@@ -51,7 +62,7 @@ HostClaim claim_host(os::Disk& disk, const fs::path& home, bool is_job) {
   };
   require_elsewhere(home);
   for (int number = 1; number <= kMaxHostsInHome; ++number) {
-    const fs::path folder = home / "hosts" / std::to_string(number);
+    const fs::path folder = home / kHostsFolder / std::to_string(number);
     fs::create_directories(folder);
     if (auto lock = os::try_lock(ClientFolder::lock_file(folder))) {
       set_up_under(disk, home, folder);

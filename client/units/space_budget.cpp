@@ -19,7 +19,7 @@ std::int64_t SpaceBudget::disk_room() const {
   const auto rules = settings.current();
   std::int64_t room = disk.free_bytes(folder) - rules->keep_free;
   if (rules->disk_cap) {
-    room = std::min(room, *rules->disk_cap - os::space_used(folder));
+    room = std::min(room, *rules->disk_cap - ClientFolder::space_used(folder));
   }
   for (const auto& [ticket, manifest] : units.held()) {
     if (manifest) continue;
@@ -50,7 +50,7 @@ std::optional<std::string> SpaceBudget::why_no_room(const WorkRequest& wishes) c
   }
   if (wishes.max_disk_bytes.value_or(kLeast) >= kLeast) return std::nullopt;
   return fmt::format("disk_cap or keep_free leaves too little for another unit ({} used, {} free)",
-                     describe_bytes(os::space_used(folder)),
+                     describe_bytes(ClientFolder::space_used(folder)),
                      describe_bytes(disk.free_bytes(folder)));
 }
 

@@ -70,17 +70,34 @@ std::string edited(std::string text, const std::vector<std::string>& section,
   return text.insert(start_of_line(text, line_for_new_key(*table, section.empty())), line);
 }
 
-/// So that the rest can be edited. One that begins with `key` is what the edit mends, and goes.
-void comment_out_broken_lines(std::string& text, const std::string& key) {
+std::string line_at(const std::string& text, std::uint32_t line) {
+  const auto start = start_of_line(text, line);
+  return text.substr(start, start_of_line(text, line + 1) - start);
+}
+
+bool is_heading(std::string line) {
+  boost::erase_all(line, kCommentedOut);
+  return trimmed(line).starts_with('[');
+}
+
+bool ends_in(const std::vector<std::string>& section, const std::string& text) {
+  const auto lines = split(text, "\n");
+  const auto heading = std::ranges::find_last_if(lines, is_heading);
+  if (heading.empty() || section.empty()) return heading.empty() && section.empty();
+  return std::ranges::contains(split(heading.front(), "[].'\"#"), section.back());
+}
+
+/// So that the rest can be edited. The line of `key` itself is what the edit mends, and goes.
+void comment_out_broken_lines(std::string& text, const std::vector<std::string>& section,
+                              const std::string& key) {
   for (int count = 0; count < kMaxMistakes; ++count) {
     try {
       std::ignore = toml::parse(text);
       return;
     } catch (const toml::parse_error& error) {
-      const std::uint32_t line = error.source().begin.line;
-      if (comment_out(text, line) != key) continue;
-      const auto start = text.rfind(kCommentedOut, start_of_line(text, line));
-      text.erase(start, text.find('\n', start) + 1 - start);
+      const auto line = comment_out(text, error.source().begin.line);
+      if (line && line->word == key && ends_in(section, text.substr(0, line->offset)))
+        text.erase(line->offset, text.find('\n', line->offset) + 1 - line->offset);
     }
   }
 }
@@ -93,7 +110,7 @@ std::string with_setting(std::string_view text, const std::vector<std::string>& 
   try {
     std::string result(text);
     if (!text.empty() && !text.ends_with('\n')) result += line_end_of(text);
-    comment_out_broken_lines(result, key);
+    comment_out_broken_lines(result, section, key);
     result = edited(std::move(result), section, key, value);
     std::ignore = toml::parse(result);
     return boost::erase_all_copy(result, kCommentedOut);
@@ -102,13 +119,20 @@ std::string with_setting(std::string_view text, const std::vector<std::string>& 
   }
 }
 
-std::optional<std::string> comment_out(std::string& text, std::uint32_t line) {
+std::optional<CommentedLine> comment_out(std::string& text, std::uint32_t line) {
   for (; line > 0; --line) {
-    const auto start = start_of_line(text, line);
-    const std::string whole = text.substr(start, start_of_line(text, line + 1) - start);
+    const std::string whole = line_at(text, line);
     if (trimmed(whole).empty() || whole.starts_with(kCommentedOut)) continue;
-    text.insert(start, kCommentedOut);
-    return std::string(trimmed(whole).substr(0, trimmed(whole).find_first_of(" \t=:")));
+    CommentedLine found{
+        .word = std::string(trimmed(whole).substr(0, trimmed(whole).find_first_of(" \t=:"))),
+        .offset = start_of_line(text, line)};
+    text.insert(found.offset, kCommentedOut);
+    for (auto end = text.find('\n', found.offset); is_heading(whole) && end < text.size() - 1;
+         end = text.find('\n', end + 1)) {
+      if (is_heading(text.substr(end + 1, text.find('\n', end + 1) - end))) break;
+      text.insert(end + 1, kCommentedOut);
+    }
+    return found;
   }
   return std::nullopt;
 }

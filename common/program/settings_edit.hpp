@@ -13,9 +13,15 @@ namespace foldpost {
 std::string with_setting(std::string_view text, const std::vector<std::string>& section,
                          const std::string& key, const std::optional<std::string>& value);
 
-/// Makes a comment of the line, or else of the last one before it that is not blank or
-/// commented out already. Gives the word that it began with, and nothing if there is no such line.
-std::optional<std::string> comment_out(std::string& text, std::uint32_t line);
+struct CommentedLine {
+  /// What it began with.
+  std::string word;
+  std::size_t offset = 0;
+};
+
+/// Makes a comment of the line, or else of the last one before it that is not blank or commented
+/// out already. A heading takes its section with it. Empty if there is no such line.
+std::optional<CommentedLine> comment_out(std::string& text, std::uint32_t line);
 
 /// No file has more mistakes than this, unless it is some other kind of file.
 inline constexpr int kMaxMistakes = 50;

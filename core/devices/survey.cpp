@@ -23,11 +23,13 @@ Listing list(const GpuPlatform& platform) {
 }
 
 Survey survey_all() {
-  const auto is_set = [](const char* name) { return std::getenv(name) != nullptr; };
+  const auto is_set = [](const char* name) {
+    const char* const value = std::getenv(name);
+    return value != nullptr && *value != '\0';
+  };
   return combine(kGpuPlatforms | std::views::transform(list) | std::ranges::to<std::vector>(),
-                 std::ranges::any_of(std::array{"CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES",
-                                                "ROCR_VISIBLE_DEVICES"},
-                                     is_set));
+                 {.nvidia = is_set("CUDA_VISIBLE_DEVICES"),
+                  .amd = is_set("HIP_VISIBLE_DEVICES") || is_set("ROCR_VISIBLE_DEVICES")});
 }
 
 bool is_same_card(const DeviceInfo& one, const DeviceInfo& other) {
@@ -58,13 +60,11 @@ void try_out(const Device& device) {
 
 }  // namespace
 
-Survey combine(const std::vector<Listing>& best_first, bool cards_were_given) {
+Survey combine(const std::vector<Listing>& best_first, GivenCards given) {
   Survey survey;
   std::vector<std::string> obstacles;
   std::string no_cuda;
   for (const Listing& listing : best_first) {
-    // Another maker's driver does not heed the variable that gave us some cards.
-    const bool are_others = cards_were_given && !survey.devices.empty();
     if (listing.cards.empty()) {
       obstacles.push_back(fmt::format("{}: {}", listing.platform, listing.problem));
       if (listing.platform == "CUDA") no_cuda = obstacles.back() + "; ";
@@ -80,7 +80,8 @@ Survey combine(const std::vector<Listing>& best_first, bool cards_were_given) {
       if (known == survey.devices.end()) {
         const bool is_nvidia = card.device.stable_id.starts_with("gpu-");
         if (is_nvidia) card.reason.insert(0, no_cuda);
-        if (are_others) {
+        const bool was_given = is_nvidia ? given.nvidia : given.amd && listing.platform == "HIP";
+        if ((given.nvidia || given.amd) && !was_given) {
           card.by_default = false;
           card.reason = "it is not among the cards that this job was given";
         }

@@ -12,11 +12,15 @@ struct Listing {
   std::string problem;
 };
 
+/// Whose cards a variable has picked, as a cluster does. No other maker's driver heeds it.
+struct GivenCards {
+  bool nvidia = false;
+  bool amd = false;
+};
+
 /// Each GPU once, by the first platform that can use it and with the others as fallbacks, and then
 /// the CPU.
-/// If `cards_were_given`, as by a cluster, only the first platform that has any cards brings some
-/// to use.
-Survey combine(const std::vector<Listing>& best_first, bool cards_were_given = false);
+Survey combine(const std::vector<Listing>& best_first, GivenCards given = {});
 
 Survey survey_devices(const SurveyJob& job);
 

@@ -134,8 +134,10 @@ def host():
 
 
 @pytest.fixture
-def browser(tmp_path_factory):
+def browser(request, tmp_path_factory):
     require_tool("chromium")
     require_tool("chromedriver")
-    with chromium.Browser(tmp_path_factory.mktemp("profile")) as browser:
+    with chromium.Browser(
+        tmp_path_factory.mktemp("profile"), "webgl" in request.keywords
+    ) as browser:
         yield browser

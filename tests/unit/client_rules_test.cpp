@@ -77,6 +77,15 @@ TEST_CASE("a file with mistakes gives the rest, and can still be changed") {
         "name = 'Ada'\ndutty = 5\nteam = 3\ndata_cap = '1 GB'\n");
 }
 
+TEST_CASE("mending one line of a broken file leaves every other limit where it was") {
+  CHECK(with_setting("a = ['x'\nb = 1\nc = 2\n", {}, "a", "3") == "b = 1\nc = 2\na = 3\n");
+  const std::string own = "[device.gpu-x]\nheat = 75C\n";
+  CHECK(with_setting("a = 1\n" + own, {}, "heat", "90") == "a = 1\nheat = 90\n" + own);
+  CHECK(with_setting(own, {"device", "gpu-x"}, "heat", "70") == "[device.gpu-x]\nheat = 70\n");
+  CHECK(with_setting("a = 1\n[device.cpu\nmode = 'run'\n", {}, "mode", "'pause'") ==
+        "a = 1\nmode = 'pause'\n[device.cpu\nmode = 'run'\n");
+}
+
 TEST_CASE("a span that passes midnight belongs to the day on which it begins") {
   const auto hours = WeeklyHours::parse("Sun 22:00-06:00");
   CHECK(hours.includes(on(1, "05:59:59")));

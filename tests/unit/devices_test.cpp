@@ -60,7 +60,8 @@ TEST_CASE("a job that was given some cards leaves the others alone") {
       {.platform = "CUDA", .cards = {card("cuda:0", "gpu-given", "1")}},
       {.platform = "OpenCL",
        .cards = {card("opencl:0", "gpu-given", "1"), card("opencl:1", "pci-2", "2")}}};
-  CHECK(used_by_default(combine(listings, true)) == "gpu-given=cuda:0 ");
+  CHECK(used_by_default(combine(listings, {.nvidia = true})) == "gpu-given=cuda:0 ");
+  CHECK(used_by_default(combine(listings, {.amd = true})) == "cpu=cpu ");
   CHECK(used_by_default(combine(listings)) == "gpu-given=cuda:0 pci-2=opencl:1 ");
 }
 

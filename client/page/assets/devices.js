@@ -107,10 +107,10 @@ export function showDevices(status, mode) {
     showDevice(device, status, mode.devices[device.id] ?? mode.value);
 }
 
-export function showDevicesStopped() {
+export function showDevicesAs(state) {
   for (const card of cards.values()) {
     card.dataset.state = 'unused';
-    fill(card.querySelector('.state'), 'stopped');
+    fill(card.querySelector('.state'), state);
     fill(card.querySelector('.reason'));
     for (const part of card.querySelectorAll('.work, .buttons, .use')) part.hidden = true;
   }

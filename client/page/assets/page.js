@@ -1,8 +1,8 @@
 // Keeps the page fresh while somebody looks at it.
 
 import {showAutostart, showMachines, showPasskey} from './account.js';
-import {byId, call, complain, element, fill, linkTo, sentence, setSecret, takeJoinLink} from './common.js';
-import {showDevices, showDevicesStopped} from './devices.js';
+import {byId, call, complain, element, fill, linkTo, NoAnswer, sentence, setSecret, takeJoinLink} from './common.js';
+import {showDevices, showDevicesAs} from './devices.js';
 import {autostartWanted, isPasskeyNew, showJoinForm} from './join.js';
 import {proposeTeam, searchTeams, showRules} from './rules.js';
 import {describeTeam} from './teams.js';
@@ -72,9 +72,10 @@ function showTrouble(failure) {
   main.inert = Boolean(failure);
   if (!failure) return;
   byId('all-devices').hidden = true;
-  showDevicesStopped();
+  const state = failure instanceof NoAnswer ? 'stopped' : 'not known';
+  showDevicesAs(state);
   for (const id of ['notices', 'transfers', 'servers', 'machines']) fill(byId(id));
-  for (const place of byId('units').querySelectorAll('.running')) fill(place, 'Here, stopped');
+  for (const place of byId('units').querySelectorAll('.running')) fill(place, `Here, ${state}`);
 }
 
 let isAddressSet = false;

@@ -133,6 +133,7 @@ async function save() {
   const port = drafts.get('/page_port')?.value.trim();
   if (!await confirmLosingPage(port)) return;
   const address = await call('address');
+  const submitted = [...drafts];
   const [mistake] = await submitDrafts(true);
   if (mistake) {
     byId('scope').value = mistake.device ?? '';
@@ -141,10 +142,12 @@ async function save() {
     report('Nothing was saved: mend what is marked.', 'error');
     return;
   }
-  drafts.clear();
+  for (const [place, draft] of submitted) {
+    if (drafts.get(place)?.value === draft.value) drafts.delete(place);
+  }
   rules = (await call('view')).rules;
   draw();
-  report('Saved.');
+  report(drafts.size ? 'Saved, but for what you have typed since.' : 'Saved.');
   const next = port === '' || port === 'any' ? address.lasting_port : Number(port);
   if (next && Number(location.port) === address.port) {
     setTimeout(() => Object.assign(location, {port: next}), 1500);

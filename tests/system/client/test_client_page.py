@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from selenium.webdriver import Keys
 
 from rig import wire
@@ -50,6 +51,7 @@ def test_the_page_shows_the_work_and_steers_it(alone, argon, browser):
         )
 
 
+@pytest.mark.webgl
 def test_the_molecule_moves_as_frames_come_and_costs_nothing_unseen(alone, browser):
     purpose = {"description": "How the villin headpiece finds its fold.", "cause": "folding"}
     alone.add_project(BUILD / "examples/villin", "villin", steps=100_000, frame_steps=20, **purpose)
@@ -75,6 +77,7 @@ def test_the_molecule_moves_as_frames_come_and_costs_nothing_unseen(alone, brows
 
 
 def test_a_stopped_client_is_shown_as_stopped_and_the_page_goes_on_with_it(busy_client, browser):
+    busy_client.set(duty=5)
     browser.get(busy_client.page())
     browser.wait_for_text(".state", "running")
     browser.press("#quit")
@@ -154,6 +157,7 @@ def test_the_data_forecast_stops_at_the_cap(idle, browser):
 def test_handing_back_a_unit_that_must_be_whole_asks_first(alone, argon, browser):
     alone.add_project(argon, indivisible=True, **ENDLESS)
     client = alone.network.client()
+    client.set(duty=5)
     client.start()
     client.wait_for_steps()
     browser.get(client.page())
@@ -173,10 +177,11 @@ def test_a_donor_sees_their_machines_and_nobody_elses(attentive, argon, browser)
     attentive.add_project(argon, clones=3, **ENDLESS)
     Host("ada").take(attentive)
     attic = attentive.network.client()
-    attic.set(nickname=f"Attic {MARKUP}")
+    attic.set(duty=5, nickname=f"Attic {MARKUP}")
     attic.start()
     attic.wait_for_steps()
     desk = attentive.network.client("ada", 7, "--passkey", (attic.folder / "passkey").read_text())
+    desk.set(duty=5)
     desk.start()
     desk.wait_for_steps()
     browser.get(desk.page())

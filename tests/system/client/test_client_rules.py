@@ -336,7 +336,7 @@ def test_config_keeps_the_owners_comments_and_refuses_what_it_cannot_use(idle):
         "dutty 5": "there is no setting 'dutty'",
         "data_cap 5": "write it like 500 MB",
         "upload_rate 2Mb/s": "2 Mbit/s for bits",
-        "hours 9am-5pm": "'9am' is not a time",
+        "hours 1-5pm": "needs am or pm at both ends",
         "use true": "name it with --device",
         "data_cap 1GB --device cpu": "for the whole client",
         "duty 5 --device gpu-9": "there is no device 'gpu-9'",

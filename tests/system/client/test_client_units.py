@@ -58,7 +58,7 @@ def test_bad_input_to_the_client_names_the_cause(idle):
     assert "team is -1" in error_of(*join, "--name", "ada", "--team=-1")
     assert "32 hexadecimal digits" in error_of(*join, "--name", "ada", "--passkey", "1234")
     assert "has not joined" in error_of(
-        "foldpost-client", "run", "--dir", idle.network.folder / "new"
+        "foldpost-client", "run", "--units=1", "--dir", idle.network.folder / "new"
     )
 
     client = idle.network.client()

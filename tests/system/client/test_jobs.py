@@ -7,7 +7,7 @@ import signal
 from pathlib import Path
 
 from rig import wire
-from rig.processes import Daemon, find_children, run, wait_for
+from rig.processes import Daemon, error_of, find_children, run, wait_for
 from rig.systems import ENDLESS, ONE_PERCENT
 
 
@@ -83,9 +83,29 @@ def test_what_no_server_takes_in_time_is_kept_and_named(alone, argon):
     job.process.terminate()
     assert job.wait() == 1
     (folder,) = job.folder.iterdir()
-    assert f"hand-back --dir {folder}" in job.log
+    assert f"run --units 0 --dir {folder}" in job.log
     alone.start()
-    assert "Every unit is back" in run("foldpost-client", "hand-back", "--dir", folder).stdout
+    run("foldpost-client", "run", "--units", 0, "--dir", folder)
+    assert alone.count_records("receipt") == 1
+
+
+def test_a_later_job_returns_what_was_left_beside_it_and_keeps_the_passkey(alone, argon):
+    alone.add_project(argon, clones=2, **ENDLESS)
+    client = alone.network.client()
+    client.start()
+    client.wait_for_steps()
+    other = start_job(alone.network, "--for=1h", "--dir", client.folder)
+    wait_for(lambda: list(client.folder.glob("hosts/1/units/*/ticket.json")), "another unit")
+    other.stop()
+    client.command("hand-back", "--device=cpu")
+    client.wait_for_receipts(1)
+    client.stop()
+    start_job(alone.network, "--for=1h", "--dir", client.folder)
+    wait_for(lambda: alone.count_records("receipt") == 2, "the other unit to be back")
+    joining = "--link", alone.network.link(), "--name=Ada", "--passkey", "ab" * 16
+    assert "has another passkey" in error_of(
+        "foldpost-client", "run", *joining, "--dir", client.folder
+    )
 
 
 def test_twenty_jobs_from_one_folder_do_twenty_units_and_lose_none(alone, argon):

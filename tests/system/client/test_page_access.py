@@ -22,6 +22,7 @@ def status_of(link, method, target, body=None, **headers):
 
 
 def test_the_address_in_the_bar_works_in_another_tab_and_after_a_restart(busy_client, browser):
+    busy_client.set(duty=5)
     first = busy_client.page()
     browser.get((busy_client.folder / "page.html").as_uri())
     wait_for(lambda: browser.current_url == busy_client.page("bookmark"), "the lasting address")

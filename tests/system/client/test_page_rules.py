@@ -13,6 +13,7 @@ SAVE = "#rules [type=submit]"
 
 @pytest.fixture
 def client(busy_client, browser):
+    busy_client.set(duty=5)
     browser.get(busy_client.page())
     browser.wait_for_text("#fields", "Monthly data cap")
     return busy_client
@@ -40,7 +41,7 @@ def test_every_mistake_is_marked_at_its_field_and_hours_are_said_back(client, br
     marked = "return [...fields.querySelectorAll('[aria-invalid=true]')].map((each) => each.name)"
     assert browser.execute_script(marked) == ["team", "upload_rate", "data_cap"]
     assert "'lots' is not an amount" in browser.note_of("data_cap")
-    assert client.command("config", "duty") == "100\n"
+    assert client.command("config", "duty") == "5\n"
     browser.check_looks("mistakes")
 
     client.command("team", "create", "--name", "Reds")

@@ -15,17 +15,17 @@ FLAGS = [
     *("--disable-background-networking", "--disable-component-update", "--disable-sync"),
     "--host-resolver-rules=MAP other.example 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     "--no-proxy-server",
-    # WebGL with no GPU.
-    "--enable-unsafe-swiftshader",
 ]
 
 
 class Browser(webdriver.Chrome):
-    def __init__(self, profile):
+    def __init__(self, profile, has_webgl=False):
+        """With no GPU, WebGL takes much of a processor."""
+        webgl = "--enable-unsafe-swiftshader" if has_webgl else "--disable-3d-apis"
         options = webdriver.ChromeOptions()
         options.binary_location = shutil.which("chromium")
         as_root = ["--no-sandbox"] if os.geteuid() == 0 else []
-        for flag in [*FLAGS, *as_root, f"--user-data-dir={profile}"]:
+        for flag in [*FLAGS, webgl, *as_root, f"--user-data-dir={profile}"]:
             options.add_argument(flag)
         options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
         super().__init__(options, webdriver.ChromeService(shutil.which("chromedriver")))

@@ -19,6 +19,8 @@ def load_xml(path):
 
 
 def frame_steps_in(path):
+    if path.stat().st_size == 0:
+        return []
     with mdtraj.formats.XTCTrajectoryFile(str(path)) as file:
         return list(file.read()[2])
 

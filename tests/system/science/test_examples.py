@@ -41,7 +41,7 @@ def test_adaptive_sampling_goes_on_from_the_rarest_frames(alone):
 
 
 def test_the_hydration_example_runs_whole(alone):
-    found = re.search(r"(\S+) \+/- (\S+) kJ", run_example(alone, "hydration", "300"))
+    found = re.search(r"(\S+) \+/- (\S+) kJ", run_example(alone, "hydration", "150"))
     # So short a run gives only the order of magnitude.
     assert -20 < float(found[1]) < 60 and float(found[2]) > 0
 

@@ -35,7 +35,9 @@ def from_git(folder):
 
 
 @pytest.mark.skipif("FOLDPOST_SANITIZE" in os.environ, reason="the archive is of the plain build")
-@pytest.mark.parametrize("fetch", [from_the_archive, from_git])
+@pytest.mark.parametrize(
+    "fetch", [from_the_archive, pytest.param(from_git, marks=pytest.mark.slow)]
+)
 def test_the_installed_package_runs_the_scientists_guide(network, tmp_path, fetch):
     source, tools = fetch(tmp_path / "source")
     site = tmp_path / "site"

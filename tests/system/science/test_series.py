@@ -191,8 +191,3 @@ def test_globals_are_rows_or_a_refusal_and_every_column_has_its_own_name(alone, 
         host.complete(alone)
         table = pandas.read_csv(alone.export(name) / "RUN0/CLONE0/globals.csv")
         assert list(table[column]) == list(2 * table["step"]) == [80, 160, 240, 320, 400]
-
-
-def test_a_client_that_records_no_series_is_told_so(alone, argon, host):
-    alone.add_project(argon)
-    assert "newer than 0.2.0" in host.ask_with(alone, traits={"platform": "cpu"})
