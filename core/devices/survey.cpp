@@ -58,6 +58,17 @@ void try_out(const Device& device) {
   integrator.step(1);
 }
 
+bool is_nvidia(const DeviceChoice& card) {
+  return card.device.stable_id.starts_with("gpu-");
+}
+
+void leave_alone_unless_given(DeviceChoice& card, std::string_view platform, GivenCards given) {
+  const bool was_given = is_nvidia(card) ? given.nvidia : given.amd && platform == "HIP";
+  if (was_given || (!given.nvidia && !given.amd)) return;
+  card.by_default = false;
+  card.reason = "it is not among the cards that this job was given";
+}
+
 }  // namespace
 
 Survey combine(const std::vector<Listing>& best_first, GivenCards given) {
@@ -78,13 +89,8 @@ Survey combine(const std::vector<Listing>& best_first, GivenCards given) {
         return is_same_card(each.device, card.device);
       });
       if (known == survey.devices.end()) {
-        const bool is_nvidia = card.device.stable_id.starts_with("gpu-");
-        if (is_nvidia) card.reason.insert(0, no_cuda);
-        const bool was_given = is_nvidia ? given.nvidia : given.amd && listing.platform == "HIP";
-        if ((given.nvidia || given.amd) && !was_given) {
-          card.by_default = false;
-          card.reason = "it is not among the cards that this job was given";
-        }
+        if (is_nvidia(card)) card.reason.insert(0, no_cuda);
+        leave_alone_unless_given(card, listing.platform, given);
         survey.devices.push_back(std::move(card));
       } else if (!known->usable) {
         card.device.stable_id = known->device.stable_id;

@@ -46,7 +46,7 @@ FrameContents choose_frame_contents(const ImportJob& job, const OpenMM::Context&
 
   // An ion that was bound may have left, and the runs' frames should still join.
   FrameContents contents{
-      .atoms = earlier != nullptr && job.like->has_same_selection
+      .atoms = earlier != nullptr && earlier->has_same_selection
                    ? earlier_atoms
                    : select_atoms(job.frame_atoms.value_or("all"), topology, context)};
   if (!job.topology && !std::ranges::includes(earlier_atoms, contents.atoms)) {

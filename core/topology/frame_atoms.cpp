@@ -90,6 +90,7 @@ std::string describe_residues(const std::vector<const Residue*>& residues) {
                        residues.back()->number);
   }
   std::vector<std::string> parts;
+  parts.reserve(counts.size());
   for (const auto& [name, count] : counts) parts.push_back(with_commas(count) + ' ' + name);
   return fmt::to_string(fmt::join(parts, ", "));
 }

@@ -21,9 +21,8 @@ struct ProjectBlurb {
 };
 
 DownloadView view_of(const ClientDownload& download) {
-  const auto* purpose = download.name.ends_with(".deb")       ? "Debian and Ubuntu"
-                        : download.name.ends_with(".oci.tar") ? "Containers"
-                                                              : "Any Linux";
+  const auto* purpose = download.name.ends_with(".deb") ? "Debian and Ubuntu" : "Any Linux";
+  if (download.name.ends_with(".oci.tar")) purpose = "Containers";
   return {.name = download.name,
           .purpose = purpose,
           .size = describe_bytes(download.size),
