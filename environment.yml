@@ -13,6 +13,7 @@ dependencies:
   - mold
   - patchelf
   - pigz
+  - markdown # turns the runbooks into a page
   # Servers and client
   - libboost-devel=1.91
   - openssl=3
@@ -54,6 +55,8 @@ dependencies:
   - jsonschema
   - pyyaml # for OpenMM's benchmark script
   - pocl-cpu # OpenCL devices that need no GPU
+  - caddy # a reverse proxy
+  - feedparser
   - seaweedfs # an S3 store
   - clang-tools=22.1
   - shellcheck

@@ -1,5 +1,6 @@
 """A folder of programs with all that they need, which runs from anywhere."""
 
+import json
 import re
 import shutil
 import subprocess
@@ -84,7 +85,10 @@ class Bundle:
 
     def add_npm_licences(self, modules: Path) -> None:
         """Of the page's viewer, and of the packages that are built into it."""
+        packages = json.loads((modules.parent / "package-lock.json").read_text())["packages"]
         for licence in modules.glob("*/LICENSE*"):
+            if packages[f"node_modules/{licence.parent.name}"].get("dev"):
+                continue
             self.add_file(licence, Path("licenses/npm", licence.relative_to(modules)))
 
     def add_licences(self) -> None:

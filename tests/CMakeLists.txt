@@ -7,7 +7,7 @@ set_source_files_properties(unit/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION 
 # It would name cases by their line, which files that are compiled together share.
 target_compile_definitions(unit-tests PRIVATE DOCTEST_COUNTER=__COUNTER__)
 foldpost_configure(unit-tests admin_import client_status core_import core_run fetch fleet_simulation
-  issuing monitoring web doctest::doctest)
+  issuing monitoring publishing web doctest::doctest)
 
 # Libraries that the tests slip under a program. They are loaded before any sanitizer's runtime, and
 # into programs that have none.

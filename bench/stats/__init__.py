@@ -94,7 +94,7 @@ class Trial:
         records = self.full.status()["records"]
         wait_for(lambda: self.other.status()["records"] >= records, "the peer", PATIENCE_S)
         wait_for(
-            lambda: self.other.web(f"/team/{self.size.teams - 1}")[0] == 200,
+            lambda: self.other.web(f"/api/team/{self.size.teams - 1}")[0] == 200,
             "its stats",
             PATIENCE_S,
         )
@@ -138,11 +138,12 @@ def measure(options: Options, size: Size, with_intake: bool) -> Figures:
         figures: Figures = {"start_s": trial.start_s, "memory_mb": trial.memory_mb()}
         with contextlib.closing(Reader(trial.full.web_port)) as reader:
             routes = page_routes(reader, size.donors, size.teams, random.Random(options.seed))
+            # The first time, when nothing of it can have been cached.
+            figures["network_page_s"] = reader.seconds_for("/")
             figures["routes"] = trial.time_pages(reader, routes)
             figures["page_p99_ms"] = max(each["p99_ms"] for each in figures["routes"].values())
             figures["export_s"] = max(reader.seconds_for(file) for file in FILES)
             figures["csv_s"] = reader.seconds_for("/donors?csv=board")
-            figures["network_page_s"] = reader.seconds_for("/")
             figures |= trial.count_rows(reader)
         with contextlib.closing(Reader(trial.full.web_port)) as reader:
             figures |= trial.time_freshness(reader)
@@ -193,6 +194,7 @@ def run(options: Options) -> Report:
     if not options.quick:
         targets |= {
             "page_p99_ms is under 50": max(full["page_p99_ms"], tenth["page_p99_ms"]) < 50,
+            "the front page takes under 0.2 s": full["network_page_s"] < 0.2,
             "export_s is under 10": max(full["export_s"], tenth["export_s"]) < 10,
             "a receipt shows here within 1 s": full["fresh_here_s"] <= 1,
             "a receipt shows elsewhere within 3 s": full["fresh_elsewhere_s"] <= 3,

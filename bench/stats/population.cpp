@@ -1,5 +1,6 @@
 #include "bench/stats/population.hpp"
 
+#include "common/records/project_note.hpp"
 #include "common/server/app/leader.hpp"
 
 namespace foldpost::bench {
@@ -56,17 +57,53 @@ std::string name_from(std::int64_t number, std::string_view gap,
                      round == 0 ? "" : fmt::format("{}{}", gap, round));
 }
 
+/// A few helices side by side.
+ProjectPicture made_up_molecule(std::int64_t helices) {
+  constexpr std::int64_t kResiduesInHelix = 22;
+  constexpr double kTurnOfResidue = 1.745;
+  std::vector<std::int64_t> chain;
+  for (std::int64_t residue = 0; residue < helices * kResiduesInHelix; ++residue) {
+    const auto [helix, along] = std::div(residue, kResiduesInHelix);
+    const double turn = kTurnOfResidue * static_cast<double>(residue);
+    chain.insert(chain.end(), {(70 * helix) + std::lround(23 * std::cos(turn)),
+                               15 * (helix % 2 == 0 ? along : kResiduesInHelix - 1 - along),
+                               std::lround(23 * std::sin(turn))});
+  }
+  return {.chains = {chain}};
+}
+
+ProjectDetails made_up_details(const Study& study, std::int64_t place, Time added_at) {
+  constexpr std::int64_t kSteps = 250'000;
+  ProjectDetails details{
+      .name = study.name,
+      .added_at = added_at,
+      .group = study.cause,
+      .unit =
+          {.atoms = 30'000 * place, .steps = kSteps, .points = 55'000, .time = 2h, .deadline = 48h},
+      .progress = {
+          .trajectories = 10'000, .steps_total = 1'000'000 * kSteps, .time_left = 40 * 24h}};
+  for (std::int64_t day = 0; day < ProjectProgress::kDaysKept; ++day)
+    details.progress.earlier_days.push_back(details.progress.steps_done += 3000 * place * kSteps);
+  return details;
+}
+
 void add_records(Transaction& tx, Leader& leader, std::int64_t teams) {
   const auto append = [&]<class T>(T record) {
     leader.journal.append(tx, Signed<T>::sign(std::move(record), leader.folder.key).envelope());
   };
   const Time founded_at = leader.clock.now() - from_seconds(kDays * to_seconds(24h));
-  for (const Study& study : kStudies) {
+  for (const auto& [place, study] : std::views::enumerate(kStudies)) {
+    const auto picture =
+        Signed<ProjectPicture>::sign(made_up_molecule(3 + place), leader.folder.key);
+    leader.journal.append(tx, picture.envelope());
+    ProjectDetails details = made_up_details(study, 1 + place, founded_at);
+    details.picture = picture.hash();
     append(ProjectNote{.project = id_of<ProjectId>(study.name, 0),
                        .origin = leader.self.name,
                        .description = study.description,
                        .cause = study.cause,
-                       .noted_at = founded_at});
+                       .noted_at = leader.clock.now(),
+                       .details = details});
   }
   for (std::int64_t number = 1; number < teams; ++number) {
     const TeamChange change{

@@ -4,15 +4,18 @@ import contextlib
 import http.client
 import json
 import random
+import re
 import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime, timedelta
 from typing import Any
 from urllib.parse import quote
 
 PATIENCE_S = 600
 FILES = [f"/daily_{kind}_summary.txt{form}" for kind in ("user", "team") for form in ("", ".bz2")]
+SORTS = ["name", "points", "today", "pace", "trend", "units", "last"]
 
 type Routes = dict[str, Callable[[], str]]
 
@@ -65,6 +68,17 @@ def page_routes(reader: Reader, donors: int, teams: int, chance: random.Random) 
     def period() -> str:
         return chance.choice(["day", "week", "month", "all"])
 
+    def some_teams(count: int) -> str:
+        return ",".join(str(place(teams)) for _ in range(count))
+
+    def challenge() -> str:
+        today = datetime.now(UTC).date()
+        return f"/challenge?teams={some_teams(20)}&from={today - timedelta(90)}&to={today}"
+
+    ids = [reader.get_json(f"/api/user/{name()}")["id"] for _ in range(200)]
+    projects = [str(each["id"]) for each in reader.get_json("/api/project")]
+    pictures = re.findall(r"/molecule/\w+", reader.get("/projects").decode())
+
     return {
         "donors": lambda: f"/donors?period={period()}&page={1 + place(donors) // 50}",
         "teams": lambda: f"/teams?period={period()}&page={1 + place(teams) // 50}",
@@ -72,6 +86,20 @@ def page_routes(reader: Reader, donors: int, teams: int, chance: random.Random) 
         "team search": lambda: f"/teams?period={period()}&q={part()}",
         "donor": lambda: f"/donor?name={name()}",
         "team": lambda: f"/team/{place(teams)}?page={1 + place(donors) // 50}",
+        "sorted team": lambda: (
+            f"/team/{place(teams)}?sort={chance.choice(SORTS)}&page={1 + place(donors) // 50}"
+        ),
+        "search": lambda: f"/search?q={part()}",
+        "compare": lambda: f"/compare?teams={some_teams(4)}&donors={name()}%0A{name()}",
+        "challenge": challenge,
+        "feed": lambda: f"/team/{place(teams)}/feed",
+        "projects": lambda: "/projects",
+        "project": lambda: f"/project/{chance.choice(projects)}",
+        "molecule": lambda: chance.choice(pictures),
+        "badge": lambda: f"/badge.svg?name={name()}",
+        "status": lambda: "/status",
+        "API donor by id": lambda: f"/api/uid/{chance.choice(ids)}/teams",
+        "API team search": lambda: f"/api/team?q={part()}",
         "API leaderboards": lambda: (
             chance.choice(["/api/user", "/api/team"])
             + chance.choice(["", "/monthly"])

@@ -82,9 +82,17 @@ std::optional<Obstacle> obstacle_for_all(const Census& census, const ProjectBook
   return nearest;
 }
 
+std::optional<std::string> why_kept_from(const Scheduler::Asker& asker,
+                                         const ProjectBook& project) {
+  if (const auto own = asker.kept_from.find(project.terms.id); own != asker.kept_from.end())
+    return own->second;
+  // While other hosts have its units, one that was turned away explains little.
+  return project.tickets == 0 ? asker.kept_from_all : std::nullopt;
+}
+
 }  // namespace
 
-BudgetReport report_budgets(const Scheduler& scheduler) {
+BudgetReport report_budgets(const Scheduler& scheduler, const Stoppage& stoppage) {
   const Books& books = scheduler.books;
   const BudgetTree& tree = books.tree();
   const auto own = own_figures(scheduler);
@@ -117,14 +125,16 @@ BudgetReport report_budgets(const Scheduler& scheduler) {
          .group = project->lane == Lane::unbudgeted ? std::nullopt : std::optional(settings.budget),
          .running = project->rate,
          .ready = project->ready,
-         .waiting = why_waiting(scheduler, *project),
+         .waiting = why_waiting(scheduler, *project, stoppage),
          .debug = settings.debug});
   }
   return report;
 }
 
-std::optional<std::string> why_waiting(const Scheduler& scheduler, const ProjectBook& project) {
+std::optional<std::string> why_waiting(const Scheduler& scheduler, const ProjectBook& project,
+                                       const Stoppage& stoppage) {
   if (project.ready == 0) return std::nullopt;
+  if (stoppage) return "the server issues no units, as " + *stoppage;
   const Books& books = scheduler.books;
   const Census& census = scheduler.fleet.census();
   const ProjectSettings& settings = project.terms.settings;
@@ -132,6 +142,8 @@ std::optional<std::string> why_waiting(const Scheduler& scheduler, const Project
     return fmt::format("the group {} is {}", capped->name,
                        capped->cap == 0 ? "paused, with a cap of 0" : "at its cap");
   }
+  if (const auto reason = why_kept_from(scheduler.last_asker, project))
+    return "the last host that asked " + *reason;
   if (census.devices == 0) return "no host is asking for work";
   if (const auto obstacle = obstacle_for_all(census, project)) {
     return fmt::format("it needs {}, and none is online", need_behind(*obstacle, settings));

@@ -50,6 +50,8 @@ HeartbeatReply answer_heartbeat(const Ticket& ticket, bool superseded, Duration 
 }
 
 void Scheduler::tick(Time now) {
+  // A host that is turned away asks again within this.
+  if (now - last_asker.at > 1h) last_asker = {};
   fleet.sweep(now);
   books.tick(fleet.census(), now);
 }

@@ -38,8 +38,17 @@ class Scheduler {
   /// Whether debug units may still go first.
   [[nodiscard]] bool is_debug_lane_open() const;
 
+  /// Why its server did not let the last host that asked have all projects, or some. Each follows
+  /// the words "the last host that asked". Only reports read this.
+  struct Asker {
+    Time at;
+    std::optional<std::string> kept_from_all;
+    std::map<ProjectId, std::string> kept_from;
+  };
+
   Books books;
   Fleet fleet;
+  Asker last_asker;
 
  private:
   /// `instead_of` is a unit that would be asked back for the winner, and competes with it.

@@ -30,12 +30,23 @@ double number_between(std::string_view what, const std::string& cell, double low
   return number;
 }
 
+bool reads_as_sum(const std::string& name) {
+  constexpr std::array kLabels{"total", "totals", "grand total", "subtotal", "sum",
+                               "summe", "gesamt", "totale",      "totaal",   "somme"};
+  return std::ranges::find_first_of(kLabels, split(lower_case(name), ":")) != kLabels.end();
+}
+
 }  // namespace
 
 void read_tree(const fs::path& path, std::vector<Group>& groups) {
   std::set<std::string> listed;
   const auto take = [&](const std::vector<std::string>& row) {
     if (!listed.insert(row[0]).second) throw BadInput("{} is listed twice", printable(row[0], 80));
+    if (reads_as_sum(row[0]) && !std::ranges::contains(groups, row[0], &Group::name)) {
+      throw BadInput(
+          "the row '{}' looks like a spreadsheet's sum: delete it, or give the group another name",
+          printable(row[0], 80));
+    }
     Group& group = find_or_add(groups, row[0]);
     if (!row[1].empty()) group.parent = row[1];
     if (!row[2].empty()) group.shares = parse_number("shares", row[2]);
@@ -46,9 +57,9 @@ void read_tree(const fs::path& path, std::vector<Group>& groups) {
   read_table(path,
              {{.names = {"group"}, .is_required = true},
               {.names = {"parent"}},
-              {.names = {"shares", "share"}, .is_required = true},
-              {.names = {"floor", "floors"}},
-              {.names = {"cap", "caps"}}},
+              {.names = {"shares", "share"}, .is_required = true, .is_typed = true},
+              {.names = {"floor", "floors"}, .is_typed = true},
+              {.names = {"cap", "caps"}, .is_typed = true}},
              take);
   for (const Group& group : groups) {
     if (!group.parent || std::ranges::contains(groups, *group.parent, &Group::name)) continue;

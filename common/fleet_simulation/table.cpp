@@ -4,6 +4,7 @@
 
 #include <boost/tokenizer.hpp>
 #include <ranges>
+#include <regex>
 
 namespace foldpost::simulation {
 namespace {
@@ -51,7 +52,18 @@ std::string with_decimal_point(std::string cell) {
   return cell;
 }
 
-std::vector<std::string> row_in(const std::string& line, const Header& header) {
+/// "1.200" is twelve hundred wherever the decimal mark is a comma.
+void refuse_grouped_thousands(const std::string& heading, const std::string& cell) {
+  static const std::regex grouped(R"([1-9]\d{0,2}\.\d{3})");
+  if (!std::regex_match(cell, grouped)) return;
+  std::string whole = cell;
+  std::erase(whole, '.');
+  throw BadInput("{} is '{}', which could be a fraction or thousands: write {}0 or {}", heading,
+                 cell, cell, whole);
+}
+
+std::vector<std::string> row_in(const std::string& line, const Header& header,
+                                const std::vector<Column>& columns) {
   if (std::ranges::count(line, '"') % 2 != 0)
     throw BadInput("a quote is left open: keep each cell on one line");
   auto cells = cells_of(line, header.separator);
@@ -64,8 +76,12 @@ std::vector<std::string> row_in(const std::string& line, const Header& header) {
   cells.resize(header.width);
   std::vector<std::string> row;
   row.reserve(header.places.size());
-  for (const auto place : header.places)
-    row.push_back(place ? with_decimal_point(cells[*place]) : "");
+  for (const auto& [place, column] : std::views::zip(header.places, columns)) {
+    const std::string cell = place ? cells[*place] : "";
+    if (column.is_typed || header.separator == ';')
+      refuse_grouped_thousands(column.names.front(), cell);
+    row.push_back(with_decimal_point(cell));
+  }
   return row;
 }
 
@@ -84,7 +100,7 @@ void read_table(const fs::path& path, const std::vector<Column>& columns,
       if (trimmed(line).starts_with('#')) continue;
       if (!header) {
         header = header_in(line, columns);
-      } else if (const auto row = row_in(line, *header); !row.empty()) {
+      } else if (const auto row = row_in(line, *header, columns); !row.empty()) {
         take(row);
       }
     } catch (const BadInput& cause) {

@@ -10,6 +10,8 @@ struct Column {
   /// Any one of these may head it.
   std::vector<std::string> names;
   bool is_required = false;
+  /// People type its numbers, so a spreadsheet may have put a point between their thousands.
+  bool is_typed = false;
 };
 
 /// Calls `take` with each row of a CSV file, as the cells under `columns`; one that is absent is

@@ -87,6 +87,7 @@ class HttpConnection {
       const auto target = boost::urls::parse_origin_form(parser.get().target());
       if (!target) throw HttpError(Status::bad_request, "the request's target is not a valid path");
       method = parser.get().method_string();
+      encoded_path = target->encoded_path();
       for (auto segment : target->segments()) path.push_back(std::move(segment));
       for (auto parameter : target->params()) query[parameter.key] = std::move(parameter.value);
       body_size = static_cast<std::int64_t>(parser.content_length().value_or(0));

@@ -6,13 +6,13 @@
 #include <boost/asio/co_spawn.hpp>
 #include <boost/asio/detached.hpp>
 #include <boost/asio/io_context.hpp>
-#include <boost/asio/ip/network_v6.hpp>
 #include <boost/asio/ssl/context.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/strand.hpp>
 #include <list>
 #include <thread>
 
+#include "common/net/addresses.hpp"
 #include "common/net/http_connection.hpp"
 #include "common/os/processors.hpp"
 
@@ -39,15 +39,6 @@ struct Listener {
   ConnectionRules rules;
   ConnectionTable& connections;
 };
-
-std::string shared_address(const asio::ip::address& address) {
-  constexpr int kSubscriberBits = 64;
-  if (address.is_v4()) return address.to_string();
-  if (address.to_v6().is_v4_mapped()) {
-    return asio::ip::make_address_v4(asio::ip::v4_mapped, address.to_v6()).to_string();
-  }
-  return asio::ip::make_network_v6(address.to_v6(), kSubscriberBits).canonical().to_string();
-}
 
 Task<> serve(Tcp::socket socket, Listener& listener) {
   const Tcp::endpoint peer = socket.remote_endpoint();

@@ -45,6 +45,8 @@ class Request {
   [[nodiscard]] std::int64_t integer(const std::string& name) const;
 
   std::string method;
+  /// The path as it was sent.
+  std::string encoded_path;
   /// Both are percent-decoded.
   std::vector<std::string> path;
   std::map<std::string, std::string> query;

@@ -7,6 +7,28 @@
 
 namespace foldpost {
 
+enum class Trouble : std::uint8_t {
+  retired,
+  no_room,
+  drained,
+  no_collector,
+  clock,
+  unchecked,
+  damaged_file,
+  one_copy,
+  old_backup,
+  hoarding,
+  unknown
+};
+BOOST_DESCRIBE_ENUM(Trouble, retired, no_room, drained, no_collector, clock, unchecked,
+                    damaged_file, one_copy, old_backup, hoarding)
+
+/// Something that staff should act on. Its text may name paths and addresses, and its kind none.
+struct Warning {
+  Trouble kind = Trouble::unknown;
+  std::string text;
+};
+
 /// What a server tells its peers of itself, so that any one of them can show the whole network.
 struct Vitals {
   std::string version;
@@ -22,6 +44,8 @@ struct Vitals {
   std::optional<double> days_until_full;
   bool drained = false;
   std::vector<std::string> warnings;
+  /// The kind of each warning. Release 0.2.0 sends none.
+  std::vector<Trouble> troubles;
 
   bool operator==(const Vitals&) const = default;
 };

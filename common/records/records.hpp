@@ -219,18 +219,6 @@ struct Loss {
   Time noticed_at;
 };
 
-/// What a project is for, so that every server can say. Signed by its origin.
-struct ProjectNote {
-  static constexpr std::string_view kRecord = "project-note";
-
-  ProjectId project;
-  std::string origin;
-  std::optional<std::string> description;
-  std::optional<std::string> cause;
-  /// Of several, the latest stands.
-  Time noted_at;
-};
-
 struct ResultFile {
   TicketId ticket;
   /// "frames" or "state".

@@ -1,6 +1,7 @@
 #include "common/records/trust.hpp"
 
 #include "common/records/donor_flags.hpp"
+#include "common/records/project_note.hpp"
 #include "common/records/teams.hpp"
 
 namespace foldpost {

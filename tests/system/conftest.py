@@ -1,4 +1,7 @@
 import copy
+import os
+import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -6,6 +9,7 @@ from rig import browser as chromium
 from rig.engines import Store
 from rig.host import Host
 from rig.network import Network
+from rig.processes import BUILD
 from rig.systems import ENDLESS, write_argon
 from rig.tools import require_tool
 
@@ -126,6 +130,15 @@ def pair(network):
     servers = network.add("origin", "work"), network.add("collector", "collect")
     network.start(*servers)
     return servers
+
+
+@pytest.fixture
+def other_disk(tmp_path):
+    place = next(
+        each for each in (BUILD, "/dev/shm") if os.stat(each).st_dev != tmp_path.stat().st_dev
+    )
+    with tempfile.TemporaryDirectory(dir=place) as folder:
+        yield Path(folder)
 
 
 @pytest.fixture

@@ -103,7 +103,7 @@ struct Server {
   }
 
   [[nodiscard]] GroupReport report(const std::string& name) const {
-    const auto groups = report_budgets(scheduler).groups;
+    const auto groups = report_budgets(scheduler, {}).groups;
     return *std::ranges::find(groups, name, &GroupReport::name);
   }
 };

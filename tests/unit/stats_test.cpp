@@ -1,5 +1,6 @@
 #include "common/records/donor_flags.hpp"
 #include "common/records/points.hpp"
+#include "common/records/project_note.hpp"
 #include "common/records/teams.hpp"
 #include "common/records/trust.hpp"
 #include "common/server/pages/table.hpp"

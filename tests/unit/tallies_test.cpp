@@ -208,6 +208,9 @@ void play(Story& story, const std::string& connection, Random& random) {
   database.read_blocking(
       [&](Transaction& tx) { check_against(story, Standings(tx, day_of(clock.now()))); });
   CHECK(problems_in(database).empty());
+  AuditReport of_memory;
+  keeper.audit(of_memory);
+  CHECK(of_memory.problems.empty());
 }
 
 }  // namespace

@@ -10,7 +10,7 @@ Task<Response> BudgetRoutes::get_budgets(Request& request) const {
   co_return co_await disk_workers.run([&] {
     return json_response(scheduler.with([&](Scheduler& locked) {
       locked.tick(clock.now());
-      return report_budgets(locked);
+      return report_budgets(locked, gate.why_closed());
     }));
   });
 }

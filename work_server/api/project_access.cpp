@@ -84,7 +84,7 @@ ProjectStatus ProjectAccess::with_schedule(ProjectStatus status, StepCost cost) 
     locked.books.refresh(locked.fleet.census(), clock.now());
     cost = project->terms.cost;
     status.steps_in_progress = project->steps_in_progress;
-    if (!status.waiting) status.waiting = why_waiting(locked, *project);
+    if (!status.waiting) status.waiting = why_waiting(locked, *project, gate.why_closed());
   });
   if (!status.complete && status.settings.is_given_up(status.units_failed)) {
     status.waiting = "it is a debug project, and is issued no more as it has failed";

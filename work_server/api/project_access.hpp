@@ -5,6 +5,7 @@
 #include "common/server/database/database.hpp"
 #include "common/server/staff/staff_member.hpp"
 #include "common/server/store/blob_store.hpp"
+#include "work_server/issuing/issue_gate.hpp"
 #include "work_server/scheduling/shared_scheduler.hpp"
 #include "work_server/steering/steering.hpp"
 
@@ -15,6 +16,7 @@ struct ProjectAccess {
   const os::Clock& clock;
   Database& database;
   SharedScheduler& scheduler;
+  const IssueGate& gate;
   const Steering& steering;
 
   /// Answers 404 if there is none, and 403 if it is another group's.

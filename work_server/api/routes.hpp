@@ -103,6 +103,7 @@ struct BudgetRoutes {
   Database& database;
   net::Workers& disk_workers;
   SharedScheduler& scheduler;
+  const IssueGate& gate;
   const Steering& steering;
 
   void add_to(Router& router) const;

@@ -11,6 +11,7 @@
 #include "work_server/projects/projects.hpp"
 #include "work_server/projects/trajectories.hpp"
 #include "work_server/scheduling/groups.hpp"
+#include "work_server/steering/last_backup.hpp"
 
 namespace foldpost {
 
@@ -22,18 +23,30 @@ void WorkRole::add_status(Transaction& tx, ServerStatus& status) {
   for (auto& project : projects::list(tx)) status.projects.push_back(std::move(project.name));
 }
 
-void WorkRole::add_warnings(Transaction& tx, std::vector<std::string>& warnings) {
+void WorkRole::add_warnings(Transaction& tx, std::vector<Warning>& warnings) {
   constexpr Duration kTimeToCopy = 15min;
   // A server with no collector has a warning for that.
   if (const auto oldest = single_copies::oldest(tx);
       oldest && parts_.clock.now() - *oldest > kTimeToCopy &&
       !collectors_of(*parts_.self.directory.current(), parts_.self.name).empty()) {
-    warnings.push_back(fmt::format(
-        "results have had only one copy since {}: look at its collectors, or back it up",
-        describe(*oldest)));
+    warnings.emplace_back(
+        Trouble::one_copy,
+        fmt::format(
+            "results have had only one copy since {}: look at its collectors, or back it up",
+            describe(*oldest)));
+  }
+  constexpr Duration kTimeToBackUp = 7 * 24h;
+  const auto backed_up_at = last_backup::began_at(tx);
+  if (const auto since = backed_up_at.or_else([&] { return projects::first_added_at(tx); });
+      since && parts_.clock.now() - *since > kTimeToBackUp) {
+    warnings.emplace_back(Trouble::old_backup,
+                          fmt::format("{}: run 'foldpost backup'",
+                                      backed_up_at ? "its last backup is from " + describe(*since)
+                                                   : "it has no backup on record"));
   }
   if (parts_.newcomers.are_hoarding()) {
     warnings.emplace_back(
+        Trouble::hoarding,
         "new hosts hold many tickets and send no heartbeats, as hoarders do: 'foldpost release "
         "--silent' frees their units");
   }

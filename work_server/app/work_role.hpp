@@ -26,7 +26,7 @@ class WorkRole final : public ServerRole {
   void add_status(Transaction& tx, ServerStatus& status) override;
   void limit_status(Transaction& tx, const StaffMember& member, ServerStatus& status) override;
   void audit(Transaction& tx, AuditReport& report) override;
-  void add_warnings(Transaction& tx, std::vector<std::string>& warnings) override;
+  void add_warnings(Transaction& tx, std::vector<Warning>& warnings) override;
   void clean_up(const std::stop_token& stop) override;
 
  private:

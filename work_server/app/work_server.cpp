@@ -7,7 +7,7 @@
 #include "work_server/issuing/machines.hpp"
 #include "work_server/issuing/ticket_effects.hpp"
 #include "work_server/pages/budget_page.hpp"
-#include "work_server/projects/project_notes.hpp"
+#include "work_server/publishing/note_publisher.hpp"
 #include "work_server/recovery/recovery.hpp"
 #include "work_server/validation/validator.hpp"
 
@@ -30,24 +30,24 @@ void lead_work_server(const LeaderStart& start) {
   Journal& journal = leader.journal;
   BlobStore& blobs = leader.blobs;
   net::Workers& workers = leader.disk_workers;
-  database.transact_blocking([&](Transaction& tx) {
-    scheduler.load(tx, clock.now());
-    // A migrated database has projects that lack them.
-    publish_project_notes(tx, self, journal);
-  });
+  database.transact_blocking([&](Transaction& tx) { scheduler.load(tx, clock.now()); });
 
   const Steering steering(self, clock, leader.peers, database, journal, workers, change_effects);
   const ProjectRemover remover(clock, database, blobs);
   WorkRole role(
       WorkRole::Parts(self, clock, blobs, steering, remover, newcomers,
                       UnusedResults(self.name, clock, database, blobs, settings.retention)));
-  Issuer issuer(Issuer::Parts(self, clock, admission, leader.peers, leader.drain, database, journal,
+  const IssueGate gate(self, leader.drain, leader.peers, admission);
+  Issuer issuer(Issuer::Parts(self, clock, admission, leader.peers, gate, database, journal,
                               leader.barrier, scheduler, newcomers, role.metrics,
                               settings.max_tickets_per_host));
   const Validators validators(
       Validator::Parts(self, clock, leader.peers, database, journal, blobs, leader.healer, folder));
   const Recovery recovery(self, clock, admission, leader.peers, database, journal, blobs);
-  const ProjectAccess projects(self.name, clock, database, scheduler, steering);
+  const ProjectAccess projects(self.name, clock, database, scheduler, gate, steering);
+  const NotePublisher notes(
+      NotePublisher::Parts(self, clock, leader.peers, database, journal, blobs,
+                           std::bind_front(&ProjectAccess::read_status, &projects)));
   const auto add_routes = [&](Router& router) {
     issuer.add_routes(router);
     MachineRoute(clock, admission, scheduler).add_to(router);
@@ -59,13 +59,13 @@ void lead_work_server(const LeaderStart& start) {
     SteeringRoutes(staff, database, blobs, workers, projects).add_to(router);
     RemovalRoutes(staff, database, workers, projects, remover).add_to(router);
     ArchiveRoutes(staff, database, blobs, workers, projects).add_to(router);
-    BudgetRoutes(clock, staff, database, workers, scheduler, steering).add_to(router);
+    BudgetRoutes(clock, staff, database, workers, scheduler, gate, steering).add_to(router);
     HostRoutes(clock, staff, database, scheduler, steering, settings.max_tickets_per_host)
         .add_to(router);
     ReleaseRoute(staff, database, scheduler, newcomers).add_to(router);
     BackupEndRoute(staff, database, blobs, workers, leader.healer, steering).add_to(router);
   };
-  BudgetPage budget_page(scheduler, clock);
+  BudgetPage budget_page(scheduler, gate, clock);
   leader.serve({.role = role,
                 .recover = std::bind_front(&Recovery::recover_ticket, &recovery),
                 .add_routes = add_routes,

@@ -109,7 +109,8 @@ Task<> Issuer::wait_for_peers() const {
 }
 
 WorkReply Issuer::issue(Transaction& tx, const HostRequest& request) const {
-  if (auto reason = why_not_issuing()) return {.retry = RetryAfter{.reason = *std::move(reason)}};
+  if (auto reason = parts_.gate.why_closed())
+    return {.retry = RetryAfter{.reason = *std::move(reason)}};
   const Time now = parts_.clock.now();
   Requester requester = read_requester(tx, request, now);
   if (requester.lost_ticket) {
@@ -132,9 +133,11 @@ WorkReply Issuer::issue(Transaction& tx, const HostRequest& request) const {
     return {.retry = RetryAfter{.reason = fmt::format("this host has {} other devices", most)}};
   }
   if (auto refusal = why_not_to(tx, request, requester, now)) {
-    parts_.scheduler.with(
-        [&](Scheduler& locked) { locked.fleet.greet(request.host, request.details, now); });
-    return {.retry = std::move(refusal)};
+    parts_.scheduler.with([&](Scheduler& locked) {
+      locked.fleet.greet(request.host, request.details, now);
+      locked.last_asker = {.at = now, .kept_from_all = refusal->for_public};
+    });
+    return {.retry = std::move(refusal->for_host)};
   }
   if (!requester.is_newcomer()) parts_.newcomers.note_proven_host(now);
   return issue_next(tx, request, requester, now);
@@ -153,6 +156,14 @@ WorkReply Issuer::issue_next(Transaction& tx, const HostRequest& request,
           return queue.ready + queue.out;
         }));
   }
+  parts_.scheduler.with([&](Scheduler& locked) {
+    locked.last_asker = {.at = now};
+    for (const ProjectId& project : passed_over) {
+      locked.last_asker.kept_from[project] =
+          failing.contains(project) ? "keeps failing it"
+                                    : "is new, and new hosts hold as many of its units as they may";
+    }
+  });
   // A second claim on a project cannot fail, as its list is then from this transaction.
   for (;;) {
     const auto began = std::chrono::steady_clock::now();
@@ -176,26 +187,21 @@ WorkReply Issuer::issue_next(Transaction& tx, const HostRequest& request,
   }
 }
 
-std::optional<RetryAfter> Issuer::why_not_to(Transaction& tx, const HostRequest& request,
-                                             const Requester& requester, Time now) const {
-  if (auto refusal = why_too_old(request.details, *parts_.self.directory.current())) return refusal;
+std::optional<Issuer::Rejection> Issuer::why_not_to(Transaction& tx, const HostRequest& request,
+                                                    const Requester& requester, Time now) const {
+  if (const auto old = why_too_old(request.details, *parts_.self.directory.current()))
+    return Rejection(*old, "has a client that is too old");
   const std::string& device = request.details.device;
   if (requester.may_be_drained) {
-    if (auto drained = drains::why_drained(tx, request.host, device, now)) return drained;
+    if (const auto drained = drains::why_drained(tx, request.host, device, now))
+      return Rejection(*drained, "is drained");
   }
-  return drains::why_hoarding(requester.held, device, parts_.max_tickets_per_host)
-      .or_else([&] {
-        return requester.is_newcomer() ? parts_.newcomers.why_no_more(request.address)
-                                       : std::nullopt;
-      })
-      .transform([](std::string reason) { return RetryAfter{.reason = std::move(reason)}; });
-}
-
-std::optional<std::string> Issuer::why_not_issuing() const {
-  if (parts_.self.is_retired()) return "its key is retired";
-  if (parts_.drain.since()) return kDrainedReason;
-  if (!parts_.peers.agree_that_we_lack_nothing()) return "it is catching up with the other servers";
-  return parts_.admission.lasting_disk_trouble();
+  if (const auto reason = drains::why_hoarding(requester.held, device, parts_.max_tickets_per_host))
+    return Rejection({.reason = *reason}, "holds too many units");
+  if (!requester.is_newcomer()) return std::nullopt;
+  return parts_.newcomers.why_no_more(request.address).transform([](const std::string& reason) {
+    return Rejection({.reason = reason}, "is new, and new hosts hold as many units as they may");
+  });
 }
 
 std::optional<WorkReply> Issuer::issue_unit(Transaction& tx, const ChosenUnit& chosen,

@@ -8,8 +8,8 @@
 #include "common/server/admission/admission.hpp"
 #include "common/server/database/database.hpp"
 #include "common/server/journal/journal.hpp"
-#include "common/server/peers/drain.hpp"
 #include "common/server/peers/ticket_barrier.hpp"
+#include "work_server/issuing/issue_gate.hpp"
 #include "work_server/issuing/newcomers.hpp"
 #include "work_server/issuing/requester.hpp"
 #include "work_server/issuing/unit_choice.hpp"
@@ -24,7 +24,7 @@ class Issuer {
     const os::Clock& clock;
     Admission& admission;
     Peers& peers;
-    const Drain& drain;
+    const IssueGate& gate;
     Database& database;
     Journal& journal;
     TicketBarrier& barrier;
@@ -42,9 +42,13 @@ class Issuer {
   Task<Response> post_ticket(Request& request);
   [[nodiscard]] Task<> wait_for_peers() const;
   WorkReply issue(Transaction& tx, const HostRequest& request) const;
-  [[nodiscard]] std::optional<std::string> why_not_issuing() const;
-  std::optional<RetryAfter> why_not_to(Transaction& tx, const HostRequest& request,
-                                       const Requester& requester, Time now) const;
+  struct Rejection {
+    RetryAfter for_host;
+    /// To follow "the last host that asked".
+    std::string for_public;
+  };
+  std::optional<Rejection> why_not_to(Transaction& tx, const HostRequest& request,
+                                      const Requester& requester, Time now) const;
   WorkReply issue_next(Transaction& tx, const HostRequest& request, const Requester& requester,
                        Time now) const;
   /// Empty if the trajectory is not ready after all.

@@ -61,8 +61,8 @@ Json BudgetPage::values() {
   const std::scoped_lock lock(mutex_);
   if (clock_.steady() < stale_at_) return values_;
   const Time now = clock_.now();
-  const auto [report, window] = scheduler_.with([](const Scheduler& locked) {
-    return std::pair(report_budgets(locked), locked.books.window());
+  const auto [report, window] = scheduler_.with([&](const Scheduler& locked) {
+    return std::pair(report_budgets(locked, gate_.why_closed()), locked.books.window());
   });
   Values values{.summary = summary_of(report),
                 .headlines = headlines_of(report),

@@ -57,11 +57,17 @@ std::vector<NewRun> runs_as_new(Transaction& tx, const ProjectId& id) {
   return found;
 }
 
-std::vector<ProjectId> lacking_notes(Transaction& tx) {
-  return tx.column<ProjectId>(
-      "SELECT id FROM projects"
-      " WHERE NOT EXISTS (SELECT FROM project_notes WHERE project = id)"
-      " AND coalesce(settings ->> 'description', settings ->> 'cause') IS NOT NULL");
+std::vector<ProjectId> needing_notes(Transaction& tx) {
+  return tx.column<ProjectId>(R"sql(
+      SELECT id FROM projects WHERE settings ->> 'debug' IS DISTINCT FROM 'true' AND id NOT IN (
+        SELECT project FROM removed_projects JOIN project_notes USING (project) JOIN journal ON hash = record
+        WHERE convert_from(payload, 'UTF8')::json #>> '{details,stage}' = 'removed')
+      ORDER BY added_at DESC)sql");
+}
+
+std::optional<Time> first_added_at(Transaction& tx) {
+  return tx.value<std::optional<Time>>(
+      "SELECT min(added_at) FROM projects WHERE id NOT IN (SELECT project FROM removed_projects)");
 }
 
 void retire(Transaction& tx, const ProjectId& id) {

@@ -44,8 +44,10 @@ struct Named {
 /// Oldest first.
 std::vector<Named> list(Transaction& tx);
 std::optional<ProjectId> find(Transaction& tx, const std::string& name);
-/// Those with a description or a cause that the journal does not have yet.
-std::vector<ProjectId> lacking_notes(Transaction& tx);
+/// All that are not debug projects, but for those whose notes say that they have been removed.
+std::vector<ProjectId> needing_notes(Transaction& tx);
+/// Of those that have not been removed.
+std::optional<Time> first_added_at(Transaction& tx);
 /// Frees its name, and issues nothing more. Its row stays, for the tickets that are out.
 void retire(Transaction& tx, const ProjectId& id);
 /// Once it has no trajectories. False if none was left.

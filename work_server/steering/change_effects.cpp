@@ -12,6 +12,7 @@
 #include "work_server/issuing/single_copies.hpp"
 #include "work_server/scheduling/groups.hpp"
 #include "work_server/steering/change_records.hpp"
+#include "work_server/steering/last_backup.hpp"
 
 namespace foldpost {
 
@@ -53,6 +54,7 @@ void ChangeEffects::apply(Transaction& tx, const StaffChange& change) {
   for (const auto& [host, device, drain, reason] : change.drains)
     drain ? drains::add(tx, host, device, reason) : drains::remove(tx, host, device);
   for (const ResultFile& file : change.archived) result_queue::archive(tx, file);
+  if (change.backed_up_to) last_backup::note(tx, *change.backed_up_to);
   while (change.backed_up_to && single_copies::remove_some_before(tx, *change.backed_up_to)) {
   }
 }

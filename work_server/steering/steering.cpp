@@ -3,7 +3,6 @@
 #include <spdlog/spdlog.h>
 
 #include "common/delivery/second_copy.hpp"
-#include "work_server/projects/project_notes.hpp"
 #include "work_server/steering/change_records.hpp"
 
 namespace foldpost {
@@ -55,8 +54,6 @@ Task<std::optional<ProjectId>> Steering::make(const StaffMember& member,
     record_earlier_changes(tx, self, journal);
     auto [action, change] = decide(tx);
     effects.apply(tx, change);
-    if (change.project && change.settings)
-      publish_project_note(tx, self, journal, *change.project, clock.now());
     change.by = member.record(tx, action);
     project = change.project;
     return record_change(tx, self, journal, std::move(change));

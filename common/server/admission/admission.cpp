@@ -21,6 +21,7 @@ Admission::Admission(Parts parts)
       pacer_(static_cast<double>(parts_.limits.requests_per_second)),
       hosts_("host", kHostRequestsPerSecond),
       addresses_("address", static_cast<double>(parts_.limits.requests_per_second_per_address)),
+      readers_("address", static_cast<double>(parts_.limits.pages_per_second_per_address)),
       queue_("requests", kQueue),
       bodies_("bytes of large messages", kBodyBytes),
       uploads_("uploads", transfer_limits(parts_.limits.transfers)),
@@ -54,6 +55,12 @@ void Admission::limit_caller(const Request& request) {
     turn_away_if(hosts_.admit(claim.host, now, parts_.random), Status::too_many_requests);
   }
   turn_away_if(addresses_.admit(claim.address, now, parts_.random), Status::too_many_requests);
+}
+
+void Admission::limit_reader(const std::string& address) {
+  const std::scoped_lock lock(mutex_);
+  if (const auto retry = readers_.admit(address, parts_.clock.steady(), parts_.random))
+    throw HttpError(Status::too_many_requests, retry->after, "{}", retry->reason);
 }
 
 void Admission::count_free_record(const Request& request) {

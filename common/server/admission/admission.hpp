@@ -62,6 +62,8 @@ class Admission {
 
   /// For every request.
   void limit_caller(const Request& request);
+  /// For a request to the public site, in place of that.
+  void limit_reader(const std::string& address);
   /// For a request that costs a commit.
   void pace(const Request& request);
   /// For a record that anyone may make, and that every server then keeps for ever.
@@ -121,6 +123,7 @@ class Admission {
   Pacer pacer_;
   CallerRates hosts_;
   CallerRates addresses_;
+  CallerRates readers_;
   Slots queue_;
   Slots bodies_;
   Slots uploads_;

@@ -12,6 +12,8 @@ struct AdmissionLimits {
   std::int64_t requests_per_second = 2'000;
   /// Requests of any kind.
   std::int64_t requests_per_second_per_address = 500;
+  /// Requests to the public site.
+  std::int64_t pages_per_second_per_address = 50;
   /// Uploads at once, and as many downloads. An address may have a quarter of each.
   std::int64_t transfers = 400;
   std::int64_t keep_free_bytes = kGiB;

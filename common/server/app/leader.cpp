@@ -91,20 +91,22 @@ void Leader::serve(const RoleParts& parts) {
   const ServerSettings& settings = folder.settings;
   health_.role = &parts.role;
   const Router routes = protocol_routes(parts);
-  web::Website website(
-      {.server = self.name,
-       .database = database,
-       .keeper = stats_keeper_,
-       .clock = clock,
-       .directory = directory,
-       .blobs = blobs,
-       .servers = [this] { return health_.status_of_servers(); },
-       .require_room =
-           [this] {
-             if (DiskReserve(folder).is_in_use())
-               throw HttpError(Status::unavailable, "the disk is full");
-           }},
-      parts.pages, [this] { return database.seconds_worked() + disk_workers.seconds_worked(); });
+  web::Website website({.server = self.name,
+                        .database = database,
+                        .keeper = stats_keeper_,
+                        .clock = clock,
+                        .directory = directory,
+                        .blobs = blobs,
+                        .servers = [this] { return health_.status_of_servers(); },
+                        .network = [this] { return health_.network(); },
+                        .require_room =
+                            [this] {
+                              if (DiskReserve(folder).is_in_use())
+                                throw HttpError(Status::unavailable, "the disk is full");
+                            }},
+                       parts.pages, admission, [this] {
+                         return database.seconds_worked() + disk_workers.seconds_worked();
+                       });
   const Router metrics = metrics_routes(database, health_, parts.role);
   net::HttpServer http(settings.stall_limit, disk_workers);
   listen(http, {.protocol = routes, .web = website.router(), .metrics = metrics});

@@ -45,6 +45,7 @@ AdmissionLimits read_limits(SettingsFile& file) {
   read("max_connections_per_address", limits.connections.per_address);
   read("requests_per_second", limits.requests_per_second);
   read("requests_per_second_per_address", limits.requests_per_second_per_address);
+  read("pages_per_second_per_address", limits.pages_per_second_per_address);
   read("max_transfers", limits.transfers);
   limits.keep_free_bytes =
       kMiB *

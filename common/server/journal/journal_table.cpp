@@ -34,6 +34,14 @@ void insert(Transaction& tx, const Entry& entry) {
       entry.ticket, Binary{record.payload}, record.signature);
 }
 
+std::vector<Ticket> tickets_between(Transaction& tx, const TicketId& first, const TicketId& last,
+                                    std::int64_t most) {
+  return tx.column<Ticket>(
+      "SELECT payload FROM journal WHERE ticket BETWEEN $1 AND $2"
+      " AND type = 'application/vnd.foldpost.ticket+json' ORDER BY ticket LIMIT $3",
+      first, last, most);
+}
+
 std::vector<Envelope> about(Transaction& tx, const TicketId& id) {
   return tx.rows_as<Envelope>(
       "SELECT type, payload, signer, signature FROM journal WHERE ticket = $1", id);

@@ -24,6 +24,9 @@ Envelope get(Transaction& tx, const Hash& record);
 std::optional<Envelope> ticket(Transaction& tx, const TicketId& id);
 /// For one that another table names.
 Envelope require_ticket(Transaction& tx, const TicketId& id);
+/// Those whose ids lie from `first` to `last`, and at most `most` of them.
+std::vector<Ticket> tickets_between(Transaction& tx, const TicketId& first, const TicketId& last,
+                                    std::int64_t most);
 std::vector<Envelope> about(Transaction& tx, const TicketId& id);
 /// Has an entry for each of `ids`.
 std::map<TicketId, std::vector<Envelope>> about_each(Transaction& tx,

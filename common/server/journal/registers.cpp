@@ -112,6 +112,10 @@ std::optional<ProjectNote> note(Transaction& tx, const ProjectId& project) {
   return note_record(tx, project).transform(&Envelope::peek<ProjectNote>);
 }
 
+std::vector<ProjectNote> all_notes(Transaction& tx) {
+  return tx.column<ProjectNote>("SELECT payload FROM project_notes JOIN journal ON hash = record");
+}
+
 std::vector<std::string> find_wrong(Transaction& tx) {
   std::vector<std::string> wrong;
   std::map<PublicKey, DonorFlags> rebuilt;

@@ -3,6 +3,7 @@
 // What the records about no ticket come to, in any order: teams, donors' flags and projects' notes.
 
 #include "common/records/donor_flags.hpp"
+#include "common/records/project_note.hpp"
 #include "common/records/records.hpp"
 #include "common/records/teams.hpp"
 #include "common/server/database/transaction.hpp"
@@ -27,6 +28,7 @@ std::map<PublicKey, DonorFlags> flags_of(Transaction& tx, const std::vector<Publ
 std::map<PublicKey, DonorFlags> all_flags(Transaction& tx);
 
 std::optional<ProjectNote> note(Transaction& tx, const ProjectId& project);
+std::vector<ProjectNote> all_notes(Transaction& tx);
 
 /// The teams, donors and projects whose entries are not what the records say.
 std::vector<std::string> find_wrong(Transaction& tx);

@@ -29,28 +29,31 @@ std::optional<std::int64_t> Health::count_healthy_collectors() const {
   });
 }
 
-std::vector<std::string> Health::find_warnings() const {
-  std::vector<std::string> warnings;
+std::vector<Warning> Health::find_warnings() const {
+  std::vector<Warning> warnings;
   if (self.is_retired()) {
-    warnings.emplace_back("its key is retired, so it issues and accepts nothing");
+    warnings.emplace_back(Trouble::retired, "its key is retired, so it issues and accepts nothing");
   }
   if (const auto trouble = admission.disk_trouble()) {
-    warnings.push_back(*trouble + ", so it tells callers to retry later");
+    warnings.emplace_back(Trouble::no_room, *trouble + ", so it tells callers to retry later");
   }
   if (drain.since()) {
-    warnings.push_back(
+    warnings.emplace_back(
+        Trouble::drained,
         fmt::format("{}: restart it, or run 'foldpost drain --cancel'", kDrainedReason));
   }
   if (lacks_collectors()) {
     warnings.emplace_back(
+        Trouble::no_collector,
         "no collector is healthy, so results have nowhere to go if this server stops");
   }
   for (const ServerEntry& peer : self.active_peers()) {
     const Duration offset = peers.status(peer).clock_offset.value_or(Duration::zero());
     if (offset == Duration::zero()) continue;
-    warnings.push_back(fmt::format("its clock is {} {} that of {}: set both by NTP",
-                                   describe(std::chrono::round<std::chrono::minutes>(abs(offset))),
-                                   offset > Duration::zero() ? "behind" : "ahead of", peer.name));
+    warnings.emplace_back(
+        Trouble::clock, fmt::format("its clock is {} {} that of {}: set both by NTP",
+                                    describe(std::chrono::round<std::chrono::minutes>(abs(offset))),
+                                    offset > Duration::zero() ? "behind" : "ahead of", peer.name));
   }
   return warnings;
 }
@@ -65,6 +68,17 @@ std::vector<PeerStatus> Health::status_of_servers() const {
   return servers;
 }
 
+std::vector<NetworkMember> Health::network_with(std::optional<Vitals> own) const {
+  std::vector<NetworkMember> network{{.name = self.name,
+                                      .role = self.role,
+                                      .up = true,
+                                      .clock_skew = Duration::zero(),
+                                      .vitals = std::move(own),
+                                      .heard_at = clock.now()}};
+  for (const ServerEntry& peer : self.active_peers()) network.push_back(peers.as_member(peer));
+  return network;
+}
+
 Vitals Health::read_vitals(Transaction& tx) const {
   const auto backlog = result_queue::backlog(tx, *self.directory.current());
   Vitals vitals{.version = std::string(foldpost_version()),
@@ -73,17 +87,24 @@ Vitals Health::read_vitals(Transaction& tx) const {
                 .backlog = backlog.results,
                 .backlog_since = backlog.since,
                 .free_bytes = disk.free_bytes(folder.uploads()),
-                .drained = drain.since().has_value(),
-                .warnings = find_warnings()};
+                .drained = drain.since().has_value()};
+  auto warnings = find_warnings();
   if (const auto [results, reason] = result_queue::unchecked(tx); reason) {
-    vitals.warnings.push_back(fmt::format("it cannot check {}, and keeps trying ({})",
-                                          count_of(results, "result"), *reason));
+    warnings.emplace_back(Trouble::unchecked,
+                          fmt::format("it cannot check {}, and keeps trying ({})",
+                                      count_of(results, "result"), *reason));
   }
   if (const auto hash = missing_files::find_unhealed(tx)) {
-    vitals.warnings.push_back(fmt::format(
-        "no server that it reaches has a good copy of the file {}, and perhaps others", *hash));
+    warnings.emplace_back(
+        Trouble::damaged_file,
+        fmt::format("no server that it reaches has a good copy of the file {}, and perhaps others",
+                    *hash));
   }
-  if (role != nullptr) role->add_warnings(tx, vitals.warnings);
+  if (role != nullptr) role->add_warnings(tx, warnings);
+  for (auto& [kind, text] : warnings) {
+    vitals.troubles.push_back(kind);
+    vitals.warnings.push_back(std::move(text));
+  }
   vitals.days_until_full = disk_forecast.get().days_until_full(
       vitals.free_bytes - folder.settings.limits.keep_free_bytes);
   for (const ServerEntry& peer : self.active_peers())
@@ -114,16 +135,8 @@ ServerStatus Health::read_status(Transaction& tx) const {
                       .warnings = vitals.warnings};
   if (returned_tickets::any_untried(tx) || !missing_files::due(tx, Time()).empty())
     status.is_fetching = true;
-  status.network.push_back({.name = status.name,
-                            .role = status.role,
-                            .up = true,
-                            .clock_skew = Duration::zero(),
-                            .vitals = vitals,
-                            .heard_at = clock.now()});
-  for (const ServerEntry& peer : self.active_peers()) {
-    status.peers.push_back(peers.status(peer));
-    status.network.push_back(peers.as_member(peer));
-  }
+  status.network = network_with(vitals);
+  for (const ServerEntry& peer : self.active_peers()) status.peers.push_back(peers.status(peer));
   if (const ServerEntry* own = directory->find(self.name)) {
     for (const ListedKey& listed : own->keys)
       status.lost += journal_table::count_losses(tx, listed.key);

@@ -26,15 +26,19 @@ struct Health {
   os::Latest<std::optional<Vitals>> latest_vitals;
 
   /// What staff should act on. It needs no database, and a warning's words hold while it lasts.
-  [[nodiscard]] std::vector<std::string> find_warnings() const;
-  /// This one first. It needs no database.
+  [[nodiscard]] std::vector<Warning> find_warnings() const;
+  /// Both have this server first, and need no database.
   [[nodiscard]] std::vector<PeerStatus> status_of_servers() const;
+  [[nodiscard]] std::vector<NetworkMember> network() const {
+    return network_with(latest_vitals.get());
+  }
   Vitals read_vitals(Transaction& tx) const;
   PeerHealth health_for_peer(Transaction& tx, const std::string& peer) const;
   /// All but the role's part, and the totals, which take a pass over every result.
   ServerStatus read_status(Transaction& tx) const;
 
  private:
+  [[nodiscard]] std::vector<NetworkMember> network_with(std::optional<Vitals> own) const;
   [[nodiscard]] std::optional<std::string> why_not_taking_results() const;
   /// Empty on a collector.
   [[nodiscard]] std::optional<std::int64_t> count_healthy_collectors() const;

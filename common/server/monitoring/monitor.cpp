@@ -31,7 +31,7 @@ void log_warnings(const std::stop_token& stop, const Health& health) {
   for (std::vector<std::string> before; !stop.stop_requested(); os::pause_for(kLookEvery, stop)) {
     std::vector<std::string> now;
     try {
-      now = health.find_warnings();
+      now.assign_range(health.find_warnings() | std::views::transform(&Warning::text));
     } catch (const std::exception& failure) {
       now = {failure.what()};
     }

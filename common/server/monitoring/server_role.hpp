@@ -19,7 +19,7 @@ class ServerRole {
   virtual void limit_status(Transaction& /*tx*/, const StaffMember& /*member*/,
                             ServerStatus& /*status*/) {}
   /// Called every second, so it must be quick.
-  virtual void add_warnings(Transaction& /*tx*/, std::vector<std::string>& /*warnings*/) {}
+  virtual void add_warnings(Transaction& /*tx*/, std::vector<Warning>& /*warnings*/) {}
   virtual void audit(Transaction& /*tx*/, AuditReport& /*report*/) {}
   /// Called every few seconds, on a thread that may block.
   virtual void clean_up(const std::stop_token& /*stop*/) {}

@@ -1,7 +1,7 @@
 #include "common/base/quantities.hpp"
 #include "common/protocol/join_link.hpp"
-#include "common/server/journal/registers.hpp"
 #include "common/server/pages/pages.hpp"
+#include "common/server/pages/project_list.hpp"
 
 namespace foldpost::web {
 namespace {
@@ -15,11 +15,6 @@ struct DownloadView {
   Hash sha256;
 };
 
-struct ProjectBlurb {
-  std::string name;
-  std::string description;
-};
-
 DownloadView view_of(const ClientDownload& download) {
   const auto* purpose = download.name.ends_with(".deb") ? "Debian and Ubuntu" : "Any Linux";
   if (download.name.ends_with(".oci.tar")) purpose = "Containers";
@@ -27,16 +22,6 @@ DownloadView view_of(const ClientDownload& download) {
           .purpose = purpose,
           .size = describe_bytes(download.size),
           .sha256 = download.sha256};
-}
-
-std::vector<ProjectBlurb> busiest_projects(Transaction& tx, stats::Day today) {
-  std::vector<ProjectBlurb> blurbs;
-  for (const auto& project : stats::network_projects(tx, {.first = today - 6, .last = today})) {
-    if (blurbs.size() == kProjectsOnJoinPage) break;
-    if (const auto text = registers::note(tx, project.id).value_or(ProjectNote()).description)
-      blurbs.emplace_back(project.name, *text);
-  }
-  return blurbs;
 }
 
 }  // namespace
@@ -49,7 +34,6 @@ Page join_page(const Site& site, const Asked& asked) {
   link.team = asked.integer("team", 1, kMaxTeam);
   Page page{.form = "join.html", .title = "Join"};
   page.set("team", site.keeper.look([&](const stats::Standings& standings) {
-    if (link.team) require_team(standings, *link.team);
     return link.team ? standings.card(*link.team).name : "";
   }));
   page.set("link", link.text());
@@ -58,9 +42,12 @@ Page join_page(const Site& site, const Asked& asked) {
   page.set("version", clients.newest.value_or(""));
   page.set("downloads",
            std::vector(std::from_range, clients.downloads | std::views::transform(view_of)));
-  page.set("projects", site.database.read_blocking([&](Transaction& tx) {
-    return busiest_projects(tx, stats::day_of(site.clock.now()));
-  }));
+  auto projects = list_projects(site);
+  std::erase_if(projects, [](const ProjectSummary& project) {
+    return !project.is_current || project.description.empty();
+  });
+  projects.resize(std::min(projects.size(), kProjectsOnJoinPage));
+  page.set("projects", projects);
   return page;
 }
 

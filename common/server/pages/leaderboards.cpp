@@ -35,7 +35,7 @@ struct Teams {
   static constexpr auto kTitle = "Teams";
 
   static std::vector<Column> columns() {
-    return {"Team", {"Number", kMinorFigure}, {"Members", kMinorFigure}};
+    return {"Team", {"Number", kFigure}, {"Members", kFigure}};
   }
   static const auto& league(const Standings& standings) { return standings.teams(); }
   static auto search(const Standings& standings, const std::string& part, Period period) {
@@ -46,6 +46,13 @@ struct Teams {
             figure(standings.members(team).size())};
   }
 };
+
+std::string change_note(Period period) {
+  constexpr std::array kBefore{"yesterday's board", "last week's board", "last month's board",
+                               "the end of yesterday"};
+  return fmt::format("Change of rank is from {}. Days are in UTC, and a week begins on Monday.",
+                     kBefore.at(std::to_underlying(period)));
+}
 
 template <class Kind>
 Row row_of(const Standings& standings, Period period, const stats::Line<typename Kind::Key>& line) {
@@ -60,9 +67,13 @@ Row row_of(const Standings& standings, Period period, const stats::Line<typename
 template <class Kind>
 Table board_of(const Site& site, Period period,
                std::vector<stats::Line<typename Kind::Key>> lines) {
-  Table table{.id = "board", .columns = {{"Rank", "figure narrow"}, {"Change", "figure narrow"}}};
+  Table table{.id = "board",
+              .title = period_title(period),
+              .nothing = "Nothing to list for this period.",
+              .note = change_note(period),
+              .columns = {{"Rank", kNarrowFigure}, {"Change", kNarrowFigure}}};
   table.columns.append_range(Kind::columns());
-  table.columns.insert(table.columns.end(), {{"Points", kFigure}, {"Units", kMinorFigure}});
+  table.columns.insert(table.columns.end(), {{"Points", kFigure}, {"Units", kFigure}});
   table.rows = [&site, period, lines = std::move(lines)](const TakeRow& take) {
     in_pieces(lines, [&](auto piece) {
       std::vector<Row> rows;
@@ -73,13 +84,6 @@ Table board_of(const Site& site, Period period,
     });
   };
   return table;
-}
-
-std::string change_note(Period period) {
-  constexpr std::array kBefore{"yesterday's board", "last week's board", "last month's board",
-                               "the end of yesterday"};
-  return fmt::format("Change of rank is from {}. Days are in UTC, and a week begins on Monday.",
-                     kBefore.at(std::to_underlying(period)));
 }
 
 template <class Kind>
@@ -95,14 +99,13 @@ Page leaderboard(const Site& site, const Asked& asked) {
                       each == period);
   }
   page.set("tabs", tabs);
-  page.values["period"] = name_of(period);
   page.values["q"] = part.value_or("");
-  page.values["note"] = change_note(period);
+  if (part) page.subject = fmt::format("{} matching {}", Kind::kTitle, *part);
 
+  Paging paging;
   auto lines = site.keeper.look([&](const Standings& standings) {
     const auto& ranking = Kind::league(standings).in(period);
-    const auto paging = Paging::of(asked, "board", part ? 0 : ranking.size());
-    page.set("paging", paging);
+    paging = paging_of(asked, "board", part ? 0 : ranking.size());
     page.values["summary"] = count_of(ranking.size(), Kind::kNoun) + " with points";
     return part ? Kind::search(standings, *part, period)
                 : ranking.lines(paging.first, paging.count);
@@ -110,9 +113,10 @@ Page leaderboard(const Site& site, const Asked& asked) {
   if (part) {
     page.values["summary"] = std::ssize(lines) < kMostMatches
                                  ? count_of(std::ssize(lines), Kind::kNoun) + " found"
-                                 : fmt::format("The best {} found", kMostMatches);
+                                 : fmt::format("The best {} found", lines.size());
   }
   page.tables.push_back(board_of<Kind>(site, period, std::move(lines)));
+  page.tables.back().paging = paging;
   return page;
 }
 

@@ -1,10 +1,10 @@
-#include "common/server/journal/registers.hpp"
 #include "common/server/pages/pages.hpp"
+#include "common/server/pages/project_list.hpp"
 
 namespace foldpost::web {
 namespace {
 
-constexpr std::size_t kProjectsShown = 30;
+constexpr std::size_t kProjectsShown = 6;
 constexpr std::int64_t kLeadersShown = 5;
 
 /// A peer's own words may name addresses and paths, so the public gets none of them.
@@ -23,33 +23,14 @@ Table servers_table(const Site& site, std::map<std::string, std::int64_t> held, 
                     server.followed_at ? moment(*server.followed_at, now)
                                        : Cell{.text = "not yet", .tone = "quiet"}});
   }
-  return {.id = "servers",
-          .columns = {"Server",
-                      {"Role", kMinor},
-                      "State",
-                      {"Results held", kFigure},
-                      {"Last heard", kFigure}},
-          .rows = rows_for(std::move(rows))};
-}
-
-Table projects_table(Transaction& tx, const Asked& asked, stats::Day today) {
-  auto projects = stats::network_projects(tx, {.first = today - 6, .last = today});
-  if (!asked.text("csv")) projects.resize(std::min(projects.size(), kProjectsShown));
-  std::vector<Row> rows;
-  for (const stats::NetworkProject& project : projects) {
-    const ProjectNote note = registers::note(tx, project.id).value_or(ProjectNote{});
-    rows.push_back({words(project.name), words(note.cause.value_or("")),
-                    words(note.description.value_or("")), figure(project.recent_points),
-                    figure(project.score.points), figure(project.score.units)});
-  }
-  return {.id = "projects",
-          .columns = {{"Project", "label"},
-                      {"Cause", kMinor},
-                      {"What it is for", "prose"},
-                      {"Last 7 days", kMinorFigure},
-                      {"Points", kMinorFigure},
-                      {"Units", kMinorFigure}},
-          .rows = rows_for(std::move(rows))};
+  return {
+      .id = "servers",
+      .title = "Servers",
+      .note = fmt::format("As {} sees them. While a work server is out of reach, collectors credit "
+                          "its results and hold them for it.",
+                          site.server),
+      .columns = {"Server", "Role", "State", {"Results held", kFigure}, {"Last heard", kFigure}},
+      .rows = rows_for(std::move(rows))};
 }
 
 void add_leaders(Page& page, const stats::Standings& standings) {
@@ -64,10 +45,14 @@ void add_leaders(Page& page, const stats::Standings& standings) {
                      figure(team.score.points)});
   }
   page.tables.push_back({.id = "donors",
-                         .columns = {{"Rank", "figure narrow"}, "Donor", {"Points", kFigure}},
+                         .title = "Donors today",
+                         .nothing = "Nobody yet.",
+                         .columns = {{"Rank", kNarrowFigure}, "Donor", {"Points", kFigure}},
                          .rows = rows_for(std::move(donors))});
   page.tables.push_back({.id = "teams",
-                         .columns = {{"Rank", "figure narrow"}, "Team", {"Points", kFigure}},
+                         .title = "Teams today",
+                         .nothing = "None yet.",
+                         .columns = {{"Rank", kNarrowFigure}, "Team", {"Points", kFigure}},
                          .rows = rows_for(std::move(teams))});
 }
 
@@ -78,15 +63,23 @@ Page network_page(const Site& site, const Asked& asked) {
   const Time now = site.clock.now();
   const stats::Day today = stats::day_of(now);
   Page page{.form = "network.html", .title = "Network"};
-  const auto [donors_today, donors] = site.keeper.look([&](const stats::Standings& standings) {
+  const auto [donors_today, donors,
+              hosts] = site.keeper.look([&](const stats::Standings& standings) {
     add_leaders(page, standings);
-    return std::pair(standings.donors().in(stats::Period::day).size(),
-                     standings.donors().in(stats::Period::all).size());
+    return std::tuple(standings.donors().in(stats::Period::day).size(),
+                      standings.donors().in(stats::Period::all).size(),
+                      stats::ActiveHosts{.day = standings.hosts().count_since(now - 24h),
+                                         .week = standings.hosts().count_since(now - (7 * 24h))});
   });
+  const auto projects = list_projects(site);
+  page.set("projects",
+           std::vector(std::from_range, projects | std::views::filter(&ProjectSummary::is_current) |
+                                            std::views::take(kProjectsShown)));
+  page.values["project_count"] = projects.size();
+  page.tables.push_back(table_of_projects(projects));
   site.database.read_blocking([&](Transaction& tx) {
     const stats::Series days = stats::network_days(tx, chart_days(asked, today));
     const stats::Score so_far = stats::sum_of(days, stats::days_of(stats::Period::day, today));
-    const stats::ActiveHosts hosts = stats::active_hosts(tx, now);
     const auto held = stats::count_held(tx);
     page.set("headlines",
              std::vector<Headline>{
@@ -105,7 +98,6 @@ Page network_page(const Site& site, const Asked& asked) {
                   .note = "credited, not yet forwarded"}});
     add_chart(page, days, today);
     page.tables.push_back(servers_table(site, held, now));
-    page.tables.push_back(projects_table(tx, asked, today));
   });
   return page;
 }

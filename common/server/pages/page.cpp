@@ -9,34 +9,12 @@ constexpr std::int64_t kRowsInPage = 50;
 constexpr stats::Day kDaysInChart = 60;
 constexpr stats::Day kLeastDaysInChart = 14;
 
-struct Bar {
-  /// In percent.
-  std::int64_t height = 0;
-  std::string hint;
-};
-
-struct Chart {
-  std::vector<Bar> bars;
-  std::string peak;
-  std::string from;
-};
-
-/// "950", "12.3k", "4.56M".
-std::string rounded(std::int64_t number) {
-  auto value = static_cast<double>(number);
-  for (const auto* prefix : {"", "k", "M", "G", "T"}) {
-    if (value < 999.5) return fmt::format("{:.3g}{}", value, prefix);
-    value /= 1000;
-  }
-  return with_commas(number);
-}
-
-Chart chart_of(const stats::Series& series, stats::Day today) {
+BarChart chart_of(const stats::Series& series, stats::Day today) {
   const stats::Day first = std::clamp(series.empty() ? today : series.begin()->first,
                                       today - kDaysInChart + 1, today - kLeastDaysInChart + 1);
   std::int64_t peak = 0;
   for (const stats::Score& score : std::views::values(series)) peak = std::max(peak, score.points);
-  Chart chart{.peak = rounded(peak), .from = date_text(first)};
+  BarChart chart{.label = "Points a day", .peak = rounded(peak), .from = date_text(first)};
   for (stats::Day day = first; day <= today && peak > 0; ++day) {
     const stats::Score score = stats::sum_of(series, {.first = day, .last = day});
     chart.bars.push_back(
@@ -50,6 +28,15 @@ Chart chart_of(const stats::Series& series, stats::Day today) {
 
 }  // namespace
 
+std::string rounded(std::int64_t number) {
+  auto value = static_cast<double>(number);
+  for (const auto* prefix : {"", "k", "M", "G", "T"}) {
+    if (value < 999.5) return fmt::format("{:.3g}{}", value, prefix);
+    value /= 1000;
+  }
+  return with_commas(number);
+}
+
 Headline points_headline(const stats::Score& score) {
   return {.label = "Points",
           .value = with_commas(score.points),
@@ -62,15 +49,16 @@ Headline pace_headline(double pace) {
           .note = "over the last 7 days and today"};
 }
 
-Paging Paging::of(const Asked& asked, std::string_view table, std::int64_t rows) {
+Paging paging_of(const Asked& asked, std::string_view table, std::int64_t rows,
+                 const std::string& parameter) {
   if (asked.text("csv") == table) {
     asked.expect_rows(rows);
     return {.count = rows};
   }
   const std::int64_t pages = std::max<std::int64_t>(1, (rows + kRowsInPage - 1) / kRowsInPage);
-  const std::int64_t page = std::min(pages, asked.integer("page", 1, 1'000'000'000).value_or(1));
+  const std::int64_t page = std::min(pages, asked.integer(parameter, 1, 1'000'000'000).value_or(1));
   const auto link = [&](std::int64_t to) {
-    return fmt::format("{}#{}", asked.link_with({{"page", std::to_string(to)}}), table);
+    return fmt::format("{}#{}", asked.link_with({{parameter, std::to_string(to)}}), table);
   };
   return {
       .first = (page - 1) * kRowsInPage,
@@ -86,21 +74,25 @@ stats::Days chart_days(const Asked& asked, stats::Day today) {
 }
 
 void add_chart(Page& page, stats::Series series, stats::Day today) {
-  page.set("chart", chart_of(series, today));
-  page.tables.push_back(
-      {.id = "days",
-       .columns = {"Day", "Points", "Units"},
-       .rows = rows_for(std::move(series),
-                        [](const auto& day) {
-                          return Row{{.datum = fmt::format("{:%F}", stats::date_of(day.first))},
-                                     figure(day.second.points),
-                                     figure(day.second.units)};
-                        }),
-       .csv_only = true});
+  page.set("days", chart_of(series, today));
+  page.tables.push_back({.id = "days",
+                         .title = "Points a day",
+                         .columns = {"Day", "Points", "Units"},
+                         .rows = rows_for(std::move(series),
+                                          [](const auto& day) {
+                                            return Row{date_cell(day.first),
+                                                       figure(day.second.points),
+                                                       figure(day.second.units)};
+                                          }),
+                         .csv_only = true});
 }
 
 std::string date_text(stats::Day day) {
   return std::string(trimmed(fmt::format("{:%e %b %Y}", stats::date_of(day))));
+}
+
+Cell date_cell(stats::Day day) {
+  return {.text = date_text(day), .datum = fmt::format("{:%F}", stats::date_of(day))};
 }
 
 std::string period_title(stats::Period period) {

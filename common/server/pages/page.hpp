@@ -12,6 +12,9 @@ namespace foldpost::web {
 struct Page {
   std::string form;
   std::string title;
+  /// What its tables are about, for their files' names. Without it, the title.
+  std::optional<std::string> subject;
+  Status status = Status::ok;
   boost::json::object values;
   std::vector<Table> tables;
 
@@ -37,25 +40,36 @@ Headline rank_headline(const stats::Line<Key>& line, std::int64_t among, std::st
           .note = "of " + count_of(among, noun)};
 }
 
-/// The part of a long table that was asked for: a page of it or, for its CSV, all.
-struct Paging {
-  static Paging of(const Asked& asked, std::string_view table, std::int64_t rows);
+/// `parameter` has the page's number.
+Paging paging_of(const Asked& asked, std::string_view table, std::int64_t rows,
+                 const std::string& parameter = "page");
 
-  std::int64_t first = 0;
-  std::int64_t count = 0;
-  std::string place;
-  /// Each is empty if there is no such page.
-  std::string previous;
-  std::string next;
+struct Bar {
+  /// In percent.
+  std::int64_t height = 0;
+  std::string hint;
 };
+
+/// For bars.html. It has a bar for each day, and the last is today's.
+struct BarChart {
+  std::string label;
+  std::vector<Bar> bars;
+  std::string peak;
+  std::string from;
+};
+
+/// "950", "12.3k", "4.56M".
+std::string rounded(std::int64_t number);
 
 /// What to read for add_chart(): the last two months or, for its CSV, every day.
 stats::Days chart_days(const Asked& asked, stats::Day today);
-/// Points a day, as the value "chart" and the table "days".
+/// Points a day, as the value "days" and the table "days".
 void add_chart(Page& page, stats::Series series, stats::Day today);
 
 /// "2 Aug 2026".
 std::string date_text(stats::Day day);
+/// "2026-08-02".
+Cell date_cell(stats::Day day);
 /// "Today", "This week"...
 std::string period_title(stats::Period period);
 
@@ -71,11 +85,12 @@ Table periods_table(const stats::League<Key>& league, const Key& key) {
                     figure(score.points), figure(score.units)});
   }
   return {.id = "periods",
+          .title = "Ranks",
           .columns = {{"Period"},
                       {"Rank", kFigure},
                       {"Change", kFigure},
                       {"Points", kFigure},
-                      {"Units", kMinorFigure}},
+                      {"Units", kFigure}},
           .rows = rows_for(std::move(rows))};
 }
 

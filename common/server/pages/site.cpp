@@ -8,6 +8,7 @@ namespace foldpost::web {
 namespace {
 
 constexpr std::int64_t kMostRowsInQuickQueue = 5000;
+constexpr std::int64_t kMostBytesInLine = 1000;
 
 std::string escaped(std::string_view text) {
   return boost::urls::encode(text, boost::urls::unreserved_chars);
@@ -40,6 +41,14 @@ std::optional<std::int64_t> Asked::integer(const std::string& key, std::int64_t 
   });
 }
 
+std::vector<std::string> Asked::lines(const std::string& key) const {
+  const auto found = query.find(key);
+  auto each = split(found == query.end() ? "" : found->second, "\r\n");
+  for (const std::string& line : each)
+    require_between("the bytes in a line of " + key, line.size(), 1, kMostBytesInLine);
+  return each;
+}
+
 std::string Asked::name() const {
   std::string given = captures.empty() ? text("name").value_or("") : captures.front();
   check_label("the name", given);
@@ -47,8 +56,10 @@ std::string Asked::name() const {
 }
 
 std::int64_t Asked::team() const {
-  return parse_integer("the team's number",
-                       captures.empty() ? text("team").value_or("") : captures.front());
+  const std::int64_t number = parse_integer(
+      "the team's number", captures.empty() ? text("team").value_or("") : captures.front());
+  require_between("the team's number", number, 0, kMaxTeam);
+  return number;
 }
 
 std::string Asked::link_with(const Query& changes) const {
@@ -66,6 +77,13 @@ std::string link_to(std::string_view path, const Query& query) {
                         escaped(value));
   }
   return link;
+}
+
+std::string project_link(const stats::ProjectCatalog& projects, const ProjectId& id) {
+  const stats::ProjectCard* project = projects.find(id);
+  if (project == nullptr) return {};
+  return link_to("/project/" + escaped(project->name),
+                 {{"id", projects.named(project->name).front() == project ? "" : id.hex()}});
 }
 
 void fail_no_donor(const std::string& name) {

@@ -15,8 +15,9 @@ struct Site {
   const os::Clock& clock;
   const DirectoryFile& directory;
   const BlobStore& blobs;
-  /// This one first.
+  /// Both have this one first.
   std::function<std::vector<PeerStatus>()> servers;
+  std::function<std::vector<NetworkMember>()> network;
   /// Throws if the disk has run out.
   std::function<void()> require_room;
 };
@@ -29,6 +30,9 @@ using Query = std::map<std::string, std::string>;
 
 /// What a reader has asked for. A bad value throws BadInput.
 struct Asked {
+  /// Where this reader sees the site, such as "https://stats.example.org".
+  std::string site_url;
+  std::string encoded_path;
   std::vector<std::string> path;
   std::vector<std::string> captures;
   Query query;
@@ -45,6 +49,8 @@ struct Asked {
   [[nodiscard]] std::optional<std::string> text(const std::string& key) const;
   [[nodiscard]] std::optional<std::int64_t> integer(const std::string& key, std::int64_t low,
                                                     std::int64_t high) const;
+  /// From a field with one on each line.
+  [[nodiscard]] std::vector<std::string> lines(const std::string& key) const;
   /// Both are from the path or, if that has none, from `name=` or `team=`.
   [[nodiscard]] std::string name() const;
   [[nodiscard]] std::int64_t team() const;
@@ -60,6 +66,11 @@ inline std::string donor_link(const std::string& name) {
 }
 inline std::string team_link(std::int64_t team) {
   return fmt::format("/team/{}", team);
+}
+/// Empty for a project that has no page.
+std::string project_link(const stats::ProjectCatalog& projects, const ProjectId& id);
+inline std::string unit_link(const TicketId& ticket) {
+  return "/unit/" + ticket.hex();
 }
 
 [[noreturn]] void fail_no_donor(const std::string& name);

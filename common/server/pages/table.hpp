@@ -34,16 +34,31 @@ struct Column {
   // NOLINTNEXTLINE(google-explicit-constructor): tables list their columns in braces
   Column(const char* its_heading, const char* its_style = "")
       : heading(its_heading), style(its_style) {}
-  [[nodiscard]] Json to_json() const { return {{"heading", heading}, {"style", style}}; }
+  [[nodiscard]] Json to_json() const {
+    return {{"heading", heading}, {"style", style}, {"sort", sort_link}, {"order", order}};
+  }
 
   std::string heading;
-  /// Classes of the style sheet: "figure" is set right, and "minor" is left out on a phone.
+  /// Classes of the style sheet: "figure" is set right.
   std::string style;
+  /// To the same page, sorted by this column.
+  std::string sort_link;
+  /// "ascending" or "descending", if the table is sorted by it.
+  std::string order;
 };
 
 inline constexpr auto kFigure = "figure";
-inline constexpr auto kMinorFigure = "figure minor";
-inline constexpr auto kMinor = "minor";
+inline constexpr auto kNarrowFigure = "figure narrow";
+
+/// The part of a long table that was asked for: a page of it or, for its CSV, all.
+struct Paging {
+  std::int64_t first = 0;
+  std::int64_t count = 0;
+  std::string place;
+  /// Each is empty if there is no such page.
+  std::string previous;
+  std::string next;
+};
 
 using Row = std::vector<Cell>;
 using TakeRow = std::function<void(const Row&)>;
@@ -51,10 +66,17 @@ using TakeRow = std::function<void(const Row&)>;
 struct Table {
   /// Its name in the template, and in `?csv=`.
   std::string id;
+  /// Its heading, and a part of its file's name.
+  std::string title;
+  /// Said in its place if it has no rows.
+  std::string nothing;
+  /// Said under it.
+  std::string note;
+  Paging paging;
   std::vector<Column> columns;
   /// Hands out the rows one by one, as there may be a million.
   std::function<void(const TakeRow&)> rows;
-  /// The page shows a chart in its place.
+  /// The page shows something else in its place, such as a chart.
   bool csv_only = false;
 };
 

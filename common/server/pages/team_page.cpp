@@ -1,4 +1,5 @@
 #include "common/server/pages/pages.hpp"
+#include "common/server/pages/team_members.hpp"
 #include "common/server/stats/rivalry.hpp"
 
 namespace foldpost::web {
@@ -8,11 +9,6 @@ using stats::Period;
 using stats::Standings;
 
 constexpr std::int64_t kRivalsEachWay = 5;
-constexpr std::int64_t kChangesShown = 10;
-constexpr std::int64_t kChangesInCsv = 5000;
-constexpr Duration kNewFor = 14 * 24h;
-constexpr Duration kQuietAfter = 7 * 24h;
-constexpr Duration kForgottenAfter = 60 * 24h;
 constexpr double kLongestForecastDays = 3650;
 
 struct Rival {
@@ -80,11 +76,13 @@ std::vector<std::string> outlook(const std::vector<Rival>& rivals) {
 
 Table rivals_table(std::vector<Rival> rivals, const stats::TeamLine& us) {
   return {.id = "rivals",
-          .columns = {{"Rank", "figure narrow"},
+          .title = "Overtaking",
+          .nothing = "No team has points yet.",
+          .columns = {{"Rank", kNarrowFigure},
                       "Team",
                       {"Gap", kFigure},
-                      {"Points a day", kMinorFigure},
-                      {"Outlook", kMinor}},
+                      {"Points a day", kFigure},
+                      "Outlook"},
           .rows = rows_for(std::move(rivals), [us](const Rival& rival) {
             const bool is_us = rival.line.key == us.key;
             Cell meeting;
@@ -98,65 +96,6 @@ Table rivals_table(std::vector<Rival> rivals, const stats::TeamLine& us) {
                              : words(rival.name, team_link(rival.line.key)),
                        figure(rival.line.score.points - us.score.points),
                        figure(std::llround(rival.pace)), meeting};
-          })};
-}
-
-/// The pace now, against that of the seven days before.
-Cell trend_of(const stats::Series& days, Time now) {
-  const stats::Day first = stats::pace_days(stats::day_of(now)).first;
-  const double before =
-      static_cast<double>(stats::sum_of(days, {.first = first - 7, .last = first - 1}).points) / 7;
-  const double pace = stats::pace_of(days, now);
-  if (before == 0) return {.text = pace > 0 ? "started" : "", .tone = "quiet", .datum = ""};
-  const std::int64_t change = std::llround(100 * (pace - before) / before);
-  Cell cell = rank_change(change);
-  if (change != 0) cell.text += '%';
-  cell.datum = fmt::format("{}%", change);
-  return cell;
-}
-
-Table members_table(const Site& site, const stats::TeamLine& team,
-                    std::vector<stats::DonorLine> members, Time now) {
-  const auto rows = [&site, team, members = std::move(members), now](const TakeRow& take) {
-    const stats::Day today = stats::day_of(now);
-    in_pieces(members, [&](std::span<const stats::DonorLine> piece) {
-      const auto names =
-          piece | std::views::transform(&stats::DonorLine::key) | std::ranges::to<std::vector>();
-      auto days = site.database.read_blocking([&](Transaction& tx) {
-        return stats::member_days(tx, team.key, names,
-                                  {.first = stats::pace_days(today).first - 7, .last = today});
-      });
-      for (const stats::DonorLine& member : piece) {
-        const stats::Series& its = days[member.key];
-        take({figure(member.rank), words(member.key, donor_link(member.key)),
-              figure(member.score.points),
-              percent(static_cast<double>(member.score.points) /
-                      static_cast<double>(std::max<std::int64_t>(1, team.score.points))),
-              figure(stats::sum_of(its, stats::days_of(Period::day, today)).points),
-              figure(std::llround(stats::pace_of(its, now))), trend_of(its, now),
-              figure(member.score.units)});
-      }
-    });
-  };
-  return {.id = "members",
-          .columns = {{"Rank", "figure narrow minor"},
-                      "Member",
-                      {"Points", kFigure},
-                      {"Share", kFigure},
-                      {"Today", kMinorFigure},
-                      {"Points a day", kMinorFigure},
-                      {"Trend", kFigure},
-                      {"Units", kMinorFigure}},
-          .rows = rows};
-}
-
-Table changes_table(const char* id, const char* heading, std::vector<stats::Stint> members,
-                    Time stats::Stint::* when, Time now) {
-  return {.id = id,
-          .columns = {"Member", {heading, kFigure}, {"Points", kFigure}},
-          .rows = rows_for(std::move(members), [when, now](const stats::Stint& member) {
-            return Row{words(member.name, donor_link(member.name)), moment(member.*when, now),
-                       figure(member.score.points)};
           })};
 }
 
@@ -179,27 +118,19 @@ Page team_page(const Site& site, const Asked& asked) {
   const std::int64_t number = asked.team();
   const Time now = site.clock.now();
   const stats::Day today = stats::day_of(now);
-  Page page{.form = "team.html"};
+  Page page{.form = "team.html", .subject = fmt::format("team {}", number)};
   stats::TeamLine team;
   std::vector<Rival> rivals;
   std::vector<Headline> headlines;
   site.keeper.look([&](const Standings& standings) {
-    require_team(standings, number);
     const auto& ranking = standings.teams().in(Period::all);
-    const auto& members = standings.members(number);
-    const auto paging = Paging::of(asked, "members", members.size());
     team = ranking.line_of(number);
     rivals = neighbours(standings, number);
-    headlines = {points_headline(team.score),
-                 rank_headline(team, ranking.size(), "team"),
-                 {.label = "Members",
-                  .value = with_commas(members.size()),
-                  .note = "have earned points for it"}};
+    headlines = {points_headline(team.score), rank_headline(team, ranking.size(), "team"),
+                 members_headline(standings.roster(number), now)};
     add_card(page, number, standings.card(number));
-    page.set("paging", paging);
     page.tables.push_back(periods_table(standings.teams(), number));
-    page.tables.push_back(
-        members_table(site, team, members.lines(paging.first, paging.count), now));
+    page.tables.append_range(member_tables(standings, team, asked, now));
   });
   site.database.read_blocking([&](Transaction& tx) {
     const stats::Series days = stats::team_days(tx, {number}, chart_days(asked, today))[number];
@@ -207,16 +138,18 @@ Page team_page(const Site& site, const Asked& asked) {
     headlines.push_back(pace_headline(pace));
     forecast(tx, rivals, {.points = team.score.points, .pace = pace}, now);
     add_chart(page, days, today);
-    const std::int64_t count = asked.text("csv") ? kChangesInCsv : kChangesShown;
-    page.tables.push_back(changes_table("joined", "First unit",
-                                        stats::first_seen_since(tx, number, now - kNewFor, count),
-                                        &stats::Stint::first_at, now));
-    page.tables.push_back(changes_table(
-        "quiet", "Last unit",
-        stats::last_seen_between(tx, number, now - kForgottenAfter, now - kQuietAfter, count),
-        &stats::Stint::last_at, now));
   });
   page.set("headlines", headlines);
+  page.values["has_points"] = team.score.units > 0;
+  std::vector<std::int64_t> nearest{number};
+  for (const Rival& rival : rivals) {
+    if (rival.line.key != number && std::abs(rival.line.rank - team.rank) <= 2)
+      nearest.push_back(rival.line.key);
+  }
+  nearest.resize(std::min<std::size_t>(nearest.size(), kRivalsEachWay));
+  page.values["compare"] =
+      link_to("/compare", {{"teams", fmt::to_string(fmt::join(nearest, ","))}});
+  add_sharing(page, asked, {{"team", std::to_string(number)}}, team_link(number));
   page.set("outlook", outlook(rivals));
   page.tables.push_back(rivals_table(std::move(rivals), team));
   return page;

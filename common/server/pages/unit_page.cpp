@@ -1,6 +1,7 @@
 #include "common/server/journal/journal_table.hpp"
 #include "common/server/journal/registers.hpp"
 #include "common/server/pages/pages.hpp"
+#include "common/server/pages/project_list.hpp"
 #include "common/server/stats/ticket_report.hpp"
 
 namespace foldpost::web {
@@ -11,7 +12,18 @@ struct Step {
   std::string detail;
   /// Empty while it is still to come.
   std::optional<Time> at;
-  bool is_bad = false;
+  /// A class of the style sheet, for a step that is no success: "bad" or "neutral".
+  const char* tone = "done";
+};
+
+/// What the page knows of a unit, beside its report.
+struct UnitFacts {
+  /// The receipt that the ledger counts.
+  std::optional<Receipt> counted;
+  /// Of that receipt or, with none, of the first.
+  Manifest manifest;
+  DonorFlags flags;
+  std::optional<Time> expired_at;
 };
 
 // Reasons stay off this page: they can hold a host's own words, and the paths of its files.
@@ -29,19 +41,28 @@ Step verdict_step(const TicketReport& unit) {
     return {.title = "Invalid",
             .detail = "It failed the checks, and earns no points. The donor's client says why.",
             .at = at,
-            .is_bad = true};
+            .tone = "bad"};
   }
   return {.title = outcome == Outcome::not_needed ? "Not needed" : "Judged",
           .detail = "Its trajectory does not go on from it. Any points stand.",
-          .at = at};
+          .at = at,
+          .tone = "neutral"};
 }
 
-Step credit_step(const Receipt& receipt, const DonorFlags& flags) {
-  if (flags.cancelled.set) {
+Step credit_step(const TicketReport& unit, const UnitFacts& facts) {
+  const Receipt receipt = facts.counted.value_or(unit.receipts.front());
+  if (unit.verdict && unit.verdict->outcome == Outcome::invalid) {
+    return {
+        .title = "Credit withdrawn",
+        .detail = fmt::format("It had {} until it was checked.", count_of(receipt.points, "point")),
+        .at = receipt.accepted_at,
+        .tone = "bad"};
+  }
+  if (facts.flags.cancelled.set) {
     return {.title = "Credit cancelled",
             .detail = "Staff have cancelled this donor's credit.",
             .at = receipt.accepted_at,
-            .is_bad = true};
+            .tone = "bad"};
   }
   return {.title = "Credited",
           .detail = count_of(receipt.points, "point") +
@@ -50,12 +71,41 @@ Step credit_step(const Receipt& receipt, const DonorFlags& flags) {
           .at = receipt.accepted_at};
 }
 
-std::vector<Step> steps_of(const TicketReport& unit, const std::optional<Receipt>& counted,
-                           const DonorFlags& flags, std::optional<Time> expired_at) {
+/// For a unit that has come back with less than all of its steps.
+Step hand_back_step(const TicketReport& unit, const Manifest& manifest, const Receipt& receipt) {
+  const Time at = unit.receipts.front().accepted_at;
+  if (manifest.failure) {
+    return {.title = "Failed on its host",
+            .detail = "It earns no points. The donor's client says why.",
+            .at = at,
+            .tone = "bad"};
+  }
+  if (receipt.steps == 0) {
+    return {
+        .title = "Handed back",
+        .detail = "Its host gave it up with no steps that could be kept, so it earns no points.",
+        .at = at,
+        .tone = "neutral"};
+  }
+  return {.title = "Handed back in part",
+          .detail = fmt::format("Its host did {} of its {}, and is paid for those.",
+                                with_commas(receipt.steps), count_of(unit.unit.steps, "step")),
+          .at = at,
+          .tone = "neutral"};
+}
+
+std::vector<Step> steps_of(const TicketReport& unit, const UnitFacts& facts) {
   std::vector<Step> steps{
       {.title = "Issued",
        .detail = fmt::format("By {}, for {}.", unit.origin, count_of(unit.unit.steps, "step")),
        .at = unit.issued_at}};
+  if (!unit.receipts.empty()) {
+    const Receipt receipt = facts.counted.value_or(unit.receipts.front());
+    if (receipt.steps < unit.unit.steps)
+      steps.push_back(hand_back_step(unit, facts.manifest, receipt));
+    // Nothing came back that could be stored, paid or checked.
+    if (receipt.steps == 0) return steps;
+  }
   bool has_reached_origin = false;
   for (const Receipt& receipt : unit.receipts) {
     const bool by_origin = receipt.server == unit.origin;
@@ -66,7 +116,7 @@ std::vector<Step> steps_of(const TicketReport& unit, const std::optional<Receipt
          .detail = by_origin ? "Its work server has it on disk."
                              : fmt::format("This collector took it in place of {}.", unit.origin),
          .at = receipt.accepted_at});
-    if (is_first) steps.push_back(credit_step(counted.value_or(receipt), flags));
+    if (is_first) steps.push_back(credit_step(unit, facts));
   }
   for (const Receipt& copy : unit.copies) {
     steps.push_back({.title = "Copied to " + copy.server,
@@ -77,23 +127,23 @@ std::vector<Step> steps_of(const TicketReport& unit, const std::optional<Receipt
     steps.push_back({.title = "Refused by " + refusal.server,
                      .detail = fmt::format("With the code '{}'.", refusal.code),
                      .at = refusal.refused_at,
-                     .is_bad = true});
+                     .tone = "bad"});
   }
   for (const Loss& loss : unit.losses) {
     steps.push_back({.title = "Lost by " + loss.server,
                      .detail = "Its copy went with its disk. The credit stands.",
                      .at = loss.noticed_at,
-                     .is_bad = true});
+                     .tone = "bad"});
   }
   if (unit.verdict) steps.push_back(verdict_step(unit));
   std::ranges::stable_sort(std::views::drop(steps, 1), {}, &Step::at);
   if (unit.verdict || !unit.refusals.empty()) return steps;
 
-  if (unit.receipts.empty() && expired_at) {
+  if (unit.receipts.empty() && facts.expired_at) {
     steps.push_back({.title = "Expired",
                      .detail = "No server had it back by its deadline.",
-                     .at = expired_at,
-                     .is_bad = true});
+                     .at = facts.expired_at,
+                     .tone = "bad"});
     return steps;
   }
   if (unit.receipts.empty()) {
@@ -109,10 +159,24 @@ std::vector<Step> steps_of(const TicketReport& unit, const std::optional<Receipt
 
 Row row_of_step(const Step& step) {
   Cell title = words(step.title);
-  title.tone = step.at ? "done" : "to-come";
-  if (step.is_bad) title.tone = "bad";
+  title.tone = step.at ? step.tone : "to-come";
   return {title, step.at ? Cell{.text = describe(*step.at), .datum = plain_time(*step.at)} : Cell{},
           words(step.detail)};
+}
+
+UnitFacts read_facts(Transaction& tx, const TicketReport& unit, Time now) {
+  const auto ticket = journal_table::require_ticket(tx, unit.id).peek<Ticket>();
+  UnitFacts facts{.flags = registers::flags(tx, ticket.donor)};
+  if (const Time deadline = ticket.issued_at + ticket.deadline; deadline < now)
+    facts.expired_at = deadline;
+  if (const auto receipt =
+          settle(journal_table::history(tx, unit.id)).value_or(LedgerEntry()).receipt)
+    facts.counted = journal_table::get(tx, *receipt).peek<Receipt>();
+  if (unit.receipts.empty()) return facts;
+  if (const Hash manifest = facts.counted.value_or(unit.receipts.front()).manifest;
+      journal_table::contains(tx, manifest))
+    facts.manifest = journal_table::get(tx, manifest).peek<Manifest>();
+  return facts;
 }
 
 }  // namespace
@@ -125,34 +189,25 @@ Page unit_page(const Site& site, const Asked& asked) {
         "a unit goes by its ticket, 32 hexadecimal digits: 'foldpost-client status --json' lists "
         "yours");
   }
-  Page page{.form = "unit.html"};
-  const std::int64_t team = site.database.read_blocking([&](Transaction& tx) {
-    const TicketReport unit = read_ticket_report(tx, id);
-    const TicketHistory history = journal_table::history(tx, unit.id);
-    const auto ticket = journal_table::require_ticket(tx, unit.id).peek<Ticket>();
-    const DonorFlags flags = registers::flags(tx, ticket.donor);
-    const Time deadline = ticket.issued_at + ticket.deadline;
-    const auto expired_at = deadline < site.clock.now() ? std::optional(deadline) : std::nullopt;
-    const auto counted =
-        settle(history).value_or(LedgerEntry{}).receipt.transform([&](const Hash& receipt) {
-          return journal_table::get(tx, receipt).peek<Receipt>();
-        });
-    const std::string name = flags.hidden() ? kHiddenName : unit.name;
-    page.title = unit.unit.in_public().describe();
-    page.values["ticket"] = unit.id.hex();
-    page.set("donor", words(name, donor_link(name)));
-    page.values["purpose"] =
-        registers::note(tx, unit.unit.project).value_or(ProjectNote{}).description.value_or("");
-    page.tables.push_back(
-        {.id = "steps",
-         .columns = {"Step", "Time", "Detail"},
-         .rows = rows_for(steps_of(unit, counted, flags, expired_at), row_of_step)});
-    return unit.team;
+  const auto [unit, facts] = site.database.read_blocking([&](Transaction& tx) {
+    TicketReport report = read_ticket_report(tx, id);
+    return std::pair(report, read_facts(tx, report, site.clock.now()));
   });
-  page.set("team", words(site.keeper.look([&](const stats::Standings& standings) {
-             return standings.card(team).name;
-           }),
-                         team_link(team)));
+  Page page{.form = "unit.html", .title = unit.unit.in_public().describe()};
+  const std::string name = facts.flags.hidden() ? kHiddenName : unit.name;
+  page.values["ticket"] = unit.id.hex();
+  page.set("donor", words(name, donor_link(name)));
+  page.tables.push_back({.id = "steps",
+                         .title = "Tracking",
+                         .columns = {"Step", "Time", "Detail"},
+                         .rows = rows_for(steps_of(unit, facts), row_of_step)});
+  site.keeper.look([&](const stats::Standings& standings) {
+    page.set("team", words(standings.card(unit.team).name, team_link(unit.team)));
+    std::vector<ProjectSummary> projects;
+    if (const stats::ProjectCard* project = standings.projects().find(unit.unit.project))
+      projects.push_back(summary_of(site, standings.projects(), *project));
+    page.set("projects", projects);
+  });
   return page;
 }
 

@@ -29,6 +29,10 @@ struct Earning {
   /// The collector that has it, until the origin does.
   std::optional<std::string> held_by;
 
+  /// It earned nothing, and not because staff have taken its donor out of the stats.
+  [[nodiscard]] bool is_uncredited() const {
+    return fate == Fate::invalid || fate == Fate::released;
+  }
   bool operator==(const Earning&) const = default;
 };
 

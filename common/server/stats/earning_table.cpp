@@ -104,6 +104,12 @@ std::vector<Earning> earnings_of_unit(Transaction& tx, const std::string& projec
       project, run, clone, gen);
 }
 
+std::map<std::string, std::int64_t> count_uncredited(Transaction& tx) {
+  return {std::from_range, tx.rows<std::string, std::int64_t>(
+                               "SELECT name, count(*) FROM earnings"
+                               " WHERE fate IN ('invalid', 'released') GROUP BY name")};
+}
+
 std::map<std::string, std::int64_t> count_held(Transaction& tx) {
   return tx.rows<std::string, std::int64_t>(
              "SELECT held_by, count(*) FROM earnings WHERE held_by IS NOT NULL GROUP BY held_by") |

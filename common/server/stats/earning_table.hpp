@@ -28,6 +28,8 @@ std::vector<Earning> latest_earnings(Transaction& tx, const std::string& name, s
 /// Oldest first.
 std::vector<Earning> earnings_of_unit(Transaction& tx, const std::string& project, std::int64_t run,
                                       std::int64_t clone, std::int64_t gen);
+/// How many of each name's earnings are uncredited.
+std::map<std::string, std::int64_t> count_uncredited(Transaction& tx);
 /// How many results each collector holds.
 std::map<std::string, std::int64_t> count_held(Transaction& tx);
 

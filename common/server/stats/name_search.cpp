@@ -1,7 +1,7 @@
 #include "common/server/stats/name_search.hpp"
 
 #include <cstring>
-#include "common/server/journal/fold_case.hpp"
+#include "common/server/stats/search_key.hpp"
 
 namespace foldpost::stats {
 namespace {
@@ -16,7 +16,7 @@ std::vector<Line<std::string>> read_down(const Ranking<std::string>& ranking,
   for (std::int64_t first = 0; first < ranking.size() && std::ssize(found) < count;
        first += kStride) {
     for (auto& line : ranking.lines(first, kStride)) {
-      if (fold_case(line.key).contains(wanted)) found.push_back(std::move(line));
+      if (search_key(line.key).contains(wanted)) found.push_back(std::move(line));
     }
   }
   keep_best(found, count);
@@ -27,14 +27,18 @@ std::vector<Line<std::string>> read_down(const Ranking<std::string>& ranking,
 
 void NameSearch::add(const std::string& name) {
   starts_.push_back(folded_.size());
-  folded_ += fold_case(name) + '\n';
+  folded_ += search_key(name) + '\n';
   names_.push_back(name);
 }
 
 std::vector<Line<std::string>> NameSearch::find(std::string_view part,
                                                 const Ranking<std::string>& ranking,
                                                 std::int64_t count) const {
-  const std::string wanted = fold_case(part);
+  const std::string wanted = search_key(part);
+  if (wanted.empty()) {
+    const auto line = ranking.find(std::string(part));
+    return line ? std::vector{*line} : std::vector<Line<std::string>>();
+  }
   std::vector<std::size_t> matches;
   for (std::size_t from = 0; from < folded_.size();) {
     const auto* hit = static_cast<const char*>(

@@ -6,7 +6,7 @@
 
 namespace foldpost::stats {
 
-/// Finds donors by any part of their name, without regard to case.
+/// Finds donors by any part of their name, as search_key() compares them.
 class NameSearch {
  public:
   void add(const std::string& name);
@@ -16,7 +16,7 @@ class NameSearch {
                                                     std::int64_t count) const;
 
  private:
-  /// The names, folded, with a line break after each: one scan of this beats a million small ones.
+  /// The names' keys, with a line break after each: one scan of this beats a million small ones.
   std::string folded_;
   std::vector<std::size_t> starts_;
   std::vector<std::string> names_;

@@ -3,9 +3,13 @@
 namespace foldpost::stats {
 
 double pace_of(const Series& series, Time now) {
-  const Days days = pace_days(day_of(now));
-  const std::chrono::duration<double, std::chrono::days::period> length = now - date_of(days.first);
-  return static_cast<double>(sum_of(series, days).points) / length.count();
+  return pace_of(sum_of(series, pace_days(day_of(now))).points, now);
+}
+
+double pace_of(std::int64_t points, Time now) {
+  const std::chrono::duration<double, std::chrono::days::period> length =
+      now - date_of(pace_days(day_of(now)).first);
+  return static_cast<double>(points) / length.count();
 }
 
 std::optional<double> days_to_meet(const Runner& one, const Runner& other) {

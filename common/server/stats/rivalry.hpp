@@ -11,8 +11,14 @@ inline Days pace_days(Day today) {
   return {.first = today - 7, .last = today};
 }
 
+/// The seven days before those, which a trend compares them with.
+inline Days earlier_pace_days(Day today) {
+  return {.first = today - 14, .last = today - 8};
+}
+
 /// Points a day, over pace_days() so far.
 double pace_of(const Series& series, Time now);
+double pace_of(std::int64_t points, Time now);
 
 struct Runner {
   std::int64_t points = 0;

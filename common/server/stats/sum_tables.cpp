@@ -45,7 +45,8 @@ void mend_sums(Transaction& tx, const Movement& gone) {
       WITH totals AS (DELETE FROM name_totals WHERE (name, team, units) = ($1, $2, 0)),
         days AS (DELETE FROM name_days WHERE (name, team, day, units) = ($1, $2, $3, 0)),
         hosts AS (DELETE FROM name_hosts WHERE (name, team, host, donor, units) = ($1, $2, $4, $5, 0)),
-        projects AS (DELETE FROM name_projects WHERE (name, project_name, units) = ($1, $7, 0)),
+        projects AS (
+          DELETE FROM name_projects WHERE (name, project, project_name, units) = ($1, $6, $7, 0)),
         teams AS (DELETE FROM team_days WHERE (team, day, units) = ($2, $3, 0))
       DELETE FROM project_days WHERE (project, project_name, day, units) = ($6, $7, $3, 0))sql",
              gone.name, gone.team, gone.day, gone.host, gone.donor, gone.project,
@@ -96,8 +97,8 @@ void move_sums(Transaction& tx, const std::vector<Movement>& movements) {
           last_at = greatest(total.last_at, excluded.last_at)
       ), projects AS (
         INSERT INTO name_projects AS total
-        SELECT name, project_name, sum(score), sum(units) FROM moved GROUP BY 1, 2
-        ON CONFLICT (name, project_name) DO UPDATE SET
+        SELECT name, project, project_name, sum(score), sum(units) FROM moved GROUP BY 1, 2, 3
+        ON CONFLICT (name, project, project_name) DO UPDATE SET
           score = total.score + excluded.score, units = total.units + excluded.units
       ), teams AS (
         INSERT INTO team_days AS total
@@ -135,8 +136,8 @@ std::vector<std::string> find_wrong_sums(Transaction& tx) {
       ) AS sums GROUP BY name, team, host, donor, score, units, last_at HAVING count(*) <> 2
       UNION SELECT format('the projects of %s', name) FROM (
         SELECT * FROM name_projects UNION ALL
-        SELECT name, project_name, sum(points), count(*) FROM credited GROUP BY 1, 2
-      ) AS sums GROUP BY name, project_name, score, units HAVING count(*) <> 2
+        SELECT name, project, project_name, sum(points), count(*) FROM credited GROUP BY 1, 2, 3
+      ) AS sums GROUP BY name, project, project_name, score, units HAVING count(*) <> 2
       UNION SELECT format('the days of team %s', team) FROM (
         SELECT * FROM team_days UNION ALL
         SELECT team, day, sum(points), count(*) FROM credited GROUP BY 1, 2
@@ -163,14 +164,21 @@ Ranking<Number> rank_teams(Transaction& tx, Days days) {
                               days.first, days.last);
 }
 
-std::map<Number, Ranking<std::string>> rank_members(Transaction& tx) {
-  std::map<Number, Ranking<std::string>> teams;
-  tx.for_each<Number, std::string, Number, Number>(
-      [&](Number team, const std::string& name, Number points, Number units) {
-        teams[team].add(name, {.points = points, .units = units});
+void for_each_stint(Transaction& tx, const std::function<void(Stint)>& visit) {
+  tx.for_each<std::string, Number, Number, Number, Time, Time>(
+      [&](std::string name, Number team, Number points, Number units, Time first, Time last) {
+        visit({.name = std::move(name),
+               .team = team,
+               .score = {.points = points, .units = units},
+               .first_at = first,
+               .last_at = last});
       },
-      "SELECT team, name, score, units FROM name_totals ORDER BY team, score DESC, name");
-  return teams;
+      "SELECT * FROM name_totals ORDER BY team, score DESC, name");
+}
+
+void for_each_member_day(Transaction& tx, Day first, const TakeMemberDay& take) {
+  tx.for_each<Number, std::string, Day, Number>(
+      take, "SELECT team, name, day, score FROM name_days WHERE day >= $1", first);
 }
 
 Score sum_of(const Series& series, Days days) {
@@ -204,14 +212,11 @@ std::map<Number, Series> team_days(Transaction& tx, const std::vector<Number>& t
       teams, days.first, days.last);
 }
 
-std::map<std::string, Series> member_days(Transaction& tx, Number team,
-                                          const std::vector<std::string>& names, Days days) {
-  // OFFSET keeps the planner to one look-up a name: it cannot know how few names there are.
-  return read_series<std::string>(tx, R"sql(
-      SELECT name, day, score, units FROM json_array_elements_text($1) AS wanted, LATERAL (
-        SELECT * FROM name_days WHERE name = wanted.value AND team = $2 AND day BETWEEN $3 AND $4
-        OFFSET 0) AS its)sql",
-                                  names, team, days.first, days.last);
+Series project_days(Transaction& tx, const ProjectId& project, Days days) {
+  return read_series<Number>(tx,
+                             "SELECT 0, day, score, units FROM project_days"
+                             " WHERE project = $1 AND day BETWEEN $2 AND $3",
+                             project, days.first, days.last)[0];
 }
 
 std::vector<Stint> stints_of(Transaction& tx, const std::string& name) {
@@ -219,19 +224,26 @@ std::vector<Stint> stints_of(Transaction& tx, const std::string& name) {
                            name);
 }
 
-std::vector<Stint> first_seen_since(Transaction& tx, Number team, Time since, Number count) {
-  return tx.rows_as<Stint>(
-      "SELECT * FROM name_totals WHERE team = $1 AND first_at >= $2"
-      " ORDER BY first_at DESC, name LIMIT $3",
-      team, since, count);
+std::vector<Stint> stints_after(Transaction& tx, const std::vector<Movement>& movements) {
+  // OFFSET keeps the planner to one look-up for each: it cannot know how few there are.
+  return tx.rows_as<Stint>(R"sql(
+      SELECT moved.*, coalesce(score, 0), coalesce(units, 0), coalesce(first_at, 0), coalesce(last_at, 0)
+      FROM (SELECT DISTINCT * FROM json_to_recordset($1) AS each (name text, team bigint)) AS moved
+      LEFT JOIN LATERAL (
+        SELECT * FROM name_totals WHERE name = moved.name AND team = moved.team OFFSET 0) AS its ON true)sql",
+                           movements);
 }
 
-std::vector<Stint> last_seen_between(Transaction& tx, Number team, Time from, Time until,
-                                     Number count) {
-  return tx.rows_as<Stint>(
-      "SELECT * FROM name_totals WHERE team = $1 AND last_at BETWEEN $2 AND $3"
-      " ORDER BY last_at DESC, name LIMIT $4",
-      team, from, until, count);
+std::int64_t id_of(const std::string& name) {
+  constexpr std::size_t kDigits = 13;
+  return std::stoll(sha256(name).hex().substr(0, kDigits), nullptr, 16);
+}
+
+std::optional<std::string> name_with_id(Transaction& tx, Number id) {
+  return tx.find<std::string>(R"sql(
+      SELECT name FROM name_totals
+      WHERE left(encode(sha256(decode(replace(name, '\', '\\'), 'escape')), 'hex'), 13) = $1)sql",
+                              fmt::format("{:013x}", id));
 }
 
 bool has_points(Transaction& tx, Number team) {
@@ -255,13 +267,16 @@ std::vector<HostLine> hosts_of(Transaction& tx, const std::string& name, Number 
       name, count);
 }
 
-ActiveHosts active_hosts(Transaction& tx, Time now) {
-  return tx
-      .rows_as<ActiveHosts>(R"sql(
-      SELECT count(*) FILTER (WHERE at > $1), count(*) FILTER (WHERE at > $2), count(*)
-      FROM (SELECT max(last_at) AS at FROM name_hosts WHERE last_at > $3 GROUP BY host) AS hosts)sql",
-                            now - 24h, now - (7 * 24h), now - (50 * 24h))
-      .at(0);
+std::vector<HostTime> hosts_seen_since(Transaction& tx, Time since) {
+  return tx.rows_as<HostTime>(
+      "SELECT host, max(last_at) FROM name_hosts WHERE last_at > $1 GROUP BY host", since);
+}
+
+std::vector<HostTime> hosts_after(Transaction& tx, const std::vector<Movement>& movements) {
+  return tx.rows_as<HostTime>(R"sql(
+      SELECT key, coalesce((SELECT max(last_at) FROM name_hosts WHERE host = key), 0) FROM (
+        SELECT DISTINCT decode(host, 'hex') AS key FROM json_to_recordset($1) AS each (host text)) AS moved)sql",
+                              movements);
 }
 
 std::map<std::optional<Number>, ActiveHosts> active_hosts(Transaction& tx, const std::string& name,
@@ -280,18 +295,24 @@ std::map<std::optional<Number>, ActiveHosts> active_hosts(Transaction& tx, const
 
 std::vector<ProjectLine> projects_of(Transaction& tx, const std::string& name) {
   return tx.rows_as<ProjectLine>(
-      "SELECT project_name, score, units FROM name_projects WHERE name = $1 AND project_name <> $2"
-      " ORDER BY score DESC, project_name",
+      "SELECT project, project_name, score, units FROM name_projects"
+      " WHERE name = $1 AND project_name <> $2 ORDER BY score DESC, project_name, project",
       name, std::string(kPublicDebugName));
 }
 
-std::vector<NetworkProject> network_projects(Transaction& tx, Days recent) {
-  return tx.rows_as<NetworkProject>(
-      "SELECT project_name, sum(score), sum(units), project,"
-      " coalesce(sum(score) FILTER (WHERE day BETWEEN $1 AND $2), 0)"
-      " FROM project_days WHERE project_name <> $3"
-      " GROUP BY project, project_name ORDER BY 5 DESC, 2 DESC, project",
-      recent.first, recent.last, std::string(kPublicDebugName));
+std::vector<ProjectLine> network_projects(Transaction& tx, Days days) {
+  return tx.rows_as<ProjectLine>(
+      "SELECT project, project_name, sum(score), sum(units) FROM project_days"
+      " WHERE day BETWEEN $1 AND $2 GROUP BY 1, 2",
+      days.first, days.last);
+}
+
+std::vector<Contributor> contributors_to(Transaction& tx, const ProjectId& project,
+                                         std::optional<Number> most) {
+  return tx.rows_as<Contributor>(
+      "SELECT name, score, units FROM name_projects WHERE project = $1"
+      " ORDER BY score DESC, name LIMIT $2",
+      project, most);
 }
 
 }  // namespace foldpost::stats

@@ -29,8 +29,6 @@ std::vector<std::string> find_wrong_sums(Transaction& tx);
 
 Ranking<std::string> rank_donors(Transaction& tx, Days days);
 Ranking<std::int64_t> rank_teams(Transaction& tx, Days days);
-/// By team, for all time.
-std::map<std::int64_t, Ranking<std::string>> rank_members(Transaction& tx);
 
 /// Days with no units are left out.
 using Series = std::map<Day, Score>;
@@ -41,9 +39,10 @@ Series network_days(Transaction& tx, Days days);
 Series donor_days(Transaction& tx, const std::string& name, Days days);
 std::map<std::int64_t, Series> team_days(Transaction& tx, const std::vector<std::int64_t>& teams,
                                          Days days);
-/// What each has earned for that team.
-std::map<std::string, Series> member_days(Transaction& tx, std::int64_t team,
-                                          const std::vector<std::string>& names, Days days);
+Series project_days(Transaction& tx, const ProjectId& project, Days days);
+using TakeMemberDay =
+    std::function<void(std::int64_t team, const std::string& name, Day day, std::int64_t points)>;
+void for_each_member_day(Transaction& tx, Day first, const TakeMemberDay& take);
 
 /// What one name has earned for one team.
 struct Stint {
@@ -56,11 +55,15 @@ struct Stint {
 
 /// Most points first.
 std::vector<Stint> stints_of(Transaction& tx, const std::string& name);
-/// Both give the latest first.
-std::vector<Stint> first_seen_since(Transaction& tx, std::int64_t team, Time since,
-                                    std::int64_t count);
-std::vector<Stint> last_seen_between(Transaction& tx, std::int64_t team, Time from, Time until,
-                                     std::int64_t count);
+/// By team, and then by rank in it.
+void for_each_stint(Transaction& tx, const std::function<void(Stint)>& visit);
+/// As those movements have left them. One that is gone has no units.
+std::vector<Stint> stints_after(Transaction& tx, const std::vector<Movement>& movements);
+
+/// For Folding@home's tools: the same on every server, and small enough for JavaScript's numbers.
+std::int64_t id_of(const std::string& name);
+std::optional<std::string> name_with_id(Transaction& tx, std::int64_t id);
+
 bool has_points(Transaction& tx, std::int64_t team);
 /// The lowest number that has neither a team nor anybody's points.
 std::int64_t lowest_free_team(Transaction& tx);
@@ -75,6 +78,16 @@ struct HostLine {
 /// The latest first.
 std::vector<HostLine> hosts_of(Transaction& tx, const std::string& name, std::int64_t count);
 
+/// A host's latest credited unit.
+struct HostTime {
+  PublicKey host;
+  Time last_at;
+};
+
+std::vector<HostTime> hosts_seen_since(Transaction& tx, Time since);
+/// As those movements have left them. One that has no unit left has the time 0.
+std::vector<HostTime> hosts_after(Transaction& tx, const std::vector<Movement>& movements);
+
 /// Hosts with a credited unit in the last day, 7 days and 50 days.
 struct ActiveHosts {
   std::int64_t day = 0;
@@ -82,26 +95,27 @@ struct ActiveHosts {
   std::int64_t fifty_days = 0;
 };
 
-ActiveHosts active_hosts(Transaction& tx, Time now);
 /// By team, and under no team for the name as a whole.
 std::map<std::optional<std::int64_t>, ActiveHosts> active_hosts(Transaction& tx,
                                                                 const std::string& name, Time now);
 
 struct ProjectLine {
-  std::string name;
-  Score score;
-};
-
-struct NetworkProject {
-  std::string name;
-  Score score;
   ProjectId id;
-  std::int64_t recent_points = 0;
+  std::string name;
+  Score score;
 };
 
 /// Most points first.
 std::vector<ProjectLine> projects_of(Transaction& tx, const std::string& name);
-/// Most points in the `recent` days first.
-std::vector<NetworkProject> network_projects(Transaction& tx, Days recent);
+std::vector<ProjectLine> network_projects(Transaction& tx, Days days);
+
+struct Contributor {
+  std::string name;
+  Score score;
+};
+
+/// Most points first.
+std::vector<Contributor> contributors_to(Transaction& tx, const ProjectId& project,
+                                         std::optional<std::int64_t> most);
 
 }  // namespace foldpost::stats

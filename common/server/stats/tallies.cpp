@@ -37,6 +37,9 @@ void take_register_record(Transaction& tx, const Envelope& record, Batch& batch)
   if (record.holds<Team>()) {
     if (auto team = registers::team(tx, record.peek<Team>().number))
       batch.teams.push_back(*std::move(team));
+  } else if (record.holds<ProjectNote>()) {
+    if (auto note = registers::note(tx, record.peek<ProjectNote>().project))
+      batch.notes.push_back(*std::move(note));
   } else if (const auto change = FlagChange::of(record)) {
     batch.flags[change->donor] = registers::flags(tx, change->donor);
     mark_stale(tx, change->donor);
@@ -71,31 +74,37 @@ Batch advance(Transaction& tx) {
   }
   const auto stale = take_stale(tx, kStaleInBatch);
   tickets.append_range(stale);
-  if (!tickets.empty()) batch.movements = set_earnings(tx, work_out_earnings(tx, tickets));
+  if (!tickets.empty()) batch.earnings = set_earnings(tx, work_out_earnings(tx, tickets));
+  if (const auto& movements = batch.earnings.movements; !movements.empty()) {
+    batch.stints = stints_after(tx, movements);
+    batch.hosts = hosts_after(tx, movements);
+  }
   tx.execute("UPDATE stats_progress SET position = $1", position);
   batch.is_last = std::ssize(records) < kRecordsInBatch && std::ssize(stale) < kStaleInBatch;
   return batch;
 }
 
-std::vector<Movement> set_earnings(Transaction& tx, const Earnings& earnings) {
+EarningChanges set_earnings(Transaction& tx, const Earnings& earnings) {
   const Earnings saved =
       saved_earnings(tx, std::views::keys(earnings) | std::ranges::to<std::vector>());
   std::vector<TicketId> removed;
   std::vector<Earning> added;
-  std::vector<Movement> movements;
+  EarningChanges changes;
   for (const auto& [ticket, after] : earnings) {
     const std::optional<Earning>& before = saved.at(ticket);
     if (before == after) continue;
     if (before) removed.push_back(ticket);
     if (after) added.push_back(*after);
     if (differ_only_in_custody(before, after)) continue;
+    if (before && before->is_uncredited()) --changes.uncredited[before->name];
+    if (after && after->is_uncredited()) ++changes.uncredited[after->name];
     for (const auto& movement : {movement_of(before, -1), movement_of(after, 1)}) {
-      if (movement) movements.push_back(*movement);
+      if (movement) changes.movements.push_back(*movement);
     }
   }
   if (!removed.empty() || !added.empty()) replace_earnings(tx, removed, added);
-  if (!movements.empty()) move_sums(tx, movements);
-  return movements;
+  if (!changes.movements.empty()) move_sums(tx, changes.movements);
+  return changes;
 }
 
 }  // namespace foldpost::stats

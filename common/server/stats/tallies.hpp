@@ -3,6 +3,7 @@
 // The earnings and their sums in the database, kept a moment behind the journal.
 
 #include "common/protocol/staff_messages.hpp"
+#include "common/records/project_note.hpp"
 #include "common/records/teams.hpp"
 #include "common/server/stats/earning_table.hpp"
 #include "common/server/stats/sum_tables.hpp"
@@ -15,11 +16,21 @@ struct Progress {
   std::int64_t batch = 0;
 };
 
+struct EarningChanges {
+  std::vector<Movement> movements;
+  /// By name: how many more of its earnings are uncredited.
+  std::map<std::string, std::int64_t> uncredited;
+};
+
 /// What one step has changed.
 struct Batch {
   std::int64_t number = 0;
-  std::vector<Movement> movements;
+  EarningChanges earnings;
+  /// Those that the movements have changed.
+  std::vector<Stint> stints;
+  std::vector<HostTime> hosts;
   std::vector<Team> teams;
+  std::vector<ProjectNote> notes;
   std::map<PublicKey, DonorFlags> flags;
   /// Nothing was left for the next step.
   bool is_last = false;
@@ -32,7 +43,7 @@ bool is_up_to_date(Transaction& tx);
 Batch advance(Transaction& tx);
 
 /// Saves these, and moves every sum by the difference.
-std::vector<Movement> set_earnings(Transaction& tx, const Earnings& earnings);
+EarningChanges set_earnings(Transaction& tx, const Earnings& earnings);
 
 /// Works every earning out again from the records, and every sum from the earnings. `tx` is one
 /// snapshot, in which the newest records may be waiting their turn.

@@ -5,7 +5,8 @@
 
 namespace foldpost::web {
 
-/// Turns a page into HTML, SVG or, for `?csv=`, one of its tables into CSV. Any thread may call it.
+/// Turns a page into HTML, SVG, Atom or, for `?csv=`, one of its tables into CSV. Any thread may
+/// call it.
 class Presenter {
  public:
   Presenter(const Site& site, const RolePages& of_role);

@@ -16,8 +16,6 @@ struct Templates::Parts {
 Templates::Templates(const RolePages& of_role) : parts_(std::make_unique<Parts>()) {
   inja::Environment& engine = parts_->engine;
   engine.set_html_autoescape(true);
-  engine.set_trim_blocks(true);
-  engine.set_lstrip_blocks(true);
   engine.set_search_included_templates_in_files(false);
   for (const auto& [path, text] : web_assets()) {
     if (!path.ends_with(".json")) parts_->add(std::filesystem::path(path).filename(), text);

@@ -3,18 +3,23 @@
 #include <spdlog/spdlog.h>
 
 #include "common/server/pages/pages.hpp"
+#include "common/server/stats_api/calls.hpp"
+#include "common/server/web/reader.hpp"
 #include "common/server/web/stats_files.hpp"
 
 namespace foldpost::web {
 namespace {
 
 constexpr Duration kLongestWaitForStats = 10s;
-constexpr std::array kParameters{"csv",  "id",     "limit", "month", "name", "offset",
-                                 "page", "period", "q",     "query", "team", "year"};
+
+std::vector<std::string> parameters_of_pages() {
+  return {"csv", "donors",     "from", "id",   "joined_page", "name",  "order", "page", "period",
+          "q",   "quiet_page", "show", "sort", "team",        "teams", "title", "to"};
+}
 
 }  // namespace
 
-Website::Website(Site site, RolePages of_role, const Throttle::Load& load)
+Website::Website(Site site, RolePages of_role, Admission& admission, const Throttle::Load& load)
     : site_(std::move(site)),
       of_role_(std::move(of_role)),
       presenter_(site_, of_role_),
@@ -51,10 +56,16 @@ Website::Website(Site site, RolePages of_role, const Throttle::Load& load)
   };
   router_.otherwise(
       std::bind_front(&Website::answer, this, Way{.first = quick_, .slow = quick_}, refuse));
+  router_.start_with([&admission](Request& request) {
+    if (const auto address = reader_address(request)) admission.limit_reader(*address);
+    while (!request.path.empty() && request.path.back().empty()) request.path.pop_back();
+  });
   router_.finish_with([](Response& response) {
     // Names are volunteers' text: no browser may take it for anything else.
     response.headers["X-Content-Type-Options"] = "nosniff";
     response.headers.try_emplace("Cache-Control", "no-cache");
+    if (response.content_type == "application/json")
+      response.headers["Access-Control-Allow-Origin"] = "*";
   });
 }
 
@@ -67,7 +78,18 @@ void Website::add_pages() {
   };
   add("/", overview_, network_page);
   add("/donors", bulk_, donors_page);
-  add("/teams", bulk_, teams_page);
+  for (const char* path : {"/teams", "/team"}) add(path, bulk_, teams_page);
+  for (const char* path : {"/projects", "/project"}) add(path, bulk_, projects_page);
+  add("/project/{}", bulk_, project_page);
+  add("/search", bulk_, search_page);
+  add("/compare", bulk_, compare_page);
+  add("/challenge", bulk_, challenge_page);
+  add("/team/{}/feed", bulk_, team_feed);
+  add_stats("/molecule/{}", bulk_, [this](const Asked& asked) {
+    Response response = presenter_.present(molecule_drawing(site_, asked), asked);
+    response.headers["Cache-Control"] = "max-age=86400";
+    return response;
+  });
   add("/join", overview_, join_page);
   add_stats("/download/{}", bulk_, std::bind_front(client_download, std::cref(site_)));
   add("/team/{}", bulk_, team_page);
@@ -75,22 +97,38 @@ void Website::add_pages() {
   for (const char* path : {"/unit", "/unit/{}"}) add(path, bulk_, unit_page);
   add("/badge.svg", bulk_, badge);
   add("/certificate", bulk_, certificate);
+  add_page_without_stats("/status", std::bind_front(status_page, std::cref(site_)));
+  add_page_without_stats("/runbooks", [](const Asked& /*asked*/) {
+    return Page{.form = "runbooks.html", .title = "Runbooks"};
+  });
   for (const RolePage& page : of_role_) {
-    const Make make = [this, &page](const Asked& asked) {
+    add_page_without_stats(page.path, [&page](const Asked& asked) {
       asked.expect_slowness();
-      return presenter_.present(
-          {.form = page.path, .title = page.title, .values = page.values().as_object()}, asked);
-    };
-    router_.add(
-        "GET", page.path,
-        std::bind_front(&Website::answer, this, Way{.first = quick_, .slow = overview_}, make));
+      return Page{.form = page.path, .title = page.title, .values = page.values().as_object()};
+    });
   }
 }
 
+void Website::add_page_without_stats(const std::string& path,
+                                     std::function<Page(const Asked&)> build) {
+  const Make make = [this, build = std::move(build)](const Asked& asked) {
+    return presenter_.present(build(asked), asked);
+  };
+  router_.add(
+      "GET", path,
+      std::bind_front(&Website::answer, this, Way{.first = quick_, .slow = overview_}, make));
+}
+
 void Website::add_api() {
-  for (const auto& [path, call] : api_routes()) {
-    add_stats("/api" + path, bulk_, [this, call](const Asked& asked) {
+  for (const ApiRoute& route :
+       std::array{donor_calls(), team_calls(), project_calls()} | std::views::join) {
+    const Make make = [this, call = route.answer](const Asked& asked) {
       return Response{.body = boost::json::serialize(call(site_, asked))};
+    };
+    const Way way{.first = quick_, .slow = bulk_, .parameters = route.parameters};
+    router_.add("GET", "/api" + route.path, [this, route, way, make](Request& request) {
+      route.check_query(request.query);
+      return answer_stats(way, make, request);
     });
   }
   add_stats("/api/openapi.json", bulk_,
@@ -100,12 +138,14 @@ void Website::add_api() {
 }
 
 void Website::add_stats(const std::string& path, ReaderQueue& slow, Make make) {
-  router_.add("GET", path,
-              std::bind_front(&Website::answer_stats, this, Way{.first = quick_, .slow = slow},
-                              std::move(make)));
+  router_.add(
+      "GET", path,
+      std::bind_front(&Website::answer_stats, this,
+                      Way{.first = quick_, .slow = slow, .parameters = parameters_of_pages()},
+                      std::move(make)));
 }
 
-Task<Response> Website::answer_stats(Way way, const Make& make, Request& request) {
+Task<Response> Website::answer_stats(const Way& way, const Make& make, Request& request) {
   os::Event& caught_up = site_.keeper.caught_up();
   if (caught_up.mark() == 0) co_await net::wait_for(caught_up, 0, kLongestWaitForStats);
   const Make when_ready = [&](const Asked& asked) {
@@ -119,17 +159,20 @@ Task<Response> Website::answer_stats(Way way, const Make& make, Request& request
   co_return co_await answer(way, when_ready, request);
 }
 
-Task<Response> Website::answer(Way way, const Make& make, Request& request) {
+Task<Response> Website::answer(const Way& way, const Make& make, Request& request) {
   const bool is_api = !request.path.empty() && request.path.front() == "api";
-  Asked asked{.path = request.path,
+  Asked asked{.site_url = url_seen_by_reader(request),
+              .encoded_path = request.encoded_path,
+              .path = request.path,
               .captures = request.captures,
               .query = request.query,
               .only_reads = request.method == "GET" || request.method == "HEAD",
               .wants_page = !is_api && request.header("Accept").contains("text/html")};
-  // Tools add a parameter of their own to get past caches, and would get past the cache.
-  std::erase_if(asked.query,
-                [](const auto& each) { return !std::ranges::contains(kParameters, each.first); });
-  const std::string key = asked.only_reads ? asked.link_with({}) : "";
+  std::erase_if(asked.query, [&](const auto& each) {
+    return !std::ranges::contains(way.parameters, each.first);
+  });
+  const std::string key =
+      asked.only_reads ? link_to(asked.site_url + asked.encoded_path, asked.query) : "";
   const auto work = [&] { return make_or_explain(make, asked); };
   Response response;
   try {
@@ -138,7 +181,6 @@ Task<Response> Website::answer(Way way, const Make& make, Request& request) {
     asked.in_slow_queue = true;
   }
   if (asked.in_slow_queue) response = co_await way.slow.answer(key, work, true);
-  if (is_api) response.headers["Access-Control-Allow-Origin"] = "*";
   co_return response;
 }
 

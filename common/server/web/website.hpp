@@ -1,5 +1,6 @@
 #pragma once
 
+#include "common/server/admission/admission.hpp"
 #include "common/server/web/presenter.hpp"
 #include "common/server/web/reader_queue.hpp"
 
@@ -8,7 +9,7 @@ namespace foldpost::web {
 /// The routes of the public listener.
 class Website {
  public:
-  Website(Site site, RolePages of_role, const Throttle::Load& load);
+  Website(Site site, RolePages of_role, Admission& admission, const Throttle::Load& load);
 
   [[nodiscard]] const Router& router() const { return router_; }
   /// Call once no handler runs.
@@ -21,14 +22,17 @@ class Website {
   struct Way {
     ReaderQueue& first;
     ReaderQueue& slow;
+    /// The others are dropped, or they would get past the cache.
+    std::vector<std::string> parameters;
   };
 
   /// Its answer waits until the stats have been read in.
   void add_stats(const std::string& path, ReaderQueue& slow, Make make);
+  void add_page_without_stats(const std::string& path, std::function<Page(const Asked&)> build);
   void add_pages();
   void add_api();
-  Task<Response> answer_stats(Way way, const Make& make, Request& request);
-  Task<Response> answer(Way way, const Make& make, Request& request);
+  Task<Response> answer_stats(const Way& way, const Make& make, Request& request);
+  Task<Response> answer(const Way& way, const Make& make, Request& request);
   [[nodiscard]] Response make_or_explain(const Make& make, const Asked& asked) const;
 
   Site site_;

@@ -1,11 +1,9 @@
 """OpenMM's real CUDA plugin and NVRTC, in the sandbox, on the stand-in driver."""
 
-import contextlib
 import json
 import os
 import re
 import shutil
-import subprocess
 import tempfile
 import time
 from pathlib import Path
@@ -65,12 +63,6 @@ def card(tmp_path, tmp_path_factory):
     yield card
     for core in card.cores:
         core.close()
-
-
-def start_spinning(stack):
-    process = stack.enter_context(subprocess.Popen(["sh", "-c", "while :; do :; done"]))
-    stack.callback(process.kill)
-    return process
 
 
 def kernels_in(folder):
@@ -175,11 +167,9 @@ def test_a_spinning_core_goes_over_to_blocking_when_the_machine_gets_busy(card, 
 
 def test_a_core_that_starts_on_a_busy_machine_does_not_spin(card, water):
     (card.folder / "tuning.json").write_text(json.dumps({"spin": True, "pme_stream": False}))
-    with contextlib.ExitStack() as others:
-        core = card.start(card.job(water, 500, tuned=True))
-        for process in (core.process, *(start_spinning(others) for _ in range(2))):
-            os.sched_setaffinity(process.pid, {min(os.sched_getaffinity(0))})
-        assert not core.result()["settings"]["spin"]
+    card.hide_real_load()
+    del card.driver.environment["WAITING_TIME"]
+    assert not card.start(card.job(water, 500, tuned=True)).result()["settings"]["spin"]
 
 
 @pytest.mark.parametrize("free_mb", [6000, 100])

@@ -49,6 +49,7 @@ def test_a_follower_starts_again_when_its_peer_has_been_rolled_back(pair, argon,
 
 def test_a_cursor_whose_hash_does_not_match_reads_from_zero(alone, argon, host):
     alone.add_project(argon, clones=2)
+    wait_for(lambda: alone.count_records("project-note"), "the project's note")
     tickets = [host.take(alone), host.take(alone)]
 
     def page(query):
@@ -56,9 +57,9 @@ def test_a_cursor_whose_hash_does_not_match_reads_from_zero(alone, argon, host):
 
     end = page({})["next"]
     assert page({"after": end})["records"] == []
-    assert page({"after": end | {"hash": "0" * 64}})["records"][1:] == tickets
+    assert page({"after": end | {"hash": "0" * 64}})["records"][3:] == tickets
     filtered = page({"only": {tickets[0]["payloadType"]: [host.key.public]}})
-    assert (filtered["records"][1:], filtered["next"], filtered["at_end"]) == ([], end, True)
+    assert (filtered["records"][3:], filtered["next"], filtered["at_end"]) == ([], end, True)
 
 
 def test_unknown_types_and_fields_are_kept_as_signed(network):

@@ -1,22 +1,7 @@
 """Every result is on two servers, or on its host, until a backup or an archive has it."""
 
-import os
-import tempfile
-from pathlib import Path
-
-import pytest
-
 from rig import wire
-from rig.processes import BUILD, DAY, HOUR, run, wait_for
-
-
-@pytest.fixture
-def other_disk(tmp_path):
-    place = next(
-        each for each in (BUILD, "/dev/shm") if os.stat(each).st_dev != tmp_path.stat().st_dev
-    )
-    with tempfile.TemporaryDirectory(dir=place) as folder:
-        yield Path(folder)
+from rig.processes import DAY, HOUR, run, wait_for
 
 
 def kept_by(client):

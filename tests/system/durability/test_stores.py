@@ -178,10 +178,13 @@ def test_clean_up_takes_orphans_and_spare_results_from_the_store(stored_pair, st
     collector.verdict(result)
     collector.wait_for_status(forwarded=1)
     orphan, stranger = origin.object_of(wire.sha256(b"orphan")), f"{origin.prefix}/00/notes.txt"
+    origin.stop()
+    finding = "found 1 file that no result"
+    found_before = origin.log.count(finding)
     assert store.write(orphan, b"orphan")
     assert store.write(stranger, b"not a blob")
-    origin.restart()
-    origin.wait_for_log("found 1 file that no result")
+    origin.start()
+    origin.wait_for_log(finding, found_before + 1)
 
     for server in stored_pair:
         server.clock.shift(8 * DAY)

@@ -120,7 +120,8 @@ def test_a_server_gets_a_new_key_and_its_old_receipts_still_verify(pair, argon, 
         wire.signer(json.loads(file.read_text())["receipt"])
         for file in client.folder.glob("receipts/*")
     }
-    assert signers == {old_keys[0].public, origin.key.public}
+    # The client may try the origin's old key first, and so turn to the collector.
+    assert signers - {collector.key.public} == {old_keys[0].public, origin.key.public}
     for key in old_keys:
         assert wire.call(origin.port, key, "POST", "/v1/journal", {})[0] == 403
         assert wire.call(origin.port, key, "GET", "/v1/staff/status")[0] == 403

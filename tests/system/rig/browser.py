@@ -8,7 +8,7 @@ from selenium import webdriver
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.by import By
 
-from rig.processes import wait_for
+from rig.processes import ROOT, wait_for
 
 FLAGS = [
     *("--headless", "--disable-gpu", "--disable-quic", "--disable-dev-shm-usage", "--no-first-run"),
@@ -16,6 +16,11 @@ FLAGS = [
     "--host-resolver-rules=MAP other.example 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     "--no-proxy-server",
 ]
+AXE = ROOT / "build/web/node_modules/axe-core/axe.min.js"
+FIND_BARRIERS = """axe.run({resultTypes: ['violations']})
+  .then(found => arguments[0](found.violations
+  .filter(each => ['serious', 'critical'].includes(each.impact))
+  .map(each => `${each.id}: ${each.nodes[0].html}`)))"""
 
 
 class Browser(webdriver.Chrome):
@@ -64,10 +69,22 @@ class Browser(webdriver.Chrome):
         self.tab_to(selector)
         self.type(Keys.ENTER)
 
-    def check_looks(self, name):
+    def texts(self, selector):
+        script = "return [...document.querySelectorAll(arguments[0])].map(each => each.textContent)"
+        return self.execute_script(script, selector)
+
+    def follow(self, text, within="body"):
+        self.one(within).find_element(By.LINK_TEXT, text).click()
+
+    def check_accessible(self):
+        self.execute_script(AXE.read_text())
+        barriers = self.execute_async_script(FIND_BARRIERS)
+        assert not barriers, (self.current_url, barriers)
+
+    def check_looks(self, name, check=lambda: None):
         """Wide and narrow, light and dark. FOLDPOST_SCREENSHOTS names a folder for pictures."""
         backgrounds = set()
-        for width, scheme in ((360, "dark"), (360, "light"), (1000, "dark"), (1000, "light")):
+        for width, scheme in ((360, "dark"), (360, "light"), (1280, "dark"), (1280, "light")):
             feature = {"name": "prefers-color-scheme", "value": scheme}
             self.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": [feature]})
             screen = {"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": False}
@@ -78,6 +95,8 @@ class Browser(webdriver.Chrome):
                 f"{name} to fit",
             )
             backgrounds.add(self.one("body").value_of_css_property("background-color"))
+            if (width, scheme) in ((360, "dark"), (1280, "light")):
+                check()
             if folder := os.environ.get("FOLDPOST_SCREENSHOTS"):
                 screen["height"] = self.execute_script(f"{root}.scrollHeight")
                 self.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)

@@ -188,13 +188,15 @@ class Server(Daemon):
         return out
 
     def journal(self):
-        """All of it, read as a peer would."""
+        """As a peer would read it, but for projects' notes, which come in their own time."""
         envelopes, query = {}, {}
         while True:
             page = wire.call_json(self.port, self.key, "POST", "/v1/journal", query)
             envelopes |= {wire.record_hash(each): each for each in page["records"]}
             if page["at_end"]:
-                return list(envelopes.values())
+                return [
+                    each for each in envelopes.values() if ".project-" not in each["payloadType"]
+                ]
             query = {"after": page["next"]}
 
     def records(self, kind):

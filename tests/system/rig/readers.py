@@ -8,6 +8,8 @@ from urllib.parse import urlencode
 from rig.host import Host
 from rig.processes import wait_for
 
+# Monday 3 August 2026, at noon.
+MONDAY = 1_785_758_400_000
 AWKWARD_NAMES = [
     *("<script>", "=SUM(A1)", "O'Brien [FR]", "100%/day", "12345", "李雷"),
     *('"><img src=x onerror=alert(1)>', "{{ 7 * 7 }}", "a+b &c=#?", "..", "monthly", "'; --"),
@@ -51,3 +53,7 @@ def earn(origin, name, team, units=1):
 def wait_for_stats_to_settle(server):
     """A short stats file is made only once the server has taken all its records in."""
     server.stats()
+
+
+def wait_for_page(server, target, text):
+    wait_for(lambda: text in server.web(target)[1].decode(), f"'{text}' at {target}")

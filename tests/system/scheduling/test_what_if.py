@@ -70,6 +70,10 @@ def test_files_as_spreadsheets_save_them_give_the_same_answer(tmp_path, saved):
         ({"trace": TRACE + '5,"hep\n",1,1\n'}, "line 4: a quote is left open"),
         ({"tree": TREE + "lep,Physics,1,\n"}, "the parent of lep is Physics, which has no row"),
         ({"tree": TREE + "hep,,2,\n"}, "hep is listed twice"),
+        ({"tree": TREE + "lep,,1.200,\n"}, "line 5: shares is '1.200', which could be a fraction"),
+        ({"tree": TREE + "lep,,1,2.500\n"}, "write 2.5000 or 2500"),
+        ({"trace": TRACE.replace(",", ";") + "5;hep;1.500;1\n"}, "duration_s is '1.500'"),
+        ({"tree": TREE + "Total,,5,\n"}, "line 5: the row 'Total' looks like a spreadsheet's sum"),
         ({"tree": "group,parent,shares\na,b,1\nb,a,1\n"}, "itself"),
     ],
 )

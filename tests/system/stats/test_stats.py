@@ -1,32 +1,30 @@
-"""The stats files, the API and the tables, on real servers."""
+"""The stats files and the tables, on real servers."""
 
 import bz2
 import contextlib
 import http.client
-import json
 import re
 from urllib.parse import quote
 from xml.etree import ElementTree
 
-import jsonschema
-import openapi_spec_validator
 import pytest
 
 from rig.host import Host
 from rig.processes import DAY, HOUR, wait_for
 from rig.readers import (
     AWKWARD_NAMES,
+    MONDAY,
     api,
     columns,
     earn,
     table,
     wait_for_api,
+    wait_for_page,
     wait_for_stats_to_settle,
 )
+from rig.schema import UNDO_SCHEMA_16
 
-# Monday 3 August 2026, at noon.
-MONDAY = 1_785_758_400_000
-UNDO_SCHEMA_6 = """
+UNDO_SCHEMA_6 = f"""{UNDO_SCHEMA_16}
     DROP TABLE teams, donor_flags, project_notes, stats_progress, earnings, stale_earnings,
       name_days, name_hosts, name_projects, team_days, project_days;
     ALTER TABLE name_totals DROP first_at, DROP last_at;
@@ -53,6 +51,8 @@ def test_a_collector_shows_the_points_while_the_origin_is_down_and_all_agree_aft
     network.start(origin, east, west)
     origin.add_project(argon, clones=4, description="Why argon <freezes>", cause="physics")
     earn(origin, "bo", 2)
+    for server in (east, west):
+        wait_for_page(server, "/project/argon", "physics")
     hosts = [Host("ada", 1), Host("Ada", 1), Host("李雷", 2)]
     good, other, bad = (host.work(origin) for host in hosts)
     bad = bad.changed({"frames": b"not frames"})
@@ -100,76 +100,6 @@ def test_a_collector_shows_the_points_while_the_origin_is_down_and_all_agree_aft
     network.audit()
 
 
-def test_the_api_has_exactly_the_keys_that_tools_read_and_fits_its_description(alone, argon):
-    alone.clock.stop_at(MONDAY)
-    alone.add_project(argon, "18201", gens=3)
-    ada = earn(alone, "ada", 7, units=2)
-    earn(alone, "bo", 0)
-    wait_for_stats_to_settle(alone)
-    ada_id, bo_id = (api(alone, f"/user/{name}")["id"] for name in ("ada", "bo"))
-    seen = {"last": "2026-08-03 12:00:00", "active_50": 1, "active_7": 1}
-    score = {"score": 2000, "wus": 2}
-    row = {"name": "ada", "id": ada_id, "rank": 1} | score
-    team = {"id": 7, "name": "Team 7", "founder": "", "url": "", "logo": "", "rank": 1} | score
-    user = (
-        row
-        | seen
-        | {"users": 2, "teams": [{"team": 7, "name": "Team 7"} | score | seen], "projects": [18201]}
-    )
-    unit = {
-        "user": "ada",
-        "team": 7,
-        "cpuid": ada.key.public[:16].upper(),
-        "credit": 1000,
-        "days": 0,
-        "code": "Ok",
-    }
-    answers = {
-        "/user/{name}": ("/user/ada", user),
-        "/user": ("/user?limit=1", [row]),
-        "/user/monthly": ("/user/monthly?month=8&year=2026&limit=1", [row | {"credit": 2000}]),
-        "/search/user": ("/search/user?query=AD", [row]),
-        "/team": ("/team?limit=1", [team]),
-        "/team/monthly": ("/team/monthly?limit=1", [team | {"credit": 2000}]),
-        "/team/find": ("/team/find?name=Team+7", team),
-        "/team/{id}": ("/team/7", team),
-        "/team/{id}/members": (
-            "/team/0/members",
-            [["name", "id", "rank", "score", "wus"], ["bo", bo_id, 2, 1000, 1]],
-        ),
-        "/project/{project}/run/{run}/clone/{clone}/gen/{gen}": (
-            "/project/18201/run/0/clone/0/gen/1",
-            [unit | dict.fromkeys(("assign_time", "credit_time"), seen["last"])],
-        ),
-    }
-    description = api(alone, "/openapi.json")
-    openapi_spec_validator.validate(description)
-    assert description["paths"].keys() == answers.keys()
-    for path, (target, expected) in answers.items():
-        assert api(alone, target) == expected, target
-        content = description["paths"][path]["get"]["responses"]["200"]["content"]
-        jsonschema.validate(
-            expected,
-            content["application/json"]["schema"] | {"components": description["components"]},
-        )
-
-    for target, status, reason in [
-        ("/user/Ada", 404, "case-sensitive"),
-        ("/team/8", 404, "there is no team 8"),
-        ("/team/8/members", 404, "there is no team 8"),
-        ("/team/find?name=None", 404, "no team is named None"),
-        ("/team/seven", 400, "whole number"),
-        ("/user/monthly?month=13", 400, "from 1 to 12"),
-        ("/user?limit=1001", 400, "from 1 to 1000"),
-        ("/user/%FF", 400, "not UTF-8"),
-        ("/search/user?query=%00", 400, "control character"),
-        ("/search/user?query=" + "x" * 101, 400, "1 to 100"),
-        ("/users", 404, "nothing at /api/users"),
-    ]:
-        answer = alone.web("/api" + target)
-        assert answer[0] == status and reason in json.loads(answer[1])["error"], target
-
-
 def test_any_name_stays_text_in_files_json_csv_svg_and_links(alone, argon):
     alone.add_project(argon, gens=len(AWKWARD_NAMES))
     for name in AWKWARD_NAMES:
@@ -183,7 +113,7 @@ def test_any_name_stays_text_in_files_json_csv_svg_and_links(alone, argon):
 
     for page, name, heading in [("/donors", "board", "Donor"), ("/team/7", "members", "Member")]:
         cells = [row[heading] for row in table(alone, page, name)]
-        assert [cell.removeprefix("'") for cell in cells] == in_order
+        assert sorted(cell.removeprefix("'") for cell in cells) == in_order
         assert not [cell for cell in cells if re.match(r"[=+@-]|\d+$", cell)]
     for name in AWKWARD_NAMES:
         escaped = quote(name, safe="")
@@ -277,7 +207,7 @@ def test_a_hosts_own_words_stay_off_the_public_page(alone, argon, host):
     failed = host.failure(host.take(alone)).changed(failure="cannot write /home/ada/state")
     host.deliver(alone, failed)
     assert "/home/ada" in alone.verdict(failed)["reason"]
-    assert steps_of(alone, failed)[-1] == ("Not needed", True)
+    assert steps_of(alone, failed)[-1] == ("Failed on its host", True)
     assert b"/home/ada" not in alone.web(f"/unit/{failed.id}")[1]
 
 
@@ -287,6 +217,7 @@ def test_a_database_of_schema_5_opens_with_its_stats_and_what_newer_peers_sent(a
     client.command("team", "create", "--name", "Helix")
     earn(alone, "ada", 1, units=2)
     alone.staff("donor", "hide", earn(alone, "bo", 0).donor.public)
+    wait_for_page(alone, "/project/argon", "Cold")
     before = rows_of_files(alone)
     assert before[0].endswith(b"ada\t2000\t2\t1\nAnonymous\t1000\t1\t0\n")
     alone.stop()
@@ -295,6 +226,19 @@ def test_a_database_of_schema_5_opens_with_its_stats_and_what_newer_peers_sent(a
     alone.start()
     assert rows_of_files(alone) == before
     assert columns(table(alone, "/", "projects"), "What it is for") == [("Cold",)]
+    alone.network.audit()
+
+
+def test_a_database_of_schema_15_opens_with_each_projects_donors(alone, argon):
+    alone.add_project(argon, gens=2)
+    earn(alone, "a\\b", 1, units=2)
+    wait_for_stats_to_settle(alone)
+    alone.stop()
+    with alone.postgres_alone():
+        assert alone.sql(UNDO_SCHEMA_16 + "ALTER TABLE name_projects DROP project").returncode == 0
+    alone.start()
+    assert columns(table(alone, "/project/argon", "donors"), "Donor", "Units") == [("a\\b", "2")]
+    assert api(alone, f"/uid/{api(alone, '/user')[0]['id']}")["name"] == "a\\b"
     alone.network.audit()
 
 

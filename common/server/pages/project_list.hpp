@@ -1,0 +1,32 @@
+#pragma once
+
+#include "common/server/pages/page.hpp"
+
+namespace foldpost::web {
+
+/// A project as lists show it. Text that is not known is empty.
+struct ProjectSummary {
+  ProjectId id;
+  std::string name;
+  std::string link;
+  std::string picture;
+  std::string cause;
+  std::string description;
+  /// "Running", "Paused"...
+  std::string stage;
+  bool is_running = false;
+  /// It has not been removed, nor has its server been retired.
+  bool is_current = true;
+  std::optional<std::int64_t> percent;
+  stats::Score score;
+  std::int64_t recent_points = 0;
+};
+
+ProjectSummary summary_of(const Site& site, const stats::ProjectCatalog& projects,
+                          const stats::ProjectCard& project);
+/// Those that are running first, and among them the busiest of the last week.
+std::vector<ProjectSummary> list_projects(const Site& site);
+/// For its CSV.
+Table table_of_projects(std::vector<ProjectSummary> projects);
+
+}  // namespace foldpost::web

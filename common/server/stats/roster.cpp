@@ -1,0 +1,75 @@
+#include "common/server/stats/roster.hpp"
+
+#include <strings.h>
+
+namespace foldpost::stats {
+namespace {
+
+bool is_listed_before(const std::string& name, const std::string& other) {
+  const int order = strcasecmp(name.c_str(), other.c_str());
+  return order != 0 ? order < 0 : name < other;
+}
+
+}  // namespace
+
+std::int64_t Member::points_in(Days days) const {
+  std::int64_t sum = 0;
+  for (const auto& [day, points] : recent) sum += days.contain(day) ? points : 0;
+  return sum;
+}
+
+Roster::Roster(std::vector<Member> members) : members_(std::move(members)) {
+  std::ranges::sort(members_, is_listed_before, &Member::name);
+}
+
+std::vector<Member>::iterator Roster::place_of(const std::string& name) {
+  return std::ranges::lower_bound(members_, name, is_listed_before, &Member::name);
+}
+
+void Roster::set(const Stint& stint) {
+  auto member = place_of(stint.name);
+  const bool is_here = member != members_.end() && member->name == stint.name;
+  if (stint.score.units == 0) {
+    if (is_here) members_.erase(member);
+    return;
+  }
+  if (!is_here) member = members_.insert(member, {.name = stint.name});
+  member->score = stint.score;
+  member->first_at = stint.first_at;
+  member->last_at = stint.last_at;
+}
+
+void Roster::add_points(const std::string& name, Day day, std::int64_t points, Day first_kept) {
+  const auto member = place_of(name);
+  if (member == members_.end() || member->name != name) return;
+  auto& recent = member->recent;
+  const auto same = std::ranges::find(recent, day, &std::pair<Day, std::int64_t>::first);
+  if (same == recent.end()) {
+    recent.emplace_back(day, points);
+  } else {
+    same->second += points;
+  }
+  std::erase_if(recent, [&](const auto& each) { return each.first < first_kept; });
+}
+
+Roster::Selection Roster::select(const SortKey& key) const {
+  Selection selection;
+  selection.keyed_.reserve(members_.size());
+  for (const Member& member : members_) {
+    if (const auto its = key(member)) selection.keyed_.emplace_back(*its, &member);
+  }
+  return selection;
+}
+
+std::vector<Member> Roster::Selection::take(std::int64_t first, std::int64_t count) {
+  const auto from = keyed_.begin() + std::min(first, size());
+  const auto until = keyed_.begin() + std::min(first + count, size());
+  std::ranges::nth_element(keyed_, until);
+  std::nth_element(keyed_.begin(), from, until);
+  std::sort(from, until);
+  return {std::from_range,
+          std::ranges::subrange(from, until) |
+              std::views::transform([](const auto& each) { return *each.second; })};
+}
+
+}  // namespace foldpost::stats

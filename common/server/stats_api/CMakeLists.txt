@@ -1,0 +1,1 @@
+foldpost_library(stats_api pages)

@@ -1,0 +1,25 @@
+#pragma once
+
+// The routes that Folding@home's third-party tools read. web/assets/openapi.json describes them.
+
+#include "common/server/pages/site.hpp"
+
+namespace foldpost::web {
+
+struct ApiRoute {
+  std::string path;
+  /// It may block.
+  Json (*answer)(const Site& site, const Asked& asked);
+  /// Those that it applies.
+  std::vector<std::string> parameters;
+
+  /// Throws BadInput for any other, since the answer would pass for a filtered one.
+  void check_query(const Query& query) const;
+};
+
+/// Each list is in the order in which its routes are to be matched.
+std::vector<ApiRoute> donor_calls();
+std::vector<ApiRoute> team_calls();
+std::vector<ApiRoute> project_calls();
+
+}  // namespace foldpost::web
