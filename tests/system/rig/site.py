@@ -1,7 +1,7 @@
 """A server's public pages, in a browser."""
 
 FIND_CUT_OFF = """return [...document.querySelectorAll('td, h1, input, textarea')]
-  .filter(each => (each.textContent || each.matches('input')) && !each.closest('.wide'))
+  .filter(each => each.textContent || each.matches('input'))
   .filter(each => !each.checkVisibility() || each.getBoundingClientRect().right > innerWidth)
   .map(each => each.outerHTML)"""
 LOAD_PICTURES = """Promise.allSettled([...document.images].map(each => {

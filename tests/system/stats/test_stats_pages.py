@@ -161,11 +161,11 @@ def test_a_project_has_a_page_from_the_start_on_every_server_and_through_an_outa
     check_page(browser, "project-new")
 
     earn(origin, "ada", 1, units=2)
-    wait_for_page(collector, "/project/argon", "50%")
+    wait_for_page(collector, "/project/argon", ">50%<")
     for server in pair:
-        server.clock.shift(DAY // 2)
+        server.clock.shift(DAY)
     earn(origin, "bo", 1)
-    wait_for_page(collector, "/project/argon", "75%")
+    wait_for_page(collector, "/project/argon", ">75%<")
     wait_for_page(collector, "/project/argon", "3,000")
     origin.kill()
     collector.restart()
@@ -177,7 +177,8 @@ def test_a_project_has_a_page_from_the_start_on_every_server_and_through_an_outa
     assert facts["A unit pays"].startswith("1,000 points") and "200 steps" in facts["A unit takes"]
     done, time_left, points, _ = browser.texts(".value")
     assert (done, time_left[-2:], points) == ("75%", " h", "3,000")
-    assert browser.one("#progress i:last-child").get_dom_attribute("style") == "height: 75%"
+    bars = "return [...document.querySelectorAll('#progress i')].map(bar => bar.style.height)"
+    assert browser.execute_script(bars)[-3:] == ["0%", "50%", "75%"]
     assert column(browser, "donors", "Donor") == ["ada", "bo"]
     check_page(browser, "project")
 
