@@ -82,14 +82,6 @@ std::optional<Obstacle> obstacle_for_all(const Census& census, const ProjectBook
   return nearest;
 }
 
-std::optional<std::string> why_kept_from(const Scheduler::Asker& asker,
-                                         const ProjectBook& project) {
-  if (const auto own = asker.kept_from.find(project.terms.id); own != asker.kept_from.end())
-    return own->second;
-  // While other hosts have its units, one that was turned away explains little.
-  return project.tickets == 0 ? asker.kept_from_all : std::nullopt;
-}
-
 }  // namespace
 
 BudgetReport report_budgets(const Scheduler& scheduler, const Stoppage& stoppage) {
@@ -126,7 +118,8 @@ BudgetReport report_budgets(const Scheduler& scheduler, const Stoppage& stoppage
          .running = project->rate,
          .ready = project->ready,
          .waiting = why_waiting(scheduler, *project, stoppage),
-         .debug = settings.debug});
+         .debug = settings.debug,
+         .id = project->terms.id});
   }
   return report;
 }
@@ -142,8 +135,10 @@ std::optional<std::string> why_waiting(const Scheduler& scheduler, const Project
     return fmt::format("the group {} is {}", capped->name,
                        capped->cap == 0 ? "paused, with a cap of 0" : "at its cap");
   }
-  if (const auto reason = why_kept_from(scheduler.last_asker, project))
-    return "the last host that asked " + *reason;
+  const Scheduler::Asker& asker = scheduler.last_asker;
+  // Hosts that are turned away are not in the census.
+  if (census.devices == 0 && asker.kept_from_all)
+    return "the last host that asked " + *asker.kept_from_all;
   if (census.devices == 0) return "no host is asking for work";
   if (const auto obstacle = obstacle_for_all(census, project)) {
     return fmt::format("it needs {}, and none is online", need_behind(*obstacle, settings));
@@ -152,8 +147,12 @@ std::optional<std::string> why_waiting(const Scheduler& scheduler, const Project
     return fmt::format("it needs {}, unlike the last that asked",
                        need_behind(*project.obstacle, settings));
   }
+  const auto or_kept_from = [&](const char* usual) {
+    const auto reason = asker.kept_from.find(project.terms.id);
+    return reason == asker.kept_from.end() ? usual : "the last host that asked " + reason->second;
+  };
   if (project.lane == Lane::debug) {
-    return scheduler.is_debug_lane_open() ? "it goes to the next device that is free"
+    return scheduler.is_debug_lane_open() ? or_kept_from("it goes to the next device that is free")
                                           : "the debug lane is full";
   }
   const auto& accounts = books.accounts();
@@ -161,13 +160,14 @@ std::optional<std::string> why_waiting(const Scheduler& scheduler, const Project
       accounts | std::views::take(books.tree().size()),
       [](const AccountBook& account) { return account.aim > 0 && account.demand > account.rate; });
   if (project.lane == Lane::unbudgeted) {
-    return budgeted_waits ? "budgeted work goes first" : "it goes to the next device that is free";
+    return budgeted_waits ? "budgeted work goes first"
+                          : or_kept_from("it goes to the next device that is free");
   }
   const AccountBook& account = accounts[project.account];
   constexpr double kNearly = 0.95;
   return account.rate > kNearly * account.aim
              ? "its group has its share of the fleet"
-             : "its group is under its share, and gets devices as they come free";
+             : or_kept_from("its group is under its share, and gets devices as they come free");
 }
 
 DeviceReport report_device(const Device& device, Time now) {

@@ -93,6 +93,7 @@ struct ProjectStanding {
   std::int64_t ready = 0;
   std::optional<std::string> waiting;
   std::optional<bool> debug;
+  std::optional<ProjectId> id;
 };
 
 struct BudgetReport {

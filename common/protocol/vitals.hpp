@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <ranges>
 #include <string>
 #include <vector>
 #include "common/base/json.hpp"
@@ -8,6 +9,7 @@
 namespace foldpost {
 
 enum class Trouble : std::uint8_t {
+  no_database,
   retired,
   no_room,
   drained,
@@ -20,7 +22,7 @@ enum class Trouble : std::uint8_t {
   hoarding,
   unknown
 };
-BOOST_DESCRIBE_ENUM(Trouble, retired, no_room, drained, no_collector, clock, unchecked,
+BOOST_DESCRIBE_ENUM(Trouble, no_database, retired, no_room, drained, no_collector, clock, unchecked,
                     damaged_file, one_copy, old_backup, hoarding)
 
 /// Something that staff should act on. Its text may name paths and addresses, and its kind none.
@@ -47,6 +49,10 @@ struct Vitals {
   /// The kind of each warning. Release 0.2.0 sends none.
   std::vector<Trouble> troubles;
 
+  void set_warnings(const std::vector<Warning>& all) {
+    warnings.assign_range(all | std::views::transform(&Warning::text));
+    troubles.assign_range(all | std::views::transform(&Warning::kind));
+  }
   bool operator==(const Vitals&) const = default;
 };
 

@@ -34,6 +34,8 @@ struct ProjectProgress {
   static constexpr std::int64_t kDaysKept = 60;
 
   std::int64_t trajectories = 0;
+  /// Those that were stopped or set aside. Their steps count as ending where they are.
+  std::int64_t cut_short = 0;
   std::int64_t steps_done = 0;
   std::int64_t steps_total = 0;
   std::optional<double> ns_total;

@@ -19,6 +19,7 @@ struct GroupRow {
 };
 
 struct ProjectRow {
+  ProjectId id;
   std::string name;
   std::string group;
   std::string running;
@@ -71,7 +72,8 @@ Json BudgetPage::values() {
                 .groups = group_rows(report)};
   for (const ProjectStanding& project : report.projects) {
     if (project.debug.value_or(false)) continue;
-    values.projects.push_back({.name = project.name,
+    values.projects.push_back({.id = project.id.value_or(ProjectId()),
+                               .name = project.name,
                                .group = project.group.value_or(kUnbudgetedAccount),
                                .running = describe_rate(project.running),
                                .ready = with_commas(project.ready),

@@ -57,9 +57,10 @@ std::vector<NewRun> runs_as_new(Transaction& tx, const ProjectId& id) {
   return found;
 }
 
-std::vector<ProjectId> needing_notes(Transaction& tx) {
-  return tx.column<ProjectId>(R"sql(
-      SELECT id FROM projects WHERE settings ->> 'debug' IS DISTINCT FROM 'true' AND id NOT IN (
+std::vector<Digest> needing_notes(Transaction& tx) {
+  return tx.rows_as<Digest>(R"sql(
+      SELECT id, md5(concat(name, settings, (SELECT held FROM project_queues WHERE project = id)))
+      FROM projects WHERE settings ->> 'debug' IS DISTINCT FROM 'true' AND id NOT IN (
         SELECT project FROM removed_projects JOIN project_notes USING (project) JOIN journal ON hash = record
         WHERE convert_from(payload, 'UTF8')::json #>> '{details,stage}' = 'removed')
       ORDER BY added_at DESC)sql");

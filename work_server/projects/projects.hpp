@@ -44,8 +44,13 @@ struct Named {
 /// Oldest first.
 std::vector<Named> list(Transaction& tx);
 std::optional<ProjectId> find(Transaction& tx, const std::string& name);
+struct Digest {
+  ProjectId id;
+  /// Changes with its settings, a hold or its removal.
+  std::string digest;
+};
 /// All that are not debug projects, but for those whose notes say that they have been removed.
-std::vector<ProjectId> needing_notes(Transaction& tx);
+std::vector<Digest> needing_notes(Transaction& tx);
 /// Of those that have not been removed.
 std::optional<Time> first_added_at(Transaction& tx);
 /// Frees its name, and issues nothing more. Its row stays, for the tickets that are out.

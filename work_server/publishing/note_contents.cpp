@@ -57,6 +57,7 @@ ProjectNote next_note(const ProjectNote& before, const ProjectStatus& status, Ti
       .stage = stage_of(status, is_held),
       .unit = unit_terms_of(status),
       .progress = {.trajectories = status.trajectories,
+                   .cut_short = status.trajectories_stopped + status.trajectories_set_aside,
                    .steps_done = status.steps_done,
                    .steps_total = status.steps_total,
                    .ns_total = status.ns_total,
@@ -80,7 +81,8 @@ bool is_worth_publishing(const ProjectNote& note, const ProjectNote& before) {
   const auto exact_part = [](const ProjectNote& of, const ProjectDetails& its) {
     return std::tuple(of.description, of.cause, its.name, its.group, its.stage, its.picture,
                       its.unit.steps, its.unit.deadline, its.progress.trajectories,
-                      its.progress.percent(), its.progress.time_left.has_value());
+                      its.progress.cut_short > 0, its.progress.percent(),
+                      its.progress.time_left.has_value());
   };
   const ProjectDetails& now = *note.details;
   const ProjectDetails& then = *before.details;
@@ -89,7 +91,8 @@ bool is_worth_publishing(const ProjectNote& note, const ProjectNote& before) {
       differ_by_a_tenth(now.progress.steps_total, then.progress.steps_total))
     return true;
   const auto drifting_part = [](const ProjectDetails& its) {
-    return std::tuple(its.progress.steps_done, its.progress.steps_total, its.unit.points);
+    return std::tuple(its.progress.cut_short, its.progress.steps_done, its.progress.steps_total,
+                      its.unit.points);
   };
   return drifting_part(now) != drifting_part(then) &&
          note.noted_at - before.noted_at > kLongestBetweenNotes;

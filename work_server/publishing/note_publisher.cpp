@@ -15,6 +15,7 @@ namespace {
 constexpr Duration kLookForNewsEvery = 1s;
 /// A status reads all of a project's trajectories, so this keeps the cost to 1% of a core.
 constexpr int kRestForEachLook = 100;
+constexpr Duration kLongestRest = 10min;
 /// Solvent comes last in a file, and a picture leaves it out.
 constexpr std::int64_t kMostPdbBytes = 16 * kMiB;
 
@@ -23,10 +24,7 @@ constexpr std::int64_t kMostPdbBytes = 16 * kMiB;
 void NotePublisher::run(const std::stop_token& stop) {
   for (std::string trouble; !stop.stop_requested(); os::pause_for(kLookForNewsEvery, stop)) {
     try {
-      // A restored server would announce progress that it is about to get back.
-      if (parts_.peers.agree_that_we_lack_nothing() &&
-          parts_.database.query_blocking(returned_tickets::count) == 0)
-        publish_those_due(stop);
+      if (parts_.peers.agree_that_we_lack_nothing()) publish_those_due(stop);
       trouble.clear();
     } catch (const std::exception& failure) {
       if (std::exchange(trouble, failure.what()) != failure.what())
@@ -36,18 +34,19 @@ void NotePublisher::run(const std::stop_token& stop) {
 }
 
 void NotePublisher::publish_those_due(const std::stop_token& stop) {
-  const auto ids = parts_.database.query_blocking(projects::needing_notes);
-  for (const ProjectId& id : ids) {
-    const Instant began = parts_.clock.steady();
-    if (stop.stop_requested() || began < due_at_[id]) continue;
+  const auto all = parts_.database.query_blocking(projects::needing_notes);
+  for (const auto& [id, digest] : all) {
+    const Instant now = parts_.clock.steady();
+    Look& look = looks_[id];
+    if (stop.stop_requested() || (digest == look.digest && now < look.next_at)) continue;
     // If this one throws, the others get their turns first.
-    due_at_[id] = began + (2 * kLookForNewsEvery);
-    publish(id);
-    due_at_[id] = began + ((parts_.clock.steady() - began) * kRestForEachLook * std::ssize(ids));
+    look = {.digest = digest, .next_at = now + (2 * kLookForNewsEvery)};
+    look.next_at = now + std::min(publish(id) * kRestForEachLook * std::ssize(all), kLongestRest);
   }
 }
 
-void NotePublisher::publish(const ProjectId& id) const {
+Duration NotePublisher::publish(const ProjectId& id) {
+  const Instant began = parts_.clock.steady();
   ProjectNote before;
   ProjectNote note;
   std::optional<RunSpec> first_run;
@@ -58,20 +57,27 @@ void NotePublisher::publish(const ProjectId& id) const {
     if (removed_projects::has(tx, id)) {
       note = note_of_removal(before, projects::settings(tx, id).name, now);
     } else if (first_run = projects::run(tx, id, 0); first_run) {
-      note = next_note(before, parts_.read_status(tx, id), projects::added_at(tx, id),
+      ProjectStatus status = parts_.read_status(tx, id);
+      // A restored server is about to get its progress back.
+      if (before.details && returned_tickets::count(tx) > 0)
+        status.steps_done = std::max(status.steps_done, before.details->progress.steps_done);
+      note = next_note(before, status, projects::added_at(tx, id),
                        projects::queue_of(tx, id).is_held, now);
     }
   });
-  if (!note.details) return;
+  const Duration cost = parts_.clock.steady() - began;
+  if (!note.details) return cost;
   const auto picture =
       first_run && !note.details->picture ? draw(first_run->topology) : std::nullopt;
   if (picture) note.details->picture = picture->hash();
-  if (!is_worth_publishing(note, before)) return;
-  const auto record = Signed<ProjectNote>::sign(note, parts_.self.key);
-  parts_.database.transact_blocking([&](Transaction& tx) {
-    if (picture) parts_.journal.append(tx, *picture);
-    parts_.journal.append(tx, record.envelope());
-  });
+  if (is_worth_publishing(note, before)) {
+    const auto record = Signed<ProjectNote>::sign(note, parts_.self.key);
+    parts_.database.transact_blocking([&](Transaction& tx) {
+      if (picture) parts_.journal.append(tx, *picture);
+      parts_.journal.append(tx, record.envelope());
+    });
+  }
+  return cost;
 }
 
 std::optional<Envelope> NotePublisher::draw(const FileRef& topology) const {

@@ -29,12 +29,18 @@ class NotePublisher {
  private:
   void run(const std::stop_token& stop);
   void publish_those_due(const std::stop_token& stop);
-  void publish(const ProjectId& id) const;
+  /// Gives the time that reading the project took.
+  Duration publish(const ProjectId& id);
   /// Empty while the file cannot be read.
   [[nodiscard]] std::optional<Envelope> draw(const FileRef& topology) const;
 
+  struct Look {
+    std::string digest;
+    Instant next_at;
+  };
+
   Parts parts_;
-  std::map<ProjectId, Instant> due_at_;
+  std::map<ProjectId, Look> looks_;
   std::jthread thread_;
 };
 

@@ -101,10 +101,7 @@ Vitals Health::read_vitals(Transaction& tx) const {
                     *hash));
   }
   if (role != nullptr) role->add_warnings(tx, warnings);
-  for (auto& [kind, text] : warnings) {
-    vitals.troubles.push_back(kind);
-    vitals.warnings.push_back(std::move(text));
-  }
+  vitals.set_warnings(warnings);
   vitals.days_until_full = disk_forecast.get().days_until_full(
       vitals.free_bytes - folder.settings.limits.keep_free_bytes);
   for (const ServerEntry& peer : self.active_peers())

@@ -17,6 +17,18 @@ void read_disk(Health& health) {
   health.disk.replace(health.folder.disk_history(), encode(forecast));
 }
 
+Vitals read_vitals_or_say_why(const Health& health, Database& database) {
+  try {
+    return database.read_blocking([&](Transaction& tx) { return health.read_vitals(tx); });
+  } catch (const DatabaseError&) {
+    Vitals vitals = health.latest_vitals.get().value_or(Vitals());
+    auto warnings = health.find_warnings();
+    warnings.emplace_back(Trouble::no_database, "it cannot reach its database");
+    vitals.set_warnings(warnings);
+    return vitals;
+  }
+}
+
 /// The disk's figures change all the time, and can wait for the peer's next call.
 bool is_news(const Vitals& now, std::optional<Vitals> before) {
   if (!before) return true;
@@ -53,11 +65,10 @@ void keep_vitals(const std::stop_token& stop, Health& health, Database& database
     try {
       DiskReserve(health.folder).tend();
       read_disk(health);
-      const Vitals vitals =
-          database.read_blocking([&](Transaction& tx) { return health.read_vitals(tx); });
+      const Vitals vitals = read_vitals_or_say_why(health, database);
       if (is_news(vitals, health.latest_vitals.set(vitals))) tell_peers.raise();
     } catch (const std::exception& failure) {
-      // A full disk and a dead database are each logged by what they stop.
+      // A full disk is logged by what it stops.
       spdlog::debug("cannot read the vitals: {}", failure.what());
     }
   }

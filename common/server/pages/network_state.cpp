@@ -15,6 +15,7 @@ struct Wording {
 /// In the order of Ailment.
 constexpr std::array kWordings{
     Wording("{} is down, or cut off from this server.", "an-outage"),
+    Wording("{} cannot reach its database, so it issues and accepts nothing.", "an-outage"),
     Wording("{} cannot store results, as its disk is full or its store is down.", "a-full-disk"),
     Wording("{} is running with a retired key, so it issues and accepts nothing.", "a-lost-key"),
     Wording("{} has no healthy collector.", "no-healthy-collector"),
@@ -30,6 +31,8 @@ constexpr std::array kWordings{
 
 Ailment ailment_of(Trouble trouble) {
   switch (trouble) {
+    case Trouble::no_database:
+      return Ailment::no_database;
     case Trouble::retired:
       return Ailment::retired;
     case Trouble::no_room:
@@ -58,7 +61,10 @@ std::vector<Ailment> ailments_of(const NetworkMember& server, Time now) {
   if (!server.up) return {Ailment::down};
   const Vitals vitals = server.vitals.value_or(Vitals());
   std::vector found(std::from_range, vitals.troubles | std::views::transform(ailment_of));
-  if (vitals.troubles.size() < vitals.warnings.size()) found.push_back(Ailment::other);
+  // Release 0.2.0 does not say what its warnings are about.
+  if (vitals.troubles.empty() && vitals.drained) found.push_back(Ailment::drained);
+  if (vitals.troubles.empty() && vitals.days_until_full == 0) found.push_back(Ailment::full);
+  if (found.size() < vitals.warnings.size()) found.push_back(Ailment::other);
   if (vitals.lag > kBehindAfter) found.push_back(Ailment::behind);
   const Time its_now = now + server.clock_skew.value_or(Duration::zero());
   if (server.role == Role::work &&
@@ -67,9 +73,10 @@ std::vector<Ailment> ailments_of(const NetworkMember& server, Time now) {
   return found;
 }
 
-bool takes_results(const NetworkMember& server) {
-  const Vitals vitals = server.vitals.value_or(Vitals());
-  return server.up && !vitals.drained && !std::ranges::contains(vitals.troubles, Trouble::no_room);
+bool takes_results(const NetworkMember& server, Time now) {
+  return std::ranges::none_of(ailments_of(server, now), [](Ailment ailment) {
+    return ailment <= Ailment::retired || ailment == Ailment::drained;
+  });
 }
 
 std::optional<std::string> notice_of_holding(const std::vector<NetworkMember>& network, Time now) {
@@ -77,7 +84,7 @@ std::optional<std::string> notice_of_holding(const std::vector<NetworkMember>& n
   std::int64_t held = 0;
   bool is_lasting = false;
   for (const NetworkMember& server : network) {
-    if (server.role == Role::work && !takes_results(server)) away.push_back(server.name);
+    if (server.role == Role::work && !takes_results(server, now)) away.push_back(server.name);
     if (server.role != Role::collect || !server.vitals) continue;
     held += server.vitals->backlog;
     is_lasting |= now - server.vitals->backlog_since.value_or(now) > kBehindAfter;

@@ -10,6 +10,7 @@ namespace foldpost::web {
 /// The worst is first.
 enum class Ailment : std::uint8_t {
   down,
+  no_database,
   full,
   retired,
   no_collector,

@@ -26,6 +26,10 @@ ProjectSummary summary_of(const Site& site, const stats::ProjectCatalog& project
       .score = project.score};
   if (const auto& details = note.details) {
     if (details->progress.steps_total > 0) summary.percent = details->progress.percent();
+    if (stage == ProjectStage::complete && details->progress.cut_short > 0) {
+      summary.stage = "Ended, with trajectories cut short";
+      summary.percent.reset();
+    }
     if (details->picture) summary.picture = fmt::format("/molecule/{}", *details->picture);
   }
   return summary;

@@ -54,6 +54,8 @@ std::vector<Headline> facts_of(const ProjectNote& note, const ProjectDetails& de
   const ProjectProgress& progress = details.progress;
   std::string size = with_commas(progress.trajectories) +
                      (progress.trajectories == 1 ? " trajectory" : " trajectories");
+  if (progress.cut_short > 0)
+    size += fmt::format(" ({} cut short)", with_commas(progress.cut_short));
   if (const auto ns = progress.ns_total)
     size += fmt::format(", {} ns in all",
                         *ns < 1000 ? fmt::format("{:.3g}", *ns) : with_commas(std::llround(*ns)));
@@ -119,8 +121,9 @@ Page project_page(const Site& site, const Asked& asked) {
                                           .note = "as of " + moment(note.noted_at, now).text},
                                          time_left_headline(project, progress)});
     page.set("progress", chart_of_progress(note, progress, today));
-    page.set("facts", facts_of(note, *note.details));
   }
+  if (note.details && note.details->unit.steps > 0)
+    page.set("facts", facts_of(note, *note.details));
   page.set("headlines", headlines);
   return page;
 }

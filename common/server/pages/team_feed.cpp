@@ -99,12 +99,14 @@ void keep_latest(std::vector<FeedEntry>& entries, std::int64_t count) {
 }  // namespace
 
 Page team_feed(const Site& site, const Asked& asked) {
-  const stats::Day today = stats::day_of(site.clock.now());
-  const stats::Days span{.first = today - kDaysInFeed};
+  stats::Day today = 0;
+  stats::Days span;
   TeamRecord team{.number = asked.team()};
   std::vector<TeamRecord> others;
   std::vector<std::int64_t> numbers{team.number};
   auto entries = site.keeper.look([&](const stats::Standings& standings) {
+    today = standings.today();
+    span.first = today - kDaysInFeed;
     // Up to the end of yesterday, so that a result which comes in meanwhile cannot shift a day.
     const auto& ranking = standings.teams().before(stats::Period::all);
     team.name = standings.card(team.number).name;

@@ -106,6 +106,16 @@ std::vector<Column> sortable_columns(const Asked& asked, MemberSort sorted_by, S
   return columns;
 }
 
+/// By points.
+std::map<std::int64_t, std::int64_t> ranks_among(const std::vector<Member>& members) {
+  std::map<std::int64_t, std::int64_t> ranks;
+  for (const Member& member : members) ++ranks[member.score.points];
+  for (std::int64_t ahead = 0;
+       std::int64_t& count : ranks | std::views::values | std::views::reverse)
+    ahead += std::exchange(count, ahead + 1);
+  return ranks;
+}
+
 Table members_table(const stats::Standings& standings, const stats::TeamLine& team,
                     const Asked& asked, Time now) {
   const auto sort = parse_enum<MemberSort>(asked.text("sort").value_or("points"));
@@ -118,14 +128,15 @@ Table members_table(const stats::Standings& standings, const stats::TeamLine& te
     return (order == SortOrder::ascending ? 1 : -1) *
            figure_to_sort(member, sort, roster, activity);
   });
-  std::vector<std::pair<std::int64_t, Member>> ranked;
-  for (Member& member : sorted.take(paging.first, paging.count)) {
-    const std::int64_t rank = standings.members(team.key).line_of(member.name).rank;
-    ranked.emplace_back(rank, std::move(member));
+  auto members = sorted.take(paging.first, paging.count);
+  // A whole team is ranked later, when the standings are no longer held.
+  std::map<std::int64_t, std::int64_t> ranks;
+  if (paging.count < sorted.size()) {
+    for (const Member& member : members)
+      ranks[member.score.points] = standings.members(team.key).line_of(member.name).rank;
   }
   const auto all_points = static_cast<double>(std::max<std::int64_t>(1, team.score.points));
-  const auto row_of = [activity, all_points, now](const auto& each) {
-    const auto& [rank, member] = each;
+  const auto row_of = [activity, all_points, now](std::int64_t rank, const Member& member) {
     return Row{figure(rank),
                words(member.name, donor_link(member.name)),
                figure(member.score.points),
@@ -136,6 +147,11 @@ Table members_table(const stats::Standings& standings, const stats::TeamLine& te
                figure(member.score.units),
                moment(member.last_at, now)};
   };
+  auto rows = [members = std::move(members), ranks = std::move(ranks),
+               row_of](const TakeRow& take) {
+    const auto by_points = ranks.empty() ? ranks_among(members) : ranks;
+    for (const Member& member : members) take(row_of(by_points.at(member.score.points), member));
+  };
   return {.id = "members",
           .title = "Members",
           .nothing = "Nobody has earned points for it yet.",
@@ -144,7 +160,7 @@ Table members_table(const stats::Standings& standings, const stats::TeamLine& te
               "the 7 days before.",
           .paging = paging,
           .columns = sortable_columns(asked, sort, order),
-          .rows = rows_for(std::move(ranked), row_of)};
+          .rows = std::move(rows)};
 }
 
 /// Those whose time `when` is from `newest` to `oldest` ago, the latest first.

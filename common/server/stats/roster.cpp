@@ -26,17 +26,24 @@ std::vector<Member>::iterator Roster::place_of(const std::string& name) {
   return std::ranges::lower_bound(members_, name, is_listed_before, &Member::name);
 }
 
-void Roster::set(const Stint& stint) {
-  auto member = place_of(stint.name);
-  const bool is_here = member != members_.end() && member->name == stint.name;
-  if (stint.score.units == 0) {
-    if (is_here) members_.erase(member);
-    return;
+void Roster::set(const std::vector<Stint>& stints) {
+  std::vector<Member> joined;
+  bool has_any_left = false;
+  for (const Stint& stint : stints) {
+    const auto known = place_of(stint.name);
+    Member& member = known != members_.end() && known->name == stint.name
+                         ? *known
+                         : joined.emplace_back(stint.name);
+    member.score = stint.score;
+    member.first_at = stint.first_at;
+    member.last_at = stint.last_at;
+    has_any_left |= stint.score.units == 0;
   }
-  if (!is_here) member = members_.insert(member, {.name = stint.name});
-  member->score = stint.score;
-  member->first_at = stint.first_at;
-  member->last_at = stint.last_at;
+  std::ranges::sort(joined, is_listed_before, &Member::name);
+  const auto first_joined = members_.insert_range(members_.end(), joined | std::views::as_rvalue);
+  std::ranges::inplace_merge(members_, first_joined, is_listed_before, &Member::name);
+  if (has_any_left)
+    std::erase_if(members_, [](const Member& member) { return member.score.units == 0; });
 }
 
 void Roster::add_points(const std::string& name, Day day, std::int64_t points, Day first_kept) {

@@ -24,8 +24,8 @@ class Roster {
   Roster() = default;
   explicit Roster(std::vector<Member> members);
 
-  /// A stint with no units goes.
-  void set(const Stint& stint);
+  /// Each name comes once, and one with no units goes. All take one pass over the team.
+  void set(const std::vector<Stint>& stints);
   /// Forgets that member's days before `first_kept`.
   void add_points(const std::string& name, Day day, std::int64_t points, Day first_kept);
 

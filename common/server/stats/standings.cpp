@@ -50,7 +50,9 @@ void Standings::add_uncredited(const std::map<std::string, std::int64_t>& counts
 }
 
 void Standings::apply(const Batch& batch) {
-  for (const Stint& stint : batch.stints) members_[stint.team].roster.set(stint);
+  std::map<std::int64_t, std::vector<Stint>> by_team;
+  for (const Stint& stint : batch.stints) by_team[stint.team].push_back(stint);
+  for (const auto& [team, stints] : by_team) members_[team].roster.set(stints);
   for (const Movement& moved : batch.earnings.movements) {
     const Score change{.points = moved.score, .units = moved.units};
     if (donors_.add(moved.name, moved.day, change)) names_.add(moved.name);

@@ -82,7 +82,8 @@ array project_ids_of(const Site& site, const std::string& name) {
 Json user_named(const Site& site, const Asked& asked, std::string name) {
   DonorWork work = read_work(site, std::move(name), asked.integer("team", 0, kMaxTeam));
   object answer = site.keeper.look([&](const Standings& standings) {
-    const auto& ranking = standings.donors().in(Period::all);
+    const auto& ranking =
+        work.team ? standings.members(*work.team) : standings.donors().in(Period::all);
     stats::DonorLine donor{.key = work.name, .rank = ranking.line_of(work.name).rank};
     array teams;
     for (const stats::Stint& stint : work.stints) {
@@ -155,10 +156,16 @@ Json bonus(const Site& site, const Asked& asked) {
   if (!name) throw BadInput("give a donor's name, as in ?user=ada");
   array rows;
   site.database.read_blocking([&](Transaction& tx) {
+    // The latest earnings have the passkeys whose every unit was invalid.
+    std::vector donors(std::from_range, stats::hosts_of(tx, *name, kMostHostsRead) |
+                                            std::views::transform(&stats::HostLine::donor));
+    donors.append_range(stats::latest_earnings(tx, *name, kUsualRows) |
+                        std::views::transform(&stats::Earning::donor));
     std::set<PublicKey> seen;
-    for (const stats::HostLine& host : stats::hosts_of(tx, *name, kMostHostsRead)) {
-      if (!seen.insert(host.donor).second) continue;
-      const Standing standing = ledger_standing(tx, host.donor);
+    for (const PublicKey& donor : donors) {
+      if (!seen.insert(donor).second) continue;
+      if (std::ssize(seen) > kUsualRows) asked.expect_slowness();
+      const Standing standing = ledger_standing(tx, donor);
       rows.push_back(object{{"user", *name},
                             {"finished", standing.good_share / kWholeUnit},
                             {"expired", standing.bad_tickets},
@@ -169,7 +176,11 @@ Json bonus(const Site& site, const Asked& asked) {
 }
 
 Json users(const Site& site, const Asked& asked) {
-  if (asked.text("name")) return user(site, asked);
+  if (asked.text("name")) {
+    if (asked.text("limit") || asked.text("offset"))
+      throw BadInput("limit and offset cannot be applied to one donor");
+    return user(site, asked);
+  }
   const auto team = asked.integer("team", 0, kMaxTeam);
   return site.keeper.look([&](const Standings& standings) {
     return page_of(standings, team ? standings.members(*team) : standings.donors().in(Period::all),

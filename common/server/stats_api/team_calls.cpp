@@ -38,8 +38,8 @@ Json teams(const Site& site, const Asked& asked) {
   return site.keeper.look([&](const Standings& standings) {
     if (!part) return page_of(standings, standings.teams().in(Period::all), asked);
     const RowSpan span(asked);
-    auto found = standings.search_teams(
-        *part, Period::all, standings.teams().in(Period::all).size() + span.first + span.count);
+    asked.expect_rows(span.first + span.count);
+    auto found = standings.search_teams(*part, Period::all, span.first + span.count);
     // A tool that looks a name up takes the first.
     std::ranges::stable_partition(
         found, [&](const stats::TeamLine& line) { return standings.card(line.key).name == *part; });

@@ -191,6 +191,8 @@ def test_a_project_has_a_page_from_the_start_on_every_server_and_through_an_outa
     assert column(browser, "donors", "Donor") == []
     browser.follow("argon", "#namesakes")
     assert column(browser, "donors", "Donor") == ["ada", "bo"]
+    origin.staff("project", "stop", "argon", "0/0")
+    wait_for_page(collector, "/project/argon", "Ended, with trajectories cut short")
     assert b"trial" not in collector.web("/projects")[1] + origin.web("/search?q=tria")[1]
     origin.network.audit()
 
