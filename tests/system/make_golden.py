@@ -58,7 +58,7 @@ def live_a_little(network, version):
     origin.stop()
     host.deliver(collector, held)
     wait_for(lambda: any(row[0] == "bo" for row in collector.stats()), "the stats")
-    records = collector.journal()
+    records = collector.journal(with_notes=True)
     facts = {"made_at": int(time.time() * 1000), "stats": collector.stats(), "replies": replies}
     for server in (origin, collector):
         server.staff("backup", network.folder / f"{server.name}-backup")

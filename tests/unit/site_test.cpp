@@ -46,10 +46,9 @@ TEST_CASE("a warning of no known kind, or of hoarding, is shown without its word
       {.name = "old",
        .up = true,
        .vitals = Vitals{.backlog_since = now - 2h, .warnings = {"/srv/old"}}}};
-  const std::set<web::Problem> expected{{web::Ailment::stuck_checks, "old"},
-                                        {web::Ailment::behind, "new"},
-                                        {web::Ailment::other, "new"},
-                                        {web::Ailment::other, "old"}};
+  const std::set<web::Problem> expected{
+      web::Problem(web::Ailment::stuck_checks, "old"), web::Problem(web::Ailment::behind, "new"),
+      web::Problem(web::Ailment::other, "new"), web::Problem(web::Ailment::other, "old")};
   CHECK((web::find_problems(network, now, now) == expected));
   CHECK(web::notices_for(network, now, now).at(0).starts_with("These figures are 2 min old"));
 }

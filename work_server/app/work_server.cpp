@@ -27,26 +27,26 @@ void lead_work_server(const LeaderStart& start) {
   const StaffAuth& staff = leader.staff;
   Admission& admission = leader.admission;
   Database& database = leader.database;
-  Journal& journal = leader.journal;
   BlobStore& blobs = leader.blobs;
   net::Workers& workers = leader.disk_workers;
   database.transact_blocking([&](Transaction& tx) { scheduler.load(tx, clock.now()); });
 
-  const Steering steering(self, clock, leader.peers, database, journal, workers, change_effects);
+  const Steering steering(self, clock, leader.peers, database, leader.journal, workers,
+                          change_effects);
   const ProjectRemover remover(clock, database, blobs);
   WorkRole role(
       WorkRole::Parts(self, clock, blobs, steering, remover, newcomers,
                       UnusedResults(self.name, clock, database, blobs, settings.retention)));
   const IssueGate gate(self, leader.drain, leader.peers, admission);
-  Issuer issuer(Issuer::Parts(self, clock, admission, leader.peers, gate, database, journal,
+  Issuer issuer(Issuer::Parts(self, clock, admission, leader.peers, gate, database, leader.journal,
                               leader.barrier, scheduler, newcomers, role.metrics,
                               settings.max_tickets_per_host));
-  const Validators validators(
-      Validator::Parts(self, clock, leader.peers, database, journal, blobs, leader.healer, folder));
-  const Recovery recovery(self, clock, admission, leader.peers, database, journal, blobs);
+  const Validators validators(Validator::Parts(self, clock, leader.peers, database, leader.journal,
+                                               blobs, leader.healer, folder));
+  const Recovery recovery(self, clock, admission, leader.peers, database, leader.journal, blobs);
   const ProjectAccess projects(self.name, clock, database, scheduler, gate, steering);
   const NotePublisher notes(
-      NotePublisher::Parts(self, clock, leader.peers, database, journal, blobs,
+      NotePublisher::Parts(self, clock, leader.peers, database, leader.journal, blobs,
                            std::bind_front(&ProjectAccess::read_status, &projects)));
   const auto add_routes = [&](Router& router) {
     issuer.add_routes(router);

@@ -190,7 +190,7 @@ Page unit_page(const Site& site, const Asked& asked) {
         "yours");
   }
   const auto [unit, facts] = site.database.read_blocking([&](Transaction& tx) {
-    TicketReport report = read_ticket_report(tx, id);
+    const TicketReport report = read_ticket_report(tx, id);
     return std::pair(report, read_facts(tx, report, site.clock.now()));
   });
   Page page{.form = "unit.html", .title = unit.unit.in_public().describe()};

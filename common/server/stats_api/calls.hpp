@@ -7,9 +7,14 @@
 namespace foldpost::web {
 
 struct ApiRoute {
-  std::string path;
   /// It may block.
-  Json (*answer)(const Site& site, const Asked& asked);
+  using Answer = Json (*)(const Site& site, const Asked& asked);
+
+  ApiRoute(std::string its_path, Answer its_answer, std::vector<std::string> its_parameters = {})
+      : path(std::move(its_path)), answer(its_answer), parameters(std::move(its_parameters)) {}
+
+  std::string path;
+  Answer answer;
   /// Those that it applies.
   std::vector<std::string> parameters;
 

@@ -69,7 +69,7 @@ def test_bad_input_to_the_client_names_the_cause(idle):
     client.wait_for_log("computing on")
     assert "another client is running" in error_of("foldpost-client", "run", "--dir", client.folder)
     (client.folder / "client.toml").write_text('name = "ada"\ntaem = 3\n')
-    assert "line 2: there is no setting 'taem'" in client.command("status")
+    wait_for(lambda: "line 2: there is no setting 'taem'" in client.command("status"), "a notice")
 
 
 def test_the_choice_of_device_is_logged_with_its_reason(idle):

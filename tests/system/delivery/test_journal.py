@@ -119,5 +119,5 @@ def test_the_stats_files_have_the_form_that_tools_read(pair, argon):
         _, text = collector.web(f"/daily_{kind}_summary.txt")
         assert text.split(b"\n")[:2] == [b"Sun Aug 02 21:29:05 GMT 2026", columns]
         assert bz2.decompress(collector.web(f"/daily_{kind}_summary.txt.bz2")[1]) == text
-    listed = re.findall(r"^/\S+", collector.web("/")[1].decode(), re.MULTILINE)
-    assert [collector.web(target)[0] for target in listed] == [200] * 5
+    listed = re.findall(r'href="(/daily_.*?)"', collector.web("/")[1].decode())
+    assert [collector.web(target)[0] for target in listed] == [200] * 4

@@ -58,7 +58,7 @@ def test_what_a_release_stored_opens_whole_and_its_work_goes_on(network, golden)
     records = [json.loads(line) for line in (golden / "records.jsonl").read_text().splitlines()]
     origin, collector = restore_servers(network, golden, facts["made_at"])
     collector.start()
-    assert collector.journal()[: len(records)] == records
+    assert collector.journal(with_notes=True)[: len(records)] == records
     wait_for(lambda: collector.web("/daily_user_summary.txt")[0] == 200, "the stats")
     network.wait_for_stats(facts["stats"])
     assert collector.status()["held"] == 1

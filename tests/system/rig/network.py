@@ -187,15 +187,17 @@ class Server(Daemon):
         self.staff("project", "export", name, out, *options)
         return out
 
-    def journal(self):
-        """As a peer would read it, but for projects' notes, which come in their own time."""
+    def journal(self, with_notes=False):
+        """As a peer would read it. Projects' notes come in their own time."""
         envelopes, query = {}, {}
         while True:
             page = wire.call_json(self.port, self.key, "POST", "/v1/journal", query)
             envelopes |= {wire.record_hash(each): each for each in page["records"]}
             if page["at_end"]:
                 return [
-                    each for each in envelopes.values() if ".project-" not in each["payloadType"]
+                    each
+                    for each in envelopes.values()
+                    if with_notes or ".project-" not in each["payloadType"]
                 ]
             query = {"after": page["next"]}
 

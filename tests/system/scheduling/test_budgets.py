@@ -220,7 +220,7 @@ def test_the_page_shows_the_three_figures_and_each_group(alone, argon, host, bro
     assert browser.text_of("#useful .value") == "100.0%"
     assert "%" in browser.text_of("#delivery .value")
     assert "75.0%" in browser.text_of("#groups tbody tr")
-    assert sorted(browser.text_of("#hours .key").split()) == ["big", "small"]
+    assert sorted(browser.text_of("#hours .legend").split()) == ["big", "small"]
     assert browser.one("#hours .band").size["height"] > 0
     assert browser.get_log("browser") == []
 

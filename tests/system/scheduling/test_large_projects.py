@@ -48,6 +48,8 @@ def test_a_ticket_of_a_large_project_reads_few_of_its_trajectories(alone, argon,
         reads = "seq_tup_read + idx_tup_fetch FROM pg_stat_user_tables"
         return int(alone.sql(f"SELECT {reads} WHERE relname = 'trajectories'").stdout)
 
+    # This stops the notes for the project's page, which read every trajectory now and then.
+    alone.sql("ALTER TABLE project_notes RENAME TO no_notes")
     alone.add_project(argon, clones=20_000)
     alone.sql("ANALYZE trajectories")
     before = count_reads()

@@ -94,7 +94,9 @@ def test_the_status_page_has_stuck_checks_a_held_project_and_an_old_backup(
     assert any("its last backup is from" in each for each in alone.status()["warnings"])
 
     alone.sql("ALTER TABLE missing_files RENAME TO broken")
-    wait_for_problems(browser, alone, "origin cannot reach its database", problems[0], problems[3])
+    wait_for_problems(
+        browser, alone, "origin cannot reach its database", problems[0], *problems[2:]
+    )
 
 
 def test_every_report_gives_the_real_reason_why_a_project_waits(pair, argon, browser):
