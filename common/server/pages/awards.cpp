@@ -21,6 +21,7 @@ Page award(const Site& site, const Asked& asked, const char* form) {
   site.keeper.look([&](const stats::Standings& standings) {
     if (asked.text("team")) {
       const std::int64_t team = asked.team();
+      require_team(standings, team);
       const auto& ranking = standings.teams().in(stats::Period::all);
       page.title = standings.card(team).name;
       add_standing(page, ranking, ranking.line_of(team), "team");

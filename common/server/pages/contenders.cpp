@@ -28,7 +28,16 @@ Key pick_named(const std::vector<stats::Line<Key>>& found, const std::string& na
 
 std::vector<std::int64_t> teams_on_line(const stats::Standings& standings,
                                         const std::string& line) {
-  if (line.find_first_not_of("0123456789,; \t") != std::string::npos) {
+  if (const auto number = unfounded_number(lower_case(line)); number && standings.has_team(*number))
+    return {*number};
+  const auto is_named_so = [&](const stats::TeamLine& team) {
+    return standings.card(team.key).name == line;
+  };
+  // A name may be all digits, and counts if no team has that number.
+  if (line.find_first_not_of("0123456789,; \t") != std::string::npos ||
+      (!standings.has_team(unfounded_number("team " + line).value_or(0)) &&
+       std::ranges::any_of(standings.search_teams(line, stats::Period::all, kNamesConsidered),
+                           is_named_so))) {
     check_label("A team's name", line);
     return {pick_named(standings.search_teams(line, stats::Period::all, kNamesConsidered), line,
                        "team", [&](std::int64_t team) { return standings.card(team).name; })};

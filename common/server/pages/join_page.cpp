@@ -34,6 +34,7 @@ Page join_page(const Site& site, const Asked& asked) {
   link.team = asked.integer("team", 1, kMaxTeam);
   Page page{.form = "join.html", .title = "Join"};
   page.set("team", site.keeper.look([&](const stats::Standings& standings) {
+    page.values["is_team_known"] = standings.has_team(link.team.value_or(0));
     return link.team ? standings.card(*link.team).name : "";
   }));
   page.set("link", link.text());

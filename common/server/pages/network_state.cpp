@@ -73,18 +73,12 @@ std::vector<Ailment> ailments_of(const NetworkMember& server, Time now) {
   return found;
 }
 
-bool takes_results(const NetworkMember& server, Time now) {
-  return std::ranges::none_of(ailments_of(server, now), [](Ailment ailment) {
-    return ailment <= Ailment::retired || ailment == Ailment::drained;
-  });
-}
-
 std::optional<std::string> notice_of_holding(const std::vector<NetworkMember>& network, Time now) {
   std::vector<std::string> away;
   std::int64_t held = 0;
   bool is_lasting = false;
   for (const NetworkMember& server : network) {
-    if (server.role == Role::work && !takes_results(server, now)) away.push_back(server.name);
+    if (server.role == Role::work && !is_in_service(server, now)) away.push_back(server.name);
     if (server.role != Role::collect || !server.vitals) continue;
     held += server.vitals->backlog;
     is_lasting |= now - server.vitals->backlog_since.value_or(now) > kBehindAfter;
@@ -104,6 +98,12 @@ std::string Problem::describe() const {
 
 std::string Problem::runbook() const {
   return kWordings.at(std::to_underlying(ailment)).runbook;
+}
+
+bool is_in_service(const NetworkMember& server, Time now) {
+  return std::ranges::none_of(ailments_of(server, now), [](Ailment ailment) {
+    return ailment <= Ailment::retired || ailment == Ailment::drained;
+  });
 }
 
 std::set<Problem> find_problems(const std::vector<NetworkMember>& network,

@@ -39,6 +39,9 @@ struct Problem {
   [[nodiscard]] bool is_urgent() const { return ailment <= Ailment::stuck_checks; }
 };
 
+/// Whether it takes results and, if it is a work server, issues units.
+bool is_in_service(const NetworkMember& server, Time now);
+
 /// `network` has the server that is asked first, whose stats are from `stats_as_of`.
 std::set<Problem> find_problems(const std::vector<NetworkMember>& network,
                                 std::optional<Time> stats_as_of, Time now);

@@ -1,19 +1,28 @@
 #include "common/server/pages/project_list.hpp"
 
+#include "common/server/pages/network_state.hpp"
 #include "common/server/pages/pages.hpp"
 
 namespace foldpost::web {
 
-ProjectSummary summary_of(const Site& site, const stats::ProjectCatalog& projects,
-                          const stats::ProjectCard& project) {
+ProjectSummarizer::ProjectSummarizer(const Site& site) {
+  const auto directory = site.directory.current();
+  for (const ServerEntry& server : directory->servers) {
+    if (server.retired()) retired_.insert(server.name);
+  }
+  for (const NetworkMember& server : site.network()) {
+    if (!is_in_service(server, site.clock.now())) out_of_service_.insert(server.name);
+  }
+}
+
+ProjectSummary ProjectSummarizer::operator()(const stats::ProjectCatalog& projects,
+                                             const stats::ProjectCard& project) const {
   constexpr std::array kStages{"Running",  "Paused",  "Stopped", "Held, as its units keep failing",
                                "Complete", "Removed", ""};
   const ProjectNote& note = project.note;
   const ProjectStage stage = project.stage();
-  const auto directory = site.directory.current();
-  const ServerEntry* origin = directory->find(note.origin);
-  const bool is_abandoned = origin != nullptr && origin->retired() &&
-                            stage != ProjectStage::complete && stage != ProjectStage::removed;
+  const bool is_abandoned = retired_.contains(note.origin) && stage != ProjectStage::complete &&
+                            stage != ProjectStage::removed;
   ProjectSummary summary{
       .id = project.id,
       .name = project.name,
@@ -24,6 +33,10 @@ ProjectSummary summary_of(const Site& site, const stats::ProjectCatalog& project
       .is_running = stage == ProjectStage::running && !is_abandoned,
       .is_current = stage != ProjectStage::removed && !is_abandoned,
       .score = project.score};
+  if (summary.is_running && out_of_service_.contains(note.origin)) {
+    summary.stage = "Waiting for its work server";
+    summary.is_running = false;
+  }
   if (const auto& details = note.details) {
     if (details->progress.steps_total > 0) summary.percent = details->progress.percent();
     if (stage == ProjectStage::complete && details->progress.cut_short > 0) {
@@ -43,9 +56,10 @@ std::vector<ProjectSummary> list_projects(const Site& site) {
        }))
     recent[line.id] += line.score.points;
   std::vector<ProjectSummary> listed;
+  const ProjectSummarizer summarize(site);
   site.keeper.look([&](const stats::Standings& standings) {
     for (const stats::ProjectCard* project : standings.projects().all()) {
-      listed.push_back(summary_of(site, standings.projects(), *project));
+      listed.push_back(summarize(standings.projects(), *project));
       listed.back().recent_points = recent[project->id];
     }
   });

@@ -22,8 +22,20 @@ struct ProjectSummary {
   std::int64_t recent_points = 0;
 };
 
-ProjectSummary summary_of(const Site& site, const stats::ProjectCatalog& projects,
-                          const stats::ProjectCard& project);
+/// Sums projects up as of when it was made.
+class ProjectSummarizer {
+ public:
+  explicit ProjectSummarizer(const Site& site);
+
+  ProjectSummary operator()(const stats::ProjectCatalog& projects,
+                            const stats::ProjectCard& project) const;
+
+ private:
+  /// By name. A note cannot say that its own server has stopped.
+  std::set<std::string> retired_;
+  std::set<std::string> out_of_service_;
+};
+
 /// Those that are running first, and among them the busiest of the last week.
 std::vector<ProjectSummary> list_projects(const Site& site);
 /// For its CSV.

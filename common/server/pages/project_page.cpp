@@ -16,6 +16,9 @@ const stats::ProjectCard& project_asked_for(const stats::ProjectCatalog& project
   for (const stats::ProjectCard* project : projects.named(name)) {
     if (id.value_or(project->id) == project->id) return *project;
   }
+  if (const auto alike = projects.search(name); !alike.empty() && alike.front()->name != name)
+    throw HttpError(Status::not_found, "no project is named {}: the nearest is {}", name,
+                    alike.front()->name);
   throw HttpError(Status::not_found,
                   "no project is named {}: one appears within seconds of being added", name);
 }
@@ -93,13 +96,14 @@ Page project_page(const Site& site, const Asked& asked) {
   const Time now = site.clock.now();
   const stats::Day today = stats::day_of(now);
   std::vector<ProjectSummary> namesakes;
+  const ProjectSummarizer summarize(site);
   const auto [project, note] = site.keeper.look([&](const stats::Standings& standings) {
     const stats::ProjectCatalog& projects = standings.projects();
     const stats::ProjectCard& card = project_asked_for(projects, asked);
     for (const stats::ProjectCard* other : projects.named(card.name)) {
-      if (other != &card) namesakes.push_back(summary_of(site, projects, *other));
+      if (other != &card) namesakes.push_back(summarize(projects, *other));
     }
-    return std::pair(summary_of(site, projects, card), card.note);
+    return std::pair(summarize(projects, card), card.note);
   });
   Page page{.form = "project.html", .title = project.name, .subject = "project " + project.name};
   page.set("project", project);

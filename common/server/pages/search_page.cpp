@@ -58,6 +58,7 @@ Page search_page(const Site& site, const Asked& asked) {
   page.values["query"] = link_to("", {{"q", part}});
   page.values["most"] = kMatchesShown;
   page.tables.push_back(tickets_table(tickets_beginning(site, part), site.clock.now()));
+  const ProjectSummarizer summarize(site);
   site.keeper.look([&](const stats::Standings& standings) {
     page.tables.push_back(
         matches_table({.id = "donors", .title = "Donors"}, "Donor",
@@ -70,7 +71,7 @@ Page search_page(const Site& site, const Asked& asked) {
     std::vector<ProjectSummary> projects;
     for (const stats::ProjectCard* project :
          standings.projects().search(part) | std::views::take(5 * kMatchesShown))
-      projects.push_back(summary_of(site, standings.projects(), *project));
+      projects.push_back(summarize(standings.projects(), *project));
     page.set("projects", projects);
   });
   return page;

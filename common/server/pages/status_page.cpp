@@ -13,10 +13,11 @@ Page status_page(const Site& site, const Asked& /*asked*/) {
   const auto as_of = site.keeper.as_of();
   auto problems = find_problems(network, as_of, site.clock.now());
   if (as_of) {
+    const ProjectSummarizer summarize(site);
     site.keeper.look([&](const stats::Standings& standings) {
       for (const stats::ProjectCard* project : standings.projects().all()) {
         if (project->stage() == ProjectStage::held &&
-            summary_of(site, standings.projects(), *project).is_current)
+            summarize(standings.projects(), *project).is_current)
           problems.emplace(Ailment::held_project, project->name);
       }
     });

@@ -128,6 +128,7 @@ Page team_page(const Site& site, const Asked& asked) {
     rivals = neighbours(standings, number);
     headlines = {points_headline(team.score), rank_headline(team, ranking.size(), "team"),
                  members_headline(standings.roster(number), now)};
+    page.values["is_known"] = standings.has_team(number);
     add_card(page, number, standings.card(number));
     page.tables.push_back(periods_table(standings.teams(), number));
     page.tables.append_range(member_tables(standings, team, asked, now));

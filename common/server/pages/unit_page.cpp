@@ -201,11 +201,12 @@ Page unit_page(const Site& site, const Asked& asked) {
                          .title = "Tracking",
                          .columns = {"Step", "Time", "Detail"},
                          .rows = rows_for(steps_of(unit, facts), row_of_step)});
+  const ProjectSummarizer summarize(site);
   site.keeper.look([&](const stats::Standings& standings) {
     page.set("team", words(standings.card(unit.team).name, team_link(unit.team)));
     std::vector<ProjectSummary> projects;
     if (const stats::ProjectCard* project = standings.projects().find(unit.unit.project))
-      projects.push_back(summary_of(site, standings.projects(), *project));
+      projects.push_back(summarize(standings.projects(), *project));
     page.set("projects", projects);
   });
   return page;

@@ -119,7 +119,7 @@ def test_an_empty_network_says_what_will_appear_and_no_link_of_ours_fails(idle, 
         ("donors", "/donors/", "0 donors with points"),
         ("newcomer", "/donor?name=Ada", "a few seconds after your first unit comes back"),
         ("team", "/team/7/", "a few seconds after a member's first unit comes back"),
-        ("join", "/join?team=7", "for Team 7"),
+        ("join", "/join?team=7", "check the number before you join"),
         ("search", "/search?q=x", "Nothing was found"),
         ("challenge", "/challenge", "Name the days and the teams"),
         ("budgets", "/budgets/", "None just now"),
@@ -167,6 +167,9 @@ def test_a_project_has_a_page_from_the_start_on_every_server_and_through_an_outa
     earn(origin, "bo", 1)
     wait_for_page(collector, "/project/argon", ">75%<")
     wait_for_page(collector, "/project/argon", "3,000")
+    visit(browser, collector, "/project/argon")
+    assert browser.texts(".value")[1].endswith(" h") and browser.text_of("#stage") == "Running"
+    assert b"the nearest is argon" in collector.web("/project/Argon")[1]
     origin.kill()
     collector.restart()
     visit(browser, collector, "/donor/bo")
@@ -175,8 +178,8 @@ def test_a_project_has_a_page_from_the_start_on_every_server_and_through_an_outa
     facts = dict(zip(browser.texts("dt"), browser.texts("dd"), strict=True))
     assert facts["Research group"] == "physics" and "64 atoms" in facts["Simulates"]
     assert facts["A unit pays"].startswith("1,000 points") and "200 steps" in facts["A unit takes"]
-    done, time_left, points, _ = browser.texts(".value")
-    assert (done, time_left[-2:], points) == ("75%", " h", "3,000")
+    assert browser.texts(".value")[:3] == ["75%", "\N{EN DASH}", "3,000"]
+    assert browser.text_of("#stage") == "Waiting for its work server"
     bars = "return [...document.querySelectorAll('#progress i')].map(bar => bar.style.height)"
     assert browser.execute_script(bars)[-3:] == ["0%", "50%", "75%"]
     assert column(browser, "donors", "Donor") == ["ada", "bo"]

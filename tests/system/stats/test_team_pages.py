@@ -133,6 +133,10 @@ def test_a_challenge_counts_just_its_days_and_a_feed_tells_what_happened(alone, 
         earn(alone, name, team, units)
     wait_for_stats_to_settle(alone)
 
+    alone.network.client().command("team", "create", "--name", "2600")
+    wait_for_stats_to_settle(alone)
+    named = table(alone, "/compare", "figures", teams="2600\nteam 1")
+    assert columns(named, "Name") == [("'2600",), ("R&D <b>\uffff",)]
     visit(browser, alone, "/team/2")
     browser.follow("Run a challenge")
     browser.fill("title", "August sprint")
