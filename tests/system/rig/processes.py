@@ -203,10 +203,18 @@ class Daemon:
         self.wait()
 
 
+def has_stopped(process_id):
+    with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+        threads = Path(f"/proc/{process_id}/task").glob("*/stat")
+        return all(each.read_text().rsplit(") ", 1)[1][0] in "TZ" for each in threads)
+
+
 @contextlib.contextmanager
 def frozen(process_id):
     os.kill(process_id, signal.SIGSTOP)
     try:
+        # On a busy machine, threads run on for a while after the signal.
+        wait_for(lambda: has_stopped(process_id), "every thread to stop")
         yield
     finally:
         with contextlib.suppress(ProcessLookupError):

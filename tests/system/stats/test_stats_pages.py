@@ -1,9 +1,10 @@
 """The pages for visitors and volunteers, in headless Chromium."""
 
 import http.client
+import time
 
 from rig.host import Host
-from rig.processes import BUILD, DAY, wait_for
+from rig.processes import BUILD, DAY, HOUR, wait_for
 from rig.readers import AWKWARD_NAMES, earn, wait_for_page, wait_for_stats_to_settle
 from rig.site import check_page, check_sound, column, search, visit
 
@@ -140,6 +141,9 @@ def test_a_project_has_a_page_from_the_start_on_every_server_and_through_an_outa
     pair, argon, browser
 ):
     origin, collector = pair
+    to_noon = 36 * HOUR - round(1000 * time.time()) % DAY
+    for server in pair:
+        server.clock.shift(to_noon)
     origin.network.describe(title="Helix at home", description="We fold.", help_url="https://e.org")
     with origin.debug_run(argon, "--steps=100") as waiting:
         Host("tester").complete(origin)
@@ -163,7 +167,7 @@ def test_a_project_has_a_page_from_the_start_on_every_server_and_through_an_outa
     earn(origin, "ada", 1, units=2)
     wait_for_page(collector, "/project/argon", ">50%<")
     for server in pair:
-        server.clock.shift(DAY)
+        server.clock.shift(to_noon + DAY)
     earn(origin, "bo", 1)
     wait_for_page(collector, "/project/argon", ">75%<")
     wait_for_page(collector, "/project/argon", "3,000")

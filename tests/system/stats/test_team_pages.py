@@ -10,6 +10,8 @@ from rig.processes import BUILD, DAY, run
 from rig.readers import MONDAY, columns, earn, table, wait_for_stats_to_settle
 from rig.site import check_page, column, search, visit
 
+NOW = datetime.fromtimestamp(MONDAY // 1000, UTC).replace(tzinfo=None)
+
 
 @pytest.fixture(scope="module")
 def crowded(tmp_path_factory, blank_postgres):
@@ -17,7 +19,9 @@ def crowded(tmp_path_factory, blank_postgres):
     with Network(tmp_path_factory.mktemp("crowded"), blank_postgres) as network:
         server = network.add("origin", "work")
         sizes = ("--donors=900", "--teams=70", "--receipts=20000")
-        run(BUILD / "bench/stats-engine", "populate", server.folder, *sizes)
+        server.clock.stop_at(MONDAY)
+        populate = (BUILD / "bench/stats-engine", "populate", server.folder, *sizes)
+        run(*populate, env=server.full_environment())
         server.start()
         yield server
 
@@ -85,8 +89,7 @@ def test_members_sort_by_any_column_on_a_phone_and_gone_quiet_is_whole(crowded, 
             assert values == sorted(values, reverse=order == "descending"), heading
         assert len(orders) == 2
 
-    now = datetime.now(UTC).replace(tzinfo=None)
-    ages = {row["Member"]: now - datetime.fromisoformat(row["Last unit"]) for row in everyone}
+    ages = {row["Member"]: NOW - datetime.fromisoformat(row["Last unit"]) for row in everyone}
     quiet = sorted(name for name, age in ages.items() if timedelta(7) <= age <= timedelta(60))
     shown = column(browser, "quiet", "Member")
     while browser.texts("#quiet [rel=next]"):
@@ -110,7 +113,7 @@ def test_teams_and_donors_are_compared_on_one_chart(crowded, browser):
     browser.wait_for_text("#figures", "QuietOtter")
     assert browser.texts("#chart title") == ["Amber Collective", "Rapid Overclockers", "QuietOtter"]
     days = table(crowded, "/team/2", "days")
-    first = str(datetime.now(UTC).date() - timedelta(59))
+    first = str(NOW.date() - timedelta(59))
     assert figures(browser, "figures", "Last 60 days")[1] == sum(
         int(row["Points"]) for row in days if row["Day"] >= first
     )
