@@ -179,8 +179,9 @@ def test_a_result_that_cannot_be_checked_does_not_freeze_its_trajectory(alone, a
     alone.wait_for_log("cannot check its result yet")
     alone.blob(wire.sha256(result.files["state"])).unlink()
     alone.blob(start).write_bytes(host.inputs[start])
-    alone.clock.shift(3 * DAY)
-    wait_for(lambda: Host().ask(alone), "the unit to be issued again")
+    # Time goes on, as the server may have looked at the file just before it was mended.
+    later = itertools.count(3 * DAY, HOUR // 6)
+    wait_for(lambda: alone.clock.shift(next(later)) or Host().ask(alone), "the unit to be reissued")
     assert alone.stats() == [["ada", "1000", "1", "7"]]
 
 

@@ -20,8 +20,10 @@ def crowded(tmp_path_factory, blank_postgres):
         server = network.add("origin", "work")
         sizes = ("--donors=900", "--teams=70", "--receipts=20000")
         server.clock.stop_at(MONDAY)
-        populate = (BUILD / "bench/stats-engine", "populate", server.folder, *sizes)
-        run(*populate, env=server.full_environment())
+        # Only a program with such a name gets the server's clock.
+        engine = network.folder / "foldpost-stats-engine"
+        engine.symlink_to(BUILD / "bench/stats-engine")
+        run(engine, "populate", server.folder, *sizes, env=server.full_environment())
         server.start()
         yield server
 
