@@ -11,6 +11,7 @@ from pathlib import Path
 from bench import (
     budgets,
     chaos,
+    checks,
     core,
     credit,
     disks,
@@ -22,12 +23,13 @@ from bench import (
     validation,
     wire,
 )
-from bench.load import cycle, drain, ingest, scale
+from bench.load import cycle, drain, ingest, scale, years
 from bench.report import Options, Report
 
 BENCHMARKS = {
     "budgets": budgets.run,
     "chaos": chaos.run,
+    "checks": checks.run,
     "core": core.run,
     "credit": credit.run,
     "cycle": cycle.run,
@@ -42,6 +44,7 @@ BENCHMARKS = {
     "stats": stats.run,
     "validation": validation.run,
     "wire": wire.run,
+    "years": years.run,
 }
 
 

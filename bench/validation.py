@@ -5,6 +5,7 @@ import contextlib
 import json
 import subprocess
 import sys
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,7 @@ STEPS = 200
 
 
 @contextlib.contextmanager
-def running(server: Server, project: Path, name: str, **options: int) -> Any:
+def running(server: Server, project: Path, name: str, **options: Any) -> Any:
     """The only project that is issued meanwhile."""
     server.add_project(project, name, **options)
     yield
@@ -68,26 +69,28 @@ def seconds_on_cpu(process_id: int) -> float:
     )
 
 
-def time_checks(server: Server, project: Path, name: str, repeats: int) -> Figures:
-    """The server's own checker, given one real result of ten frames again and again."""
-    host = Host()
-    with running(server, project, name, steps=20, frame_steps=2):
-        result = host.work(server)
+def check_job(server: Server, name: str, result: Any) -> Figures:
+    """What the server would ask its core, for a result of the project `name`."""
     ticket, folder = wire.fields(result.ticket), server.network.folder
     for file, data in result.files.items():
         (folder / file).write_bytes(data)
     inputs = {each["name"]: each["sha256"] for each in ticket["inputs"]}
-    job = result.manifest_fields | {
+    job: Figures = result.manifest_fields | {
         "unit": ticket["unit"],
         "run": server.project(name)["runs"][0],
         "inputs": {file: str(server.blob(digest)) for file, digest in inputs.items()},
         "system": inputs["system"],
         "result": {file: str(folder / file) for file in result.files},
     }
+    return job
+
+
+@contextlib.contextmanager
+def timed_checker(program: Path) -> Iterator[Callable[[Figures, int], float]]:
+    """Gives a call that has a job checked so many times, and says the CPU ms of each."""
     pipes: Any = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen(
-        [BIN / "foldpost-core", "checker"], text=True, env=ENVIRONMENT, **pipes
-    ) as core:
+    one_thread = ENVIRONMENT | {"OPENMM_CPU_THREADS": "1"}
+    with subprocess.Popen([program, "checker"], text=True, env=one_thread, **pipes) as core:
 
         def milliseconds(asked: Figures, times: int) -> float:
             assert core.stdin and core.stdout
@@ -101,6 +104,14 @@ def time_checks(server: Server, project: Path, name: str, repeats: int) -> Figur
             return 1000 * (seconds_on_cpu(core.pid) - before) / times
 
         milliseconds({}, 1)
+        yield milliseconds
+
+
+def time_checks(server: Server, project: Path, name: str, repeats: int) -> Figures:
+    """The server's own checker, given one real result of ten frames again and again."""
+    with running(server, project, name, steps=20, frame_steps=2):
+        job = check_job(server, name, Host().work(server))
+    with timed_checker(BIN / "foldpost-core") as milliseconds:
         return {
             "atoms": job["run"]["atoms"],
             "first_ms": milliseconds(job, 1),

@@ -13,7 +13,8 @@ void lead_collection_server(const LeaderStart& start) {
                              leader.journal, leader.blobs);
   CopyRoom room(leader.admission, !start.folder.settings.store);
   room.set_kept(leader.database.read_blocking(second_copies::bytes_kept));
-  Custody custody(parts, room);
+  const SealedCopier sealed(leader.files, leader.clock, leader.database, leader.segments, room);
+  Custody custody(parts, room, sealed);
   CopyPlanner planner(parts, leader.healer);
   const Copier copier(parts, leader.files, planner, room);
   // Every work server, not only those that it now collects for: it may still hold their results.

@@ -72,9 +72,21 @@ std::vector<Transaction::Work> CopyPlanner::plans_for(Transaction& tx,
   return plans;
 }
 
+void CopyPlanner::plan_for_seal(const seals::Listed& listed,
+                                std::vector<Transaction::Work>& plans) const {
+  // Unless it came with a snapshot, or the journal is being read again, its tickets were just read.
+  if (listed.points &&
+      std::ranges::contains(collectors_of(*parts_.self.directory.current(), listed.seal.origin),
+                            parts_.self.name))
+    plans.emplace_back([listed](Transaction& write) { sealed_copies::want(write, listed); });
+}
+
 void CopyPlanner::remove_project(const std::string& origin, const ProjectId& project) const {
   constexpr int kCopiesInStep = 100;
-  parts_.database.transact_blocking([&](Transaction& tx) { removed_projects::add(tx, project); });
+  parts_.database.transact_blocking([&](Transaction& tx) {
+    removed_projects::add(tx, project);
+    sealed_copies::look_again(tx, origin);
+  });
   const auto tickets = parts_.database.read_blocking(
       [&](Transaction& tx) { return second_copies::of_project(tx, origin, project); });
   for (const auto some : tickets | std::views::chunk(kCopiesInStep)) {
@@ -92,8 +104,9 @@ void CopyPlanner::take_change(const ChangeHeading& change) const {
   parts_.database.transact_blocking([&](Transaction& tx) {
     if (change.project) file_owners::claim(tx, *change.project, change.inputs);
     healer_.want(tx, change.inputs);
+    if (change.backed_up_to) sealed_copies::make_spare(tx, change.origin, *change.backed_up_to);
     for (const ResultFile& file : change.archived) {
-      if (const auto archived = result_queue::archive(tx, file)) gone.push_back(*archived);
+      if (const auto archived = result_queue::archive(tx, change, file)) gone.push_back(*archived);
     }
   });
   if (!gone.empty()) file_owners::remove_unowned(parts_.database, parts_.blobs, gone);
@@ -129,11 +142,13 @@ bool CopyPlanner::read_on() {
     for (const auto& entry : entries) {
       reached = entry.position;
       if (entry.ticket && bears_on_copies(entry)) tickets.push_back(*entry.ticket);
+      if (entry.type == Envelope::payload_type(Seal::kRecord))
+        plan_for_seal(seals::get(tx, entry.position), plans);
       if (entry.type != Envelope::payload_type(ChangeHeading::kRecord)) continue;
       change = journal_table::get(tx, entry.hash).peek<ChangeHeading>();
       break;
     }
-    plans = plans_for(tx, tickets);
+    plans.append_range(plans_for(tx, tickets));
   });
   if (reached == saved.position && collectors == saved.collectors) return false;
 

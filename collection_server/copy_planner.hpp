@@ -30,6 +30,7 @@ class CopyPlanner {
                                                           const TicketHistory& history) const;
   std::vector<Transaction::Work> plans_for(Transaction& tx,
                                            const std::vector<TicketId>& tickets) const;
+  void plan_for_seal(const seals::Listed& listed, std::vector<Transaction::Work>& plans) const;
   void remove_project(const std::string& origin, const ProjectId& project) const;
   void take_change(const ChangeHeading& change) const;
 

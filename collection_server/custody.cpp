@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include "collection_server/second_copies.hpp"
+#include "common/delivery/second_copy.hpp"
 #include "common/server/intake/record_signer.hpp"
 #include "common/server/intake/result_queue.hpp"
 #include "common/server/journal/returned_tickets.hpp"
@@ -48,6 +49,10 @@ void Custody::remove_copies_of(const std::string& origin, const std::stop_token&
     spdlog::info("removed {} of {}", count_of(spare, "spare result"), origin);
   }
 
+  while (may_go_on() && sealed_.tend_one(origin, stop)) counted_at_.reset();
+  while (may_go_on() && room_.is_short() && sealed_.evict_one(origin, stop))
+    spdlog::warn("room is short, so some old results of {} will have one copy until there is more",
+                 origin);
   std::int64_t evicted = 0;
   for (std::int64_t some = 1; some > 0 && may_go_on() && room_.is_short(); evicted += some)
     some = remove(origin, second_copies::evict_some);
@@ -79,7 +84,28 @@ void Custody::add_status(Transaction& tx, ServerStatus& status) {
   status.one_copy = single;
 }
 
-void Custody::recover(const Ticket& ticket) {
+bool Custody::has_read_to(Transaction& tx, std::int64_t position) {
+  return tx.value<bool>("SELECT position >= $1 FROM copy_progress", position);
+}
+
+void Custody::prune(Transaction& tx, const seals::Listed& listed, const Segment& local,
+                    const Segment& sealed) {
+  const bool has_missed_some =
+      local.size() < sealed.size() &&
+      std::ranges::contains(collectors_of(*parts_.self.directory.current(), listed.seal.origin),
+                            parts_.self.name);
+  if (second_copies::seal(tx, ids_of(local)) || has_missed_some) sealed_copies::want(tx, listed);
+}
+
+void Custody::recover(const TicketId& id) {
+  const auto record = parts_.database.query_blocking(
+      [&](Transaction& tx) { return journal_table::ticket(tx, id); });
+  if (!record) {
+    // It has been sealed.
+    parts_.database.transact_blocking([&](Transaction& tx) { returned_tickets::remove(tx, id); });
+    return;
+  }
+  const auto ticket = record->peek<Ticket>();
   const std::string& name = parts_.self.name;
   const OwnFiles files(parts_.database, parts_.blobs, name, ticket.id);
   parts_.database.transact_blocking([&](Transaction& tx) {

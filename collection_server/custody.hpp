@@ -1,6 +1,7 @@
 #pragma once
 
 #include "collection_server/copy_room.hpp"
+#include "collection_server/sealed_copies.hpp"
 #include "common/server/database/database.hpp"
 #include "common/server/journal/journal.hpp"
 #include "common/server/monitoring/server_role.hpp"
@@ -21,13 +22,17 @@ class Custody final : public ServerRole {
     BlobStore& blobs;
   };
 
-  Custody(const Parts& parts, CopyRoom& room) : parts_(parts), room_(room) {}
+  Custody(const Parts& parts, CopyRoom& room, const SealedCopier& sealed)
+      : parts_(parts), room_(room), sealed_(sealed) {}
 
   void add_status(Transaction& tx, ServerStatus& status) override;
   void clean_up(const std::stop_token& stop) override;
+  bool has_read_to(Transaction& tx, std::int64_t position) override;
+  void prune(Transaction& tx, const seals::Listed& listed, const Segment& local,
+             const Segment& sealed) override;
   /// After a restore, for a result that its origin lacks. It is held again if its files outlived
   /// the database. If not, a loss is signed, so that its host is asked for it.
-  void recover(const Ticket& ticket);
+  void recover(const TicketId& id);
 
  private:
   using Choose = std::vector<TicketId> (*)(Transaction&, const std::string& origin);
@@ -39,6 +44,7 @@ class Custody final : public ServerRole {
 
   Parts parts_;
   CopyRoom& room_;
+  const SealedCopier& sealed_;
   std::optional<Instant> counted_at_;
 };
 

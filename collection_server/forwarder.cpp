@@ -84,7 +84,8 @@ class Forwarder {
       for (const auto& [parcel, answer] : std::views::zip(parcels, answers)) {
         if (std::holds_alternative<RetryAfter>(answer)) continue;
         // If the origin now loses its disk, this is what tells it to fetch the result again.
-        parts_.journal.append(tx, std::get<Signed<Receipt>>(answer).envelope());
+        parts_.journal.append(tx, std::get<Signed<Receipt>>(answer).envelope(),
+                              Journal::Source::peer);
         result_queue::settle(tx, parcel.ticket->id, parts_.peers.time_for(origin_));
         tx.after_commit([this, ticket = parcel.ticket] {
           spdlog::info("ticket {}: forwarded {} to {}", ticket->id, ticket->unit.describe(),

@@ -3,5 +3,6 @@
 
 int main(int argc, char** argv) {
   using namespace foldpost;
-  return server_main(Role::collect, std::span(argv, argc), lead_collection_server);
+  return server_main({.role = Role::collect, .lead = lead_collection_server},
+                     std::span(argv, argc));
 }

@@ -1,4 +1,5 @@
 #include "collection_server/second_copies.hpp"
+#include "collection_server/sealed_copies.hpp"
 
 namespace foldpost::second_copies {
 
@@ -57,7 +58,7 @@ std::vector<TicketId> of_project(Transaction& tx, const std::string& origin,
                                  const ProjectId& project) {
   return tx.column<TicketId>(R"sql(
       SELECT ticket FROM second_copies JOIN journal USING (ticket)
-      WHERE origin = $1 AND type = 'application/vnd.foldpost.ticket+json'
+      WHERE second_copies.origin = $1 AND type = 'application/vnd.foldpost.ticket+json'
       AND decode(convert_from(payload, 'UTF8')::json #>> '{unit,project}', 'hex') = $2)sql",
                              origin, project);
 }
@@ -75,13 +76,25 @@ std::vector<TicketId> take_spare(Transaction& tx, const std::string& origin) {
                              origin);
 }
 
+bool seal(Transaction& tx, const std::vector<TicketId>& tickets) {
+  return tx.value<bool>(R"sql(
+      WITH gone AS (
+        DELETE FROM second_copies WHERE ticket = ANY (ARRAY(SELECT decode(json_array_elements_text($1), 'hex')))
+        RETURNING state)
+      SELECT EXISTS (SELECT FROM gone WHERE state = 'wanted') OR EXISTS (SELECT FROM results
+        WHERE ticket = ANY (ARRAY(SELECT decode(json_array_elements_text($1), 'hex'))) AND num_nulls(removed_at) = 1))sql",
+                        tickets);
+}
+
 std::int64_t bytes_kept(Transaction& tx) {
   return tx.value<std::int64_t>(
-      "SELECT coalesce(sum(bytes), 0) FROM second_copies WHERE state = 'kept'");
+             "SELECT coalesce(sum(bytes), 0) FROM second_copies WHERE state = 'kept'") +
+         sealed_copies::count(tx).bytes;
 }
 
 std::int64_t count_kept(Transaction& tx) {
-  return tx.value<std::int64_t>("SELECT count(*) FROM second_copies WHERE state = 'kept'");
+  return tx.value<std::int64_t>("SELECT count(*) FROM second_copies WHERE state = 'kept'") +
+         sealed_copies::count(tx).results;
 }
 
 SingleCopies count_wanted(Transaction& tx) {

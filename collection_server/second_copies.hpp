@@ -29,6 +29,9 @@ bool has_spare(Transaction& tx, const std::string& origin);
 /// Takes a few off the list.
 std::vector<TicketId> take_spare(Transaction& tx, const std::string& origin);
 
+/// Takes these off the list. Says whether any of them was wanted, or is held.
+bool seal(Transaction& tx, const std::vector<TicketId>& tickets);
+/// These two count sealed results too.
 std::int64_t bytes_kept(Transaction& tx);
 std::int64_t count_kept(Transaction& tx);
 SingleCopies count_wanted(Transaction& tx);

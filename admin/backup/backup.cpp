@@ -84,9 +84,8 @@ os::Descriptor take_backup_folder(const fs::path& backup) {
 void require_same_server(const BackupIndex& index, const fs::path& server) {
   const bool other_name = fs::exists(server / kServerSettingsFile) &&
                           ServerFolder::settings_in(server).name != index.server;
-  const bool other_network =
-      fs::exists(server / kDirectoryFileName) &&
-      DirectoryFile(os::real_disk(), server).current().signer() != index.root_key;
+  const bool other_network = fs::exists(server / kDirectoryFileName) &&
+                             DirectoryFile(os::real_disk(), server).network_key() != index.root_key;
   if (other_name || other_network) throw_other_server(index, server);
 }
 

@@ -37,7 +37,7 @@ class LocalSource final : public BackupSource {
   [[nodiscard]] std::string name() const override { return folder_.settings.name; }
   [[nodiscard]] Role role() const override { return folder_.settings.role; }
   [[nodiscard]] PublicKey root_key() const override {
-    return DirectoryFile(os::real_disk(), folder_.path).current().signer();
+    return DirectoryFile(os::real_disk(), folder_.path).network_key();
   }
   FileSource& files() override { return files_; }
 
@@ -47,7 +47,7 @@ class LocalSource final : public BackupSource {
     FolderDatabase opened(folder_, !server_lock);
     BackupStart start = opened.database().read_blocking([&](Transaction& tx) {
       return BackupStart{
-          .continues = !query.earlier || journal_table::passes_through(tx, *query.earlier),
+          .continues = !query.earlier || journal_table::may_pass_through(tx, *query.earlier),
           .journal = journal_table::end(tx),
           .began_at = told.began_at,
           .file_system = told.file_system};
@@ -86,7 +86,7 @@ class RemoteSource final : public BackupSource, public FileSource {
   [[nodiscard]] std::string name() const override { return status_.name; }
   [[nodiscard]] Role role() const override { return status_.role; }
   [[nodiscard]] PublicKey root_key() const override {
-    return DirectoryFile(os::real_disk(), StaffFolder::own_path()).current().signer();
+    return DirectoryFile(os::real_disk(), StaffFolder::own_path()).network_key();
   }
   FileSource& files() override { return *this; }
 

@@ -1,5 +1,6 @@
 #include "admin/commands/commands.hpp"
 #include "admin/commands/what_if.hpp"
+#include "common/base/quantities.hpp"
 
 namespace foldpost {
 namespace {
@@ -11,13 +12,27 @@ struct GroupOptions {
   std::optional<double> shares;
   std::optional<std::string> floor;
   std::optional<std::string> cap;
+  std::optional<std::string> disk_quota;
+  std::optional<std::string> credit_ceiling;
 };
+
+bool is_default(const std::string& text) {
+  return lower_case(trimmed(text)) == "default";
+}
 
 GroupChange change_of(const GroupOptions& group) {
   if (group.parent && group.to_top) throw BadInput("give --parent or --top, not both");
   GroupChange change{.parent = group.to_top ? "" : group.parent, .shares = group.shares};
   if (group.floor) change.floor = Portion::parse("--floor", *group.floor);
   if (group.cap) change.cap = Portion::parse("--cap", *group.cap);
+  if (const auto& text = group.disk_quota) {
+    change.disk_quota = is_default(*text) ? 0 : std::max<std::int64_t>(parse_bytes(*text), 1);
+  }
+  if (const auto& text = group.credit_ceiling) {
+    change.credit_ceiling = is_default(*text) ? 0 : parse_number("--credit-ceiling", *text);
+    if (!is_default(*text) && change.credit_ceiling < 1)
+      throw BadInput("--credit-ceiling is a multiple of the fair credit, and at least 1");
+  }
   return change;
 }
 
@@ -38,6 +53,10 @@ void define_budget_commands(Command program, Target& target) {
       .option("--floor X", group.floor,
               "Met before shares: reference GPUs, a part such as 10%, or none")
       .option("--cap X", group.cap, "The most that it gets, written in the same way")
+      .option("--disk-quota SIZE", group.disk_quota,
+              "The most that its projects may store, such as 2TB, or default")
+      .option("--credit-ceiling X", group.credit_ceiling,
+              "The most that its limited keys may pay, in multiples of the fair credit, or default")
       .action([&] {
         StaffClient server = target.connect();
         const BudgetReport before = server.budgets();

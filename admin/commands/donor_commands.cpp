@@ -24,6 +24,11 @@ void set_flag(const Target& target, const DonorOptions& given, Flag DonorFlags::
   fmt::print("{}", target.json ? encode(after) + '\n' : describe(after));
 }
 
+void erase_donor(const Target& target, const DonorOptions& given) {
+  const DonorReply after = target.connect().flag(Erase{parse_donor_key(given.key.value_or(""))});
+  fmt::print("{}", target.json ? encode(after) + '\n' : describe(after));
+}
+
 void find_donors(const Target& target, const DonorOptions& given) {
   if (given.name.has_value() == given.key.has_value())
     throw BadInput("give either --name or --key");
@@ -47,8 +52,9 @@ void find_donors(const Target& target, const DonorOptions& given) {
 }  // namespace
 
 void define_donor_commands(Command program, Target& target) {
-  Command donor = program.command("donor", "Hide a volunteer's name, or cancel their credit",
-                                  "foldpost donor find --name ada --server alpha");
+  Command donor =
+      program.command("donor", "Hide or erase a volunteer's name, or cancel their credit",
+                      "foldpost donor find --name ada --server alpha");
   auto& given = donor.keep<DonorOptions>();
   target
       .on_server(donor, "find", "Show the donor keys behind a name, or the names of a key",
@@ -69,6 +75,11 @@ void define_donor_commands(Command program, Target& target) {
   on_donor("unhide", "Undo hide").action([&] {
     set_flag<Hide>(target, given, &DonorFlags::hidden_by_staff, false);
   });
+  target
+      .on_server(donor, "erase", "Remove a donor's names and machines from every server, for good",
+                 "foldpost donor erase 5f0c... --server alpha")
+      .required("KEY", given.key, "The donor's key, from 'foldpost donor find'")
+      .action([&] { erase_donor(target, given); });
   on_donor("cancel", "Take all of a donor's credit, past and future, out of the stats").action([&] {
     set_flag<Cancel>(target, given, &DonorFlags::cancelled, true);
   });

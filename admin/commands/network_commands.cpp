@@ -26,7 +26,8 @@ void define_network_commands(Command program) {
   const auto command = [&](const char* verb, const char* purpose, const char* example) {
     return network.command(verb, purpose, example).required("NET", folder, "The network's folder");
   };
-  command("init", "Make a root key and an empty directory", "foldpost network init net")
+  command("init", "Make a root key, a recovery key and an empty directory",
+          "foldpost network init net")
       .option("--help-url URL", help_url, "Where volunteers find help")
       .action([&] { init_network(folder, help_url); });
   auto& details = network.keep<NetworkDetails>();
@@ -56,6 +57,16 @@ void define_network_commands(Command program) {
           "foldpost network retire net alpha")
       .required("NAME", name, "The server's name")
       .action([&] { retire_server(folder, name); });
+  auto& reason = network.keep<std::string>();
+  auto& recovery_file = network.keep<std::optional<fs::path>>();
+  command("replace-root", "Give the network a new root key, which servers and clients follow",
+          "foldpost network replace-root net --reason leaked --recovery-key /mnt/recovery.key")
+      .required("--reason planned|leaked|lost", reason, "The last two need the recovery key")
+      .option("--recovery-key FILE", recovery_file, "(default: recovery.key in NET)")
+      .action([&] { replace_root(folder, parse_enum<RootReason>(reason), recovery_file); });
+  command("recovery-key", "Make the recovery key of a network that has none",
+          "foldpost network recovery-key net")
+      .action([&] { make_recovery_key(folder); });
   command("publish", "Send the newest directory to the running servers",
           "foldpost network publish net")
       .action([&] { publish_directory(folder); });

@@ -32,7 +32,7 @@ std::string units_row(const UsedUnit& unit, const RunFacts& run, std::int64_t fr
       fmt::format("{},{},{},{}", energies.start_potential, energies.potential, energies.kinetic,
                   unit.energy_checked),
       csv_text(unit.donor_name),
-      fmt::format("{},{}", unit.team, unit.host),
+      fmt::format("{},{}", unit.team, unit.host == PublicKey() ? "" : unit.host.hex()),
       csv_text(unit.device),
       csv_text(printable(manifest.engine.value_or(""))),
       fmt::format("{}", fmt::join(manifest.seeds, " ")),

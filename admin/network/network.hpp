@@ -13,6 +13,7 @@
 namespace foldpost {
 
 inline constexpr auto kRootKeyFile = "root.key";
+inline constexpr auto kRecoveryKeyFile = "recovery.key";
 
 void init_network(const fs::path& network, const std::optional<std::string>& help_url);
 
@@ -40,6 +41,12 @@ void describe_network(const fs::path& network, const NetworkDetails& details);
 /// Lists the newest client in the folder `downloads`, as `./dev package` names its files, in the
 /// directory, and sends both to the servers.
 void release_client(const fs::path& network, const fs::path& downloads);
+
+/// For a network that has none.
+void make_recovery_key(const fs::path& network);
+/// A planned change is signed by the old root key, and any other by the recovery key.
+void replace_root(const fs::path& network, RootReason reason,
+                  const std::optional<fs::path>& recovery_file);
 
 /// `server` is a server's folder or its card. Adding a server again updates its URL and share.
 void add_server(const fs::path& network, const fs::path& server, std::optional<double> share);

@@ -1,4 +1,5 @@
 #include "admin/network/network.hpp"
+#include "admin/network/root_key.hpp"
 #include "common/link/server_link.hpp"
 
 namespace foldpost {
@@ -12,12 +13,13 @@ void init_network(const fs::path& network, const std::optional<std::string>& hel
   disk.ensure_folder(network);
   const PrivateKey root = PrivateKey::generate();
   root.save(disk, network / kRootKeyFile);
-  DirectoryFile::install(disk, network,
-                         Signed<Directory>::sign({.version = 1, .help_url = help_url}, root));
+  const Directory first{
+      .version = 1, .help_url = help_url, .root_changes = {name_new_recovery_key(network, root)}};
+  DirectoryFile::install(disk, network, Signed<Directory>::sign(first, root));
   fmt::println(
       "Made a network in {}. Back {} up and keep it off the servers: only changing the directory "
-      "needs it.",
-      network.string(), kRootKeyFile);
+      "needs it.\n{}",
+      network.string(), kRootKeyFile, kRecoveryKeyAdvice);
 }
 
 Signed<Directory> read_directory(const fs::path& network) {

@@ -1,4 +1,5 @@
 #include "admin/network/revision.hpp"
+#include "admin/network/root_key.hpp"
 
 namespace foldpost {
 namespace {
@@ -7,15 +8,6 @@ namespace {
 constexpr auto kLocalServersFile = "local-servers.json";
 
 using Folders = std::map<std::string, fs::path>;
-
-PrivateKey read_root_key(const fs::path& network) {
-  read_directory(network);
-  if (!fs::exists(network / kRootKeyFile)) {
-    throw BadInput("changing the directory needs the root key: put {} back in {}", kRootKeyFile,
-                   network);
-  }
-  return PrivateKey::load(network / kRootKeyFile);
-}
 
 /// So that servers can be added in any order before they start.
 void update_local_servers(const fs::path& network, const Signed<Directory>& directory,
@@ -38,17 +30,16 @@ void update_local_servers(const fs::path& network, const Signed<Directory>& dire
 
 }  // namespace
 
-Revision::Revision(fs::path network)
+Revision::Revision(const fs::path& network) : Revision(network, read_root_key(network)) {}
+
+Revision::Revision(fs::path network, PrivateKey root)
     : network_(std::move(network)),
-      root_(read_root_key(network_)),
+      root_(std::move(root)),
       lock_(os::try_lock(network_ / "lock")),
       before_(read_directory(network_)),
       draft_(*before_) {
   if (!lock_)
     throw Error("another command is changing {}: try again when it has finished", network_);
-  if (before_.signer() != root_.public_key()) {
-    throw BadInput("{} is not this network's root key", network_ / kRootKeyFile);
-  }
 }
 
 void Revision::add_local_server(const std::string& name, const fs::path& folder) {

@@ -7,7 +7,9 @@ namespace foldpost {
 /// One new version of the directory. Nothing changes until it is signed.
 class Revision {
  public:
-  explicit Revision(fs::path network);
+  explicit Revision(const fs::path& network);
+  /// For a version whose root changes lead to a new key.
+  Revision(fs::path network, PrivateKey root);
 
   Directory& draft() { return draft_; }
   /// Its folder gets this version and every later one. Throws if it is in another network.

@@ -1,5 +1,3 @@
-#include <fmt/ranges.h>
-
 #include "admin/reports/columns.hpp"
 #include "admin/reports/reports.hpp"
 #include "common/base/quantities.hpp"
@@ -67,6 +65,20 @@ void print_network(const std::vector<NetworkMember>& network) {
   for (const NetworkMember& member : network) print_troubles(member, asked);
 }
 
+void print_disk_use(const ServerStatus& status) {
+  if (status.disk_by_project.empty()) return;
+  std::vector<Row> rows{{"Project", "Group", "Disk"}};
+  for (const auto& [project, group, bytes] : status.disk_by_project)
+    rows.push_back({project, group, describe_bytes(bytes)});
+  fmt::println("");
+  print_columns(rows, 2);
+  for (const GroupDisk& group : status.disk_by_group) {
+    fmt::println("The group {} has taken {} of its quota of {}{}.", group.group,
+                 describe_bytes(group.bytes), describe_bytes(group.quota),
+                 group.is_full() ? ", so its projects issue no units" : "");
+  }
+}
+
 }  // namespace
 
 void print(const ServerStatus& status) {
@@ -77,6 +89,7 @@ void print(const ServerStatus& status) {
     if (count) fmt::println("  {:<20}{}", label, with_commas(*count));
   };
   line("records", status.records);
+  if (status.sealed_tickets > 0) line("tickets sealed", status.sealed_tickets);
   line("results accepted", status.accepted);
   line("held", status.held);
   line("forwarded", status.forwarded);
@@ -93,9 +106,7 @@ void print(const ServerStatus& status) {
   if (status.lost > 0) line("results lost", status.lost);
   if (status.turned_away > 0) line("told to retry", status.turned_away);
   line("MiB free", status.free_bytes / kMiB);
-  if (!status.projects.empty()) {
-    fmt::println("  {:<20}{}", "projects", fmt::join(status.projects, ", "));
-  }
+  print_disk_use(status);
   print_network(status.network);
 }
 

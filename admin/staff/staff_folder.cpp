@@ -53,7 +53,7 @@ fs::path StaffFolder::create(const std::string& name, const std::string& network
   const fs::path folder = own_path();
   disk.ensure_folder(folder);
   if (fs::exists(folder / kDirectoryFileName) &&
-      DirectoryFile(disk, folder).current().signer() != directory.signer()) {
+      DirectoryFile(disk, folder).network_key() != network_key(directory)) {
     throw BadInput("{} is for another network: set FOLDPOST_STAFF to a new folder for this one",
                    folder);
   }

@@ -63,6 +63,19 @@ CycleFigures run_cycles(const Crowd& crowd, const Pace& pace) {
   return figures;
 }
 
+void play_rounds(const Crowd& crowd) {
+  DirectoryFile directory(os::real_disk(), crowd.network);
+  auto clients = make_clients(directory, crowd.clients);
+  for (std::string line; std::getline(std::cin, line); std::cout << "done\n" << std::flush) {
+    side_by_side(crowd.clients, crowd.clients, [&](std::int64_t /*thread*/, std::int64_t number) {
+      LightClient& client = clients[number];
+      ServerLink link = client.call(crowd.origin);
+      for (std::int64_t unit = 0; unit < crowd.units / crowd.clients; ++unit)
+        client.hand_over(link, client.compute(link, client.ask(link)));
+    });
+  }
+}
+
 void sit_out_outage(const Crowd& crowd, const std::string& collector) {
   DirectoryFile directory(os::real_disk(), crowd.network);
   auto clients = make_clients(directory, crowd.clients);

@@ -46,4 +46,7 @@ struct FleetFigures {
 /// heartbeats. It returns no result.
 FleetFigures keep_tickets_out(const Crowd& crowd);
 
+/// For each line of its input, every client plays so many cycles, and a line is printed.
+void play_rounds(const Crowd& crowd);
+
 }  // namespace foldpost::bench

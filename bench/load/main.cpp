@@ -28,6 +28,9 @@ int main(int argc, char** argv) {
           sit_out_outage(crowd, flood.server);
           fmt::println("{{}}");
         });
+    of_crowd(program.command("rounds", "Play so many cycles for each line of the input",
+                             "load-engine rounds net --origin a --units 20 --clients 4"))
+        .action([&] { play_rounds(crowd); });
     of_crowd(program.command("fleet", "Take tickets, and later send heartbeats",
                              "load-engine fleet net --origin a --units 1000"))
         .action([&] { print(keep_tickets_out(crowd)); });
@@ -47,7 +50,7 @@ int main(int argc, char** argv) {
   os::allow_all_descriptors();
   return run_program(
       {.name = "load-engine",
-       .purpose = "The engine of './dev bench cycle', 'drain', 'ingest' and 'scale'.",
+       .purpose = "The engine of './dev bench cycle', 'drain', 'ingest', 'scale' and 'years'.",
        .example = "./dev bench cycle"},
       std::span(argv, argc), define);
 }

@@ -38,18 +38,18 @@ def add_server(network: Any, name: str, role: str) -> Any:
     return server
 
 
-def add_gas(origin: Any, clones: int) -> None:
+def add_gas(origin: Any, clones: int, name: str = "gas") -> None:
     system, integrator = openmm.System(), openmm.VerletIntegrator(STEP_PS)
     for _ in range(ATOMS):
         system.addParticle(39.948)
     context = openmm.Context(system, integrator, openmm.Platform.getPlatform("Reference"))
     context.setPositions([[0.4 * atom, 0, 0] for atom in range(ATOMS)])
     context.setVelocitiesToTemperature(TEMPERATURE_K, 1)
-    folder = origin.network.folder / "gas"
+    folder = origin.network.folder / name
     write_project(folder, system, integrator, context.getState(positions=True, velocities=True))
     atoms = ",".join(map(str, range(9)))
     origin.add_project(
-        folder, "gas", clones=clones, gens=1000, steps=STEPS, frame_steps=STEPS, frame_atoms=atoms
+        folder, name, clones=clones, gens=1000, steps=STEPS, frame_steps=STEPS, frame_atoms=atoms
     )
 
 

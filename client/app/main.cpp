@@ -180,6 +180,12 @@ class ClientCommands {
     with_json(with_folder(program.command("unhide", "Show your name in the stats again",
                                           "foldpost-client unhide")))
         .action([this] { hide_name(control(), false); });
+    auto& is_confirmed = program.keep<bool>();
+    with_json(
+        with_folder(program.command("erase", "Have every server forget your name and your machines",
+                                    "foldpost-client erase --yes")))
+        .flag("--yes", is_confirmed, "Go on, though it cannot be undone")
+        .action([this, &is_confirmed] { erase_name(control(), is_confirmed); });
   }
 
   Command with_folder(Command command) {

@@ -52,6 +52,7 @@ void change_autostart(const ControlRequest& request, const std::optional<std::st
 void show_donor(const ControlRequest& control);
 /// On every receipt of this passkey, past and future.
 void hide_name(const ControlRequest& control, bool hidden);
+void erase_name(const ControlRequest& control, bool is_confirmed);
 
 struct TeamRequest {
   /// Without it, the team that this client works for.

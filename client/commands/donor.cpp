@@ -34,4 +34,22 @@ void hide_name(const ControlRequest& control, bool hidden) {
     fmt::println("Your points are listed under {}, and your team keeps them.", kHiddenName);
 }
 
+void erase_name(const ControlRequest& control, bool is_confirmed) {
+  DonorCalls calls(control.folder);
+  if (!is_confirmed) {
+    throw BadInput(
+        "this cannot be undone: all points of this passkey, past and future, become {}'s. Add "
+        "--yes to go on, or use 'foldpost-client hide', which can be undone",
+        kHiddenName);
+  }
+  const auto erase = Signed<Erase>::sign({.donor = calls.key().public_key()}, calls.key());
+  calls.with_any_server([&](ServerLink& link) {
+    print(control, link.post<DonorReply>(route::kFlags, erase.envelope()));
+  });
+  if (control.json) return;
+  fmt::println(
+      "The servers forget your name and your machines. Your team keeps the points. To earn under "
+      "a name again, join in a new folder, which gives you a new passkey.");
+}
+
 }  // namespace foldpost

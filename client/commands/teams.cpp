@@ -27,9 +27,10 @@ TeamSummary require_team(std::optional<TeamSummary> team, std::int64_t number) {
   return *std::move(team);
 }
 
-TeamSummary send(ServerLink& link, const TeamChange& change, const PrivateKey& key) {
-  const auto reply =
-      link.post<TeamReply>(route::kTeams, Signed<TeamChange>::sign(change, key).envelope());
+TeamSummary send(ServerLink& link, const TeamChange& change, const PrivateKey& key,
+                 const std::optional<DonorName>& founder = {}) {
+  const auto reply = link.post<TeamReply>(
+      route::kTeams, Signed<TeamChange>::sign(change, key, founder).envelope());
   return require_team(reply.team, change.team.value_or(0));
 }
 
@@ -47,10 +48,12 @@ void print(const ControlRequest& control, const TeamSummary& team, const DonorCa
 void create_team(const ControlRequest& control, const TeamRequest& request) {
   DonorCalls calls(control.folder);
   TeamChange change = change_of(request);
-  change.founder_name = calls.settings().name;
+  const auto founder = DonorName::of(calls.key().public_key(), calls.settings().name);
+  change.founder_name = founder.alias();
   check_change(change);
   TeamSummary team;
-  calls.with_team_server([&](ServerLink& link) { team = send(link, change, calls.key()); });
+  calls.with_team_server(
+      [&](ServerLink& link) { team = send(link, change, calls.key(), founder); });
   print(control, team, calls);
   if (control.json) return;
   fmt::println(

@@ -58,4 +58,13 @@ CreditTerms credit_terms(const ProjectSettings& project, std::int64_t atoms, con
   return terms;
 }
 
+double multiple_of_fair_credit(const ProjectSettings& project, const RunFacts& run) {
+  const ProjectSettings fair{.steps = project.steps, .fair_credit = true};
+  const auto base_of = [](const ProjectSettings& settings, std::int64_t atoms) {
+    return static_cast<double>(credit_terms(settings, atoms, {}, Processor::gpu, false).base);
+  };
+  return base_of(project, run.costed_atoms()) / base_of(fair, run.atoms) *
+         std::max(project.bonus_cap / fair.bonus_cap, 1.0);
+}
+
 }  // namespace foldpost

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "common/protocol/backoff.hpp"
+#include "common/records/donor_flags.hpp"
 
 namespace foldpost {
 namespace {
@@ -69,6 +70,17 @@ Device& Fleet::greet(const PublicKey& host, const WorkRequest& request, Time now
   device.idle_until = {};
   withdraw_promise(device);
   return device;
+}
+
+void Fleet::erase_donor(const PublicKey& donor) {
+  for (const Device* each : devices_of(donor)) {
+    Device& device = device_of(each->record.host, each->record.device);
+    DeviceRecord& record = device.record;
+    record.name = kHiddenName;
+    record.traits.model = record.traits.nickname = std::nullopt;
+    record.seen_at = {};
+    device.record_changed = false;
+  }
 }
 
 void Fleet::set_donor(Device& device, std::optional<PublicKey> donor) {
@@ -147,7 +159,7 @@ Lease* Fleet::beat(const Ticket& ticket, std::int64_t steps, Time now) {
     ProjectBook* project = books_.find(ticket.unit.project);
     if (project == nullptr || ticket.issued_at >= started_at_) return nullptr;
     lease = &open_lease(device_of(ticket.host, ticket.device), *project, ticket);
-    lease->device->record.name = ticket.name;
+    set_donor(*lease->device, ticket.donor);
     lease->progress = lease->cost_of(steps);
     project->in_progress += lease->progress;
     books_.add_unplanned(project->terms.account_name(), now,

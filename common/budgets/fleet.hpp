@@ -97,6 +97,8 @@ class Fleet {
   /// Counts it in the census at once, so that the plan knows of it when it asks.
   void enrol(Device& device);
   void leave_idle(Device& device, Time now);
+  /// Blanks what is known of the donor's devices, which are forgotten once they hold no unit.
+  void erase_donor(const PublicKey& donor);
 
   /// Its project must be in the books.
   void issue(const Ticket& ticket);

@@ -39,7 +39,9 @@ GroupReport report_group(const Group& group, const Figures& figures) {
                      .units = std::llround(tally.units),
                      .handed_back = std::llround(tally.handed_back),
                      .asked_back = std::llround(tally.asked_back),
-                     .resume_cost_s = tally.resume_cost};
+                     .resume_cost_s = tally.resume_cost,
+                     .disk_quota = group.disk_quota,
+                     .credit_ceiling = group.credit_ceiling};
   report.debt_s = report.owed_s - report.delivered_s - report.in_progress_s;
   if (const double waits = tally.units + static_cast<double>(figures.ready); waits > 0) {
     report.queue_wait = from_seconds(std::min(tally.waited / waits, 1e11));

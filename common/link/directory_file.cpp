@@ -13,10 +13,10 @@ void DirectoryFile::install(os::Disk& disk, const fs::path& folder,
                             const Signed<Directory>& directory) {
   if (fs::exists(folder / kDirectoryFileName)) {
     const auto held = DirectoryFile(disk, folder).current();
-    if (held.signer() != directory.signer()) {
+    if (foldpost::network_key(held) != foldpost::network_key(directory)) {
       throw BadInput("{} belongs to another network already: use a new folder", folder);
     }
-    if (held->version >= directory->version) return;
+    if (!supersedes(directory, held)) return;
   }
   disk.replace(folder / kDirectoryFileName, encode(directory.envelope()));
 }
@@ -27,18 +27,20 @@ Signed<Directory> DirectoryFile::current() const {
 }
 
 void DirectoryFile::take(const Envelope& candidate) {
-  // First, so that a stranger's payload is never parsed.
-  if (candidate.signer != current().signer()) {
-    throw BadInput("the directory is not signed by this network's root key");
-  }
   const auto directory = Signed<Directory>::verify(candidate);
+  bool has_new_root = false;
   {
     const std::scoped_lock lock(mutex_);
-    if (directory->version <= current_->version) return;
+    if (!supersedes(directory, current_)) return;
+    has_new_root = directory.signer() != current_.signer();
     disk_.replace(path_, encode(candidate));
     current_ = directory;
   }
   spdlog::info("took version {} of the directory", directory->version);
+  if (has_new_root) {
+    spdlog::warn("the network's root key was replaced {}",
+                 directory->root_changes.back().peek<RootChange>().when_and_why());
+  }
   changed_.raise();
 }
 

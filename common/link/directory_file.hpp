@@ -4,14 +4,14 @@
 
 #include "common/os/disk.hpp"
 #include "common/os/event.hpp"
-#include "common/records/directory.hpp"
+#include "common/records/root_history.hpp"
 
 namespace foldpost {
 
 inline constexpr auto kDirectoryFileName = "directory.json";
 
-/// One party's copy of the directory. The key that signed the first copy is the root key from then
-/// on. Any thread may call it.
+/// One party's copy of the directory. The first copy says which network it is, and only that
+/// network's root key or recovery key can change it. Any thread may call it.
 class DirectoryFile {
  public:
   DirectoryFile(os::Disk& disk, const fs::path& folder);
@@ -20,7 +20,8 @@ class DirectoryFile {
   static void install(os::Disk& disk, const fs::path& folder, const Signed<Directory>& directory);
 
   [[nodiscard]] Signed<Directory> current() const;
-  /// Keeps `candidate` if it is newer. Throws BadInput unless the root key signed it.
+  [[nodiscard]] PublicKey network_key() const { return foldpost::network_key(current()); }
+  /// Keeps `candidate` if it is newer. Throws BadInput if it is not this network's.
   void take(const Envelope& candidate);
   os::Event& changed() { return changed_; }
 

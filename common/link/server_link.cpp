@@ -35,8 +35,9 @@ std::string ServerLink::send(const net::Call& call) {
 void ServerLink::exchange_directories(std::int64_t their_version) {
   const auto ours = directory();
   try {
-    if (their_version > ours->version) self_.directory.take(fetch_directory(client(), stop_));
-    if (their_version < ours->version) send_directory(client(), ours, stop_);
+    // After a leak of the root key, the true directory may have a lower version than the thief's.
+    if (their_version != ours->version) self_.directory.take(fetch_directory(client(), stop_));
+    if (their_version < directory()->version) send_directory(client(), directory(), stop_);
   } catch (const std::exception& error) {
     // The reply in hand still stands, and the next call tries again.
     spdlog::warn("cannot exchange directories with {}: {}", server_, error.what());

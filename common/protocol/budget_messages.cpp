@@ -41,6 +41,9 @@ void check_group(const Group& group) {
   require_between("the shares of " + group.name, group.shares, kLeastShares, kMaxAmount);
   check_portion("the floor of " + group.name, group.floor);
   check_portion("the cap of " + group.name, group.cap);
+  require_between("the disk quota of " + group.name, group.disk_quota.value_or(1), 1, kGiB * kGiB);
+  require_between("the credit ceiling of " + group.name, group.credit_ceiling.value_or(1), 1,
+                  kMaxAmount);
   // In different units, which is higher depends on the fleet. Then the cap wins.
   const bool comparable = group.floor.percent.has_value() == group.cap.percent.has_value();
   if (comparable && group.floor.of(1).value_or(0) > group.cap.of(1).value_or(kMaxAmount)) {
@@ -54,6 +57,8 @@ void GroupChange::apply_to(Group& group) const {
   group.shares = shares.value_or(group.shares);
   group.floor = floor.value_or(group.floor);
   group.cap = cap.value_or(group.cap);
+  if (disk_quota) group.disk_quota = disk_quota != 0 ? disk_quota : std::nullopt;
+  if (credit_ceiling) group.credit_ceiling = credit_ceiling != 0 ? credit_ceiling : std::nullopt;
 }
 
 }  // namespace foldpost

@@ -38,6 +38,10 @@ struct Group {
   double shares = 1;
   Portion floor;
   Portion cap;
+  /// In bytes. Without it, DiskQuotas gives a default.
+  std::optional<std::int64_t> disk_quota;
+  /// The most that a limited key may have a project pay, as a multiple of the fair credit.
+  std::optional<double> credit_ceiling;
 };
 
 /// Throws BadInput.
@@ -50,6 +54,9 @@ struct GroupChange {
   std::optional<double> shares;
   std::optional<Portion> floor;
   std::optional<Portion> cap;
+  /// For these two, zero brings the default back.
+  std::optional<std::int64_t> disk_quota;
+  std::optional<double> credit_ceiling;
 
   void apply_to(Group& group) const;
 };
@@ -82,6 +89,8 @@ struct GroupReport {
   std::int64_t handed_back = 0;
   std::int64_t asked_back = 0;
   double resume_cost_s = 0;
+  std::optional<std::int64_t> disk_quota;
+  std::optional<double> credit_ceiling;
 };
 
 /// A project with trajectories that are ready or out.

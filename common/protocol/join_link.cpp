@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <ranges>
+#include "common/records/root_history.hpp"
 
 namespace foldpost {
 namespace {
@@ -60,6 +61,14 @@ std::string JoinLink::text_for_browsers() const {
 
 void JoinLink::check(const Signed<Directory>& directory) const {
   if (fingerprint(directory.signer()) != root_fingerprint) {
+    // Whoever has the old key could have made this directory, so the link vouches for nothing.
+    for (const RootChange& change : RootHistory(directory).replacements) {
+      if (fingerprint(change.before) != root_fingerprint) continue;
+      throw BadInput(
+          "this link is out of date: the network's staff replaced its root key {}. Get the new "
+          "link from the network's Join page, or from its staff",
+          change.when_and_why());
+    }
     throw BadInput("it belongs to another network: its root key is not the one in the link");
   }
   if (directory->version < least_version) {

@@ -22,6 +22,9 @@ inline constexpr auto kOffers = "/v1/offers";
 inline constexpr auto kResult = "/v1/results/{}";
 inline constexpr auto kWhereabouts = "/v1/whereabouts";
 inline constexpr auto kJournal = "/v1/journal";
+inline constexpr auto kSegment = "/v1/segments/{}";
+inline constexpr auto kSnapshot = "/v1/snapshot";
+inline constexpr auto kNames = "/v1/names";
 inline constexpr auto kMachines = "/v1/machines";
 inline constexpr auto kClientDownload = "/v1/client-downloads/{}";
 }  // namespace route
@@ -219,6 +222,11 @@ struct JournalQuery {
   std::optional<bool> wait;
   /// Release 0.2.0 sends its health only if asked.
   std::optional<bool> with_health;
+  /// The follower wants only the hashes of what the server took from other servers' journals, and
+  /// no ticket twice.
+  std::optional<bool> brief;
+  /// With `wait`: for a second at most, as the follower has records to look for.
+  std::optional<bool> wait_briefly;
 };
 
 /// How a server is doing, as it tells one of its peers.
@@ -237,6 +245,18 @@ struct JournalPage {
   std::optional<Cursor> next;
   bool at_end = false;
   std::optional<PeerHealth> health;
+  /// The records that a brief page leaves out.
+  std::vector<Hash> relayed;
+};
+
+struct NameQuery {
+  static constexpr std::size_t kMaxAliases = 1000;
+
+  std::vector<std::string> aliases;
+};
+
+struct NameList {
+  std::vector<DonorName> names;
 };
 
 /// Whether a collector has a staff-change record, and the files that it names.

@@ -59,6 +59,23 @@ struct SingleCopies {
   std::optional<Time> since;
 };
 
+/// What a project's inputs and results take of its work server's store.
+struct ProjectDisk {
+  std::string project;
+  std::string group;
+  std::int64_t bytes = 0;
+};
+
+/// A group that has a quota, with its subgroups.
+struct GroupDisk {
+  std::string group;
+  /// With its uploads, and with room for the results of its units that are out.
+  std::int64_t bytes = 0;
+  std::int64_t quota = 0;
+
+  [[nodiscard]] bool is_full() const { return bytes >= quota; }
+};
+
 struct ServerStatus {
   std::string name;
   Role role = Role::work;
@@ -98,6 +115,13 @@ struct ServerStatus {
   std::vector<std::string> warnings;
   /// This server first.
   std::vector<NetworkMember> network;
+  /// Those whose records have left its database for segments.
+  std::optional<std::int64_t> sealed_tickets;
+  /// In full from its peers, since it started. One that came twice counts twice.
+  std::optional<std::int64_t> records_received;
+  /// The largest first.
+  std::vector<ProjectDisk> disk_by_project;
+  std::vector<GroupDisk> disk_by_group;
 };
 
 /// What became of one ticket, as far as a server knows.
@@ -176,6 +200,7 @@ struct UsedUnit {
   std::string donor_name;
   std::int64_t team = 0;
   Manifest manifest;
+  /// These two are blank if its donor has been erased.
   PublicKey host;
   std::string device;
   Time issued_at;

@@ -20,10 +20,11 @@ enum class Trouble : std::uint8_t {
   one_copy,
   old_backup,
   hoarding,
+  unsealed,
   unknown
 };
 BOOST_DESCRIBE_ENUM(Trouble, no_database, retired, no_room, drained, no_collector, clock, unchecked,
-                    damaged_file, one_copy, old_backup, hoarding)
+                    damaged_file, one_copy, old_backup, hoarding, unsealed)
 
 /// Something that staff should act on. Its text may name paths and addresses, and its kind none.
 struct Warning {

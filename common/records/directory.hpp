@@ -78,6 +78,8 @@ struct Directory {
   /// Where the public pages are, with no slash at its end.
   std::optional<std::string> site_url;
   std::optional<ClientReleases> clients;
+  /// RootChange records, oldest first. They lead from the network's first root key to the signer.
+  std::vector<Envelope> root_changes;
 
   /// Where to get the newest client, to end a sentence.
   [[nodiscard]] std::string where_to_update() const;

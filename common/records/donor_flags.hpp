@@ -1,7 +1,7 @@
 #pragma once
 
-// Hiding a donor's name and cancelling their credit. Both act on a key, never on a name.
-// docs/developers/formats.md specifies the records; they are permanent.
+// Hiding or erasing a donor's name, and cancelling their credit. Each acts on a key, never on a
+// name. docs/developers/formats.md specifies the records; they are permanent.
 
 #include <optional>
 #include <string>
@@ -41,6 +41,14 @@ struct Cancel {
   std::optional<std::string> reason;
 };
 
+/// Has every server forget a donor's names and machines, for good. Signed by the donor or by staff.
+/// It has no reason, which might hold the name.
+struct Erase {
+  static constexpr std::string_view kRecord = "erase";
+
+  PublicKey donor;
+};
+
 struct Flag {
   std::int64_t version = 0;
   bool set = false;
@@ -50,14 +58,18 @@ struct Flag {
   auto operator<=>(const Flag&) const = default;
 };
 
-/// What a donor's hide and cancel records come to, in any order.
+/// What a donor's hide, cancel and erase records come to, in any order.
 struct DonorFlags {
   /// Kept apart, so that neither can undo the other's.
   Flag hidden_by_donor;
   Flag hidden_by_staff;
   Flag cancelled;
+  std::optional<bool> erased;
 
-  [[nodiscard]] bool hidden() const { return hidden_by_donor.set || hidden_by_staff.set; }
+  [[nodiscard]] bool is_erased() const { return erased.value_or(false); }
+  [[nodiscard]] bool hidden() const {
+    return hidden_by_donor.set || hidden_by_staff.set || is_erased();
+  }
   bool operator==(const DonorFlags&) const = default;
 };
 
@@ -69,16 +81,17 @@ struct DonorReply {
   std::vector<std::int64_t> teams;
 };
 
-/// What one hide or cancel record says.
+/// What one hide, cancel or erase record says.
 struct FlagChange {
   PublicKey donor;
+  bool needs_staff = true;
+  /// Null for an erasure.
   Flag DonorFlags::* which = nullptr;
   Flag flag;
 
   /// Empty for a record of another type. Throws BadInput.
   static std::optional<FlagChange> of(const Envelope& record);
-  [[nodiscard]] bool needs_staff() const { return which != &DonorFlags::hidden_by_donor; }
-  void apply_to(DonorFlags& flags) const { flags.*which = std::max(flags.*which, flag); }
+  void apply_to(DonorFlags& flags) const;
 };
 
 /// A line for each flag that is set.

@@ -16,6 +16,7 @@ struct DsseEnvelope {
   std::string payloadType;
   std::string payload;
   std::vector<DsseSignature> signatures;
+  std::optional<DonorName> donor_name;
 };
 
 /// DSSE's pre-authentication encoding: what is actually signed.
@@ -49,7 +50,8 @@ Json Envelope::to_json() const {
   return foldpost::to_json(
       DsseEnvelope{.payloadType = type,
                    .payload = to_base64(payload),
-                   .signatures = {{.keyid = signer, .sig = to_base64(signature.bytes())}}});
+                   .signatures = {{.keyid = signer, .sig = to_base64(signature.bytes())}},
+                   .donor_name = donor_name});
 }
 
 Envelope Envelope::from_json(const Json& json) {
@@ -61,7 +63,8 @@ Envelope Envelope::from_json(const Json& json) {
   return {.type = std::move(wire.payloadType),
           .payload = from_base64(wire.payload),
           .signer = wire.signatures[0].keyid,
-          .signature = Signature::from_bytes(from_base64(wire.signatures[0].sig))};
+          .signature = Signature::from_bytes(from_base64(wire.signatures[0].sig)),
+          .donor_name = std::move(wire.donor_name)};
 }
 
 }  // namespace foldpost

@@ -6,6 +6,7 @@
 #include "common/base/json.hpp"
 #include "common/crypto/hash.hpp"
 #include "common/crypto/keys.hpp"
+#include "common/records/donor_name.hpp"
 
 namespace foldpost {
 
@@ -16,6 +17,8 @@ struct Envelope {
   std::string payload;
   PublicKey signer;
   Signature signature;
+  /// Not signed: the name that an alias in the payload stands for.
+  std::optional<DonorName> donor_name;
 
   static Envelope seal(std::string type, std::string payload, const PrivateKey& key);
 
@@ -48,8 +51,9 @@ struct Envelope {
 template <class T>
 class Signed {
  public:
-  static Signed sign(T record, const PrivateKey& key) {
+  static Signed sign(T record, const PrivateKey& key, std::optional<DonorName> name = {}) {
     auto envelope = Envelope::seal(Envelope::payload_type(T::kRecord), encode(record), key);
+    envelope.donor_name = std::move(name);
     return Signed(std::move(record), std::move(envelope));
   }
   /// Throws BadInput.

@@ -125,6 +125,7 @@ struct Ticket {
   /// The host's own stable name for the device that asked.
   std::string device;
   PublicKey donor;
+  /// An alias: see DonorName.
   std::string name;
   std::int64_t team = 0;
   Time issued_at;
@@ -223,6 +224,8 @@ struct ResultFile {
   TicketId ticket;
   /// "frames" or "state".
   std::string name;
+  /// For a sealed ticket, whose manifest no database has.
+  std::optional<FileRef> sealed;
 };
 
 /// What other servers read of a change that staff have made on a work server, which signs it. Only

@@ -61,6 +61,7 @@ Team changed_team(const std::optional<Team>& before, std::int64_t number,
   team.changed_at = now;
   team.server = server;
   team.change = change.envelope();
+  team.change.donor_name.reset();
   return team;
 }
 

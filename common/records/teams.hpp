@@ -31,7 +31,7 @@ struct TeamChange {
   std::optional<std::string> url;
   std::optional<std::string> description;
   std::optional<PublicKey> leader;
-  /// The name that the founder goes by.
+  /// The alias of the name that the founder goes by: see DonorName.
   std::optional<std::string> founder_name;
 };
 
@@ -55,7 +55,7 @@ struct Team {
   Envelope change;
 };
 
-/// What anyone may know of a team. The record also has the name of its founder, who may be hidden.
+/// What anyone may know of a team. The record also has its founder's alias.
 struct TeamSummary {
   std::int64_t number = 0;
   std::int64_t version = 0;

@@ -2,6 +2,7 @@
 
 #include "common/records/donor_flags.hpp"
 #include "common/records/project_note.hpp"
+#include "common/records/seal.hpp"
 #include "common/records/teams.hpp"
 
 namespace foldpost {
@@ -91,11 +92,14 @@ void check_record(const Envelope& record, const Ticket* ticket, const Directory&
   } else if (record.holds<ChangeHeading>()) {
     const auto heading = Signed<ChangeHeading>::verify(record);
     require_signer(heading, heading->origin, directory);
+  } else if (record.holds<Seal>()) {
+    const auto seal = Signed<Seal>::verify(record);
+    require_signer(seal, seal->origin, directory);
   } else if (!record.signature_holds()) {
     throw BadInput("the record does not match its signature");
   } else if (const auto change = FlagChange::of(record);
-             change && change->needs_staff() && !directory.ever_spoke_for_staff(record.signer)) {
-    throw BadInput("only staff may cancel credit, or hide another donor's name");
+             change && change->needs_staff && !directory.ever_spoke_for_staff(record.signer)) {
+    throw BadInput("only staff may cancel credit, or hide or erase another donor's name");
   }
 }
 

@@ -261,6 +261,8 @@ struct CheckJob {
   Hash system;
   NamedFiles result;
   std::vector<Check> skip;
+  /// What the unit before it says of the state between them.
+  std::optional<double> earlier_potential;
 };
 
 /// Answers, and then takes one CheckJob after another, each on a line, until its input ends. It

@@ -23,30 +23,18 @@ auto from_our_files(std::string_view what, const Read& read) {
   }
 }
 
-void check_claim(std::string_view what, double claimed, double found) {
-  const bool agrees = std::abs(claimed - found) <= max_energy_difference(found);
-  if (!agrees)
-    throw BadInput("its {} is {:.1f} kJ/mol, not the {:.1f} that it says", what, found, claimed);
+bool agrees(double claimed, double found) {
+  return std::abs(claimed - found) <= max_energy_difference(found);
 }
 
-void check_energy(const Evidence& result, ForceEvaluator& evaluator, const OpenMM::State& start) {
-  if (result.has_own_start())
-    check_claim("starting energy", result.job.energies.start_potential, start.getPotentialEnergy());
-  OpenMM::State end;
-  try {
-    end = evaluator.evaluate(to_openmm(result.end), groups_of(result.job.unit));
-  } catch (const OpenMM::OpenMMException& failure) {
-    throw BadInput("its energy cannot be computed: {}", failure.what());
-  }
-  check_claim("potential energy", result.job.energies.potential, end.getPotentialEnergy());
-  if (!result.has_own_start()) return;
-  // The host has held itself to this limit, with forces that are a little different.
-  constexpr double kMargin = 1.1;
-  const double limit =
-      kMargin * force_limit(result.job.run.max_velocity, largest_force(result.system, start));
-  if (const double force = largest_force(result.system, end); force > limit) {
-    throw BadInput("a force is {:.4g} kJ/mol/nm, over the limit of {:.4g}", force, limit);
-  }
+/// The starting state is the end of the unit before, so its energy is seldom needed again.
+bool is_start_vouched_for(const CheckJob& job) {
+  return job.earlier_potential && agrees(job.energies.start_potential, *job.earlier_potential);
+}
+
+void check_claim(std::string_view what, double claimed, double found) {
+  if (!agrees(claimed, found))
+    throw BadInput("its {} is {:.1f} kJ/mol, not the {:.1f} that it says", what, found, claimed);
 }
 
 /// The signs of the velocities survive the small changes by which a copy might be disguised.
@@ -77,6 +65,47 @@ Checked marks_of(const Evidence& result) {
 
 }  // namespace
 
+Checker::StartFacts Checker::evaluate_start(Cached& cached, const CheckJob& job,
+                                            const State& start) {
+  const std::string name =
+      fmt::format("{} {}", job.inputs.at(file_name::kState), groups_of(job.unit));
+  if (cached.last_start != name) {
+    cached.of_last_start = from_our_files("starting state", [&] {
+      const OpenMM::State state = cached.evaluator->evaluate(to_openmm(start), groups_of(job.unit));
+      return StartFacts(state.getPotentialEnergy(), largest_force(*cached.system, state));
+    });
+    cached.last_start = name;
+  }
+  return cached.of_last_start;
+}
+
+void Checker::check_energy(const Evidence& result, Cached& cached) {
+  const CheckJob& job = result.job;
+  if (result.has_own_start() && !is_start_vouched_for(job))
+    check_claim("starting energy", job.energies.start_potential,
+                evaluate_start(cached, job, result.start).potential);
+  const auto evaluate_end = [&] {
+    try {
+      return cached.evaluator->evaluate(to_openmm(result.end), groups_of(job.unit));
+    } catch (const OpenMM::OpenMMException& failure) {
+      throw BadInput("its energy cannot be computed: {}", failure.what());
+    }
+  };
+  const OpenMM::State end = evaluate_end();
+  check_claim("potential energy", job.energies.potential, end.getPotentialEnergy());
+  if (!result.has_own_start()) return;
+  // The host has held itself to this limit, with forces that are a little different.
+  constexpr double kMargin = 1.1;
+  const double force = largest_force(result.system, end);
+  if (force <= kMargin * force_limit(job.run.max_velocity, 0)) return;
+  const double limit =
+      kMargin *
+      force_limit(job.run.max_velocity, evaluate_start(cached, job, result.start).largest_force);
+  if (force > limit)
+    throw BadInput("a force is {:.4g} kJ/mol/nm, over the limit of {:.4g}", force, limit);
+  evaluate_end();  // The series is checked in that context.
+}
+
 Checked Checker::check(const CheckJob& job, const std::function<void()>& on_ready) {
   Cached& cached = fetch(job);
   State start = from_our_files("starting state",
@@ -86,14 +115,11 @@ Checked Checker::check(const CheckJob& job, const std::function<void()>& on_read
   });
   const SeriesPlan plan =
       from_our_files("series plan", [&] { return read_series_plan(job.inputs); });
-  std::optional<OpenMM::State> start_forces;
-  if (!std::ranges::contains(job.skip, Check::energy)) {
-    if (!cached.evaluator)
-      cached.evaluator = std::make_unique<ForceEvaluator>(*cached.system, find_device("cpu"));
-    start_forces = from_our_files("starting state", [&] {
-      return cached.evaluator->evaluate(to_openmm(start), groups_of(job.unit));
-    });
-  }
+  const bool checks_energy = !std::ranges::contains(job.skip, Check::energy);
+  if (checks_energy && !cached.evaluator)
+    cached.evaluator = std::make_unique<ForceEvaluator>(*cached.system, find_device("cpu"));
+  // Before on_ready(), so that a crash in it is not held against the result.
+  if (checks_energy && !is_start_vouched_for(job)) evaluate_start(cached, job, start);
   on_ready();
 
   const Evidence result{.job = job,
@@ -104,9 +130,9 @@ Checked Checker::check(const CheckJob& job, const std::function<void()>& on_read
   check_form(result);
   if (result.has_frames()) check_frames(result);
   check_physics(result);
-  if (start_forces) check_energy(result, *cached.evaluator, *start_forces);
+  if (checks_energy) check_energy(result, cached);
   if (result.has_frames()) check_tables(result, plan);
-  if (result.has_frames() && start_forces)
+  if (result.has_frames() && checks_energy)
     check_last_row(result, plan, cached.evaluator->context());
   return marks_of(result);
 }

@@ -65,6 +65,7 @@ int main(int argc, char** argv) {
   }
   obey_signals(arguments[5], step);
   const bool works = program == "work";
-  return server_main(works ? Role::work : Role::collect, arguments.subspan(1, 2),
-                     works ? lead_work_server : lead_collection_server, disk);
+  return server_main(works ? work_server_program()
+                           : ServerProgram{.role = Role::collect, .lead = lead_collection_server},
+                     arguments.subspan(1, 2), disk);
 }

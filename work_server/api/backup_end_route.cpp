@@ -11,8 +11,20 @@ Task<Response> BackupEndRoute::post_end(Request& request) const {
   // A backup copies what the store lists, and does not notice a file that has gone.
   const bool lacks_files = co_await disk_workers.run([&] {
     bool has_found_any = false;
-    for (int part = 0; part < BlobStore::kParts; ++part)
+    bool lacks_sealed = false;
+    for (int part = 0; part < BlobStore::kParts; ++part) {
       has_found_any |= healer.inspect(file_owners::find_absent(database, blobs, part));
+      lacks_sealed = lacks_sealed || file_owners::lacks_sealed(database, blobs, part);
+    }
+    // Only their segments say which files those are.
+    database.read_blocking([&](Transaction& tx) {
+      for (auto listed = seals::next_with_files(tx, 0); lacks_sealed && listed;
+           listed = seals::next_with_files(tx, listed->position)) {
+        auto files = segments.files_held(tx, listed->seal);
+        std::erase_if(files, [&](const FileRef& file) { return blobs.has(file.sha256); });
+        has_found_any |= healer.inspect(files);
+      }
+    });
     return has_found_any;
   });
   if (lacks_files) {

@@ -1,5 +1,6 @@
 #include "work_server/api/group_access.hpp"
 
+#include "common/budgets/fair_credit.hpp"
 #include "common/records/names.hpp"
 #include "work_server/projects/projects.hpp"
 #include "work_server/scheduling/groups.hpp"
@@ -45,6 +46,28 @@ void require_placement(Transaction& tx, const StaffMember& member, const Project
   }
 }
 
+void require_fair_credit(Transaction& tx, const StaffMember& member, const ProjectSettings& project,
+                         const std::vector<RunSpec>& runs,
+                         const std::optional<ProjectSettings>& before) {
+  if (!member.group) return;
+  const BudgetTree tree = groups::load(tx);
+  std::optional<double> ceiling;
+  for (auto place = tree.find(project.budget); place && !ceiling; place = tree.parent(*place))
+    ceiling = tree.groups()[*place].credit_ceiling;
+  for (const RunSpec& run : runs) {
+    const double multiple = multiple_of_fair_credit(project, run.facts);
+    if (multiple <= ceiling.value_or(kUsualCreditCeiling) ||
+        (before && multiple <= multiple_of_fair_credit(*before, run.facts)))
+      continue;
+    member.refuse(
+        fmt::format("this would pay {:.1f} times the fair credit for its atoms, and the ceiling is "
+                    "{:g}: lower --credit or "
+                    "--bonus-cap, or have staff with no limit raise it with 'foldpost budget set "
+                    "--credit-ceiling'",
+                    multiple, ceiling.value_or(kUsualCreditCeiling)));
+  }
+}
+
 void require_removable(Transaction& tx, const StaffMember& member, const Directory& directory,
                        const std::string& name) {
   require_subgroup(tx, member, directory, name, {});
@@ -74,6 +97,8 @@ void require_subgroup(Transaction& tx, const StaffMember& member, const Director
   if (change.parent && !may_work_in(tree, member, *change.parent))
     member.refuse("a subgroup must stay inside it");
   if (change.floor) member.refuse("a floor is taken from every group");
+  if (change.disk_quota || change.credit_ceiling)
+    member.refuse("only staff with no limit set a disk quota or a credit ceiling");
 }
 
 }  // namespace foldpost

@@ -27,4 +27,9 @@ void require_removable(Transaction& tx, const StaffMember& member, const Directo
 void require_subgroup(Transaction& tx, const StaffMember& member, const Directory& directory,
                       const std::string& name, const GroupChange& change);
 
+/// That no run pays more than the group's ceiling, or more than it did with the settings `before`.
+void require_fair_credit(Transaction& tx, const StaffMember& member, const ProjectSettings& project,
+                         const std::vector<RunSpec>& runs,
+                         const std::optional<ProjectSettings>& before = {});
+
 }  // namespace foldpost

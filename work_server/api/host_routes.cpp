@@ -1,6 +1,7 @@
 #include <fmt/ranges.h>
 
 #include "common/budgets/report.hpp"
+#include "common/server/journal/registers.hpp"
 #include "work_server/api/routes.hpp"
 #include "work_server/issuing/drains.hpp"
 #include "work_server/issuing/open_tickets.hpp"
@@ -40,10 +41,14 @@ HostList HostRoutes::list_hosts(Transaction& tx, const HostQuery& query) const {
   const Time now = clock.now();
   const auto drained = drains::all(tx, now);
   auto held = open_tickets::held_by_all(tx);
+  auto flags = registers::all_flags(tx);
   std::vector<DeviceReport> devices;
   scheduler.with([&](Scheduler& locked) {
     const auto& known = locked.fleet.devices();
-    for (const auto& [id, device] : known) devices.push_back(report_device(device, now));
+    for (const auto& [id, device] : known) {
+      if (!device.record.donor || !flags[*device.record.donor].is_erased())
+        devices.push_back(report_device(device, now));
+    }
     // A drain outlasts our memory of its host.
     for (const auto& [id, reason] : drained) {
       const auto next = known.lower_bound(id);

@@ -26,6 +26,8 @@ Task<Response> ProjectRoutes::post_project(Request& request) const {
   co_return co_await access.change(member, [&](Transaction& tx) -> Steering::Decision {
     require_placement(tx, member, settings, settings.unbudgeted.value_or(false));
     for (const RunSpec& run : project.runs) uploaded.require(run);
+    require_fair_credit(tx, member, settings, project.runs);
+    if (member.group) quotas.require_room(tx, settings.budget, 0);
     if (projects::find(tx, settings.name)) {
       throw HttpError(Status::conflict, "{} has a project named {} already: choose another name",
                       access.server, settings.name);
@@ -40,8 +42,10 @@ Task<Response> ProjectRoutes::patch_project(Request& request) const {
   co_return co_await access.change(member, [&](Transaction& tx) -> Steering::Decision {
     const ProjectId id = access.require(tx, member, request.captures[0]);
     ProjectSettings settings = projects::settings(tx, id);
+    const ProjectSettings before = settings;
     change.apply_to(settings);
     check_settings(settings);
+    if (member.group) require_fair_credit(tx, member, settings, projects::runs(tx, id), before);
     if (change.steps) {
       for (const RunSpec& run : projects::runs(tx, id)) check_run(settings, run);
     }
@@ -65,13 +69,16 @@ Task<Response> ProjectRoutes::get_trajectory(Request& request) const {
   const StaffMember member = staff.identify(request.caller());
   const std::int64_t run = parse_integer("the run", request.captures[1]);
   const std::int64_t clone = parse_integer("the clone", request.captures[2]);
+  const std::int64_t gen =
+      std::clamp<std::int64_t>(request.integer("gen"), 0, std::numeric_limits<std::int32_t>::max());
   co_return json_response(co_await database.read([&](Transaction& tx) {
     const ProjectId id = access.require(tx, member, request.captures[0]);
     auto spec = projects::run(tx, id, run);
     if (!spec) throw HttpError(Status::not_found, "the project has no run {}", run);
     return TrajectoryPage{
         .run = *std::move(spec),
-        .units = trajectories::units_from(tx, id, run, clone, request.integer("gen"), kUnitsInPage),
+        .units = used.list_from(tx, {.project = id, .run = run, .clone = clone, .gen = gen},
+                                kUnitsInPage),
         .failures = failed_units::of_trajectory(tx, id, run, clone)};
   }));
 }

@@ -1,6 +1,7 @@
 #include "work_server/api/routes.hpp"
 #include "work_server/projects/projects.hpp"
 #include "work_server/projects/trajectories.hpp"
+#include "work_server/scheduling/disk_quotas.hpp"
 
 namespace foldpost {
 namespace {
@@ -9,11 +10,12 @@ ProjectContents contents_of(Transaction& tx, const ProjectId& id) {
   ProjectContents contents{.name = projects::settings(tx, id).name,
                            .units = trajectories::count_units(tx, id),
                            .units_out = projects::queue_of(tx, id).out,
-                           .bytes = trajectories::bytes_held(tx, id),
+
                            .latest_export = projects::latest_export(tx, id)};
-  const auto runs = projects::runs_as_new(tx, id);
-  for (const auto& run : runs) contents.trajectories += run.clones;
-  contents.bytes += total_size(projects::files_of(runs));
+  for (const auto& run : projects::run_sizes(tx, id)) contents.trajectories += run.clones;
+  for (const ProjectDisk& each : disk_of_projects(tx)) {
+    if (each.project == contents.name) contents.bytes = each.bytes;
+  }
   return contents;
 }
 

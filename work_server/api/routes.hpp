@@ -11,6 +11,8 @@
 #include "common/server/store/blob_store.hpp"
 #include "work_server/api/project_access.hpp"
 #include "work_server/issuing/newcomers.hpp"
+#include "work_server/projects/used_units.hpp"
+#include "work_server/scheduling/disk_quotas.hpp"
 #include "work_server/scheduling/shared_scheduler.hpp"
 #include "work_server/steering/project_remover.hpp"
 
@@ -23,6 +25,8 @@ struct ProjectRoutes {
   const BlobStore& blobs;
   net::Workers& disk_workers;
   const ProjectAccess& access;
+  const UsedUnits& used;
+  const DiskQuotas& quotas;
 
   void add_to(Router& router) const;
 
@@ -40,6 +44,7 @@ struct SteeringRoutes {
   const BlobStore& blobs;
   net::Workers& disk_workers;
   const ProjectAccess& access;
+  const DiskQuotas& quotas;
 
   void add_to(Router& router) const;
 
@@ -57,6 +62,7 @@ struct ArchiveRoutes {
   BlobStore& blobs;
   net::Workers& disk_workers;
   const ProjectAccess& access;
+  Segments& segments;
 
   void add_to(Router& router) const;
 
@@ -89,6 +95,7 @@ struct UploadRoute {
   os::Disk& disk;
   net::Workers& disk_workers;
   fs::path scratch_folder;
+  const DiskQuotas& quotas;
 
   void add_to(Router& router) const;
 
@@ -152,6 +159,7 @@ struct BackupEndRoute {
   const BlobStore& blobs;
   net::Workers& disk_workers;
   Healer& healer;
+  Segments& segments;
   const Steering& steering;
 
   void add_to(Router& router) const;

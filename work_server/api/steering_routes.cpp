@@ -1,3 +1,4 @@
+#include "work_server/api/group_access.hpp"
 #include "work_server/api/routes.hpp"
 #include "work_server/projects/projects.hpp"
 #include "work_server/projects/trajectories.hpp"
@@ -30,6 +31,7 @@ Task<Response> SteeringRoutes::post_runs(Request& request) const {
     of_new.clones = addition.clones.value_or(settings.clones);
     of_new.gens = addition.gens.value_or(settings.gens);
     check_settings(of_new);
+    if (member.group) quotas.require_room(tx, settings.budget, 0);
     const auto before = projects::run_sizes(tx, id);
     std::int64_t trajectories = 0;
     for (const RunSpec& run : addition.runs) trajectories += clones_of(run, of_new.clones);
@@ -43,6 +45,7 @@ Task<Response> SteeringRoutes::post_runs(Request& request) const {
       change.add_run(std::ssize(before) + std::ssize(change.runs), run, of_new.clones,
                      of_new.trajectory_steps());
     }
+    require_fair_credit(tx, member, settings, addition.runs);
     return {
         .action = fmt::format("added {} to the project {}", count_of(count, "run"), settings.name),
         .change = std::move(change)};
@@ -83,7 +86,7 @@ Task<Response> SteeringRoutes::get_trajectories(Request& request) const {
         .trajectories = request.query.contains("since")
                             ? trajectories::list_with_news(tx, id, run, clone,
                                                            Time(Duration(request.integer("since"))),
-                                                           kTrajectoriesInPage)
+                                                           member.now, kTrajectoriesInPage)
                             : trajectories::list_from(tx, id, run, clone, kTrajectoriesInPage),
         .listed_at = member.now};
   }));

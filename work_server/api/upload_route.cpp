@@ -6,11 +6,14 @@ namespace foldpost {
 
 Task<Response> UploadRoute::put_blob(Request& request) const {
   const StaffMember member = staff.identify(request.caller());
-  if (member.group) {
-    co_await database.read([&](Transaction& tx) { require_own_group(tx, member); });
-  }
   const Hash hash = Hash::parse(request.captures[0]);
   require_between("the file's size", request.body_size, 1, kMaxInputBytes);
+  if (const auto& group = member.group) {
+    co_await database.transact([&](Transaction& tx) {
+      require_own_group(tx, member);
+      quotas.admit_upload(tx, *group, {.sha256 = hash, .size = request.body_size}, member.now);
+    });
+  }
   const auto pass =
       co_await disk_workers.run([&] { return admission.begin_upload(request, request.body_size); });
   if (!pass)

@@ -3,5 +3,5 @@
 
 int main(int argc, char** argv) {
   using namespace foldpost;
-  return server_main(Role::work, std::span(argv, argc), lead_work_server);
+  return server_main(work_server_program(), std::span(argv, argc));
 }

@@ -2,6 +2,7 @@
 
 #include "common/server/monitoring/server_role.hpp"
 #include "work_server/issuing/newcomers.hpp"
+#include "work_server/scheduling/disk_quotas.hpp"
 #include "work_server/steering/project_remover.hpp"
 #include "work_server/steering/steering.hpp"
 #include "work_server/validation/unused_results.hpp"
@@ -18,6 +19,8 @@ class WorkRole final : public ServerRole {
     const Steering& steering;
     const ProjectRemover& remover;
     const Newcomers& newcomers;
+    const DiskQuotas& quotas;
+    Duration history;
     UnusedResults unused;
   };
 
@@ -28,6 +31,8 @@ class WorkRole final : public ServerRole {
   void audit(Transaction& tx, AuditReport& report) override;
   void add_warnings(Transaction& tx, std::vector<Warning>& warnings) override;
   void clean_up(const std::stop_token& stop) override;
+  void prune(Transaction& tx, const seals::Listed& listed, const Segment& local,
+             const Segment& sealed) override;
 
  private:
   Parts parts_;

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "common/server/app/leader.hpp"
+#include "common/server/app/serve.hpp"
 
 namespace foldpost {
 
 /// Wires a work server, which owns projects and is the origin of their units.
-void lead_work_server(const LeaderStart& start);
+ServerProgram work_server_program();
 
 }  // namespace foldpost

@@ -50,6 +50,11 @@ std::optional<std::string> why_held(Transaction& tx, const ProjectId& project) {
     return "it is held, as it has failed on several devices and passed on none: mend it and add it "
            "again, or try it once more with 'foldpost project resume'";
   }
+  if (queue.is_over_quota) {
+    return "its group has reached its disk quota: export and archive results, or have staff raise "
+           "it "
+           "with 'foldpost budget set --disk-quota'";
+  }
   if (queue.lacks_inputs)
     return "one of its input files is missing or damaged, and the server is looking for a good "
            "copy";

@@ -5,6 +5,8 @@
 #include "common/budgets/fair_credit.hpp"
 #include "common/crypto/random.hpp"
 #include "common/records/donor.hpp"
+#include "common/records/donor_flags.hpp"
+#include "common/server/journal/donor_names.hpp"
 #include "work_server/issuing/drains.hpp"
 #include "work_server/issuing/failing_devices.hpp"
 #include "work_server/issuing/open_tickets.hpp"
@@ -108,7 +110,18 @@ Task<> Issuer::wait_for_peers() const {
   }
 }
 
-WorkReply Issuer::issue(Transaction& tx, const HostRequest& request) const {
+TicketId Issuer::new_ticket_id(Transaction& tx, Time now) const {
+  // A week is sealed already only if the clock has been set back.
+  constexpr int kMostTries = 2000;
+  for (int tries = 0; tries < kMostTries; ++tries) {
+    const TicketId id = with_week(random_id<TicketId>(), week_of(now));
+    if (!parts_.journal.is_sealed(tx, {.id = id, .origin = parts_.self.name, .issued_at = now}))
+      return id;
+  }
+  throw Error("this week's tickets have been sealed, so the clock is or was wrong: set it by NTP");
+}
+
+WorkReply Issuer::issue(Transaction& tx, HostRequest request) const {
   if (auto reason = parts_.gate.why_closed())
     return {.retry = RetryAfter{.reason = *std::move(reason)}};
   const Time now = parts_.clock.now();
@@ -117,8 +130,13 @@ WorkReply Issuer::issue(Transaction& tx, const HostRequest& request) const {
     open_tickets::remove(tx, *requester.lost_ticket);
     requester = read_requester(tx, request, now);
   }
+  if (auto& traits = request.details.traits; traits && requester.is_erased) {
+    request.details.name = kHiddenName;
+    traits->model = traits->nickname = std::nullopt;
+  }
   const auto& earlier = requester.earlier_ticket;
-  if (const auto ticket = earlier ? journal_table::ticket(tx, *earlier) : std::nullopt) {
+  if (auto ticket = earlier ? journal_table::ticket(tx, *earlier) : std::nullopt) {
+    donor_names::attach(tx, {&*ticket, 1});
     const Unit unit = ticket->peek<Ticket>().unit;
     return reply_with(*ticket,
                       projects::find_settings(tx, unit.project).value_or(ProjectSettings()),
@@ -208,15 +226,17 @@ std::optional<WorkReply> Issuer::issue_unit(Transaction& tx, const ChosenUnit& c
                                             const HostRequest& request, const Requester& requester,
                                             Time now) const {
   const ProjectSettings& settings = chosen.settings;
+  DonorName name = DonorName::of(request.donor, request.details.name);
+  name.salt = requester.salt.value_or(name.salt);
   auto ticket = Signed<Ticket>::sign(
-      {.id = random_id<TicketId>(),
+      {.id = new_ticket_id(tx, now),
        .request = request.details.id,
        .origin = parts_.self.name,
        .unit = chosen.unit,
        .host = request.host,
        .device = request.details.device,
        .donor = request.donor,
-       .name = request.details.name,
+       .name = requester.is_erased ? kHiddenName : name.alias(),
        .team = request.details.team,
        .issued_at = now,
        .timeout = settings.timeout,
@@ -225,8 +245,9 @@ std::optional<WorkReply> Issuer::issue_unit(Transaction& tx, const ChosenUnit& c
        .limits = chosen.limits,
        .credit = credit_terms(settings, chosen.limits.costed_atoms(), chosen.cost, chosen.processor,
                               requester.standing.earns_bonus())},
-      parts_.self.key);
+      parts_.self.key, requester.is_erased ? std::nullopt : std::optional(name));
   if (!trajectories::claim(tx, *ticket)) return std::nullopt;
+  if (!requester.salt) donor_names::add(tx, {name});
   parts_.journal.append_issued(tx, ticket);
   if (requester.is_newcomer()) {
     tx.after_commit([&newcomers = parts_.newcomers, ticket, address = request.address] {
@@ -237,7 +258,8 @@ std::optional<WorkReply> Issuer::issue_unit(Transaction& tx, const ChosenUnit& c
   tx.commit_next();
   tx.after_commit([&scheduler = parts_.scheduler, ticket] {
     scheduler.with([&](Scheduler& locked) { locked.fleet.issue(*ticket); });
-    spdlog::info("ticket {}: issued {} to {}", ticket->id, ticket->unit.describe(), ticket->name);
+    spdlog::info("ticket {}: issued {} to the donor {:.8}", ticket->id, ticket->unit.describe(),
+                 ticket->donor.hex());
   });
   return reply_with(ticket.envelope(), settings, chosen.topology);
 }
@@ -275,6 +297,7 @@ void Issuer::sweep(bool saves) {
         projects::widen_with_time(tx, now);
         parts_.newcomers.remove_timed_out(now);
       }
+      parts_.quotas.enforce(tx, now);
       parts_.scheduler.repeat_unconfirmed_reloads(tx, now);
       parts_.scheduler.count_ready(tx, now);
       if (saves) parts_.scheduler.save(tx, now);

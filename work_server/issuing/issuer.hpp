@@ -13,6 +13,7 @@
 #include "work_server/issuing/newcomers.hpp"
 #include "work_server/issuing/requester.hpp"
 #include "work_server/issuing/unit_choice.hpp"
+#include "work_server/scheduling/disk_quotas.hpp"
 
 namespace foldpost {
 
@@ -30,6 +31,7 @@ class Issuer {
     TicketBarrier& barrier;
     SharedScheduler& scheduler;
     Newcomers& newcomers;
+    const DiskQuotas& quotas;
     prometheus::Registry& metrics;
     std::int64_t max_tickets_per_host;
   };
@@ -41,7 +43,8 @@ class Issuer {
  private:
   Task<Response> post_ticket(Request& request);
   [[nodiscard]] Task<> wait_for_peers() const;
-  WorkReply issue(Transaction& tx, const HostRequest& request) const;
+  WorkReply issue(Transaction& tx, HostRequest request) const;
+  TicketId new_ticket_id(Transaction& tx, Time now) const;
   struct Rejection {
     RetryAfter for_host;
     /// To follow "the last host that asked".

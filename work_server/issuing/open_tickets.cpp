@@ -41,6 +41,16 @@ void expire(Transaction& tx, Time now) {
   tx.execute("UPDATE open_tickets SET expired = true WHERE NOT expired AND deadline_at < $1", now);
 }
 
+void seal(Transaction& tx, const std::vector<TicketId>& tickets) {
+  tx.execute(R"sql(
+      WITH gone AS (
+        DELETE FROM open_tickets WHERE id = ANY (ARRAY(SELECT decode(json_array_elements_text($1), 'hex')))
+        RETURNING donor, expired)
+      INSERT INTO expired_counts AS old SELECT donor, count(*) FROM gone WHERE expired GROUP BY donor
+      ON CONFLICT (donor) DO UPDATE SET tickets = old.tickets + excluded.tickets)sql",
+             tickets);
+}
+
 std::int64_t count_unexpired(Transaction& tx) {
   return tx.value<std::int64_t>("SELECT count(*) FROM open_tickets WHERE NOT expired");
 }

@@ -17,6 +17,8 @@ std::map<PublicKey, std::vector<TicketId>> of_keys(Transaction& tx, Holder holde
 void remove(Transaction& tx, const TicketId& ticket);
 void expire(Transaction& tx, Time now);
 
+/// Those of them that have expired go on counting against their donors.
+void seal(Transaction& tx, const std::vector<TicketId>& tickets);
 std::int64_t count_unexpired(Transaction& tx);
 
 }  // namespace foldpost::open_tickets

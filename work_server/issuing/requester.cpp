@@ -20,10 +20,13 @@ Requester read_requester(Transaction& tx, const HostRequest& request, Time now) 
         coalesce(good_share, 0),
         coalesce(invalid, 0) + (SELECT count(*) FROM open_tickets WHERE expired AND donor = $3)
           - (SELECT count(*) FROM failed_units WHERE donor = $3 AND invalid
-            AND (excused OR NOT EXISTS (SELECT FROM units WHERE project = failed_units.project)))
+            AND (excused OR NOT has_units(project)))
+          + coalesce((SELECT tickets FROM expired_counts WHERE donor = $3), 0),
+        EXISTS (SELECT FROM donor_flags WHERE donor = $3 AND flags ->> 'erased' = 'true'),
+        (SELECT salt FROM donor_names WHERE (donor, name) = ($3, $6) LIMIT 1)
       FROM (SELECT) AS one_row LEFT JOIN donor_totals ON donor = $3)sql",
                           request.host, request.details.id, request.donor, now,
-                          failing_devices::kFailuresOfOneProject)
+                          failing_devices::kFailuresOfOneProject, request.details.name)
       .at(0);
 }
 

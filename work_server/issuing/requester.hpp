@@ -29,6 +29,9 @@ struct Requester {
   /// Its donor's, with the tickets that expired here, and without the failures that were excused or
   /// that may be their project's.
   Standing standing;
+  bool is_erased = false;
+  /// Of the name that it gives, if its donor has given that before.
+  std::optional<NameSalt> salt;
 
   [[nodiscard]] bool is_newcomer() const { return !has_passed && !standing.earns_bonus(); }
 };

@@ -29,8 +29,19 @@ bool remove_some_before(Transaction& tx, Time moment) {
              moment) > 0;
 }
 
+void seal(Transaction& tx, const std::vector<TicketId>& tickets) {
+  tx.execute(R"sql(
+      WITH gone AS (
+        DELETE FROM single_copies WHERE ticket = ANY (ARRAY(SELECT decode(json_array_elements_text($1), 'hex')))
+        RETURNING *)
+      INSERT INTO single_copies
+      SELECT substr(sha256((array_agg(ticket))[1]), 1, 16), min(since), sum(results) FROM gone HAVING count(*) > 0)sql",
+             tickets);
+}
+
 SingleCopies count(Transaction& tx) {
-  return tx.rows_as<SingleCopies>("SELECT count(*), min(since) FROM single_copies").at(0);
+  return tx.rows_as<SingleCopies>("SELECT coalesce(sum(results), 0), min(since) FROM single_copies")
+      .at(0);
 }
 
 std::optional<Time> oldest(Transaction& tx) {

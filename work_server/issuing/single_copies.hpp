@@ -13,6 +13,8 @@ void follow(Transaction& tx, const Ticket& ticket, const TicketHistory& history)
 /// False if none was left.
 bool remove_some_before(Transaction& tx, Time moment);
 void remove(Transaction& tx, const TicketId& ticket);
+/// Leaves one row for them all. Any later backup has them all.
+void seal(Transaction& tx, const std::vector<TicketId>& tickets);
 SingleCopies count(Transaction& tx);
 std::optional<Time> oldest(Transaction& tx);
 

@@ -24,8 +24,8 @@ void count_failure(Transaction& tx, const Ticket& ticket, const Verdict& verdict
   const FileRef* log = failed_on_host ? find_file(manifest.files, file_name::kLog) : nullptr;
   const auto excused =
       failed_units::add(tx, ticket, verdict, log != nullptr ? std::optional(*log) : std::nullopt);
-  for (const TicketId& id : excused)
-    blame::excuse_device(tx, journal_table::require_ticket(tx, id).peek<Ticket>());
+  for (const auto& [id, failed] : journal_table::tickets(tx, excused))
+    blame::excuse_device(tx, failed);
   if (excused.empty()) return;
   tx.after_commit([label = ticket.label()] {
     spdlog::warn("{} has failed for three donors in good standing, so its trajectory is set aside",

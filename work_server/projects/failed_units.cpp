@@ -1,6 +1,8 @@
 #include "work_server/projects/failed_units.hpp"
 
 #include <ranges>
+#include "common/server/journal/donor_names.hpp"
+#include "common/server/journal/registers.hpp"
 #include "work_server/projects/trajectories.hpp"
 
 namespace foldpost::failed_units {
@@ -10,8 +12,8 @@ constexpr std::int64_t kDonorsToSetAside = 3;
 
 }  // namespace
 
-std::vector<TicketId> add(Transaction& tx, const Ticket& ticket, const Verdict& verdict,
-                          const std::optional<FileRef>& log) {
+void record(Transaction& tx, const Ticket& ticket, const Verdict& verdict,
+            const std::optional<FileRef>& log) {
   const Unit& unit = ticket.unit;
   const FailedUnit report{.ticket = ticket.id,
                           .gen = unit.gen,
@@ -24,6 +26,12 @@ std::vector<TicketId> add(Transaction& tx, const Ticket& ticket, const Verdict& 
       " ON CONFLICT DO NOTHING",
       ticket.id, unit.project, unit.run, unit.clone, unit.gen, ticket.donor,
       ticket.credit.good_standing, verdict.outcome == Outcome::invalid, verdict.judged_at, report);
+}
+
+std::vector<TicketId> add(Transaction& tx, const Ticket& ticket, const Verdict& verdict,
+                          const std::optional<FileRef>& log) {
+  record(tx, ticket, verdict, log);
+  const Unit& unit = ticket.unit;
   const auto head = trajectories::head_of(tx, unit);
   const auto donors = tx.value<std::int64_t>(
       "SELECT count(DISTINCT donor) FROM failed_units"
@@ -44,11 +52,22 @@ void excuse_all(Transaction& tx, const ProjectId& project) {
 
 std::vector<FailedUnit> of_trajectory(Transaction& tx, const ProjectId& project, std::int64_t run,
                                       std::int64_t clone) {
-  return tx.column<FailedUnit>(
-             "SELECT report FROM failed_units WHERE (project, run, clone) = ($1, $2, $3)"
-             " ORDER BY at DESC LIMIT 100",
-             project, run, clone) |
-         std::views::reverse | std::ranges::to<std::vector>();
+  std::vector<FailedUnit> failures;
+  for (auto& [donor, report] :
+       tx.rows<PublicKey, FailedUnit>(
+           "SELECT donor, report FROM failed_units WHERE (project, run, clone) = ($1, $2, $3)"
+           " ORDER BY at DESC LIMIT 100",
+           project, run, clone) |
+           std::views::reverse) {
+    report.donor_name = donor_names::resolve(tx, donor, report.donor_name);
+    // Both may tell of the donor's machine.
+    if (registers::flags(tx, donor).is_erased()) {
+      report.reason = "its donor has been erased";
+      report.log.reset();
+    }
+    failures.push_back(std::move(report));
+  }
+  return failures;
 }
 
 }  // namespace foldpost::failed_units

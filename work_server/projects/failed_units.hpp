@@ -8,7 +8,9 @@
 
 namespace foldpost::failed_units {
 
-/// If this sets its trajectory aside, gives the tickets that are thereby excused.
+void record(Transaction& tx, const Ticket& ticket, const Verdict& verdict,
+            const std::optional<FileRef>& log);
+/// The same, and if that sets its trajectory aside, gives the tickets that are thereby excused.
 std::vector<TicketId> add(Transaction& tx, const Ticket& ticket, const Verdict& verdict,
                           const std::optional<FileRef>& log);
 void excuse_all(Transaction& tx, const ProjectId& project);

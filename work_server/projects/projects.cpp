@@ -178,7 +178,7 @@ Queue queue_of(Transaction& tx, const ProjectId& id) {
   return tx
       .row_as<Queue>(R"sql(
       SELECT out, held, ready, width,
-        EXISTS (SELECT FROM missing_files JOIN file_owners USING (hash) WHERE owner = $1)
+        EXISTS (SELECT FROM missing_files JOIN file_owners USING (hash) WHERE owner = $1), is_over_quota
       FROM project_queues WHERE project = $1)sql",
                      id)
       .value_or(Queue());
@@ -187,6 +187,14 @@ Queue queue_of(Transaction& tx, const ProjectId& id) {
 bool set_held(Transaction& tx, const ProjectId& id, bool held) {
   return tx.change("UPDATE project_queues SET held = $2 WHERE project = $1 AND held <> $2", id,
                    held) > 0;
+}
+
+void set_over_quota(Transaction& tx, const std::vector<ProjectId>& ids) {
+  tx.execute(
+      "UPDATE project_queues SET is_over_quota = NOT is_over_quota"
+      " WHERE is_over_quota <> (project = ANY (ARRAY(SELECT decode(json_array_elements_text($1), "
+      "'hex'))))",
+      ids);
 }
 
 void note_first_pass(Transaction& tx, const ProjectId& id) {
@@ -201,7 +209,7 @@ void widen_with_time(Transaction& tx, Time now) {
   tx.execute(R"sql(
       UPDATE project_queues SET widened_at = $1, width = 2 * width
       WHERE width <= out AND widened_at < $2
-      AND (EXISTS (SELECT FROM units WHERE project = project_queues.project)
+      AND (has_units(project)
         OR NOT EXISTS (SELECT FROM projects WHERE id = project AND units_failed > 0)))sql",
              now, now - kWidenEvery);
 }
@@ -227,14 +235,14 @@ std::tuple<std::int64_t, std::optional<std::string>> failures(Transaction& tx,
 std::map<ProjectId, std::int64_t> ready_counts(Transaction& tx) {
   return {std::from_range, tx.rows<ProjectId, std::int64_t>(R"sql(
       SELECT project, greatest(least(ready, width - out), 0) FROM project_queues
-      WHERE ready + out > 0 AND NOT (given_up OR held) AND NOT EXISTS (
+      WHERE ready + out > 0 AND NOT (given_up OR held OR is_over_quota) AND NOT EXISTS (
         SELECT FROM returned_tickets WHERE (not_before, project) = (0, project_queues.project) OFFSET 1000)
       AND project NOT IN (SELECT owner FROM missing_files JOIN file_owners USING (hash)))sql")};
 }
 
 std::optional<std::int64_t> ready_count(Transaction& tx, const ProjectId& id) {
   return tx.find<std::int64_t>(R"sql(
-      SELECT CASE WHEN given_up OR held OR EXISTS (SELECT FROM missing_files WHERE (
+      SELECT CASE WHEN given_up OR held OR is_over_quota OR EXISTS (SELECT FROM missing_files WHERE (
           SELECT true FROM file_owners WHERE (hash, owner) = (missing_files.hash, $1)))
         OR EXISTS (SELECT FROM returned_tickets WHERE (not_before, project) = (0, $1) OFFSET 1000)
         THEN 0 ELSE greatest(least(ready, width - out), 0) END

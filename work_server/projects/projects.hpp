@@ -84,10 +84,13 @@ struct Queue {
   /// The most tickets that it may have out, while it is new.
   std::optional<std::int64_t> width;
   bool lacks_inputs = false;
+  bool is_over_quota = false;
 };
 Queue queue_of(Transaction& tx, const ProjectId& id);
 /// A held project issues nothing. Says whether that has changed.
 bool set_held(Transaction& tx, const ProjectId& id, bool held);
+/// These issue nothing, and all others are no longer over their quotas.
+void set_over_quota(Transaction& tx, const std::vector<ProjectId>& ids);
 /// One of its first units has passed, so it is not held, and its width doubles.
 void note_first_pass(Transaction& tx, const ProjectId& id);
 /// So that a few slow hosts hold no project back, one that is full and has had no failure doubles

@@ -1,7 +1,6 @@
 #include "work_server/projects/trajectories.hpp"
 
-#include "common/server/intake/result_queue.hpp"
-#include "common/server/journal/journal_table.hpp"
+#include "work_server/projects/sealed_units.hpp"
 
 namespace foldpost::trajectories {
 const Hash& start_of(const Ticket& ticket) {
@@ -107,11 +106,36 @@ bool advance(Transaction& tx, const Ticket& ticket, const Signed<Manifest>& mani
           redraw_gen = redraw_gen + (redraw_gen = gen AND NOT $9)::int
         WHERE (project, run, clone, gen, head) = ($1, $2, $3, $4, $5) RETURNING project, run, clone)
       INSERT INTO units (project, run, clone, gen, ticket, manifest, first_step, end_step,
-        start_state, end_state, used_at, energy_checked)
-      SELECT project, run, clone, $4, $10, $11, $12, $6, $5, $7, $13, $14 FROM moved)sql",
+        start_state, end_state, used_at, energy_checked, previous_gen)
+      SELECT project, run, clone, $4, $10, $11, $12, $6, $5, $7, $13, $14, CASE
+        WHEN NOT EXISTS (SELECT FROM sealed_units WHERE (project, run, clone) = ($1, $2, $3)) THEN nullif($4 - 1, -1)
+        WHEN sealed_ticket($1, $2, $3, $4 - 1) IS NULL THEN $4 - 1 END
+      FROM moved)sql",
                    unit.project, unit.run, unit.clone, unit.gen, start_of(ticket), end_step,
                    end.sha256, end.size, unit.draw_velocities_at.has_value(), ticket.id,
                    manifest.hash(), unit.first_step, now, energy_checked) > 0;
+}
+
+void seal(Transaction& tx, const std::vector<TicketId>& tickets) {
+  tx.execute(R"sql(
+      UPDATE units SET previous_gen = NULL WHERE ctid = ANY (ARRAY(
+        SELECT (SELECT ctid FROM units WHERE (project, run, clone, gen) = (its.project, its.run, its.clone, its.gen + 1))
+        FROM units AS its WHERE ticket = ANY (ARRAY(SELECT decode(json_array_elements_text($1), 'hex'))))))sql",
+             tickets);
+  for (const auto& link :
+       tx.rows_as<sealed_units::Link>("DELETE FROM units WHERE ticket = ANY (ARRAY(SELECT "
+                                      "decode(json_array_elements_text($1), 'hex')))"
+                                      " RETURNING project, run, clone, gen, ticket",
+                                      tickets))
+    sealed_units::add(tx, link);
+}
+
+std::map<TicketId, bool> energy_checks(Transaction& tx, const std::vector<TicketId>& tickets) {
+  return {std::from_range,
+          tx.rows<TicketId, bool>(
+              "SELECT ticket, energy_checked FROM units"
+              " WHERE ticket = ANY (ARRAY(SELECT decode(json_array_elements_text($1), 'hex')))",
+              tickets)};
 }
 
 std::vector<TrajectoryStatus> list_from(Transaction& tx, const ProjectId& project, std::int64_t run,
@@ -126,7 +150,7 @@ std::vector<TrajectoryStatus> list_from(Transaction& tx, const ProjectId& projec
 
 std::vector<TrajectoryStatus> list_with_news(Transaction& tx, const ProjectId& project,
                                              std::int64_t run, std::int64_t clone, Time since,
-                                             std::int64_t count) {
+                                             Time now, std::int64_t count) {
   // Every trajectory that has begun has a gen 0. Only one of the first two parts is read.
   return tx.rows_as<TrajectoryStatus>(R"sql(
       WITH news AS (
@@ -134,6 +158,8 @@ std::vector<TrajectoryStatus> list_with_news(Transaction& tx, const ProjectId& p
           AND (project, run, clone) >= ($1, $2, $3) AND gen = 0 ORDER BY run, clone LIMIT $4)
         UNION (SELECT * FROM (SELECT run, clone FROM units
           WHERE $5 > 0 AND project = $1 AND used_at >= $5 OFFSET 0) AS recent WHERE (run, clone) >= ($2, $3))
+        UNION (SELECT DISTINCT run, clone FROM sealed_units WHERE $5 <= $6::bigint AND project = $1
+          AND (project, run, clone) >= ($1, $2, $3) ORDER BY run, clone LIMIT $4)
         UNION (SELECT DISTINCT run, clone FROM failed_units WHERE project = $1
           AND (project, run, clone) >= ($1, $2, $3) ORDER BY run, clone LIMIT $4)
         ORDER BY run, clone LIMIT $4)
@@ -142,7 +168,7 @@ std::vector<TrajectoryStatus> list_with_news(Transaction& tx, const ProjectId& p
       FROM news, LATERAL (SELECT * FROM trajectories
         WHERE (project, run, clone) = ($1, news.run, news.clone) LIMIT 1) AS this
       ORDER BY news.run, news.clone)sql",
-                                      project, run, clone, count, since);
+                                      project, run, clone, count, since, now - kLeastAgeToSeal);
 }
 
 std::vector<TicketId> remove_some_units(Transaction& tx, const ProjectId& project) {
@@ -162,20 +188,8 @@ bool remove_some(Transaction& tx, const ProjectId& project) {
 }
 
 std::int64_t count_units(Transaction& tx, const ProjectId& project) {
-  return tx.value<std::int64_t>("SELECT count(*) FROM units WHERE project = $1", project);
-}
-
-std::int64_t bytes_held(Transaction& tx, const ProjectId& project) {
-  std::int64_t bytes = 0;
-  tx.for_each<std::string, std::vector<std::string>>(
-      [&](const std::string& payload, const std::vector<std::string>& archived) {
-        for (const FileRef& file : decode<Manifest>(payload).files)
-          bytes += std::ranges::contains(archived, file.name) ? 0 : file.size;
-      },
-      "SELECT payload, to_json(ARRAY(SELECT name FROM archived_files WHERE ticket = units.ticket))"
-      " FROM units JOIN journal ON hash = manifest WHERE project = $1",
-      project);
-  return bytes;
+  return tx.value<std::int64_t>("SELECT coalesce(sum(gen), 0) FROM trajectories WHERE project = $1",
+                                project);
 }
 
 void extend(Transaction& tx, const Clones& clones, std::int64_t steps) {
@@ -234,12 +248,13 @@ bool has_passed(Transaction& tx, const Ticket& ticket) {
   const Unit& unit = ticket.unit;
   return tx.value<bool>(
       "SELECT EXISTS (SELECT FROM units"
-      " WHERE (project, run, clone, gen, start_state) = ($1, $2, $3, $4, $5))",
+      " WHERE (project, run, clone, gen, start_state) = ($1, $2, $3, $4, $5))"
+      " OR sealed_ticket($1, $2, $3, $4) IS NOT NULL",
       unit.project, unit.run, unit.clone, unit.gen, start_of(ticket));
 }
 
 bool has_used_any(Transaction& tx, const ProjectId& project) {
-  return tx.value<bool>("SELECT EXISTS (SELECT FROM units WHERE project = $1)", project);
+  return tx.value<bool>("SELECT has_units($1)", project);
 }
 
 bool has_used(Transaction& tx, const TicketId& ticket) {
@@ -255,35 +270,6 @@ std::optional<std::tuple<Hash, bool>> find_used(Transaction& tx, const ProjectId
       project, ticket);
 }
 
-std::vector<UsedUnit> units_from(Transaction& tx, const ProjectId& project, std::int64_t run,
-                                 std::int64_t clone, std::int64_t gen, std::int64_t count) {
-  std::vector<UsedUnit> units;
-  for (const auto& [id, manifest, receipt, energy_checked] :
-       tx.rows<TicketId, Hash, std::optional<Hash>, bool>(
-           "SELECT ticket, manifest, receipt, energy_checked FROM units JOIN ledger USING (ticket)"
-           " WHERE (project, run, clone) = ($1, $2, $3) AND gen >= $4 ORDER BY gen LIMIT $5",
-           project, run, clone, gen, count)) {
-    const auto ticket = journal_table::require_ticket(tx, id).peek<Ticket>();
-    const Receipt first = receipt ? journal_table::get(tx, *receipt).peek<Receipt>() : Receipt();
-    units.push_back({.gen = ticket.unit.gen,
-                     .first_step = ticket.unit.first_step,
-                     .start_state = start_of(ticket),
-                     .donor_name = ticket.name,
-                     .team = ticket.team,
-                     .manifest = journal_table::get(tx, manifest).peek<Manifest>(),
-                     .host = ticket.host,
-                     .device = ticket.device,
-                     .issued_at = ticket.issued_at,
-                     .accepted_at = first.accepted_at,
-                     .accepted_by = first.server,
-                     .globals_steps = ticket.unit.globals_steps,
-                     .series_steps = ticket.unit.series_steps,
-                     .energy_checked = energy_checked,
-                     .archived = result_queue::archived_files(tx, id)});
-  }
-  return units;
-}
-
 std::vector<std::string> find_broken(Transaction& tx) {
   return tx.column<std::string>(R"sql(
       SELECT format('%s run %s clone %s: its head is not the end of its last unit', name, run, clone)
@@ -292,6 +278,13 @@ std::vector<std::string> find_broken(Transaction& tx) {
         WHERE (units.project, units.run, units.clone) = (id, trajectories.run, trajectories.clone)
         ORDER BY gen DESC LIMIT 1) AS last ON true
       WHERE (gen, step, head) <> (coalesce(next_gen, 0), coalesce(end_step, 0), coalesce(end_state, head))
+      AND sealed_ticket(id, run, clone, gen - 1) IS NULL
+      UNION ALL
+      SELECT format('%s run %s clone %s: its chain has a gap', name, run, clone)
+      FROM trajectories AS this JOIN projects ON id = project WHERE gen
+        > (SELECT count(*) FROM units WHERE (project, run, clone) = (id, this.run, this.clone))
+        + (SELECT coalesce(sum(units), 0) FROM sealed_units WHERE (project, run, clone) = (id, this.run, this.clone))
+      AND id NOT IN (SELECT project FROM removed_projects)
       UNION ALL
       SELECT format('%s run %s clone %s gen %s: its result is not held', name, run, clone, gen)
       FROM units JOIN projects ON id = project

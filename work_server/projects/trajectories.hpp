@@ -58,19 +58,25 @@ std::vector<std::tuple<TicketId, ProjectId>> release_overdue(Transaction& tx, Ti
 bool advance(Transaction& tx, const Ticket& ticket, const Signed<Manifest>& manifest, Time now,
              bool energy_checked);
 
+/// Moves the links of these tickets to sealed_units.
+void seal(Transaction& tx, const std::vector<TicketId>& tickets);
+/// For those of them that are links, and not sealed: whether their energy was recomputed.
+std::map<TicketId, bool> energy_checks(Transaction& tx, const std::vector<TicketId>& tickets);
+
 std::vector<TrajectoryStatus> list_from(Transaction& tx, const ProjectId& project, std::int64_t run,
                                         std::int64_t clone, std::int64_t count);
-/// Only those that have had a failure, or a unit used at `since` or later.
+/// No unit is sealed sooner after it was used.
+inline constexpr Duration kLeastAgeToSeal = 7 * 24h;
+/// Only those that have had a failure, or may have had a unit used at `since` or later.
 std::vector<TrajectoryStatus> list_with_news(Transaction& tx, const ProjectId& project,
                                              std::int64_t run, std::int64_t clone, Time since,
-                                             std::int64_t count);
+                                             Time now, std::int64_t count);
 /// Gives their tickets.
 std::vector<TicketId> remove_some_units(Transaction& tx, const ProjectId& project);
 /// Once it has no units. False if none was left.
 bool remove_some(Transaction& tx, const ProjectId& project);
 std::int64_t count_units(Transaction& tx, const ProjectId& project);
-/// Of the files of its units that have not been archived.
-std::int64_t bytes_held(Transaction& tx, const ProjectId& project);
+
 void extend(Transaction& tx, const Clones& clones, std::int64_t steps);
 /// A result that is on its way is still used.
 void halt(Transaction& tx, const ProjectId& project, std::int64_t run, std::int64_t clone,
@@ -111,9 +117,6 @@ bool has_used_any(Transaction& tx, const ProjectId& project);
 /// is the last link.
 std::optional<std::tuple<Hash, bool>> find_used(Transaction& tx, const ProjectId& project,
                                                 const TicketId& ticket);
-
-std::vector<UsedUnit> units_from(Transaction& tx, const ProjectId& project, std::int64_t run,
-                                 std::int64_t clone, std::int64_t gen, std::int64_t count);
 
 /// Describes each trajectory whose head is not the end of its chain, each unit with no result, and
 /// each project whose queue is miscounted.

@@ -6,7 +6,10 @@
 #include "common/server/intake/record_signer.hpp"
 #include "common/server/intake/result_queue.hpp"
 #include "common/server/maintenance/own_files.hpp"
+#include "common/server/store/missing_files.hpp"
+#include "common/server/store/project_disk.hpp"
 #include "common/server/store/removed_projects.hpp"
+#include "common/server/store/sealed_files.hpp"
 #include "work_server/issuing/single_copies.hpp"
 #include "work_server/projects/projects.hpp"
 #include "work_server/projects/trajectories.hpp"
@@ -112,9 +115,49 @@ void Recovery::conclude(Transaction& tx, const Ticket& ticket, const TicketState
   }
 }
 
-void Recovery::recover_ticket(const returned_tickets::Returned& returned, FileFetcher& fetcher,
+void Recovery::recover_sealed(Transaction& tx, const TicketRecords& records) const {
+  const Ticket ticket = records.ticket();
+  if (trajectory_edits::are_pending(tx, ticket.unit.project)) {
+    returned_tickets::put_off(tx, ticket.unit, clock.now() + 1s);
+    return;
+  }
+  const auto archived = result_queue::archived_files(tx, ticket.id);
+  returned_tickets::remove(tx, ticket.id);
+  result_queue::forget_archived(tx, {ticket.id});
+  const TicketHistory history = records.history();
+  const auto* verdict = history.verdict();
+  if (verdict == nullptr || verdict->record.outcome != Outcome::used) return;
+  const auto manifest = Signed<Manifest>::recall(
+      *std::ranges::find(records.records, verdict->record.manifest, &Envelope::hash));
+  if (!trajectories::advance(tx, ticket, manifest, verdict->record.judged_at,
+                             records.energy_checked))
+    return;
+  trajectories::seal(tx, {ticket.id});
+  if (ticket.unit.gen == 0) projects::note_first_pass(tx, ticket.unit.project);
+  std::vector<FileRef> files = manifest->files;
+  std::erase_if(files,
+                [&](const FileRef& file) { return std::ranges::contains(archived, file.name); });
+  sealed_files::add(tx, {std::from_range, files | std::views::transform([&](const FileRef& file) {
+                                            return sealed_files::Claim(file.sha256, ticket.id);
+                                          })});
+  project_disk::add(tx, ticket.unit.project, total_size(files));
+  missing_files::add(tx, files, clock.now());
+  spdlog::info("ticket {}: recovered {}", ticket.id, ticket.unit.describe());
+}
+
+void Recovery::recover_ticket(const returned_tickets::Waiting& returned, FileFetcher& fetcher,
                               const std::stop_token& stop) const {
-  const Ticket& ticket = returned.ticket;
+  bool is_sealed = false;
+  const TicketRecords records = database.read_blocking([&](Transaction& tx) {
+    is_sealed = !journal_table::ticket(tx, returned.ticket);
+    return segments.find(tx, returned.ticket, self.name);
+  });
+  if (records.records.empty()) {
+    database.transact_blocking(
+        [&](Transaction& tx) { returned_tickets::remove(tx, returned.ticket); });
+    return;
+  }
+  const Ticket ticket = records.ticket();
   const auto is_removed = [&](Transaction& tx) {
     return removed_projects::has(tx, ticket.unit.project);
   };
@@ -123,6 +166,10 @@ void Recovery::recover_ticket(const returned_tickets::Returned& returned, FileFe
       returned_tickets::remove(tx, ticket.id);
       single_copies::remove(tx, ticket.id);
     });
+    return;
+  }
+  if (is_sealed) {
+    database.transact_blocking([&](Transaction& tx) { recover_sealed(tx, records); });
     return;
   }
   std::optional<OwnFiles> files(std::in_place, database, blobs, self.name, ticket.id);

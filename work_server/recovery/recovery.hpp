@@ -1,6 +1,7 @@
 #pragma once
 
 #include "common/server/admission/admission.hpp"
+#include "common/server/history/segments.hpp"
 #include "common/server/journal/journal.hpp"
 #include "common/server/maintenance/recovery_loop.hpp"
 
@@ -14,16 +15,19 @@ struct Recovery {
   Database& database;
   Journal& journal;
   BlobStore& blobs;
+  Segments& segments;
 
   /// Brings a restored origin's trajectory into line with one ticket that it had forgotten. A
   /// result that was used is fetched from a collector, or sent again by its host, and used again.
   /// If it has not come within the unit's timeout, its verdict is replaced and its unit issued
   /// again, and the credit stands. A ticket that is still out keeps its unit.
-  void recover_ticket(const returned_tickets::Returned& returned, FileFetcher& fetcher,
+  void recover_ticket(const returned_tickets::Waiting& returned, FileFetcher& fetcher,
                       const std::stop_token& stop) const;
 
  private:
   struct TicketState;
+  /// Its verdict is final, so its files are sought for as long as it takes.
+  void recover_sealed(Transaction& tx, const TicketRecords& records) const;
 
   void replay_verdict(Transaction& tx, const Ticket& ticket, const TicketState& found,
                       const Verdict& verdict) const;

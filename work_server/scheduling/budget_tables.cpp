@@ -76,6 +76,10 @@ void save(Transaction& tx, const Changes& changes) {
       changes.devices);
 }
 
+void forget_devices_of(Transaction& tx, const PublicKey& donor) {
+  tx.execute("DELETE FROM devices WHERE record ->> 'donor' = $1", donor.hex());
+}
+
 void prune(Transaction& tx, Time window_start, Time now) {
   tx.execute("DELETE FROM budget_hours WHERE hour < $1", window_start);
   tx.execute("DELETE FROM charges WHERE hour < $1", window_start);

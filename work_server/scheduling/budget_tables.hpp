@@ -30,6 +30,7 @@ struct Changes {
   std::vector<DeviceRecord> devices;
 };
 void save(Transaction& tx, const Changes& changes);
+void forget_devices_of(Transaction& tx, const PublicKey& donor);
 /// Drops the hours before `window_start`, and the devices long gone.
 void prune(Transaction& tx, Time window_start, Time now);
 

@@ -7,8 +7,10 @@ namespace foldpost::groups {
 
 BudgetTree load(Transaction& tx) {
   std::vector<Group> all;
-  for (auto& row : tx.rows<std::string, std::optional<std::string>, double, Portion, Portion>(
-           "SELECT name, parent, shares, floor, cap FROM budget_groups")) {
+  for (auto& row : tx.rows<std::string, std::optional<std::string>, double, Portion, Portion,
+                           std::optional<std::int64_t>, std::optional<double>>(
+           "SELECT name, parent, shares, floor, cap, disk_quota, credit_ceiling FROM "
+           "budget_groups")) {
     all.push_back(std::make_from_tuple<Group>(std::move(row)));
   }
   return BudgetTree(std::move(all));
@@ -23,9 +25,11 @@ void change(Transaction& tx, const std::string& name, const GroupChange& change)
   change.apply_to(group);
   const BudgetTree still_a_tree(all);
   tx.execute(
-      "INSERT INTO budget_groups VALUES ($1, $2, $3, $4, $5) ON CONFLICT (name)"
-      " DO UPDATE SET parent = $2, shares = $3, floor = $4, cap = $5",
-      name, group.parent, group.shares, group.floor, group.cap);
+      "INSERT INTO budget_groups VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (name)"
+      " DO UPDATE SET parent = $2, shares = $3, floor = $4, cap = $5, disk_quota = $6, "
+      "credit_ceiling = $7",
+      name, group.parent, group.shares, group.floor, group.cap, group.disk_quota,
+      group.credit_ceiling);
 }
 
 void require_no_project(Transaction& tx, const std::string& name) {

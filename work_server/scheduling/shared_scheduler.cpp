@@ -134,6 +134,13 @@ void SharedScheduler::take_record(Transaction& tx, const TicketHistory& history,
   });
 }
 
+void SharedScheduler::erase_donor(Transaction& tx, const PublicKey& donor) {
+  budget_tables::forget_devices_of(tx, donor);
+  // The next save must not bring them back.
+  tx.commit_next();
+  after_commit(tx, [donor](Scheduler& locked) { locked.fleet.erase_donor(donor); });
+}
+
 void SharedScheduler::save(Transaction& tx, Time now) {
   std::unique_lock lock(mutex_);
   const std::int64_t revision = scheduler_.books.window().revision();

@@ -38,6 +38,7 @@ class SharedScheduler {
   /// Follows a later record about one of our tickets, once the trajectory has.
   void take_record(Transaction& tx, const TicketHistory& history, Time now);
   void save(Transaction& tx, Time now);
+  void erase_donor(Transaction& tx, const PublicKey& donor);
 
  private:
   /// False if there is no such project.

@@ -10,6 +10,7 @@
 #include "work_server/issuing/blame.hpp"
 #include "work_server/issuing/drains.hpp"
 #include "work_server/issuing/single_copies.hpp"
+#include "work_server/scheduling/disk_quotas.hpp"
 #include "work_server/scheduling/groups.hpp"
 #include "work_server/steering/change_records.hpp"
 #include "work_server/steering/last_backup.hpp"
@@ -27,7 +28,10 @@ void ChangeEffects::change_project(Transaction& tx, const ProjectId& id,
                     : projects::save_settings(tx, id, settings);
     if (!settings.unbudgeted.value_or(false)) groups::change(tx, settings.budget, {});
   }
-  if (const auto files = change.new_files(); !files.empty()) file_owners::claim(tx, id, files);
+  if (const auto files = change.new_files(); !files.empty()) {
+    count_new_inputs(tx, id, files);
+    file_owners::claim(tx, id, files);
+  }
   if (!change.runs.empty())
     trajectory_edits::queue(tx, id, projects::add_runs(tx, id, change.runs));
   if (!change.runs.empty() || change.settings) budget_tables::note_new_sizes(tx, id);
@@ -53,7 +57,8 @@ void ChangeEffects::apply(Transaction& tx, const StaffChange& change) {
   if (change.project) change_project(tx, *change.project, change);
   for (const auto& [host, device, drain, reason] : change.drains)
     drain ? drains::add(tx, host, device, reason) : drains::remove(tx, host, device);
-  for (const ResultFile& file : change.archived) result_queue::archive(tx, file);
+  for (const ResultFile& file : change.archived)
+    result_queue::archive(tx, {.origin = change.origin, .project = change.project}, file);
   if (change.backed_up_to) last_backup::note(tx, *change.backed_up_to);
   while (change.backed_up_to && single_copies::remove_some_before(tx, *change.backed_up_to)) {
   }

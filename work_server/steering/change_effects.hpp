@@ -17,6 +17,9 @@ class ChangeEffects final : public OwnChanges {
   /// Throws BadInput if it cannot be made.
   void apply(Transaction& tx, const StaffChange& change);
   void take_returned_change(Transaction& tx, const Envelope& record) override;
+  void take_erasure(Transaction& tx, const PublicKey& donor) override {
+    scheduler_.erase_donor(tx, donor);
+  }
   /// Does a little of what is still to be done to the project's trajectories. False if that was
   /// all.
   bool edit_some_trajectories(Transaction& tx, const ProjectId& project);

@@ -5,11 +5,31 @@
 #include "common/server/store/removed_projects.hpp"
 #include "work_server/issuing/single_copies.hpp"
 #include "work_server/projects/projects.hpp"
+#include "work_server/projects/sealed_units.hpp"
 #include "work_server/projects/trajectories.hpp"
 
 namespace foldpost {
 
+bool ProjectRemover::remove_some_sealed(const ProjectId& project) const {
+  std::map<TicketId, std::vector<FileRef>> files;
+  const auto part = database.read_blocking([&](Transaction& tx) {
+    auto found = sealed_units::any_part(tx, project);
+    for (const TicketId& id : found ? found->tickets : std::vector<TicketId>())
+      files[id] = segments.find_sealed(tx, id, server).result_files();
+    return found;
+  });
+  if (!part) return false;
+  database.transact_blocking([&](Transaction& tx) {
+    if (!sealed_units::remove(tx, project, *part)) return;
+    for (const auto& [id, its] : files) file_owners::release(tx, id, its);
+  });
+  file_owners::remove_unowned(database, blobs,
+                              {std::from_range, files | std::views::values | std::views::join});
+  return true;
+}
+
 bool ProjectRemover::remove_some(const ProjectId& project) const {
+  if (remove_some_sealed(project)) return true;
   std::vector<FileRef> released;
   const bool had_more = database.transact_blocking([&](Transaction& tx) {
     const auto tickets = trajectories::remove_some_units(tx, project);
@@ -21,8 +41,9 @@ bool ProjectRemover::remove_some(const ProjectId& project) const {
       result_queue::release(tx, ticket, files, clock.now());
       released.append_range(files);
     }
-    return !tickets.empty() || trajectory_edits::make_some(tx, project) ||
-           trajectories::remove_some(tx, project) || projects::remove_some_runs(tx, project);
+    return !tickets.empty() || sealed_units::any_part(tx, project) ||
+           trajectory_edits::make_some(tx, project) || trajectories::remove_some(tx, project) ||
+           projects::remove_some_runs(tx, project);
   });
   if (!released.empty()) file_owners::remove_unowned(database, blobs, released);
   return had_more;

@@ -53,6 +53,7 @@ Task<std::optional<ProjectId>> Steering::make(const StaffMember& member,
   auto records = co_await database.transact([&](Transaction& tx) {
     record_earlier_changes(tx, self, journal);
     auto [action, change] = decide(tx);
+    change.origin = self.name;
     effects.apply(tx, change);
     change.by = member.record(tx, action);
     project = change.project;

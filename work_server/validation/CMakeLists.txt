@@ -1,1 +1,1 @@
-foldpost_library(validation healing issuing runner)
+foldpost_library(validation checking healing issuing)

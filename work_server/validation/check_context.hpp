@@ -18,6 +18,8 @@ struct CheckContext {
   std::int64_t passed = 0;
   /// Only its state was taken, as it was not needed.
   bool is_state_only = false;
+  /// What the unit before it says of its starting state, if that was checked or is another donor's.
+  std::optional<double> earlier_potential;
 };
 
 /// One for each result, in a few queries however many there are.

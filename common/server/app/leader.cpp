@@ -12,6 +12,7 @@
 #include "common/server/monitoring/health.hpp"
 #include "common/server/monitoring/metrics.hpp"
 #include "common/server/peers/follower.hpp"
+#include "common/server/pruning/snapshot.hpp"
 #include "common/server/replicas/referral.hpp"
 #include "common/server/routes/routes.hpp"
 #include "common/server/store/store_change.hpp"
@@ -24,8 +25,10 @@ namespace {
 void migrate(Transaction& tx, const Identity& self) {
   constexpr std::int64_t kFirstSchemaWithFileOwners = 3;
   constexpr std::int64_t kFirstSchemaWithTeams = 6;
-  const std::int64_t found = prepare_database(tx, self.name, self.directory.current().signer());
+  constexpr std::int64_t kFirstSchemaWithSizes = 17;
+  const std::int64_t found = prepare_database(tx, self.name, self.directory.network_key());
   if (found < kFirstSchemaWithFileOwners) result_queue::claim_all_files(tx);
+  if (found < kFirstSchemaWithSizes) result_queue::measure_all(tx);
   // Such a database has the teams' records that newer peers sent it, but no tables made of them.
   if (found < kFirstSchemaWithTeams) {
     for (const Envelope& record : journal_table::about_no_ticket(tx)) registers::take(tx, record);
@@ -60,15 +63,21 @@ std::string Leader::start_database() {
   return postgres_->connection_string();
 }
 
+Pruner Leader::pruner_for(ServerRole& role) {
+  return Pruner(self, clock, peers, database, journal, healer, segments, role,
+                folder.settings.history);
+}
+
 Router Leader::protocol_routes(const RoleParts& parts) {
   Router router = file_routes(offers_);
   ReferralRoute(self.key.public_key(), blobs, disk_workers, receipts_).add_to(router);
   NetworkRoutes(self, directory, admission, peers, database, journal, disk_workers, health_,
-                barrier)
+                barrier, segments)
       .add_to(router);
+  SnapshotRoutes(self, database, disk, folder.scratch()).add_to(router);
   healer.add_routes(router);
   downloads_.add_to(router);
-  const Auditor auditor(self, database, blobs);
+  const Auditor auditor(self, database, blobs, segments);
   StaffRoutes(staff, database, disk_workers, health_, auditor, stats_keeper_, parts.role)
       .add_to(router);
   DrainRoutes(self, clock, staff, admission, peers, drain, database, journal).add_to(router);
@@ -97,6 +106,7 @@ void Leader::serve(const RoleParts& parts) {
                         .clock = clock,
                         .directory = directory,
                         .blobs = blobs,
+                        .segments = segments,
                         .servers = [this] { return health_.status_of_servers(); },
                         .network = [this] { return health_.network(); },
                         .require_room =
@@ -112,12 +122,15 @@ void Leader::serve(const RoleParts& parts) {
   listen(http, {.protocol = routes, .web = website.router(), .metrics = metrics});
   if (start_.term) database.transact_blocking(std::bind_front(&Term::announce, *start_.term));
 
-  const Follower follower(self, clock, database, journal, peers);
+  SnapshotTaker snapshots(self, database, journal, disk, folder.scratch());
+  const Follower follower{.parts = PageTaker::Parts(self, clock, database, journal, peers),
+                          .prepare = std::bind_front(&SnapshotTaker::take_if_new, &snapshots)};
   const ThreadPerServer followers(
       directory, [&](const ServerEntry& server) { return server.name != self.name; },
       std::bind_front(&Follower::follow, &follower));
   const RecoveryLoop recovery(clock, peers, database, files, folder.path / kRebuildingFile);
-  const Scrubber scrubber(clock, database, healer, settings.scrub_interval);
+  const Scrubber scrubber(clock, database, healer, segments, settings.scrub_interval);
+  const Pruner pruner = pruner_for(parts.role);
   const Cleanup cleanup(clock, peers, database, blobs, uploads, parts.role, settings.retention);
   const std::array threads{
       std::jthread(std::bind_front(&RecoveryLoop::run, &recovery), parts.recover),
@@ -125,6 +138,7 @@ void Leader::serve(const RoleParts& parts) {
       std::jthread(std::bind_front(&Healer::run, &healer)),
       std::jthread(std::bind_front(&ClientDownloads::run, &downloads_)),
       std::jthread(std::bind_front(&Scrubber::run, &scrubber)),
+      std::jthread(std::bind_front(&Pruner::run, &pruner)),
       std::jthread(std::bind_front(&Leader::watch_store, this)),
       std::jthread(log_warnings, std::cref(health_)),
       std::jthread(keep_vitals, std::ref(health_), std::ref(database), std::ref(journal.grew())),

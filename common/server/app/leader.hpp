@@ -9,6 +9,7 @@
 #include "common/server/monitoring/health.hpp"
 #include "common/server/monitoring/server_role.hpp"
 #include "common/server/peers/ticket_barrier.hpp"
+#include "common/server/pruning/pruner.hpp"
 #include "common/server/replicas/election.hpp"
 #include "common/server/stats/keeper.hpp"
 #include "common/server/web/role_pages.hpp"
@@ -41,6 +42,7 @@ class Leader : public ServerProcess {
   explicit Leader(const LeaderStart& start, OwnTickets* own_tickets = nullptr,
                   OwnChanges* own_changes = nullptr);
 
+  [[nodiscard]] Pruner pruner_for(ServerRole& role);
   /// Until the start's stop request.
   void serve(const RoleParts& parts);
 
@@ -64,6 +66,7 @@ class Leader : public ServerProcess {
   FileFetcher::Parts files{
       .self = self, .peers = peers, .blobs = blobs, .disk = disk, .scratch = folder.scratch()};
   Healer healer{files, clock, admission, database, disk_workers};
+  Segments segments{self, peers, blobs, start_.stop};
 
  private:
   ReceiptWriter receipts_{{.self = self,
@@ -72,6 +75,7 @@ class Leader : public ServerProcess {
                            .database = database,
                            .journal = journal,
                            .blobs = blobs,
+                           .segments = segments,
                            .own_tickets = own_tickets_}};
   OfferHandler offers_{offer_handler_parts(receipts_)};
   ClientDownloads downloads_ =

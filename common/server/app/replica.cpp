@@ -52,7 +52,7 @@ void sweep_and_compare(const std::stop_token& stop, ServerProcess& process, Lead
 }  // namespace
 
 void serve_as_replica(const ServerFolder& folder, os::Disk& disk, const Election& election,
-                      const std::stop_token& stop) {
+                      const Assist& assist, const std::stop_token& stop) {
   ServerProcess process(folder, disk);
   LeaderLink leader({.key = folder.key,
                      .directory = process.directory,
@@ -73,6 +73,9 @@ void serve_as_replica(const ServerFolder& folder, os::Disk& disk, const Election
   leader.follow(election.leader());
   const std::jthread store_watcher(std::bind_front(&ServerProcess::watch_store, &process));
   const std::jthread upkeep(sweep_and_compare, std::ref(process), std::ref(leader));
+  const std::jthread assistant([&](const std::stop_token& ended) {
+    if (assist) assist(folder, process.blobs, leader, ended);
+  });
   http.start();
   spdlog::info("{} is serving {} on {}, as a replica", process.self.name, folder.settings.url,
                folder.settings.listen.text());

@@ -26,7 +26,7 @@ void wait_for_lead(const ServerFolder& folder, const std::stop_token& stop) {
       folder.settings.name);
 }
 
-void serve_by_election(const ServerFolder& folder, const Lead& lead, os::Disk& disk,
+void serve_by_election(const ServerFolder& folder, const ServerProgram& server, os::Disk& disk,
                        const std::stop_token& shutdown) {
   wait_while_starting(folder.settings.database.value_or(""), shutdown);
   Election election(folder);
@@ -39,13 +39,13 @@ void serve_by_election(const ServerFolder& folder, const Lead& lead, os::Disk& d
     try {
       if (mandate.term) {
         if (!is_first) spdlog::info("taking the lead of {}", folder.settings.name);
-        lead({.folder = folder,
-              .disk = disk,
-              .stop = end.get_token(),
-              .term = mandate.term,
-              .election = &election});
+        server.lead({.folder = folder,
+                     .disk = disk,
+                     .stop = end.get_token(),
+                     .term = mandate.term,
+                     .election = &election});
       } else if (folder.settings.store) {
-        serve_as_replica(folder, disk, election, end.get_token());
+        serve_as_replica(folder, disk, election, server.assist, end.get_token());
       } else {
         wait_for_lead(folder, end.get_token());
       }
@@ -57,21 +57,25 @@ void serve_by_election(const ServerFolder& folder, const Lead& lead, os::Disk& d
   }
 }
 
-void serve(const fs::path& path, Role role, const Lead& lead, os::Disk& disk) {
+void serve(const fs::path& path, const ServerProgram& server, bool only_checks, os::Disk& disk) {
   const os::Shutdown shutdown;
   const std::stop_callback say_so(shutdown.token(), [] { spdlog::info("stopping"); });
   const ServerFolder folder = ServerFolder::open(path);
-  if (folder.settings.role != role) {
+  if (folder.settings.role != server.role) {
     throw BadInput("{} has the role '{}': run it with {}", path, name_of(folder.settings.role),
                    program_of(folder.settings.role));
   }
   const auto lock = take_folder(folder);
+  if (only_checks) {
+    server.only_check(folder, shutdown.token());
+    return;
+  }
   if (!folder.settings.database) {
-    lead({.folder = folder, .disk = disk, .stop = shutdown.token()});
+    server.lead({.folder = folder, .disk = disk, .stop = shutdown.token()});
     return;
   }
   try {
-    serve_by_election(folder, lead, disk, shutdown.token());
+    serve_by_election(folder, server, disk, shutdown.token());
   } catch (const DatabaseError& failure) {
     throw Error("{}: check that it is running, and the setting 'database' in server.toml",
                 failure.what());
@@ -80,8 +84,10 @@ void serve(const fs::path& path, Role role, const Lead& lead, os::Disk& disk) {
 
 }  // namespace
 
-int server_main(Role role, std::span<char*> arguments, const Lead& lead, os::Disk& disk) {
+int server_main(const ServerProgram& server, std::span<char*> arguments, os::Disk& disk) {
+  const Role role = server.role;
   fs::path path;
+  bool only_checks = false;
   const ProgramInfo info{
       .name = program_of(role),
       .purpose =
@@ -91,8 +97,11 @@ int server_main(Role role, std::span<char*> arguments, const Lead& lead, os::Dis
                 "forwards them.",
       .example = program_of(role) + " ./my-server"};
   return run_program(info, arguments, [&](Command program) {
+    if (server.only_check)
+      program.flag("--checks-only", only_checks,
+                   "Only check results, for the server that this folder is a copy of");
     program.required("SRV", path, "The folder from 'foldpost server init'").action([&] {
-      serve(path, role, lead, disk);
+      serve(path, server, only_checks, disk);
     });
   });
 }

@@ -100,6 +100,7 @@ OfferHandler::Parts ServerProcess::offer_handler_parts(OfferJudge& judge) {
 Router ServerProcess::file_routes(OfferHandler& offers) {
   Router router;
   DownloadRoute(self.name, admission, blobs, disk_workers).add_to(router);
+  SegmentRoute(self, admission, blobs, disk, disk_workers, folder.scratch()).add_to(router);
   offers.add_routes(router);
   router.finish_with([this](Response& response) {
     response.headers.try_emplace(kDirectoryVersionHeader,

@@ -73,7 +73,9 @@ T from_sql(SqlField& field) {
 /// Fills a struct from `row[next]` on: a column for each member, and for each member of a member.
 template <class T>
 void take_columns(T& value, std::vector<SqlField>& row, std::size_t& next) {
-  if constexpr (std::is_aggregate_v<T>) {
+  if constexpr (requires { T::value_type::kIsStoredApart; }) {
+    value.reset();
+  } else if constexpr (std::is_aggregate_v<T>) {
     boost::pfr::for_each_field(value, [&](auto& member) { take_columns(member, row, next); });
   } else {
     value = from_sql<T>(row.at(next++));

@@ -124,6 +124,8 @@ ServerSettings read_settings(const fs::path& path) {
                          .value_or(settings.sandbox);
   settings.limits = read_limits(file);
   if (const auto days = file.integer("retention_days", 1, 36'500)) settings.retention = *days * 24h;
+  if (const auto days = file.integer("history_days", 30, 36'500)) settings.history = *days * 24h;
+  settings.checkers = file.integer("checkers", 0, 1024);
   if (const auto days = file.integer("budget_window_days", 1, 90))
     settings.budget_window = *days * 24h;
   settings.max_tickets_per_host =

@@ -38,6 +38,10 @@ struct ServerSettings {
   /// How long a work server keeps a result that was of no use, and any server a file that nothing
   /// names.
   Duration retention = 7 * 24h;
+  /// How long a settled ticket's records stay in the database.
+  Duration history = 90 * 24h;
+  /// How many results this process checks at once. Without it, one for each processor.
+  std::optional<std::int64_t> checkers;
   /// How often every stored file is read, to find rot.
   Duration scrub_interval = 30 * 24h;
   /// How long a group's debt or surplus is remembered.

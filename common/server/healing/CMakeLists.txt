@@ -1,1 +1,1 @@
-foldpost_library(healing admission peers store)
+foldpost_library(healing admission history)

@@ -13,20 +13,42 @@ constexpr Duration kLookForPassEvery = 3s;
 
 }  // namespace
 
+std::vector<Hash> Scrubber::next_files(Transaction& tx, Place& place) const {
+  if (!place.after_seal) {
+    auto hashes = file_owners::hashes_after(tx, place.after.value_or(Hash()));
+    if (!hashes.empty()) {
+      place.after = hashes.back();
+      return hashes;
+    }
+  }
+  const auto listed = seals::next_with_files(tx, place.after_seal.value_or(0));
+  place = {.after_seal = listed.transform([](const seals::Listed& each) { return each.position; })};
+  try {
+    if (!listed) return {};
+    return {std::from_range,
+            segments.files_held(tx, listed->seal) | std::views::transform(&FileRef::sha256)};
+  } catch (const HttpError& failure) {
+    spdlog::warn("some old results go unread in this pass: {}", failure.what());
+    return {};
+  }
+}
+
 bool Scrubber::read_some(const std::stop_token& stop) const {
-  const auto [began_at, after] = database.query_blocking([](Transaction& tx) {
+  std::optional<Time> began_at;
+  Place place;
+  std::tie(began_at, place.after, place.after_seal) = database.query_blocking([](Transaction& tx) {
     return tx
-        .rows<std::optional<Time>, std::optional<Hash>>(
-            "SELECT began_at, after FROM scrub_progress")
+        .rows<std::optional<Time>, std::optional<Hash>, std::optional<std::int64_t>>(
+            "SELECT began_at, after, after_seal FROM scrub_progress")
         .at(0);
   });
   const Time now = clock.now();
-  if (!after && began_at && abs(now - *began_at) < every) return false;
+  const bool is_under_way = place.after || place.after_seal;
+  if (!is_under_way && began_at && abs(now - *began_at) < every) return false;
   // The first pass waits its time too, as a server that has just started has other work.
-  const auto hashes = began_at ? database.query_blocking([&](Transaction& tx) {
-    return file_owners::hashes_after(tx, after.value_or(Hash()));
-  })
-                               : std::vector<Hash>();
+  const auto hashes =
+      began_at ? database.query_blocking([&](Transaction& tx) { return next_files(tx, place); })
+               : std::vector<Hash>();
   std::chrono::steady_clock::duration rest{};
   for (const Hash& hash : hashes) {
     if (stop.stop_requested()) return false;
@@ -38,10 +60,10 @@ bool Scrubber::read_some(const std::stop_token& stop) const {
     rest -= whole;
   }
   database.transact_blocking([&](Transaction& tx) {
-    tx.execute("UPDATE scrub_progress SET began_at = $1, after = $2", after ? began_at : now,
-               hashes.empty() ? std::nullopt : std::optional(hashes.back()));
+    tx.execute("UPDATE scrub_progress SET began_at = $1, after = $2, after_seal = $3",
+               is_under_way ? began_at : now, place.after, place.after_seal);
   });
-  return !hashes.empty();
+  return place.after || place.after_seal;
 }
 
 void Scrubber::run(const std::stop_token& stop) const {

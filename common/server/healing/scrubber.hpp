@@ -1,6 +1,7 @@
 #pragma once
 
 #include "common/server/healing/healer.hpp"
+#include "common/server/history/segments.hpp"
 
 namespace foldpost {
 
@@ -9,6 +10,7 @@ struct Scrubber {
   const os::Clock& clock;
   Database& database;
   Healer& healer;
+  Segments& segments;
   /// From the start of one pass to the start of the next.
   Duration every;
 
@@ -16,6 +18,14 @@ struct Scrubber {
   void run(const std::stop_token& stop) const;
 
  private:
+  /// Both are empty between passes.
+  struct Place {
+    std::optional<Hash> after;
+    std::optional<std::int64_t> after_seal;
+  };
+
+  /// Moves `place` past them. The files of sealed results come last.
+  std::vector<Hash> next_files(Transaction& tx, Place& place) const;
   /// False if no pass is due.
   [[nodiscard]] bool read_some(const std::stop_token& stop) const;
 };

@@ -1,1 +1,1 @@
-foldpost_library(intake admission peers store science)
+foldpost_library(intake admission history science)

@@ -101,4 +101,21 @@ OfferReply conclude_offer(ResultRecords& records, const RecordSigner& signer, co
   return receipt;
 }
 
+OfferReply answer_sealed(const RecordSigner& signer, const Parcel& parcel,
+                         const TicketHistory& history) {
+  if (parcel.receipt) return *parcel.receipt;
+  const Hash& manifest = parcel.manifest.hash();
+  const Ruling ruling =
+      rule_on(parcel, history, history.judged_manifest(), signer.server, signer.now);
+  if (const auto* refusal = std::get_if<Signed<Refusal>>(&ruling)) return *refusal;
+  if (const auto* receipt = history.receipt_for(manifest))
+    return Signed<Receipt>::verify(receipt->envelope);
+  const auto* fault = std::get_if<Fault>(&ruling);
+  return signer.refuse(
+      *parcel.ticket, manifest,
+      fault != nullptr && history.ticket
+          ? *fault
+          : Fault{.code = FaultCode::late, .reason = "its ticket has been closed for good"});
+}
+
 }  // namespace foldpost

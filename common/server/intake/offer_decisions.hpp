@@ -37,5 +37,8 @@ std::optional<OfferReply> consider_offer(ResultRecords& records, const RecordSig
 /// After the files, which are durable unless they have a `fault`.
 OfferReply conclude_offer(ResultRecords& records, const RecordSigner& signer, const Parcel& parcel,
                           const std::optional<Fault>& fault);
+/// For a ticket that is sealed, with its segment's `history`. Nothing is put on record.
+OfferReply answer_sealed(const RecordSigner& signer, const Parcel& parcel,
+                         const TicketHistory& history);
 
 }  // namespace foldpost

@@ -44,7 +44,8 @@ class RecordsInDatabase final : public ResultRecords {
       journal.grew().raise();
       spdlog::info("ticket {}: accepted {} from {}, for {}", receipt->ticket,
                    parcel.ticket->unit.describe(),
-                   parcel.receipt ? (*parcel.receipt)->server : parcel.ticket->name,
+                   parcel.receipt ? (*parcel.receipt)->server
+                                  : fmt::format("the donor {:.8}", parcel.ticket->donor.hex()),
                    count_of(receipt->points, "point"));
     });
   }
@@ -54,6 +55,23 @@ class RecordsInDatabase final : public ResultRecords {
   const ReceiptWriter::Parts& parts_;
   Time now_;
 };
+
+RetryAfter retry_as_sealed() {
+  return {.reason = "its ticket has just been sealed", .after = 1s};
+}
+
+OfferReply answer_from_segments(Transaction& tx, Segments& segments, const RecordSigner& signer,
+                                const Parcel& parcel,
+                                const std::vector<seals::Listed>& covering) try {
+  const TicketId& id = parcel.ticket->id;
+  for (const seals::Listed& listed : covering) {
+    if (const auto segment = segments.open(listed.seal); segment->contains(id))
+      return answer_sealed(signer, parcel, segment->at(id).history());
+  }
+  return answer_sealed(signer, parcel, journal_table::history(tx, id));
+} catch (const HttpError& failure) {
+  return RetryAfter{.reason = failure.what(), .only_this_result = true};
+}
 
 /// Whether its state alone could be sent, and checked.
 bool could_be_cut_short(const Parcel& parcel) {
@@ -83,11 +101,22 @@ Task<std::optional<OfferReply>> ReceiptWriter::consider(Parcel parcel) {
                       parts_.own_tickets->is_superseded(tx, ticket);
     });
   }
+  if (!is_usual || parcel.earlier_receipt) {
+    const auto covering = co_await parts_.database.query(
+        [&](Transaction& tx) { return seals::covering(tx, ticket); });
+    if (!covering.empty()) {
+      co_return co_await parts_.database.read([&](Transaction& tx) {
+        return answer_from_segments(tx, parts_.segments, signer, parcel, covering);
+      });
+    }
+  }
   if (!is_usual) {
-    auto answer = co_await parts_.database.transact([&](Transaction& tx) {
-      RecordsInDatabase records(tx, parts_, signer.now);
-      return consider_offer(records, signer, parcel);
-    });
+    auto answer =
+        co_await parts_.database.transact([&](Transaction& tx) -> std::optional<OfferReply> {
+          if (parts_.journal.is_sealed(tx, ticket)) return retry_as_sealed();
+          RecordsInDatabase records(tx, parts_, signer.now);
+          return consider_offer(records, signer, parcel);
+        });
     if (answer) co_return answer;
   }
   if (auto retry = parts_.drain.send_elsewhere(parcel)) co_return *std::move(retry);
@@ -101,6 +130,7 @@ Task<OfferReply> ReceiptWriter::conclude(Parcel parcel, std::optional<Fault> fau
   co_return co_await parts_.database.transact([&](Transaction& tx) -> OfferReply {
     if (!fault && parts_.blobs.may_have_removed(parcel.manifest->files, mark))
       return RetryAfter{.reason = "clean-up took a file that this result shares", .after = 1s};
+    if (parts_.journal.is_sealed(tx, *parcel.ticket)) return retry_as_sealed();
     RecordsInDatabase records(tx, parts_, signer.now);
     if (!fault && records.history(parcel.ticket->id).receipt_by(signer.server) != nullptr)
       missing_files::remove(tx, parcel.files());

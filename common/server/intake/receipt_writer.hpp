@@ -1,6 +1,7 @@
 #pragma once
 
 #include "common/server/database/database.hpp"
+#include "common/server/history/segments.hpp"
 #include "common/server/intake/offer_judge.hpp"
 #include "common/server/journal/journal.hpp"
 #include "common/server/peers/drain.hpp"
@@ -17,6 +18,7 @@ class ReceiptWriter final : public OfferJudge {
     Database& database;
     Journal& journal;
     BlobStore& blobs;
+    Segments& segments;
     /// Null on a collector.
     OwnTickets* own_tickets;
   };

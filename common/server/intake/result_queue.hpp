@@ -4,7 +4,7 @@
 // collector's for forwarding, or the origin's for its verdict. Times are by the origin's clock.
 
 #include "common/delivery/handover.hpp"
-#include "common/records/ledger.hpp"
+#include "common/records/seal.hpp"
 #include "common/server/database/transaction.hpp"
 
 namespace foldpost::result_queue {
@@ -23,8 +23,17 @@ std::vector<FileRef> files_to_hold(Transaction& tx, const Hash& manifest);
 void note_only_state_came(Transaction& tx, const Manifest& manifest);
 
 /// The oldest unsettled results of `origin` that are not put off, with our own receipts.
-std::vector<Parcel> oldest(Transaction& tx, const std::string& origin, Time now, std::int64_t most,
-                           const std::vector<ProjectId>& except = {});
+std::vector<Parcel> oldest(Transaction& tx, const std::string& origin, Time now, std::int64_t most);
+struct Unjudged {
+  TicketId ticket;
+  ProjectId project;
+};
+/// On the origin: up to `most` of each project's that are not put off, and not among `except`.
+/// Those that a trajectory waits for come first, and then the oldest.
+std::vector<Unjudged> next_of_each_project(Transaction& tx, Time now, std::int64_t most,
+                                           const std::vector<TicketId>& except);
+/// In the same order, with our own receipts. Leaves out any that is settled.
+std::vector<Parcel> unsettled(Transaction& tx, const std::vector<TicketId>& tickets);
 /// It also goes behind every result accepted before `until`.
 void put_off(Transaction& tx, const TicketId& ticket, Time until);
 void note_check_failure(Transaction& tx, const TicketId& ticket, const std::string& reason);
@@ -45,10 +54,14 @@ std::vector<Settled> settled_between(Transaction& tx, const std::string& origin,
 /// Settles a result, and gives up its files.
 void release(Transaction& tx, const TicketId& ticket, const std::vector<FileRef>& files, Time now);
 /// Gives up one file of a used result, and gives that file. Empty if that was done before.
-std::optional<FileRef> archive(Transaction& tx, const ResultFile& file);
+std::optional<FileRef> archive(Transaction& tx, const ChangeHeading& change,
+                               const ResultFile& file);
+/// Forgets these tickets' results, but keeps their files. Gives how many were no second copies.
+std::int64_t seal(Transaction& tx, const Segment& tickets);
+void forget_archived(Transaction& tx, const std::vector<TicketId>& tickets);
 void for_each_archived(Transaction& tx, const std::function<void(ResultFile)>& visit);
 
-/// Without the second copies.
+/// Without the second copies, and without those that are sealed.
 std::int64_t count_all(Transaction& tx);
 std::int64_t count_waiting(Transaction& tx);
 
@@ -71,5 +84,7 @@ std::int64_t count_forwards_waiting(Transaction& tx, const std::string& origin);
 
 /// Completes the migration to schema 3, which began to list files' owners.
 void claim_all_files(Transaction& tx);
+/// Completes the migration to schema 17, which began to count results' bytes.
+void measure_all(Transaction& tx);
 
 }  // namespace foldpost::result_queue

@@ -148,7 +148,9 @@ std::shared_ptr<Upload> Uploads::hold(const Parcel& parcel, const PublicKey& sen
     begun.push_back(folder);
     disk_.remove(folder);
     disk_.create_folder(folder);
-    disk_.open(folder / kOfferFile, os::Readers::anyone)->append(encode(parcel.offer()));
+    Offer offer = parcel.offer();
+    offer.ticket.donor_name.reset();  // An erasure would not reach it here.
+    disk_.open(folder / kOfferFile, os::Readers::anyone)->append(encode(offer));
   }
   auto upload = std::make_shared<Upload>(disk_, folder, parcel.files(), frames_read_);
   holds_[folder] = upload;

@@ -1,25 +1,31 @@
 #include "common/server/journal/journal.hpp"
 
+#include "common/server/journal/donor_names.hpp"
 #include "common/server/journal/ledger_tables.hpp"
 #include "common/server/journal/registers.hpp"
+#include "common/server/journal/seals.hpp"
 
 namespace foldpost {
 
-bool Journal::append(Transaction& tx, const Envelope& record) {
+bool Journal::append(Transaction& tx, const Envelope& record, Source source) {
   const auto id = ticket_of(record);
+  const journal_table::Entry entry{
+      .ticket = id, .is_relayed = source == Source::peer, .record = record};
+  if (const auto name = donor_names::brought_by(record)) donor_names::add(tx, {*name});
   if (!id) {
     if (journal_table::contains(tx, record.hash())) return false;
-    insert(tx, record, id);
-    registers::take(tx, record);
-    if (own_changes_ != nullptr && record.holds<ChangeHeading>() &&
-        record.peek<ChangeHeading>().origin == server_)
-      own_changes_->take_returned_change(tx, record);
+    insert(tx, entry);
+    take_record_of_no_ticket(tx, record);
     return true;
   }
-  TicketRecords& known = about(tx, *id);
-  if (known.by_hash.contains(record.hash()) || (record.holds<Ticket>() && known.history.ticket))
+  Known& known = about(tx, *id);
+  // A ticket comes once, and before all else. Only a sealed one can be missing.
+  const bool is_first = record.holds<Ticket>();
+  if (known.by_hash.contains(record.hash()) || is_first == known.history.ticket.has_value())
     return false;
-  insert(tx, record, id);
+  const Ticket ticket = known.history.ticket ? known.history.ticket->record : record.peek<Ticket>();
+  if (is_sealed(tx, ticket)) return false;
+  insert(tx, entry, is_first ? &ticket : nullptr);
   const auto entry_before = settle(known.history);
   known.add(record);
   update_ledger(tx, entry_before, known.history);
@@ -27,9 +33,32 @@ bool Journal::append(Transaction& tx, const Envelope& record) {
   return true;
 }
 
+void Journal::take_record_of_no_ticket(Transaction& tx, const Envelope& record) {
+  registers::take(tx, record);
+  if (record.holds<Seal>()) {
+    const auto seal = record.peek<Seal>();
+    seals::add(tx, end(tx), seal, seal.origin == server_);
+    last_sealed_week_ = std::max(seals::last_week(tx), last_sealed_week_.value_or(0));
+  }
+  if (own_changes_ == nullptr) return;
+  if (record.holds<Erase>()) own_changes_->take_erasure(tx, record.peek<Erase>().donor);
+  if (record.holds<ChangeHeading>() && record.peek<ChangeHeading>().origin == server_)
+    own_changes_->take_returned_change(tx, record);
+}
+
 void Journal::append_issued(Transaction& tx, const Signed<Ticket>& ticket) {
-  insert(tx, ticket.envelope(), ticket->id);
+  insert(tx, {.ticket = ticket->id, .record = ticket.envelope()}, &*ticket);
   own_tickets_->take_issued_ticket(tx, *ticket);
+}
+
+void Journal::remove(Transaction& tx, const std::vector<TicketId>& tickets) {
+  journal_table::remove(tx, tickets);
+  cache_for(tx).tickets.clear();
+}
+
+bool Journal::is_sealed(Transaction& tx, const Ticket& ticket) {
+  if (!last_sealed_week_) last_sealed_week_ = seals::last_week(tx);
+  return week_of(ticket.issued_at) <= last_sealed_week_ && !seals::covering(tx, ticket).empty();
 }
 
 std::int64_t Journal::end(Transaction& tx) {
@@ -37,7 +66,7 @@ std::int64_t Journal::end(Transaction& tx) {
   return known ? known->position : journal_table::size(tx);
 }
 
-void Journal::tell_origin(Transaction& tx, const Envelope& record, const TicketRecords& known) {
+void Journal::tell_origin(Transaction& tx, const Envelope& record, const Known& known) {
   const TicketHistory& history = known.history;
   if (own_tickets_ == nullptr || !history.ticket || history.ticket->record.origin != server_)
     return;
@@ -55,19 +84,18 @@ void Journal::tell_origin(Transaction& tx, const Envelope& record, const TicketR
   }
 }
 
-void Journal::insert(Transaction& tx, const Envelope& record,
-                     const std::optional<TicketId>& ticket) {
+void Journal::insert(Transaction& tx, journal_table::Entry entry, const Ticket* issued) {
   std::optional<Cursor>& end = cache_for(tx).end;
   if (!end) {
     tx.after_commit([this] { grew_.raise(); });
     end = journal_table::end(tx);
   }
-  const Hash hash = record.hash();
-  end = journal_table::next_cursor(end.value_or(Cursor()), hash);
-  journal_table::insert(tx, {.cursor = *end, .hash = hash, .ticket = ticket, .record = record});
+  entry.hash = entry.record.hash();
+  end = entry.cursor = journal_table::next_cursor(end.value_or(Cursor()), entry.hash);
+  journal_table::insert(tx, entry, issued);
 }
 
-void Journal::TicketRecords::add(const Envelope& record) {
+void Journal::Known::add(const Envelope& record) {
   history.add(record);
   by_hash.emplace(record.hash(), record);
 }
@@ -77,7 +105,7 @@ Journal::Cache& Journal::cache_for(Transaction& tx) {
   return cache_;
 }
 
-Journal::TicketRecords& Journal::about(Transaction& tx, const TicketId& id) {
+Journal::Known& Journal::about(Transaction& tx, const TicketId& id) {
   const auto [known, is_new] = cache_for(tx).tickets.try_emplace(id);
   if (is_new) {
     for (const Envelope& record : journal_table::about(tx, id)) known->second.add(record);
@@ -86,9 +114,9 @@ Journal::TicketRecords& Journal::about(Transaction& tx, const TicketId& id) {
 }
 
 void Journal::read_ahead(Transaction& tx, const std::vector<TicketId>& ids) {
-  for (const auto& [id, records] : journal_table::about_each(tx, ids)) {
-    TicketRecords& known = cache_for(tx).tickets[id] = {};
-    for (const Envelope& record : records) known.add(record);
+  for (const auto& [id, its] : journal_table::about_each(tx, ids)) {
+    Known& known = cache_for(tx).tickets[id] = {};
+    for (const Envelope& record : its.records) known.add(record);
   }
 }
 

@@ -23,12 +23,14 @@ class OwnTickets {
   virtual bool is_superseded(Transaction& tx, const Ticket& ticket) = 0;
 };
 
-/// What a work server does when a peer gives it back a change that its staff had made.
+/// What a work server does when a peer gives it back a change that its staff had made, and when a
+/// donor is erased.
 class OwnChanges {
  public:
   virtual ~OwnChanges() = default;
 
   virtual void take_returned_change(Transaction& tx, const Envelope& record) = 0;
+  virtual void take_erasure(Transaction& tx, const PublicKey& donor) = 0;
 };
 
 /// Adds records to the journal, and changes in the same transaction all that follows from them.
@@ -40,12 +42,18 @@ class Journal {
                    OwnChanges* own_changes = nullptr)
       : server_(std::move(server)), own_tickets_(own_tickets), own_changes_(own_changes) {}
 
-  /// The caller has verified `record`, and its ticket is here. False if it is here already.
-  bool append(Transaction& tx, const Envelope& record);
-  /// For a ticket that this server has just made, and whose trajectory it has claimed.
+  /// Other servers get a record in full only from the server that had it first.
+  enum class Source : std::uint8_t { here, peer };
+  /// The caller has verified `record`. False if it is here already, or if its ticket is sealed.
+  bool append(Transaction& tx, const Envelope& record, Source source = Source::here);
+  /// For a ticket that this server has just made, and whose trajectory and name it has stored.
   void append_issued(Transaction& tx, const Signed<Ticket>& ticket);
   /// For a change that this server has just made.
-  void append_change(Transaction& tx, const Envelope& record) { insert(tx, record, std::nullopt); }
+  void append_change(Transaction& tx, const Envelope& record) { insert(tx, {.record = record}); }
+  /// Their records only: see Pruner.
+  void remove(Transaction& tx, const std::vector<TicketId>& tickets);
+  /// A seal is final, so nothing more is taken about its tickets.
+  bool is_sealed(Transaction& tx, const Ticket& ticket);
   /// The position of its last entry.
   std::int64_t end(Transaction& tx);
   /// Raised after each commit that appended.
@@ -53,14 +61,11 @@ class Journal {
 
   // As in journal_table, but a ticket's records are read only once for each commit.
   TicketHistory history(Transaction& tx, const TicketId& id) { return about(tx, id).history; }
-  bool contains(Transaction& tx, const TicketId& ticket, const Hash& record) {
-    return about(tx, ticket).by_hash.contains(record);
-  }
   /// Reads in one query what later calls about these tickets will need.
   void read_ahead(Transaction& tx, const std::vector<TicketId>& ids);
 
  private:
-  struct TicketRecords {
+  struct Known {
     void add(const Envelope& record);
 
     std::map<Hash, Envelope> by_hash;
@@ -69,18 +74,22 @@ class Journal {
   struct Cache {
     std::int64_t write_number = 0;
     std::optional<Cursor> end;
-    std::map<TicketId, TicketRecords> tickets;
+    std::map<TicketId, Known> tickets;
   };
 
   Cache& cache_for(Transaction& tx);
-  TicketRecords& about(Transaction& tx, const TicketId& id);
-  void insert(Transaction& tx, const Envelope& record, const std::optional<TicketId>& ticket);
-  void tell_origin(Transaction& tx, const Envelope& record, const TicketRecords& known);
+  Known& about(Transaction& tx, const TicketId& id);
+  /// Fills in its cursor and its hash.
+  void insert(Transaction& tx, journal_table::Entry entry, const Ticket* issued = nullptr);
+  void take_record_of_no_ticket(Transaction& tx, const Envelope& record);
+  void tell_origin(Transaction& tx, const Envelope& record, const Known& known);
 
   std::string server_;
   OwnTickets* own_tickets_;
   OwnChanges* own_changes_;
   Cache cache_;
+  /// After a rollback it may be too late a week, which does no harm.
+  std::optional<Week> last_sealed_week_;
   os::Event grew_;
 };
 

@@ -1,6 +1,6 @@
 #include "common/server/journal/journal_table.hpp"
 
-#include <set>
+#include "common/server/journal/donor_names.hpp"
 
 namespace foldpost::journal_table {
 namespace {
@@ -25,13 +25,55 @@ Cursor next_cursor(const Cursor& last, const Hash& record) {
           .hash = sha256(std::string(last.hash.bytes()).append(record.bytes()))};
 }
 
-void insert(Transaction& tx, const Entry& entry) {
+void insert(Transaction& tx, const Entry& entry, const Ticket* issued) {
   const Envelope& record = entry.record;
-  tx.execute(
-      "INSERT INTO journal (position, chain, hash, type, signer, ticket, payload, signature)"
-      " VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
-      entry.cursor.position, entry.cursor.hash, entry.hash, record.type, record.signer,
-      entry.ticket, Binary{record.payload}, record.signature);
+  tx.execute("INSERT INTO journal VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)",
+             entry.cursor.position, entry.cursor.hash, entry.hash, record.type, record.signer,
+             entry.ticket, Binary{record.payload}, record.signature, entry.is_relayed,
+             issued != nullptr ? std::optional(issued->origin) : std::nullopt,
+             issued != nullptr ? std::optional(week_of(issued->issued_at)) : std::nullopt);
+}
+
+void remove(Transaction& tx, const std::vector<TicketId>& tickets) {
+  tx.execute(R"sql(
+      WITH sealed AS (
+        DELETE FROM journal
+        WHERE ticket = ANY (ARRAY(SELECT decode(json_array_elements_text($1), 'hex'))) RETURNING position
+      ), replaced AS (
+        DELETE FROM journal WHERE type = 'application/vnd.foldpost.project-note+json'
+        AND position < (SELECT max(position) FROM sealed)
+        AND hash NOT IN (SELECT record FROM project_notes) RETURNING position)
+      UPDATE journal_gaps
+      SET removed = removed + (SELECT count(*) FROM sealed) + (SELECT count(*) FROM replaced))sql",
+             tickets);
+}
+
+std::int64_t count_removed(Transaction& tx) {
+  return tx.value<std::int64_t>("SELECT removed FROM journal_gaps");
+}
+
+std::map<TicketId, Ticket> tickets(Transaction& tx, const std::vector<TicketId>& ids) {
+  if (ids.empty()) return {};
+  return {
+      std::from_range,
+      tx.rows<TicketId, Ticket>(
+          "SELECT ticket, payload FROM journal WHERE type = 'application/vnd.foldpost.ticket+json'"
+          " AND ticket = ANY (ARRAY(SELECT decode(json_array_elements_text($1), 'hex')))",
+          ids)};
+}
+
+std::vector<TicketId> ids_in_week(Transaction& tx, const std::string& origin, Week week,
+                                  const TicketId& first, const TicketId& last,
+                                  std::optional<std::int64_t> most) {
+  return tx.column<TicketId>(
+      "SELECT ticket FROM journal WHERE origin = $1 AND week = $2 AND ticket BETWEEN $3 AND $4"
+      " ORDER BY ticket LIMIT $5",
+      origin, week, first, last, most);
+}
+
+std::optional<Week> next_week(Transaction& tx, const std::string& origin, Week week) {
+  return tx.value<std::optional<Week>>(
+      "SELECT min(week) FROM journal WHERE origin = $1 AND week >= $2", origin, week);
 }
 
 std::vector<Ticket> tickets_between(Transaction& tx, const TicketId& first, const TicketId& last,
@@ -47,17 +89,25 @@ std::vector<Envelope> about(Transaction& tx, const TicketId& id) {
       "SELECT type, payload, signer, signature FROM journal WHERE ticket = $1", id);
 }
 
-std::map<TicketId, std::vector<Envelope>> about_each(Transaction& tx,
-                                                     const std::vector<TicketId>& ids) {
-  std::map<TicketId, std::vector<Envelope>> found;
+Segment about_each(Transaction& tx, const std::vector<TicketId>& ids) {
+  Segment found;
   for (const TicketId& id : ids) found[id];
   for (auto& [id, record] : tx.rows_as<TicketRecord>(
            "SELECT ticket, type, payload, signer, signature FROM journal"
-           " WHERE ticket = ANY (ARRAY(SELECT decode(json_array_elements_text($1), 'hex')))",
+           " WHERE ticket = ANY (ARRAY(SELECT decode(json_array_elements_text($1), 'hex')))"
+           " ORDER BY position",
            ids)) {
-    found.at(id).push_back(std::move(record));
+    found.at(id).records.push_back(std::move(record));
   }
   return found;
+}
+
+std::set<Hash> those_held(Transaction& tx, const std::vector<Hash>& records) {
+  return {std::from_range,
+          tx.column<Hash>(
+              "SELECT hash FROM journal"
+              " WHERE hash = ANY (ARRAY(SELECT decode(json_array_elements_text($1), 'hex')))",
+              records)};
 }
 
 bool contains(Transaction& tx, const Hash& record) {
@@ -69,6 +119,13 @@ Envelope get(Transaction& tx, const Hash& record) {
       "SELECT type, payload, signer, signature FROM journal WHERE hash = $1", record);
   if (!found) throw Error("the journal has no record {}", record);
   return *std::move(found);
+}
+
+Envelope at(Transaction& tx, std::int64_t position) {
+  return tx
+      .rows_as<Envelope>("SELECT type, payload, signer, signature FROM journal WHERE position = $1",
+                         position)
+      .at(0);
 }
 
 std::optional<Envelope> ticket(Transaction& tx, const TicketId& id) {
@@ -89,6 +146,13 @@ std::int64_t count_losses(Transaction& tx, const PublicKey& signer) {
       "SELECT count(*) FROM journal"
       " WHERE type = 'application/vnd.foldpost.loss+json' AND signer = $1",
       signer);
+}
+
+std::int64_t count_about(Transaction& tx, const std::vector<TicketId>& ids) {
+  return tx.value<std::int64_t>(
+      "SELECT count(*) FROM journal WHERE ticket = ANY (ARRAY(SELECT "
+      "decode(json_array_elements_text($1), 'hex')))",
+      ids);
 }
 
 TicketHistory history(Transaction& tx, const TicketId& id) {
@@ -127,16 +191,23 @@ bool passes_through(Transaction& tx, const Cursor& cursor) {
          tx.find<Hash>("SELECT chain FROM journal WHERE position = $1", cursor.position);
 }
 
+bool may_pass_through(Transaction& tx, const Cursor& cursor) {
+  const auto chain =
+      tx.find<Hash>("SELECT chain FROM journal WHERE position = $1", cursor.position);
+  return chain ? chain == cursor.hash : cursor.position < size(tx);
+}
+
 bool has_any_after(Transaction& tx, std::int64_t position, const PublicKey& signer) {
   return tx.value<bool>("SELECT EXISTS (SELECT FROM journal WHERE position > $1 AND signer = $2)",
                         position, signer);
 }
 
-std::vector<Entry> entries_after(Transaction& tx, std::int64_t position) {
-  return tx.rows_as<Entry>(
-      "SELECT position, chain, hash, ticket, type, payload, signer, signature FROM journal"
-      " WHERE position > $1 ORDER BY position LIMIT $2",
-      position, kEntriesInPage);
+std::vector<Entry> entries_after(Transaction& tx, std::int64_t position, bool is_brief) {
+  return tx.rows_as<Entry>(R"sql(
+      SELECT position, chain, hash, ticket, is_relayed, type,
+        CASE WHEN $3 AND is_relayed THEN '' ELSE payload END, signer, signature
+      FROM journal WHERE position > $1 ORDER BY position LIMIT $2)sql",
+                           position, kEntriesInPage, is_brief);
 }
 
 std::vector<Heading> headings_after(Transaction& tx, std::int64_t position,
@@ -154,11 +225,16 @@ JournalPage page(Transaction& tx, const JournalQuery& query) {
   std::vector<TicketId> tickets_due;
   std::vector<Envelope> entries;
   std::size_t bytes = 0;
-  for (Entry& entry : entries_after(tx, page.next.value_or(Cursor{}).position)) {
+  const bool is_brief = query.brief.value_or(false);
+  for (Entry& entry : entries_after(tx, page.next.value_or(Cursor{}).position, is_brief)) {
     if (bytes > kPayloadBytesInPage) break;
     page.next = entry.cursor;
     if (!is_wanted(entry.record, query)) continue;
-    if (entry.ticket && tickets_sent.insert(*entry.ticket).second &&
+    if (is_brief && entry.is_relayed) {
+      page.relayed.push_back(entry.hash);
+      continue;
+    }
+    if (!is_brief && entry.ticket && tickets_sent.insert(*entry.ticket).second &&
         !entry.record.holds<Ticket>()) {
       tickets_due.push_back(*entry.ticket);
     }
@@ -173,6 +249,7 @@ JournalPage page(Transaction& tx, const JournalQuery& query) {
         tickets_due);
   }
   page.records.append_range(entries | std::views::as_rvalue);
+  donor_names::attach(tx, page.records);
   page.at_end = page.next.value_or(Cursor{}).position == size(tx);
   return page;
 }

@@ -13,6 +13,14 @@ namespace foldpost {
 void update_ledger(Transaction& tx, const std::optional<LedgerEntry>& before,
                    const TicketHistory& history);
 
+struct DonorShare {
+  PublicKey donor;
+  std::int64_t share = 0;
+  std::int64_t invalid = 0;
+};
+/// Removes the entries of `tickets`. The totals get what is sealed in their place.
+void seal_ledger(Transaction& tx, const std::vector<TicketId>& tickets,
+                 const std::vector<DonorShare>& sealed);
 std::optional<LedgerEntry> ledger_entry(Transaction& tx, const TicketId& ticket);
 
 /// From every server's credits and invalid verdicts. Expired tickets are the origin's to add.

@@ -1,5 +1,6 @@
 #include "common/server/journal/registers.hpp"
 
+#include "common/server/journal/donor_names.hpp"
 #include "common/server/journal/fold_case.hpp"
 #include "common/server/journal/journal_table.hpp"
 
@@ -44,6 +45,7 @@ void take(Transaction& tx, const Envelope& record) {
     tx.execute(
         "INSERT INTO donor_flags VALUES ($1, $2) ON CONFLICT (donor) DO UPDATE SET flags = $2",
         change->donor, now);
+    if (now.is_erased()) donor_names::erase(tx, change->donor);
   }
   if (!is_news(tx, record)) return;
   if (record.holds<Team>()) {
@@ -79,7 +81,15 @@ std::vector<Team> teams_like(Transaction& tx, std::string_view text) {
 }
 
 void for_each_team(Transaction& tx, const std::function<void(Team)>& visit) {
-  tx.for_each<Team>(visit, "SELECT payload FROM teams JOIN journal ON hash = record");
+  std::vector<donor_names::SignedName> founders;
+  auto teams = tx.column<Team>("SELECT payload FROM teams JOIN journal ON hash = record");
+  founders.reserve(teams.size());
+  for (const Team& each : teams)
+    founders.emplace_back(each.founder, each.founder_name.value_or(""));
+  for (auto&& [each, name] : std::views::zip(teams, donor_names::resolve(tx, founders))) {
+    if (each.founder_name) each.founder_name = std::move(name);
+    visit(std::move(each));
+  }
 }
 
 std::vector<std::int64_t> teams_led_by(Transaction& tx, const PublicKey& donor) {

@@ -18,6 +18,7 @@ std::optional<Team> team(Transaction& tx, std::int64_t number);
 std::optional<Team> team_named(Transaction& tx, std::string_view name);
 /// The ten that best match a number, or a part of a name.
 std::vector<Team> teams_like(Transaction& tx, std::string_view text);
+/// With their founders' names in place of the aliases.
 void for_each_team(Transaction& tx, const std::function<void(Team)>& visit);
 std::vector<std::int64_t> teams_led_by(Transaction& tx, const PublicKey& donor);
 std::int64_t count_founded_by(Transaction& tx, const PublicKey& donor);

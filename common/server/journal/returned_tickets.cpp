@@ -1,7 +1,5 @@
 #include "common/server/journal/returned_tickets.hpp"
 
-#include "common/server/journal/journal_table.hpp"
-
 namespace foldpost::returned_tickets {
 
 void add(Transaction& tx, const Ticket& ticket, Time now) {
@@ -10,19 +8,15 @@ void add(Transaction& tx, const Ticket& ticket, Time now) {
              ticket.id, unit.project, unit.run, unit.clone, unit.gen, now);
 }
 
-std::optional<Returned> next(Transaction& tx, Time now) {
-  const auto row = tx.row<TicketId, Time, std::optional<Time>>(R"sql(
+std::optional<Waiting> next(Transaction& tx, Time now) {
+  return tx.row_as<Waiting>(R"sql(
       SELECT ticket, returned_at, sought_since FROM returned_tickets AS this
       WHERE not_before <= $1 AND NOT EXISTS (
         SELECT FROM returned_tickets
         WHERE (project, run, clone) = (this.project, this.run, this.clone) AND gen < this.gen)
+      AND NOT EXISTS (SELECT FROM seals WHERE is_own AND NOT is_pruned)
       ORDER BY not_before, project, run, clone, gen LIMIT 1)sql",
-                                                               now);
-  if (!row) return std::nullopt;
-  const auto& [id, returned_at, sought_since] = *row;
-  return Returned{.ticket = journal_table::require_ticket(tx, id).peek<Ticket>(),
-                  .returned_at = returned_at,
-                  .sought_since = sought_since};
+                            now);
 }
 
 void put_off(Transaction& tx, const Unit& unit, Time until) {
@@ -41,14 +35,21 @@ void remove(Transaction& tx, const TicketId& ticket) {
   tx.execute("DELETE FROM returned_tickets WHERE ticket = $1", ticket);
 }
 
+bool has(Transaction& tx, const TicketId& ticket) {
+  return tx.value<bool>("SELECT EXISTS (SELECT FROM returned_tickets WHERE ticket = $1)", ticket);
+}
+
 bool hold_trajectory(Transaction& tx, const Unit& unit) {
   return tx.value<bool>(
-      "SELECT EXISTS (SELECT FROM returned_tickets WHERE (project, run, clone) = ($1, $2, $3))",
+      "SELECT EXISTS (SELECT FROM returned_tickets WHERE (project, run, clone) = ($1, $2, $3))"
+      " OR EXISTS (SELECT FROM seals WHERE is_own AND NOT is_pruned)",
       unit.project, unit.run, unit.clone);
 }
 
 bool any_untried(Transaction& tx) {
-  return tx.value<bool>("SELECT EXISTS (SELECT FROM returned_tickets WHERE not_before = 0)");
+  return tx.value<bool>(
+      "SELECT EXISTS (SELECT FROM returned_tickets WHERE not_before = 0)"
+      " OR EXISTS (SELECT FROM seals WHERE is_own AND NOT is_pruned)");
 }
 
 bool any_since(Transaction& tx, Time moment) {
@@ -57,7 +58,9 @@ bool any_since(Transaction& tx, Time moment) {
 }
 
 std::int64_t count(Transaction& tx) {
-  return tx.value<std::int64_t>("SELECT count(*) FROM returned_tickets");
+  return tx.value<std::int64_t>(
+      "SELECT (SELECT count(*) FROM returned_tickets) + coalesce(sum(tickets), 0)"
+      " FROM seals WHERE is_own AND NOT is_pruned");
 }
 
 }  // namespace foldpost::returned_tickets

@@ -22,7 +22,7 @@ Task<Response> BackupRoutes::post_backup(Request& request) const {
     const bool is_whole =
         lacks_no_record && returned_tickets::count(tx) + missing_files::count(tx) == 0;
     return BackupStart{
-        .continues = !query.earlier || journal_table::passes_through(tx, *query.earlier),
+        .continues = !query.earlier || journal_table::may_pass_through(tx, *query.earlier),
         .journal = journal_table::end(tx),
         .files = {{kServerSettingsFile, settings},
                   {kServerCardFile, encode(folder.card()) + '\n'},

@@ -9,7 +9,7 @@ namespace foldpost {
 
 struct RecoveryLoop {
   using Recover =
-      std::function<void(const returned_tickets::Returned&, FileFetcher&, const std::stop_token&)>;
+      std::function<void(const returned_tickets::Waiting&, FileFetcher&, const std::stop_token&)>;
 
   const os::Clock& clock;
   Peers& peers;

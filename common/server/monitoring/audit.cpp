@@ -60,15 +60,48 @@ void audit_file(Transaction& tx, const BlobStore& blobs, const FileRef& file,
   }
 }
 
+void Auditor::audit_segment(Transaction& tx, const Seal& seal, AuditReport& report) const {
+  const std::string owner =
+      fmt::format("the records of {} sealed up to ticket {}", seal.origin, seal.last);
+  const bool is_kept_here = file_owners::is_owned(tx, seal.segment.sha256);
+  if (const auto damage = is_kept_here ? blobs.find_damage(seal.segment) : std::nullopt)
+    report.add_problem(fmt::format("{}: {}", owner, *damage));
+  try {
+    const auto segment = segments.open(seal);
+    const auto directory = self.directory.current();
+    if (ledger_digest(*segment) != seal.ledger) throw BadInput("their credits are not the seal's");
+    for (const auto& [id, its] : *segment) {
+      const Ticket ticket = its.ticket();
+      for (const Envelope& record : its.records) check_record(record, &ticket, *directory);
+      const auto held = [&](Transaction& at) {
+        return sealed_files::held_by(at, id, its.result_files());
+      };
+      auto files = held(tx);
+      // It may have been archived or removed since this audit's snapshot.
+      if (!blobs.has_all(files)) files = database.read_blocking(held);
+      for (const FileRef& file : files)
+        audit_file(tx, blobs, file, fmt::format("ticket {}", id), report);
+    }
+  } catch (const BadInput& fault) {
+    report.add_problem(fmt::format("{}: {}", owner, fault.what()));
+  } catch (const HttpError& failure) {
+    report.add_problem(failure.what());
+  }
+}
+
 void Auditor::audit_records(Transaction& tx, AuditReport& report) const {
   Cursor last;
+  const std::int64_t pruned = journal_table::count_removed(tx);
+  std::int64_t skipped = 0;
   for (auto entries = journal_table::entries_after(tx, 0); !entries.empty();
        entries = journal_table::entries_after(tx, last.position)) {
     for (const journal_table::Entry& entry : entries) {
-      ++report.records;
+      const std::int64_t gap = entry.cursor.position - last.position - 1;
+      report.records += 1 + gap;
+      skipped += gap;
       try {
-        if (entry.cursor != journal_table::next_cursor(last, entry.record.hash()) ||
-            entry.hash != entry.record.hash()) {
+        if ((gap == 0 && entry.cursor != journal_table::next_cursor(last, entry.record.hash())) ||
+            (gap > 0 && pruned == 0) || entry.hash != entry.record.hash()) {
           throw BadInput("it was changed, or the entry before it is missing");
         }
         audit_record(tx, entry.record, report);
@@ -79,6 +112,12 @@ void Auditor::audit_records(Transaction& tx, AuditReport& report) const {
       last = entry.cursor;
     }
   }
+  if (pruned > 0 && skipped != pruned)
+    report.add_problem(
+        fmt::format("the journal lacks {} entries, but {} have been pruned", skipped, pruned));
+  for (auto listed = seals::next_with_files(tx, 0); listed;
+       listed = seals::next_with_files(tx, listed->position))
+    audit_segment(tx, listed->seal, report);
   for (const std::string& who : find_wrong_totals(tx)) {
     report.add_problem(fmt::format("the totals of {} are not the sum of the ledger", who));
   }

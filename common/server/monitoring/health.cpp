@@ -133,6 +133,8 @@ ServerStatus Health::read_status(Transaction& tx) const {
   if (returned_tickets::any_untried(tx) || !missing_files::due(tx, Time()).empty())
     status.is_fetching = true;
   status.network = network_with(vitals);
+  status.records_received = peers.received();
+  status.lost = seals::count(tx).lost;
   for (const ServerEntry& peer : self.active_peers()) status.peers.push_back(peers.status(peer));
   if (const ServerEntry* own = directory->find(self.name)) {
     for (const ListedKey& listed : own->keys)

@@ -1,1 +1,1 @@
-foldpost_library(pages link stats store)
+foldpost_library(pages history stats)

@@ -22,7 +22,8 @@ Table matches_table(Table table, const char* heading, const std::vector<stats::L
   return table;
 }
 
-std::vector<Ticket> tickets_beginning(const Site& site, const std::string& part) {
+std::vector<Ticket> tickets_beginning(const Site& site, const Asked& asked,
+                                      const std::string& part) {
   constexpr std::size_t kDigits = 2 * TicketId::kSize;
   std::string digits = stats::search_key(part);
   // As a log or a command prints it.
@@ -32,9 +33,16 @@ std::vector<Ticket> tickets_beginning(const Site& site, const std::string& part)
       digits.find_first_not_of("0123456789abcdef") != std::string::npos)
     return {};
   return site.database.read_blocking([&](Transaction& tx) {
-    return journal_table::tickets_between(
-        tx, TicketId::parse(fmt::format("{:0<{}}", digits, kDigits)),
-        TicketId::parse(fmt::format("{:f<{}}", digits, kDigits)), kMatchesShown);
+    const auto first = TicketId::parse(fmt::format("{:0<{}}", digits, kDigits));
+    auto found = journal_table::tickets_between(
+        tx, first, TicketId::parse(fmt::format("{:f<{}}", digits, kDigits)), kMatchesShown);
+    // A sealed ticket is found only by its whole id.
+    if (!found.empty() || digits.size() < kDigits || seals::that_may_hold(tx, first).empty())
+      return found;
+    asked.expect_slowness();
+    if (const auto sealed = site.segments.find_sealed(tx, first); !sealed.records.empty())
+      found.push_back(sealed.ticket());
+    return found;
   });
 }
 
@@ -57,7 +65,7 @@ Page search_page(const Site& site, const Asked& asked) {
   if (part.empty()) return page;
   page.values["query"] = link_to("", {{"q", part}});
   page.values["most"] = kMatchesShown;
-  page.tables.push_back(tickets_table(tickets_beginning(site, part), site.clock.now()));
+  page.tables.push_back(tickets_table(tickets_beginning(site, asked, part), site.clock.now()));
   const ProjectSummarizer summarize(site);
   site.keeper.look([&](const stats::Standings& standings) {
     page.tables.push_back(

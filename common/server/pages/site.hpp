@@ -2,6 +2,7 @@
 
 #include "common/link/directory_file.hpp"
 #include "common/net/router.hpp"
+#include "common/server/history/segments.hpp"
 #include "common/server/stats/keeper.hpp"
 #include "common/server/store/blob_store.hpp"
 
@@ -15,6 +16,7 @@ struct Site {
   const os::Clock& clock;
   const DirectoryFile& directory;
   const BlobStore& blobs;
+  Segments& segments;
   /// Both have this one first.
   std::function<std::vector<PeerStatus>()> servers;
   std::function<std::vector<NetworkMember>()> network;

@@ -145,9 +145,8 @@ Page team_feed(const Site& site, const Asked& asked) {
                       {"title", entry.title},
                       {"link", entry.link}});
   page.values["entries"] = std::move(listed);
-  page.values["id"] =
-      fmt::format("urn:foldpost:{:.16}:team:{}",
-                  fingerprint(site.directory.current().signer()).hex(), team.number);
+  page.values["id"] = fmt::format("urn:foldpost:{:.16}:team:{}",
+                                  fingerprint(site.directory.network_key()).hex(), team.number);
   page.values["link"] = team_link(team.number);
   page.values["updated"] =
       atom_time(entries.empty() ? stats::date_of(span.first) : entries.front().at);

@@ -164,18 +164,20 @@ Row row_of_step(const Step& step) {
           words(step.detail)};
 }
 
-UnitFacts read_facts(Transaction& tx, const TicketReport& unit, Time now) {
-  const auto ticket = journal_table::require_ticket(tx, unit.id).peek<Ticket>();
+UnitFacts read_facts(Transaction& tx, const TicketReport& unit, const TicketRecords& records,
+                     Time now) {
+  const Ticket ticket = records.ticket();
   UnitFacts facts{.flags = registers::flags(tx, ticket.donor)};
   if (const Time deadline = ticket.issued_at + ticket.deadline; deadline < now)
     facts.expired_at = deadline;
-  if (const auto receipt =
-          settle(journal_table::history(tx, unit.id)).value_or(LedgerEntry()).receipt)
-    facts.counted = journal_table::get(tx, *receipt).peek<Receipt>();
-  if (unit.receipts.empty()) return facts;
-  if (const Hash manifest = facts.counted.value_or(unit.receipts.front()).manifest;
-      journal_table::contains(tx, manifest))
-    facts.manifest = journal_table::get(tx, manifest).peek<Manifest>();
+  const TicketHistory history = records.history();
+  const auto counted = settle(history).value_or(LedgerEntry()).receipt;
+  for (const auto& receipt : history.receipts) {
+    if (receipt.envelope.hash() == counted) facts.counted = receipt.record;
+  }
+  if (!unit.receipts.empty())
+    facts.manifest = records.manifest(facts.counted.value_or(unit.receipts.front()).manifest)
+                         .value_or(Manifest());
   return facts;
 }
 
@@ -190,8 +192,12 @@ Page unit_page(const Site& site, const Asked& asked) {
         "yours");
   }
   const auto [unit, facts] = site.database.read_blocking([&](Transaction& tx) {
-    const TicketReport report = read_ticket_report(tx, id);
-    return std::pair(report, read_facts(tx, report, site.clock.now()));
+    const auto ticket = TicketId::parse(id);
+    if (!journal_table::ticket(tx, ticket) && !seals::that_may_hold(tx, ticket).empty())
+      asked.expect_slowness();
+    const TicketRecords records = site.segments.find(tx, ticket);
+    const TicketReport report = read_ticket_report(tx, ticket, records);
+    return std::pair(report, read_facts(tx, report, records, site.clock.now()));
   });
   Page page{.form = "unit.html", .title = unit.unit.in_public().describe()};
   const std::string name = facts.flags.hidden() ? kHiddenName : unit.name;

@@ -54,6 +54,10 @@ class Peers {
   /// journal up to `position`.
   void note_call_from(const std::string& peer, std::int64_t position);
 
+  /// Records that have come in full, from any peer.
+  void note_received(std::int64_t records) { received_ += records; }
+  [[nodiscard]] std::int64_t received() const { return received_; }
+
   [[nodiscard]] PeerContact contact(const std::string& peer);
   /// The active ones that are up, collectors first.
   [[nodiscard]] std::vector<std::string> reached();
@@ -96,6 +100,7 @@ class Peers {
   const Identity& self_;
   const os::Clock& clock_;
   Instant started_at_;
+  std::atomic<std::int64_t> received_ = 0;
   std::mutex mutex_;
   std::map<std::string, Peer> peers_;
   os::Event heard_;

@@ -34,7 +34,7 @@ void end_earlier_writer(Transaction& tx) {
 Election::Election(const ServerFolder& folder) : folder_(folder) {
   with_connection([&](Transaction& tx) {
     require_own_database(tx, folder.settings.name,
-                         DirectoryFile(os::real_disk(), folder.path).current().signer());
+                         DirectoryFile(os::real_disk(), folder.path).network_key());
     vote(tx);
   });
   thread_ = std::jthread(std::bind_front(&Election::keep_voting, this));

@@ -1,1 +1,1 @@
-foldpost_library(routes monitoring)
+foldpost_library(routes pruning)

@@ -25,10 +25,11 @@ Task<Response> DonorRoutes::get_donor(Request& request) const {
 void DonorRoutes::take_change(Transaction& tx, const Request& request, const Envelope& record,
                               const FlagChange& change) const {
   if (journal_table::contains(tx, record.hash())) return;
-  if (change.flag.version != (registers::flags(tx, change.donor).*change.which).version + 1) {
+  if (change.which != nullptr &&
+      change.flag.version != (registers::flags(tx, change.donor).*change.which).version + 1) {
     throw HttpError(Status::conflict, "this has just been changed by someone else: try again");
   }
-  if (change.needs_staff() && !has_returned_a_unit(tx, change.donor) &&
+  if (change.needs_staff && !has_returned_a_unit(tx, change.donor) &&
       registers::teams_led_by(tx, change.donor).empty()) {
     throw HttpError(Status::not_found,
                     "no donor with the key {} has returned a unit or leads a team: "
@@ -37,7 +38,7 @@ void DonorRoutes::take_change(Transaction& tx, const Request& request, const Env
   }
   admission.count_free_record(request);
   journal.append(tx, record);
-  if (change.needs_staff()) {
+  if (change.needs_staff) {
     staff.require_unlimited(request).record(tx, "recorded " + record.payload);
   } else {
     tx.after_commit([record] { spdlog::info("recorded {}", printable(record.payload, 1000)); });
@@ -47,9 +48,9 @@ void DonorRoutes::take_change(Transaction& tx, const Request& request, const Env
 Task<Response> DonorRoutes::post_flag(Request& request) const {
   const auto body = co_await read_own_record(request, admission, self, peers);
   const auto read = FlagChange::of(body.message);
-  if (!read) throw BadInput("expected a hide or a cancel record");
+  if (!read) throw BadInput("expected a hide, a cancel or an erase record");
   const FlagChange& change = *read;
-  if (change.needs_staff()) staff.require_unlimited(request);
+  if (change.needs_staff) staff.require_unlimited(request);
   if (change.flag.reason) check_label("the reason", *change.flag.reason, kMaxReasonBytes);
   co_return json_response(co_await database.transact([&](Transaction& tx) {
     take_change(tx, request, body.message, change);

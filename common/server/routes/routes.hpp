@@ -30,6 +30,35 @@ struct DownloadRoute {
   Task<Response> get_blob(Request& request) const;
 };
 
+/// Stores a segment that its origin is about to seal. It is claimed once the seal has come.
+struct SegmentRoute {
+  const Identity& self;
+  Admission& admission;
+  BlobStore& blobs;
+  os::Disk& disk;
+  net::Workers& disk_workers;
+  fs::path scratch;
+
+  void add_to(Router& router) const;
+
+ private:
+  Task<Response> put_segment(Request& request) const;
+};
+
+/// What another server needs of the records that have been pruned.
+struct SnapshotRoutes {
+  const Identity& self;
+  Database& database;
+  os::Disk& disk;
+  fs::path scratch;
+
+  void add_to(Router& router) const;
+
+ private:
+  Task<Response> get_snapshot(Request& request) const;
+  Task<Response> post_names(Request& request) const;
+};
+
 /// What any server tells the network: the directory, its journal, and where results are.
 struct NetworkRoutes {
   const Identity& self;
@@ -41,10 +70,13 @@ struct NetworkRoutes {
   net::Workers& disk_workers;
   const Health& health;
   TicketBarrier& barrier;
+  Segments& segments;
 
   void add_to(Router& router) const;
 
  private:
+  /// Empty if its segment cannot be had just now.
+  std::optional<TicketRecords> find_records(Transaction& tx, const TicketId& id) const;
   std::vector<CopyReport> read_copies(Transaction& tx, const PublicKey& host,
                                       const std::vector<TicketId>& kept) const;
   Task<Response> get_directory(Request& /*request*/) const;
@@ -110,6 +142,9 @@ struct TeamRoutes {
   Task<Response> get_team(Request& request) const;
   Task<Response> post_search(Request& request) const;
 };
+
+/// Answers 403 unless the caller is an active server. `to` is what it has asked to do.
+ServerEntry require_server(const Request& request, const Identity& self, std::string_view to);
 
 /// Reads a request whose body is a record that the caller has signed, and checks that.
 Task<Admission::Admitted<Envelope>> read_own_record(Request& request, Admission& admission,

@@ -9,7 +9,9 @@ Task<Response> StaffRoutes::get_status(Request& request) const {
   co_return json_response(co_await database.read([&](Transaction& tx) {
     ServerStatus status = health.read_status(tx);
     role.add_status(tx, status);
-    status.accepted = result_queue::count_all(tx);
+    const seals::Counts sealed = seals::count(tx);
+    status.sealed_tickets = sealed.tickets;
+    status.accepted = result_queue::count_all(tx) + sealed.accepted;
     if (status.held) status.forwarded = status.accepted - *status.held;
     if (member.group) role.limit_status(tx, member, status);
     return status;
@@ -18,8 +20,9 @@ Task<Response> StaffRoutes::get_status(Request& request) const {
 
 Task<Response> StaffRoutes::get_ticket(Request& request) const {
   std::ignore = staff.identify(request.caller());
+  const auto id = TicketId::parse(request.captures[0]);
   co_return json_response(co_await database.read(
-      [&](Transaction& tx) { return read_ticket_report(tx, request.captures[0]); }));
+      [&](Transaction& tx) { return read_ticket_report(tx, id, auditor.segments.find(tx, id)); }));
 }
 
 Task<Response> StaffRoutes::get_audit(Request& request) const {

@@ -72,7 +72,7 @@ class TeamEdit {
     if (const auto& name = change_->name) require_free(*name, number);
     const auto team = Signed<Team>::sign(
         changed_team(before, number, change_, server_.self.name, server_.clock.now()),
-        server_.self.key);
+        server_.self.key, change_.envelope().donor_name);
     server_.journal.append(tx_, team.envelope());
     tx_.after_commit([team] {
       spdlog::info("team {} is at version {}: {}", team->number, team->version, team->name);
@@ -107,6 +107,10 @@ Task<Response> TeamRoutes::post_change(Request& request) const {
   const bool by_staff = staff.knows(change.signer());
   if (by_staff) staff.require_unlimited(request);
   check_change(*change);
+  if (const auto& founder = body.message.donor_name) {
+    check_label("the founder's name", founder->name);
+    if (founder->donor != change.signer()) throw BadInput("the founder's name is another donor's");
+  }
   require_team_server();
   admission.count_free_record(request);
   // Looked for beside the writer, which then only has to confirm it.

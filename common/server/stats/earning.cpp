@@ -22,7 +22,8 @@ std::optional<std::string> collector_holding(const TicketHistory& history) {
 
 }  // namespace
 
-std::optional<Earning> earning_of(const TicketHistory& history, const DonorFlags& flags) {
+std::optional<Earning> earning_of(const TicketHistory& history, const std::string& name,
+                                  const DonorFlags& flags) {
   const auto entry = settle(history);
   if (!entry || !history.ticket) return std::nullopt;
   const Ticket& ticket = history.ticket->record;
@@ -30,7 +31,7 @@ std::optional<Earning> earning_of(const TicketHistory& history, const DonorFlags
   return Earning{.ticket = ticket.id,
                  .donor = ticket.donor,
                  .host = ticket.host,
-                 .name = flags.hidden() ? kHiddenName : ticket.name,
+                 .name = flags.hidden() ? kHiddenName : name,
                  .team = ticket.team,
                  .project = ticket.unit.project,
                  .project_name = ticket.unit.in_public().project_name,

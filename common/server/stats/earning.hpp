@@ -36,7 +36,8 @@ struct Earning {
   bool operator==(const Earning&) const = default;
 };
 
-/// Empty until the ticket has an entry in the ledger.
-std::optional<Earning> earning_of(const TicketHistory& history, const DonorFlags& flags);
+/// Empty until the ticket has an entry in the ledger. `name` is what its alias stands for.
+std::optional<Earning> earning_of(const TicketHistory& history, const std::string& name,
+                                  const DonorFlags& flags);
 
 }  // namespace foldpost::stats

@@ -1,22 +1,25 @@
 #include "common/server/stats/earning_table.hpp"
 
+#include "common/server/journal/donor_names.hpp"
 #include "common/server/journal/journal_table.hpp"
 #include "common/server/journal/registers.hpp"
 
 namespace foldpost::stats {
 Earnings work_out_earnings(Transaction& tx, const std::vector<TicketId>& tickets) {
   auto histories = journal_table::histories(tx, tickets);
-  std::vector<PublicKey> donors;
+  std::erase_if(histories, [](const auto& each) { return !each.second.ticket; });
+  std::vector<donor_names::SignedName> signed_names;
   for (const TicketHistory& history : std::views::values(histories)) {
-    if (history.ticket) donors.push_back(history.ticket->record.donor);
+    if (const auto& ticket = history.ticket)
+      signed_names.emplace_back(ticket->record.donor, ticket->record.name);
   }
-  auto flags = registers::flags_of(tx, donors);
+  auto flags = registers::flags_of(
+      tx, {std::from_range, signed_names | std::views::transform(&donor_names::SignedName::donor)});
   Earnings earnings;
-  for (const TicketId& id : tickets) {
-    const TicketHistory& history = histories[id];
-    earnings[id] = history.ticket.and_then(
-        [&](const auto& ticket) { return earning_of(history, flags[ticket->donor]); });
-  }
+  for (const TicketId& id : tickets) earnings[id];
+  for (const auto& [each, signed_name, name] :
+       std::views::zip(histories, signed_names, donor_names::resolve(tx, signed_names)))
+    earnings[each.first] = earning_of(each.second, name, flags[signed_name.donor]);
   return earnings;
 }
 
@@ -57,7 +60,9 @@ void mark_stale(Transaction& tx, const PublicKey& donor) {
 }
 
 bool has_stale(Transaction& tx) {
-  return tx.value<bool>("SELECT EXISTS (SELECT FROM stale_earnings)");
+  return tx.value<bool>(
+      "SELECT EXISTS (SELECT FROM stale_earnings) OR EXISTS (SELECT FROM renamed_donors)"
+      " OR EXISTS (SELECT FROM sealed_earnings WHERE is_stale)");
 }
 
 std::vector<TicketId> take_stale(Transaction& tx, std::int64_t most) {
@@ -106,8 +111,11 @@ std::vector<Earning> earnings_of_unit(Transaction& tx, const std::string& projec
 
 std::map<std::string, std::int64_t> count_uncredited(Transaction& tx) {
   return {std::from_range, tx.rows<std::string, std::int64_t>(
-                               "SELECT name, count(*) FROM earnings"
-                               " WHERE fate IN ('invalid', 'released') GROUP BY name")};
+                               R"sql(
+      SELECT name, sum(units) FROM (
+        SELECT name, 1 AS units FROM earnings WHERE fate IN ('invalid', 'released')
+        UNION ALL SELECT name, cardinality(times) FROM sealed_earnings WHERE fate <> 'credited') AS uncredited
+      GROUP BY name)sql")};
 }
 
 std::map<std::string, std::int64_t> count_held(Transaction& tx) {

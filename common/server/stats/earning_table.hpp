@@ -15,7 +15,7 @@ Earnings saved_earnings(Transaction& tx, const std::vector<TicketId>& tickets);
 void replace_earnings(Transaction& tx, const std::vector<TicketId>& removed,
                       const std::vector<Earning>& added);
 
-/// Stale earnings have to be worked out again, as their donor's flags have changed.
+/// Stale earnings have to be worked out again, as their donor's flags or names have changed.
 void mark_stale(Transaction& tx, const PublicKey& donor);
 bool has_stale(Transaction& tx);
 std::vector<TicketId> take_stale(Transaction& tx, std::int64_t most);

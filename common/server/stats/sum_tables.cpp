@@ -53,7 +53,7 @@ void mend_sums(Transaction& tx, const Movement& gone) {
              gone.project_name);
   tx.execute(R"sql(
       WITH credited AS NOT MATERIALIZED (
-        SELECT * FROM earnings WHERE (name, team, fate) = ($1, $2, 'credited')
+        SELECT * FROM all_credits WHERE (name, team) = ($1, $2)
       ), totals AS (
         UPDATE name_totals SET
           first_at = coalesce((SELECT at FROM credited WHERE at >= first_at ORDER BY at LIMIT 1), 0),
@@ -120,7 +120,7 @@ std::vector<std::string> find_wrong_sums(Transaction& tx) {
   // A right row comes twice: once from its table, and once summed afresh.
   return tx.column<std::string>(R"sql(
       WITH credited AS NOT MATERIALIZED (
-        SELECT *, floor(at / 86400000.0)::bigint AS day FROM earnings WHERE fate = 'credited')
+        SELECT *, floor(at / 86400000.0)::bigint AS day FROM all_credits)
       SELECT format('the totals of %s in team %s', name, team) FROM (
         SELECT * FROM name_totals UNION ALL
         SELECT name, team, sum(points), count(*), min(at), max(at) FROM credited GROUP BY 1, 2

@@ -1,6 +1,8 @@
 #include "common/server/stats/tallies.hpp"
 
+#include "common/server/journal/donor_names.hpp"
 #include "common/server/journal/journal_table.hpp"
+#include "common/server/journal/ledger_tables.hpp"
 #include "common/server/journal/registers.hpp"
 
 namespace foldpost::stats {
@@ -9,23 +11,67 @@ namespace {
 constexpr std::int64_t kRecordsInBatch = 2000;
 constexpr std::int64_t kStaleInBatch = 1000;
 
-std::optional<Movement> movement_of(const std::optional<Earning>& earning, std::int64_t sign) {
-  if (!earning || earning->fate != Fate::credited) return std::nullopt;
-  return Movement{.name = earning->name,
-                  .team = earning->team,
-                  .host = earning->host,
-                  .donor = earning->donor,
-                  .project = earning->project,
-                  .project_name = earning->project_name,
-                  .at = earning->at,
-                  .day = day_of(earning->at),
-                  .score = sign * earning->points,
-                  .units = sign};
+/// Adds up how the sums change. An earning that leaves and enters again changes nothing.
+class ChangeSum {
+ public:
+  void add(const Earning& earning, std::int64_t sign) {
+    if (earning.is_uncredited()) uncredited_[earning.name] += sign;
+    if (earning.fate != Fate::credited) return;
+    counts_[{earning.name, earning.team, earning.host, earning.donor, earning.project,
+             earning.project_name, earning.at, earning.points}] += sign;
+  }
+  void add(const Restated& restated) {
+    for (const Earning& earning : restated.before) add(earning, -1);
+    for (const Earning& earning : restated.after) add(earning, 1);
+  }
+
+  /// Moves the sums, once the earnings have been changed.
+  EarningChanges apply(Transaction& tx) const {
+    EarningChanges changes{.uncredited = uncredited_};
+    std::erase_if(changes.uncredited, [](const auto& each) { return each.second == 0; });
+    for (const auto& [credit, count] : counts_) {
+      const auto& [name, team, host, donor, project, project_name, at, points] = credit;
+      if (count != 0)
+        changes.movements.emplace_back(name, team, host, donor, project, project_name, at,
+                                       day_of(at), count * points, count);
+    }
+    if (!changes.movements.empty()) move_sums(tx, changes.movements);
+    return changes;
+  }
+
+ private:
+  using Credit = std::tuple<std::string, std::int64_t, PublicKey, PublicKey, ProjectId, std::string,
+                            Time, std::int64_t>;
+
+  std::map<Credit, std::int64_t> counts_;
+  std::map<std::string, std::int64_t> uncredited_;
+};
+
+/// Saves these in place of what was saved.
+void save_earnings(Transaction& tx, const Earnings& earnings, ChangeSum& sum) {
+  if (earnings.empty()) return;
+  const Earnings saved =
+      saved_earnings(tx, std::views::keys(earnings) | std::ranges::to<std::vector>());
+  std::vector<TicketId> removed;
+  std::vector<Earning> added;
+  for (const auto& [ticket, after] : earnings) {
+    const std::optional<Earning>& before = saved.at(ticket);
+    if (before == after) continue;
+    if (before) {
+      removed.push_back(ticket);
+      sum.add(*before, -1);
+    }
+    if (after) {
+      added.push_back(*after);
+      sum.add(*after, 1);
+    }
+  }
+  if (!removed.empty() || !added.empty()) replace_earnings(tx, removed, added);
 }
 
-bool differ_only_in_custody(std::optional<Earning> one, const std::optional<Earning>& other) {
-  if (one && other) one->held_by = other->held_by;
-  return one == other;
+void mark_all_stale(Transaction& tx, const PublicKey& donor) {
+  mark_stale(tx, donor);
+  mark_sealed_stale(tx, donor);
 }
 
 bool bears_on_earning(const std::string& type) {
@@ -35,14 +81,16 @@ bool bears_on_earning(const std::string& type) {
 
 void take_register_record(Transaction& tx, const Envelope& record, Batch& batch) {
   if (record.holds<Team>()) {
-    if (auto team = registers::team(tx, record.peek<Team>().number))
-      batch.teams.push_back(*std::move(team));
+    auto team = registers::team(tx, record.peek<Team>().number);
+    if (!team) return;
+    if (auto& name = team->founder_name) name = donor_names::resolve(tx, team->founder, *name);
+    batch.teams.push_back(*std::move(team));
   } else if (record.holds<ProjectNote>()) {
     if (auto note = registers::note(tx, record.peek<ProjectNote>().project))
       batch.notes.push_back(*std::move(note));
   } else if (const auto change = FlagChange::of(record)) {
     batch.flags[change->donor] = registers::flags(tx, change->donor);
-    mark_stale(tx, change->donor);
+    mark_all_stale(tx, change->donor);
   }
 }
 
@@ -72,39 +120,47 @@ Batch advance(Transaction& tx) {
       tickets.push_back(*ticket);
     }
   }
+  for (const PublicKey& donor : donor_names::take_renamed(tx)) mark_all_stale(tx, donor);
   const auto stale = take_stale(tx, kStaleInBatch);
   tickets.append_range(stale);
-  if (!tickets.empty()) batch.earnings = set_earnings(tx, work_out_earnings(tx, tickets));
+  ChangeSum sum;
+  if (!tickets.empty()) save_earnings(tx, work_out_earnings(tx, tickets), sum);
+  const Restated restated = restate_sealed(tx);
+  sum.add(restated);
+  batch.earnings = sum.apply(tx);
   if (const auto& movements = batch.earnings.movements; !movements.empty()) {
     batch.stints = stints_after(tx, movements);
     batch.hosts = hosts_after(tx, movements);
   }
   tx.execute("UPDATE stats_progress SET position = $1", position);
-  batch.is_last = std::ssize(records) < kRecordsInBatch && std::ssize(stale) < kStaleInBatch;
+  batch.is_last = std::ssize(records) < kRecordsInBatch && std::ssize(stale) < kStaleInBatch &&
+                  restated.before.empty();
   return batch;
 }
 
 EarningChanges set_earnings(Transaction& tx, const Earnings& earnings) {
-  const Earnings saved =
-      saved_earnings(tx, std::views::keys(earnings) | std::ranges::to<std::vector>());
-  std::vector<TicketId> removed;
-  std::vector<Earning> added;
-  EarningChanges changes;
-  for (const auto& [ticket, after] : earnings) {
-    const std::optional<Earning>& before = saved.at(ticket);
-    if (before == after) continue;
-    if (before) removed.push_back(ticket);
-    if (after) added.push_back(*after);
-    if (differ_only_in_custody(before, after)) continue;
-    if (before && before->is_uncredited()) --changes.uncredited[before->name];
-    if (after && after->is_uncredited()) ++changes.uncredited[after->name];
-    for (const auto& movement : {movement_of(before, -1), movement_of(after, 1)}) {
-      if (movement) changes.movements.push_back(*movement);
-    }
-  }
-  if (!removed.empty() || !added.empty()) replace_earnings(tx, removed, added);
-  if (!changes.movements.empty()) move_sums(tx, changes.movements);
-  return changes;
+  ChangeSum sum;
+  save_earnings(tx, earnings, sum);
+  return sum.apply(tx);
+}
+
+void seal_credits(Transaction& tx, const std::vector<TicketId>& tickets,
+                  const std::vector<SealedCredits>& sealed) {
+  tx.execute("SELECT FROM stats_progress FOR NO KEY UPDATE");
+  std::vector<DonorShare> shares;
+  shares.reserve(sealed.size());
+  for (const SealedCredits& each : sealed)
+    shares.emplace_back(each.donor, each.share,
+                        each.fate == Fate::invalid ? std::ssize(each.times) : 0);
+  seal_ledger(tx, tickets, shares);
+  Earnings none;
+  for (const TicketId& ticket : tickets) none[ticket];
+  ChangeSum sum;
+  save_earnings(tx, none, sum);
+  sum.add({.after = add_sealed(tx, sealed)});
+  // Usually nothing moves. If anything does, the standings in memory are read afresh.
+  if (const auto changes = sum.apply(tx); !changes.movements.empty() || !changes.uncredited.empty())
+    tx.execute("UPDATE stats_progress SET batch = batch + 1");
 }
 
 }  // namespace foldpost::stats

@@ -6,6 +6,7 @@
 #include "common/records/project_note.hpp"
 #include "common/records/teams.hpp"
 #include "common/server/stats/earning_table.hpp"
+#include "common/server/stats/sealed_earnings.hpp"
 #include "common/server/stats/sum_tables.hpp"
 
 namespace foldpost::stats {
@@ -44,6 +45,10 @@ Batch advance(Transaction& tx);
 
 /// Saves these, and moves every sum by the difference.
 EarningChanges set_earnings(Transaction& tx, const Earnings& earnings);
+/// Puts `sealed` in the place of the entries of `tickets`, in the ledger and in the stats. It needs
+/// a transaction of the writer, and waits for any batch that is under way.
+void seal_credits(Transaction& tx, const std::vector<TicketId>& tickets,
+                  const std::vector<SealedCredits>& sealed);
 
 /// Works every earning out again from the records, and every sum from the earnings. `tx` is one
 /// snapshot, in which the newest records may be waiting their turn.

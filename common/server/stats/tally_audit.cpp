@@ -1,7 +1,9 @@
 #include <set>
 
+#include "common/server/journal/donor_names.hpp"
 #include "common/server/journal/journal_table.hpp"
 #include "common/server/journal/registers.hpp"
+#include "common/server/journal/seals.hpp"
 #include "common/server/stats/tallies.hpp"
 
 namespace foldpost::stats {
@@ -10,7 +12,7 @@ namespace {
 /// The tickets whose earnings the next batches will look at.
 std::set<TicketId> waiting_tickets(Transaction& tx) {
   std::set<TicketId> tickets;
-  std::vector<PublicKey> donors;
+  std::vector<PublicKey> donors = donor_names::renamed(tx);
   for (const auto& entry : journal_table::headings_after(tx, read_progress(tx).position, {})) {
     if (entry.ticket) {
       tickets.insert(*entry.ticket);
@@ -46,6 +48,8 @@ void audit_tallies(Transaction& tx, AuditReport& report) {
   } catch (const BadInput& fault) {
     report.add_problem(fmt::format("the stats cannot be checked: {}", fault.what()));
   }
+  if (sealed_points(tx) != seals::count(tx).points)
+    report.add_problem("the sealed credits are not the sum of what their seals brought");
   for (const std::string& sums : find_wrong_sums(tx)) {
     report.add_problem(fmt::format("{} are not the sum of the credits", sums));
   }

@@ -2,14 +2,15 @@
 
 #include "common/protocol/messages.hpp"
 #include "common/protocol/staff_messages.hpp"
+#include "common/records/seal.hpp"
 #include "common/server/database/transaction.hpp"
 
 namespace foldpost {
 
-/// `id` is as the caller typed it. Answers 404 if the journal has no such ticket.
-TicketReport read_ticket_report(Transaction& tx, std::string_view id);
+/// Answers 404 if there are no records.
+TicketReport read_ticket_report(Transaction& tx, const TicketId& id, const TicketRecords& records);
 
-WhereaboutsReply read_whereabouts(Transaction& tx, const PublicKey& host,
-                                  const WhereaboutsQuery& query);
+/// Empty unless it is that host's ticket, and has a receipt.
+std::optional<Whereabouts> whereabouts_of(const TicketHistory& history, const PublicKey& host);
 
 }  // namespace foldpost

@@ -19,6 +19,10 @@ std::set<Hash> find_suspects(Transaction& tx, const BlobStore& blobs, int part) 
   for (const Hash& hash :
        tx.column<Hash>("SELECT hash FROM file_owners WHERE hash BETWEEN $1 AND $2", low, high))
     suspects.erase(hash);
+  const auto sealed = sealed_files::beginnings(tx, part);
+  std::erase_if(suspects, [&](const Hash& hash) {
+    return sealed.contains(sealed_files::beginning_of(hash));
+  });
   suspects.insert_range(
       tx.column<Hash>("SELECT hash FROM orphans WHERE hash BETWEEN $1 AND $2", low, high));
   return suspects;
@@ -27,7 +31,24 @@ std::set<Hash> find_suspects(Transaction& tx, const BlobStore& blobs, int part) 
 }  // namespace
 
 bool is_owned(Transaction& tx, const Hash& hash) {
-  return tx.value<bool>("SELECT EXISTS (SELECT FROM file_owners WHERE hash = $1)", hash);
+  return tx.value<bool>("SELECT is_owned($1)", hash);
+}
+
+void seal(Transaction& tx, const std::vector<sealed_files::Claim>& claims) {
+  sealed_files::add(tx, tx.rows_as<sealed_files::Claim>(R"sql(
+      DELETE FROM file_owners WHERE ctid = ANY (ARRAY(
+        SELECT (SELECT ctid FROM file_owners WHERE (hash, owner) = (decode(its.hash, 'hex'), decode(its.owner, 'hex')))
+        FROM json_to_recordset($1) AS its (hash text, owner text)))
+      RETURNING hash, owner)sql",
+                                                        claims));
+}
+
+bool lacks_sealed(Database& database, const BlobStore& blobs, int part) {
+  auto absent =
+      database.read_blocking([&](Transaction& tx) { return sealed_files::beginnings(tx, part); });
+  if (absent.empty()) return false;
+  for (const Hash& hash : blobs.list(part)) absent.erase(sealed_files::beginning_of(hash));
+  return !absent.empty();
 }
 
 std::vector<Hash> hashes_after(Transaction& tx, const Hash& last) {

@@ -7,10 +7,11 @@
 
 #include "common/server/database/database.hpp"
 #include "common/server/store/blob_store.hpp"
+#include "common/server/store/sealed_files.hpp"
 
 namespace foldpost::file_owners {
 
-/// `owner` is a ticket's or a project's id.
+/// `owner` is a ticket's or a project's id or, for a segment, its own hash.
 void claim(Transaction& tx, const AnyId auto& owner, const std::vector<FileRef>& files) {
   tx.execute(
       "INSERT INTO file_owners SELECT decode(file ->> 'sha256', 'hex'), $2"
@@ -19,6 +20,13 @@ void claim(Transaction& tx, const AnyId auto& owner, const std::vector<FileRef>&
 }
 
 bool is_owned(Transaction& tx, const Hash& hash);
+/// Moves those of `claims` that stand to sealed_files.
+void seal(Transaction& tx, const std::vector<sealed_files::Claim>& claims);
+/// Whether one part of the store lacks a file of a sealed result. Blocks.
+bool lacks_sealed(Database& database, const BlobStore& blobs, int part);
+
+// The next four leave out the files of sealed results.
+
 /// The next hundred of the owned files.
 std::vector<Hash> hashes_after(Transaction& tx, const Hash& last);
 /// The owned files in one part of the store that it does not list. Blocks.
@@ -29,8 +37,11 @@ std::array<std::vector<Hash>, 2> first_and_last(Transaction& tx);
 std::vector<FileRef> owned_by(Transaction& tx, const ProjectId& project);
 
 void release(Transaction& tx, const AnyId auto& owner, const std::vector<FileRef>& files) {
-  for (const FileRef& file : files)
-    tx.execute("DELETE FROM file_owners WHERE (hash, owner) = ($1, $2)", file.sha256, owner);
+  for (const FileRef& file : files) {
+    if (tx.change("DELETE FROM file_owners WHERE (hash, owner) = ($1, $2)", file.sha256, owner) ==
+        0)
+      sealed_files::remove(tx, file.sha256, owner.bytes());
+  }
 }
 
 /// After the release is committed, so that a rollback cannot leave a claim with no file. Blocks.

@@ -6,7 +6,7 @@ void add(Transaction& tx, const std::vector<FileRef>& files, Time now) {
   tx.execute(R"sql(
       INSERT INTO missing_files
       SELECT DISTINCT decode(file ->> 'sha256', 'hex'), $2::bigint FROM json_array_elements($1) AS listed (file)
-      WHERE EXISTS (SELECT FROM file_owners WHERE hash = decode(file ->> 'sha256', 'hex'))
+      WHERE is_owned(decode(file ->> 'sha256', 'hex'))
       ON CONFLICT DO NOTHING)sql",
              files, now);
 }
@@ -17,9 +17,7 @@ void remove(Transaction& tx, const std::vector<FileRef>& files) {
 }
 
 void remove_unowned(Transaction& tx) {
-  tx.execute(
-      "DELETE FROM missing_files WHERE NOT EXISTS (SELECT FROM file_owners WHERE hash = "
-      "missing_files.hash OFFSET 0)");
+  tx.execute("DELETE FROM missing_files WHERE NOT is_owned(hash)");
 }
 
 void put_off(Transaction& tx, const Hash& hash, Time until) {

@@ -130,6 +130,20 @@ def test_every_kind_of_bad_result_is_caught_and_every_kind_of_system_passes(tmp_
     assert min(figures["kinds_of_bad_result"], figures["kinds_of_system"]) >= 19
 
 
+@pytest.mark.slow
+def test_checks_can_be_timed_on_one_core_and_on_two(tmp_path):
+    figures = bench("checks", tmp_path)
+    assert (figures["caught"], figures["false_alarms"]) == (1, 0)
+
+
+def test_totals_outlast_pruning_and_kills_and_each_record_comes_about_once(tmp_path):
+    figures = bench("years", tmp_path)
+    assert figures["totals_differ"] == 0 < figures["units_sealed"]
+    assert figures["records_read_by_newcomer"] < 2 * figures["units"]
+    # Five copies would come if every peer relayed every record.
+    assert figures["copies_per_record"] < 2.5
+
+
 def test_the_speed_of_a_unit_can_be_measured(tmp_path):
     figures = bench("core", tmp_path)
     assert figures["steps_done"] == 2 * figures["steps"]

@@ -9,6 +9,7 @@ import pytest
 
 from rig import wire
 from rig.client import Client
+from rig.history import count_pruned, number, pass_months, totals_of
 from rig.person import Person
 from rig.processes import ROOT, run, wait_for
 
@@ -103,3 +104,33 @@ def test_what_a_release_stored_opens_whole_and_its_work_goes_on(network, golden)
         chemist = Person(network, "chemist")
         chemist.run("staff", "init", network.link(), "--name=chemist")
         assert chemist.ask(origin, "status")["projects"] == ["argon"]
+
+
+@pytest.mark.parametrize("golden", sorted(GOLDEN.glob("*/")), ids=lambda folder: folder.name)
+def test_what_a_release_stored_is_pruned_with_its_totals_unchanged(network, golden):
+    facts = json.loads((golden / "facts.json").read_text())
+    servers = origin, collector = restore_servers(network, golden, facts["made_at"])
+    network.start(*servers)
+    for server in servers:
+        server.wait_for_status(**{"held" if server is collector else "awaiting_verdict": 0})
+    origin.wait_for_copies()
+    wait_for(lambda: collector.count_records("verdict") == origin.count_records("verdict"), "both")
+    network.wait_for_stats(facts["stats"])
+    tickets = [each["id"] for each in origin.records("ticket")]
+
+    def answers():
+        shutil.rmtree(network.folder / "export-argon", ignore_errors=True)
+        return (
+            [totals_of(server) for server in servers],
+            [server.staff("ticket", each) for server in servers for each in tickets],
+            [each.read_bytes() for each in sorted(origin.export().glob("RUN0/CLONE*/*"))],
+        )
+
+    before = answers()
+    pass_months(network)
+    for server in servers:
+        wait_for(lambda server=server: count_pruned(server) == len(tickets), "all to be pruned")
+        assert number(server, "SELECT count(ticket) FROM journal") == 0
+    assert answers() == before
+    network.wait_for_stats(facts["stats"])
+    network.audit()

@@ -1,6 +1,28 @@
 """Takes a database back to an earlier version, so that a server must migrate it again."""
 
-UNDO_SCHEMA_16 = """DROP TABLE last_backup;
+UNDO_SCHEMA_17 = """DROP VIEW all_credits;
+    DROP FUNCTION given_name, is_erased, is_owned, sealed_ticket, has_units;
+    CREATE OR REPLACE VIEW ready_trajectories AS SELECT * FROM trajectories;
+    DROP TABLE journal_gaps, seals, segment_progress, sealed_files, donor_names, renamed_donors,
+      sealed_earnings, sealed_units, expired_counts, sealed_copies, project_disk, group_uploads,
+      project_inputs;
+    DROP INDEX notes_in_order;
+    ALTER TABLE journal DROP is_relayed, DROP origin, DROP week;
+    ALTER TABLE scrub_progress DROP after_seal; ALTER TABLE result_marks DROP week;
+    ALTER TABLE single_copies DROP results; ALTER TABLE project_queues DROP is_over_quota;
+    ALTER TABLE budget_groups DROP disk_quota, DROP credit_ceiling;
+    ALTER TABLE results DROP bytes, DROP is_late,
+      ADD FOREIGN KEY (manifest) REFERENCES journal (hash),
+      ADD FOREIGN KEY (receipt) REFERENCES journal (hash);
+    ALTER TABLE ledger ADD FOREIGN KEY (receipt) REFERENCES journal (hash);
+    ALTER TABLE teams ADD FOREIGN KEY (record) REFERENCES journal (hash);
+    ALTER TABLE project_notes ADD FOREIGN KEY (record) REFERENCES journal (hash);
+    ALTER TABLE units DROP previous_gen, ADD FOREIGN KEY (manifest) REFERENCES journal (hash);
+    ALTER TABLE units ADD previous_gen bigint GENERATED ALWAYS AS (nullif(gen - 1, -1)) STORED;
+    DELETE FROM schema_versions WHERE version = 17;"""
+
+UNDO_SCHEMA_16 = f"""{UNDO_SCHEMA_17}
+    DROP TABLE last_backup;
     DROP INDEX project_days_by_day, name_hosts_by_host, earnings_uncredited, names_by_id;
     CREATE INDEX members_by_first ON name_totals (team, first_at);
     CREATE INDEX members_by_last ON name_totals (team, last_at);

@@ -1,4 +1,4 @@
-#include "work_server/validation/result_checker.hpp"
+#include "work_server/checking/result_checker.hpp"
 
 namespace foldpost {
 namespace {
@@ -14,29 +14,20 @@ bool crashed(const os::Exit& exit) {
 
 }  // namespace
 
-std::expected<Checked, std::string> ResultChecker::examine(const Case& asked,
-                                                           const std::stop_token& stop) {
-  const auto& [result, inputs, run, skip, waited] = asked;
-  const Ticket& ticket = *result.ticket;
-  const Manifest& manifest = *result.manifest;
-  if (folder_.settings.store) drop_copies_but(inputs);
-  const auto lend = [&](const std::vector<FileRef>& files) {
-    NamedFiles lent;
-    for (const FileRef& file : files) lent[file.name] = blobs_.lend(file.sha256, copies_.path());
-    return lent;
-  };
-  const CheckJob job{.unit = ticket.unit,
-                     .run = run,
-                     .steps = manifest.steps,
-                     .energies = manifest.energies.value_or(Energies()),
-                     .inputs = lend(inputs),
-                     .system = require_file(inputs, file_name::kSystem).sha256,
-                     .result = lend(result.files()),
-                     .skip = skip};
-  const Duration limit = kLeastTimeToCheck + (total_size(manifest.files) / kMiB * 1s);
+CheckAnswer ResultChecker::examine(const CheckOrder& order, const std::stop_token& stop) try {
+  drop_copies_but(order.inputs);
+  CheckJob job = order.job;
+  for (const FileRef& file : order.inputs)
+    job.inputs[file.name] = source_.lend(file, copies_.path(), stop);
+  for (const FileRef& file : order.result)
+    job.result[file.name] = source_.lend(file, copies_.path(), stop);
+  const Duration limit = kLeastTimeToCheck + (total_size(order.result) / kMiB * 1s);
   std::string fault;
   try {
-    return ask(job, {.set_up = limit + std::min(waited, kMostAddedTime), .work = limit}, stop);
+    return {
+        .lease = order.lease,
+        .passed = ask(
+            job, {.set_up = limit + std::min(order.waited, kMostAddedTime), .work = limit}, stop)};
   } catch (const BadInput& bad) {
     fault = bad.what();
   } catch (const CoreDied& death) {
@@ -44,12 +35,16 @@ std::expected<Checked, std::string> ResultChecker::examine(const Case& asked,
     fault = "its files crash the program that reads them";
   }
   // The volunteer is not to blame for what our disk has done.
-  for (const auto& files : {result.files(), inputs}) {
+  for (const auto& [files, paths] :
+       {std::tie(order.result, job.result), std::tie(order.inputs, job.inputs)}) {
     for (const FileRef& file : files) {
-      if (const auto damage = blobs_.find_damage(file)) throw Error("{}", *damage);
+      if (sha256_of_file(os::ReadableFile(paths.at(file.name))) != file.sha256)
+        throw Error("the {} file {} is damaged", file.name, paths.at(file.name));
     }
   }
-  return std::unexpected(fault);
+  return {.lease = order.lease, .invalid = fault};
+} catch (const std::exception& failure) {
+  return {.lease = order.lease, .trouble = failure.what()};
 }
 
 void ResultChecker::drop_copies_but(const std::vector<FileRef>& needed) const {
@@ -83,7 +78,7 @@ Checked ResultChecker::ask(const CheckJob& job, const StandingCore::Patience& pa
 void ResultChecker::launch(const std::stop_token& stop) {
   CoreSetup setup{.sandbox = {.level = folder_.settings.sandbox, .readable = {copies_.path()}},
                   .threads = 1};
-  if (!folder_.settings.store) setup.sandbox.readable.push_back(folder_.blobs());
+  if (fs::exists(folder_.blobs())) setup.sandbox.readable.push_back(folder_.blobs());
   try {
     core_ = std::make_unique<StandingCore>(CheckerJob::kName, setup, stop);
   } catch (const Error& failure) {

@@ -1,0 +1,1 @@
+foldpost_library(history peers store)

@@ -1,0 +1,1 @@
+foldpost_library(pruning healing monitoring)
