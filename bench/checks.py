@@ -63,7 +63,11 @@ def compare_costs(job: Figures, baseline: Path, rounds: int) -> Figures:
         for kind, its in jobs.items():
             pairs = [(now(its, 2), before(its, 2)) for _ in range(rounds)]
             ours, theirs = (statistics.median(each) for each in zip(*pairs, strict=True))
-            figures |= {f"{kind}cpu_ms": ours, f"{kind}baseline_cpu_ms": theirs, f"{kind}cpu_ratio": ours / theirs}
+            figures |= {
+                f"{kind}cpu_ms": ours,
+                f"{kind}baseline_cpu_ms": theirs,
+                f"{kind}cpu_ratio": ours / theirs,
+            }
     return figures
 
 
@@ -87,10 +91,14 @@ def run(options: Options) -> Report:
         server = network.add("origin", "work")
         server.configure(max_newcomer_tickets=1000, first_tickets=1000)
         server.start()
-        honest = [each for its in try_honest(server, small, 3 * len(small)).values() for each in its]
+        honest = [
+            each for its in try_honest(server, small, 3 * len(small)).values() for each in its
+        ]
         forged = [
             each
-            for its in try_forged(server, {kind: small[kind] for kind in FORGED_KINDS if kind in small}).values()
+            for its in try_forged(
+                server, {kind: small[kind] for kind in FORGED_KINDS if kind in small}
+            ).values()
             for each in its
         ]
         print(f"Results of {atoms:,} atoms.", file=sys.stderr)
@@ -111,7 +119,10 @@ def run(options: Options) -> Report:
         **figures,
         "caught": sum(each["outcome"] == "invalid" for each in forged) / len(forged),
         "bad_results": len(forged),
-        "false_alarms": sum(each["outcome"] != "used" for each in honest) + clones + 2 * count - large_used,
+        "false_alarms": sum(each["outcome"] != "used" for each in honest)
+        + clones
+        + 2 * count
+        - large_used,
         "honest_results": len(honest) + clones + 2 * count,
     }
     targets = {

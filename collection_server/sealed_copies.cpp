@@ -1,6 +1,9 @@
 #include "collection_server/sealed_copies.hpp"
 
+#include <spdlog/spdlog.h>
+
 #include "common/delivery/second_copy.hpp"
+#include "common/net/http_error.hpp"
 #include "common/server/store/file_owners.hpp"
 #include "common/server/store/removed_projects.hpp"
 
@@ -85,9 +88,22 @@ bool SealedCopier::tend(Sql sql, const std::string& origin, Aim unless_spare,
   if (!due) return false;
   const auto& [position, state] = *due;
   const Aim aim = state == "spare" ? Aim::drop : unless_spare;
+  std::shared_ptr<const Segment> segment;
+  try {
+    segment = segments.open(
+        database.query_blocking([&](Transaction& tx) { return seals::get(tx, position).seal; }));
+  } catch (const HttpError& failure) {
+    spdlog::warn("cannot see to some old results' copies: {}", failure.what());
+    database.transact_blocking([&](Transaction& tx) {
+      tx.execute(
+          "UPDATE sealed_copies SET not_before = $2, state = replace(state, 'kept', 'wanted') "
+          "WHERE seal = $1",
+          position, now + 1h);
+    });
+    return true;
+  }
   CopyChanges changes;
   database.read_blocking([&](Transaction& tx) {
-    const auto segment = segments.open(seals::get(tx, position).seal);
     for (const auto& [id, its] : *segment) {
       const TicketHistory history = its.history();
       const auto held = sealed_files::held_by(tx, id, its.result_files());

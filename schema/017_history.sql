@@ -38,7 +38,8 @@ CREATE TABLE seals (
   other_endings int[],
   segment bytea NOT NULL,
   tickets bigint NOT NULL,
-  is_own boolean NOT NULL,
+  -- It is our own, and we had lost it. Recovery waits for its segment, for a day at most.
+  is_awaited boolean NOT NULL,
   -- It has been compared with our own records.
   is_checked boolean NOT NULL DEFAULT false,
   -- Null until sealed_earnings has its credits.
@@ -46,13 +47,16 @@ CREATE TABLE seals (
   is_pruned boolean NOT NULL DEFAULT false,
   -- What it took out of this server's counts.
   accepted bigint NOT NULL DEFAULT 0,
-  lost bigint NOT NULL DEFAULT 0
+  lost bigint NOT NULL DEFAULT 0,
+  -- Both are set while its segment cannot be had.
+  sought_since bigint,
+  not_before bigint NOT NULL DEFAULT 0
 );
 CREATE INDEX seals_by_id ON seals (week, last_id);
 CREATE INDEX seals_of_undated_ids ON seals (last_id) WHERE other_endings IS NOT NULL;
-CREATE INDEX seals_to_check ON seals (position) WHERE NOT is_checked;
+CREATE INDEX seals_to_check ON seals (not_before, position) WHERE NOT is_checked;
 CREATE INDEX seals_to_prune ON seals (week, position) WHERE NOT is_pruned;
-CREATE INDEX seals_returned ON seals (position) WHERE is_own AND NOT is_pruned;
+CREATE INDEX seals_returned ON seals (position) WHERE is_awaited AND NOT is_pruned;
 
 -- How far we have claimed the segments that fall to us, and which servers there were then.
 CREATE TABLE segment_progress (
@@ -156,9 +160,12 @@ CREATE FUNCTION has_units(its_project bytea) RETURNS boolean LANGUAGE sql STABLE
   RETURN EXISTS (SELECT FROM units WHERE project = its_project)
     OR EXISTS (SELECT FROM sealed_units WHERE project = its_project);
 
--- Null for the first unit, and for one that follows a sealed unit.
-ALTER TABLE units ALTER previous_gen DROP EXPRESSION,
-  ADD CONSTRAINT follows_last_gen CHECK (previous_gen = gen - 1);
+-- The unit before it has left this table, so only its place in sealed_units is known.
+ALTER TABLE units DROP previous_gen, ADD follows_sealed boolean NOT NULL DEFAULT false;
+ALTER TABLE units
+  ADD previous_gen bigint GENERATED ALWAYS AS (CASE WHEN gen > 0 AND NOT follows_sealed THEN gen - 1 END) STORED,
+  ADD FOREIGN KEY (project, run, clone, previous_gen, first_step, start_state)
+    REFERENCES units (project, run, clone, gen, end_step, end_state);
 
 -- A restored server issues nothing until it has read the segments that it had forgotten.
 CREATE OR REPLACE VIEW ready_trajectories AS
@@ -166,7 +173,7 @@ CREATE OR REPLACE VIEW ready_trajectories AS
   WHERE ticket IS NULL AND step < last_step AND NOT EXISTS (
     SELECT FROM returned_tickets WHERE (project, run, clone) = (this.project, this.run, this.clone) OFFSET 0)
   AND NOT EXISTS (SELECT FROM missing_files WHERE hash = this.head OFFSET 0)
-  AND NOT EXISTS (SELECT FROM seals WHERE is_own AND NOT is_pruned);
+  AND NOT EXISTS (SELECT FROM seals WHERE is_awaited AND NOT is_pruned);
 
 -- That of its ticket. Marks from before this version go with the first tickets to be sealed.
 ALTER TABLE result_marks ADD week bigint NOT NULL DEFAULT 0;
@@ -209,6 +216,9 @@ CREATE TABLE project_disk (
   project bytea PRIMARY KEY,
   bytes bigint NOT NULL
 );
+
+-- The most that a result of its largest run can take.
+ALTER TABLE project_costs ADD result_bytes bigint;
 
 -- Its group is at its disk quota.
 ALTER TABLE project_queues ADD is_over_quota boolean NOT NULL DEFAULT false;

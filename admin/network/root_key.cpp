@@ -1,6 +1,7 @@
 #include "admin/network/root_key.hpp"
 
 #include "admin/network/revision.hpp"
+#include "common/crypto/random.hpp"
 #include "common/os/clock.hpp"
 
 namespace foldpost {
@@ -73,6 +74,10 @@ void replace_root(const fs::path& network, RootReason reason,
                           .at = os::real_clock().now(),
                           .reason = reason};
   revision.draft().root_changes.push_back(Signed<RootChange>::sign(change, authority).envelope());
+  // A host fetches the directory only if its version is not the one that it has from the thief.
+  Random random = fresh_random();
+  if (reason != RootReason::planned)
+    revision.draft().version += std::uniform_int_distribution(1000, 1'000'000)(random);
   next.save(os::real_disk(), network / kNewRootKeyFile);
   revision.sign("The network has a new root key");
   read_root_key(network);

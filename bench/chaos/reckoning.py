@@ -89,7 +89,7 @@ def read_outcomes(network: Any) -> tuple[list[Acknowledged], int]:
         for file in client.folder.glob("receipts/*.json")
     ]
     answered = [
-        Acknowledged(*(wire.fields(each[part]) for part in ("ticket", "manifest", "receipt")))
+        Acknowledged(*(wire.named_fields(each[part]) for part in ("ticket", "manifest", "receipt")))
         for each in kept
         if "receipt" in each
     ]

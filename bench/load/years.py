@@ -72,7 +72,9 @@ def kill_if_pruning(server: Any, now_ms: int, size: Size) -> bool:
 
 
 def live_through_years(network: Any, size: Size) -> Figures:
-    origin, collector = (add_server(network, *each) for each in (("origin", "work"), ("collector", "collect")))
+    origin, collector = (
+        add_server(network, *each) for each in (("origin", "work"), ("collector", "collect"))
+    )
     witness = add_server(network, "witness", "work")
     for server in network.servers:
         server.stand_ins, server.clock = ["shifted-clock"], origin.clock
@@ -101,7 +103,10 @@ def live_through_years(network: Any, size: Size) -> Figures:
                 server.sql("VACUUM")
                 if day % size.days_in_year == 0:
                     sizes[server.name].append(number(server, TABLE_BYTES))
-                    print(f"Day {day}: {server.name} has {sizes[server.name][-1]:,} bytes.", file=sys.stderr)
+                    print(
+                        f"Day {day}: {server.name} has {sizes[server.name][-1]:,} bytes.",
+                        file=sys.stderr,
+                    )
     units = 3 * size.days_in_year * size.donors * UNITS_A_DAY
     newcomer = add_server(network, "newcomer", "work")
     newcomer.stand_ins, newcomer.clock = ["shifted-clock"], origin.clock
@@ -113,11 +118,17 @@ def live_through_years(network: Any, size: Size) -> Figures:
     truth = totals_of(witness)
     return {
         "db_growth": max(each[2] / each[0] for each in sizes.values()),
-        **{f"{name}_year_{year + 1}_bytes": its for name, each in sizes.items() for year, its in enumerate(each)},
+        **{
+            f"{name}_year_{year + 1}_bytes": its
+            for name, each in sizes.items()
+            for year, its in enumerate(each)
+        },
         "unpruned_bytes": number(witness, TABLE_BYTES),
         "kept_bytes_per_unit": max(each[2] - each[0] for each in sizes.values()) / (units * 2 / 3),
         "archive_bytes_per_unit": number(origin, SEGMENT_BYTES) / count_pruned(origin),
-        "totals_differ": sum(len(totals_of(each) ^ truth) for each in (origin, collector, newcomer)),
+        "totals_differ": sum(
+            len(totals_of(each) ^ truth) for each in (origin, collector, newcomer)
+        ),
         "totals_compared": len(truth),
         "units": units,
         "units_sealed": count_pruned(origin),
@@ -142,10 +153,16 @@ def count_copies(folder: Path, cycles: int) -> Figures:
         def settle() -> tuple[int, int]:
             for origin in origins:
                 origin.wait_for_copies()
-            wait_for(lambda: len({each.status()["records"] for each in network.servers}) == 1, "all to agree")
+            wait_for(
+                lambda: len({each.status()["records"] for each in network.servers}) == 1,
+                "all to agree",
+            )
             return (
                 sum(each.status()["records_received"] for each in network.servers),
-                sum(number(each, "SELECT count(*) FROM journal WHERE is_relayed") for each in network.servers),
+                sum(
+                    number(each, "SELECT count(*) FROM journal WHERE is_relayed")
+                    for each in network.servers
+                ),
             )
 
         before = settle()

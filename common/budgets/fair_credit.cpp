@@ -60,10 +60,16 @@ CreditTerms credit_terms(const ProjectSettings& project, std::int64_t atoms, con
 
 double multiple_of_fair_credit(const ProjectSettings& project, const RunFacts& run) {
   const ProjectSettings fair{.steps = project.steps, .fair_credit = true};
-  const auto base_of = [](const ProjectSettings& settings, std::int64_t atoms) {
-    return static_cast<double>(credit_terms(settings, atoms, {}, Processor::gpu, false).base);
+  const double seconds = static_cast<double>(project.steps) * usual_step_cost(run.atoms);
+  const auto multiple = [&](bool with_bonus) {
+    const auto pay_of = [&](const ProjectSettings& settings, std::int64_t atoms) {
+      return static_cast<double>(
+                 credit_terms(settings, atoms, {}, Processor::gpu, with_bonus).base) *
+             (with_bonus ? bonus_after(seconds, settings) : 1);
+    };
+    return pay_of(project, run.costed_atoms()) / pay_of(fair, run.atoms);
   };
-  return base_of(project, run.costed_atoms()) / base_of(fair, run.atoms) *
+  return std::max(multiple(false), multiple(true)) *
          std::max(project.bonus_cap / fair.bonus_cap, 1.0);
 }
 

@@ -19,7 +19,7 @@ CreditTerms credit_terms(const ProjectSettings& project, std::int64_t atoms, con
 
 /// The most that a key which is limited to a group may have a project pay, unless staff say more.
 inline constexpr double kUsualCreditCeiling = 10;
-/// What a run pays, over the fair credit for its atoms. A bonus above the usual cap counts too. Its
+/// What a run pays, over the fair credit for its atoms, with the bonus or without. Its
 /// `cost_atoms` are only its owner's word, so they add to what it pays, and not to what is fair.
 double multiple_of_fair_credit(const ProjectSettings& project, const RunFacts& run);
 

@@ -62,7 +62,8 @@ std::vector<Digest> needing_notes(Transaction& tx) {
       SELECT id, md5(concat(name, settings, (SELECT held FROM project_queues WHERE project = id)))
       FROM projects WHERE settings ->> 'debug' IS DISTINCT FROM 'true' AND id NOT IN (
         SELECT project FROM removed_projects JOIN project_notes USING (project) JOIN journal ON hash = record
-        WHERE convert_from(payload, 'UTF8')::json #>> '{details,stage}' = 'removed')
+        WHERE type = 'application/vnd.foldpost.project-note+json'
+        AND convert_from(payload, 'UTF8')::json #>> '{details,stage}' = 'removed')
       ORDER BY added_at DESC)sql");
 }
 

@@ -106,10 +106,10 @@ bool advance(Transaction& tx, const Ticket& ticket, const Signed<Manifest>& mani
           redraw_gen = redraw_gen + (redraw_gen = gen AND NOT $9)::int
         WHERE (project, run, clone, gen, head) = ($1, $2, $3, $4, $5) RETURNING project, run, clone)
       INSERT INTO units (project, run, clone, gen, ticket, manifest, first_step, end_step,
-        start_state, end_state, used_at, energy_checked, previous_gen)
-      SELECT project, run, clone, $4, $10, $11, $12, $6, $5, $7, $13, $14, CASE
-        WHEN NOT EXISTS (SELECT FROM sealed_units WHERE (project, run, clone) = ($1, $2, $3)) THEN nullif($4 - 1, -1)
-        WHEN sealed_ticket($1, $2, $3, $4 - 1) IS NULL THEN $4 - 1 END
+        start_state, end_state, used_at, energy_checked, follows_sealed)
+      SELECT project, run, clone, $4, $10, $11, $12, $6, $5, $7, $13, $14,
+        EXISTS (SELECT FROM sealed_units WHERE (project, run, clone) = ($1, $2, $3))
+          AND sealed_ticket($1, $2, $3, $4 - 1) IS NOT NULL
       FROM moved)sql",
                    unit.project, unit.run, unit.clone, unit.gen, start_of(ticket), end_step,
                    end.sha256, end.size, unit.draw_velocities_at.has_value(), ticket.id,
@@ -118,7 +118,7 @@ bool advance(Transaction& tx, const Ticket& ticket, const Signed<Manifest>& mani
 
 void seal(Transaction& tx, const std::vector<TicketId>& tickets) {
   tx.execute(R"sql(
-      UPDATE units SET previous_gen = NULL WHERE ctid = ANY (ARRAY(
+      UPDATE units SET follows_sealed = true WHERE ctid = ANY (ARRAY(
         SELECT (SELECT ctid FROM units WHERE (project, run, clone, gen) = (its.project, its.run, its.clone, its.gen + 1))
         FROM units AS its WHERE ticket = ANY (ARRAY(SELECT decode(json_array_elements_text($1), 'hex'))))))sql",
              tickets);

@@ -6,7 +6,6 @@
 #include "common/server/intake/record_signer.hpp"
 #include "common/server/intake/result_queue.hpp"
 #include "common/server/maintenance/own_files.hpp"
-#include "common/server/store/missing_files.hpp"
 #include "common/server/store/project_disk.hpp"
 #include "common/server/store/removed_projects.hpp"
 #include "common/server/store/sealed_files.hpp"
@@ -115,34 +114,60 @@ void Recovery::conclude(Transaction& tx, const Ticket& ticket, const TicketState
   }
 }
 
-void Recovery::recover_sealed(Transaction& tx, const TicketRecords& records) const {
+bool Recovery::has_sought_enough(const returned_tickets::Waiting& returned,
+                                 const Ticket& ticket) const {
+  // Hosts keep their results only in a network with a collector.
+  return clock.now() > returned.sought_since.value_or(clock.now()) + ticket.timeout ||
+         collectors_of(*self.directory.current(), self.name).empty();
+}
+
+void Recovery::recover_sealed(const returned_tickets::Waiting& returned,
+                              const TicketRecords& records, FileFetcher& fetcher) const {
   const Ticket ticket = records.ticket();
-  if (trajectory_edits::are_pending(tx, ticket.unit.project)) {
-    returned_tickets::put_off(tx, ticket.unit, clock.now() + 1s);
-    return;
-  }
-  const auto archived = result_queue::archived_files(tx, ticket.id);
-  returned_tickets::remove(tx, ticket.id);
-  result_queue::forget_archived(tx, {ticket.id});
   const TicketHistory history = records.history();
   const auto* verdict = history.verdict();
-  if (verdict == nullptr || verdict->record.outcome != Outcome::used) return;
-  const auto manifest = Signed<Manifest>::recall(
-      *std::ranges::find(records.records, verdict->record.manifest, &Envelope::hash));
-  if (!trajectories::advance(tx, ticket, manifest, verdict->record.judged_at,
-                             records.energy_checked))
-    return;
-  trajectories::seal(tx, {ticket.id});
-  if (ticket.unit.gen == 0) projects::note_first_pass(tx, ticket.unit.project);
-  std::vector<FileRef> files = manifest->files;
-  std::erase_if(files,
-                [&](const FileRef& file) { return std::ranges::contains(archived, file.name); });
-  sealed_files::add(tx, {std::from_range, files | std::views::transform([&](const FileRef& file) {
-                                            return sealed_files::Claim(file.sha256, ticket.id);
-                                          })});
-  project_disk::add(tx, ticket.unit.project, total_size(files));
-  missing_files::add(tx, files, clock.now());
-  spdlog::info("ticket {}: recovered {}", ticket.id, ticket.unit.describe());
+  std::optional<Signed<Manifest>> used;
+  std::vector<FileRef> files;
+  const bool has_edits_pending = database.read_blocking([&](Transaction& tx) {
+    const auto head = trajectories::head_of(tx, ticket.unit);
+    if (head && head->gen == ticket.unit.gen && verdict != nullptr &&
+        verdict->record.outcome == Outcome::used) {
+      used = Signed<Manifest>::recall(
+          *std::ranges::find(records.records, verdict->record.manifest, &Envelope::hash));
+      files = (*used)->files;
+      std::erase_if(files,
+                    [archived = result_queue::archived_files(tx, ticket.id)](const FileRef& file) {
+                      return std::ranges::contains(archived, file.name);
+                    });
+    }
+    return trajectory_edits::are_pending(tx, ticket.unit.project);
+  });
+  const BlobStore::Mark mark = blobs.mark();
+  const bool can_search = !has_edits_pending && !admission.disk_trouble();
+  const bool has_files = can_search && fetcher.fetch_all(files, peers.reached());
+  database.transact_blocking([&](Transaction& tx) {
+    if (!can_search || blobs.may_have_removed(files, mark) ||
+        (!has_files && !has_sought_enough(returned, ticket))) {
+      if (can_search) returned_tickets::note_failed_search(tx, ticket.id, clock.now());
+      returned_tickets::put_off(tx, ticket.unit, next_look(returned.returned_at, clock.now()));
+      return;
+    }
+    returned_tickets::remove(tx, ticket.id);
+    result_queue::forget_archived(tx, {ticket.id});
+    if (!has_files)
+      spdlog::warn("{}: its result's files are lost, so it will be run again", ticket.label());
+    if (!used || !has_files ||
+        !trajectories::advance(tx, ticket, *used, verdict->record.judged_at,
+                               records.energy_checked))
+      return;
+    trajectories::seal(tx, {ticket.id});
+    if (ticket.unit.gen == 0) projects::note_first_pass(tx, ticket.unit.project);
+    sealed_files::add(tx, {std::from_range, files | std::views::transform([&](const FileRef& file) {
+                                              return sealed_files::Claim(file.sha256, ticket.id);
+                                            })});
+    project_disk::add(tx, ticket.unit.project, total_size(files));
+    spdlog::info("ticket {}: recovered {}", ticket.id, ticket.unit.describe());
+  });
 }
 
 void Recovery::recover_ticket(const returned_tickets::Waiting& returned, FileFetcher& fetcher,
@@ -169,7 +194,7 @@ void Recovery::recover_ticket(const returned_tickets::Waiting& returned, FileFet
     return;
   }
   if (is_sealed) {
-    database.transact_blocking([&](Transaction& tx) { recover_sealed(tx, records); });
+    recover_sealed(returned, records, fetcher);
     return;
   }
   std::optional<OwnFiles> files(std::in_place, database, blobs, self.name, ticket.id);
@@ -185,9 +210,7 @@ void Recovery::recover_ticket(const returned_tickets::Waiting& returned, FileFet
     }
     has_searched_in_vain = !fetcher.fetch_all(before.to_fetch, holders);
     if (stop.stop_requested()) return;
-    // Hosts keep their results only in a network with a collector.
-    is_gone = clock.now() > returned.sought_since.value_or(clock.now()) + ticket.timeout ||
-              collectors_of(*self.directory.current(), self.name).empty();
+    is_gone = has_sought_enough(returned, ticket);
     files.emplace(database, blobs, self.name, ticket.id);
   }
   database.transact_blocking([&](Transaction& tx) {

@@ -26,8 +26,11 @@ struct Recovery {
 
  private:
   struct TicketState;
-  /// Its verdict is final, so its files are sought for as long as it takes.
-  void recover_sealed(Transaction& tx, const TicketRecords& records) const;
+  /// Nothing more is signed about it. If its files are gone, its unit is issued again.
+  void recover_sealed(const returned_tickets::Waiting& returned, const TicketRecords& records,
+                      FileFetcher& fetcher) const;
+  [[nodiscard]] bool has_sought_enough(const returned_tickets::Waiting& returned,
+                                       const Ticket& ticket) const;
 
   void replay_verdict(Transaction& tx, const Ticket& ticket, const TicketState& found,
                       const Verdict& verdict) const;

@@ -14,14 +14,17 @@ ProjectTerms load_terms(Transaction& tx, const ProjectId& id) {
     return terms;
   }
   least.transfer_bytes = least.disk_bytes = std::numeric_limits<std::int64_t>::max();
+  std::int64_t result_bytes = 0;
   for (const RunSpec& run : projects::runs(tx, id)) {
-    const auto needs = unit_needs(total_size(run.inputs), result_limits(terms.settings, run.facts));
+    const ResultLimits limits = result_limits(terms.settings, run.facts);
+    const auto needs = unit_needs(total_size(run.inputs), limits);
+    result_bytes = std::max(result_bytes, limits.max_bytes);
     terms.atoms = std::max(terms.atoms, run.facts.costed_atoms());
     least.transfer_bytes = std::min(least.transfer_bytes, needs.transfer_bytes);
     least.disk_bytes = std::min(least.disk_bytes, needs.disk_bytes);
   }
-  tx.execute("INSERT INTO project_costs VALUES ($1, $2, $3, $4, $5)", id, terms.atoms,
-             least.transfer_bytes, least.disk_bytes, terms.cost);
+  tx.execute("INSERT INTO project_costs VALUES ($1, $2, $3, $4, $5, $6)", id, terms.atoms,
+             least.transfer_bytes, least.disk_bytes, terms.cost, result_bytes);
   return terms;
 }
 

@@ -23,7 +23,7 @@ std::vector<ProjectUse> read_uses(Transaction& tx) {
       SELECT id, name, settings ->> 'budget',
         coalesce((SELECT bytes FROM project_disk WHERE project = id), 0)
           + coalesce((SELECT bytes FROM project_inputs WHERE project = id), 0),
-        300 * (ready + out) + out * coalesce((SELECT transfer_bytes FROM project_costs WHERE project = id), 0)
+        300 * (ready + out) + out * coalesce((SELECT coalesce(result_bytes, transfer_bytes) FROM project_costs WHERE project = id), 0)
       FROM projects JOIN project_queues ON project = id
       WHERE id NOT IN (SELECT project FROM removed_projects) ORDER BY 4 DESC, name)sql");
 }

@@ -38,7 +38,7 @@ std::vector<CheckContext> read_check_contexts(Transaction& tx, const std::vector
       SELECT
         (SELECT true FROM returned_tickets
           WHERE (project, run, clone) = (decode(its.project, 'hex'), its.run, its.clone) LIMIT 1) IS NOT NULL
-          OR EXISTS (SELECT FROM seals WHERE is_own AND NOT is_pruned),
+          OR EXISTS (SELECT FROM seals WHERE is_awaited AND NOT is_pruned),
         (SELECT gen FROM trajectories
           WHERE (project, run, clone) = (decode(its.project, 'hex'), its.run, its.clone)),
         coalesce((SELECT passed FROM device_checks WHERE (host, device) = (decode(its.host, 'hex'), its.device)), 0),

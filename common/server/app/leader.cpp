@@ -22,13 +22,16 @@ namespace foldpost {
 namespace {
 
 /// Runs the SQL in schema/, and then the parts of a migration that SQL cannot do.
-void migrate(Transaction& tx, const Identity& self) {
+void migrate(Transaction& tx, const Identity& self, Journal& journal) {
   constexpr std::int64_t kFirstSchemaWithFileOwners = 3;
   constexpr std::int64_t kFirstSchemaWithTeams = 6;
-  constexpr std::int64_t kFirstSchemaWithSizes = 17;
+  constexpr std::int64_t kFirstSchemaWithSeals = 17;
   const std::int64_t found = prepare_database(tx, self.name, self.directory.network_key());
   if (found < kFirstSchemaWithFileOwners) result_queue::claim_all_files(tx);
-  if (found < kFirstSchemaWithSizes) result_queue::measure_all(tx);
+  if (found < kFirstSchemaWithSeals) {
+    result_queue::measure_all(tx);
+    journal.take_seals_and_erasures_again(tx);
+  }
   // Such a database has the teams' records that newer peers sent it, but no tables made of them.
   if (found < kFirstSchemaWithTeams) {
     for (const Envelope& record : journal_table::about_no_ticket(tx)) registers::take(tx, record);
@@ -44,7 +47,7 @@ Leader::Leader(const LeaderStart& start, OwnTickets* own_tickets, OwnChanges* ow
       journal(self.name, own_tickets, own_changes) {
   const std::optional<Term>& term = start_.term;
   database.transact_blocking([&](Transaction& tx) {
-    migrate(tx, self);
+    migrate(tx, self, journal);
     if (term) term->begin(tx);
     recall_clocks(tx, peers);
   });

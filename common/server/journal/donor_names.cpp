@@ -64,6 +64,14 @@ std::vector<DonorName> find(Transaction& tx, const std::vector<std::string>& ali
       aliases);
 }
 
+bool has_any_of(Transaction& tx, const PublicKey& donor) {
+  return tx.value<bool>("SELECT EXISTS (SELECT FROM donor_names WHERE donor = $1)", donor);
+}
+
+void note_renamed(Transaction& tx, const PublicKey& donor) {
+  tx.execute("INSERT INTO renamed_donors VALUES ($1)", donor);
+}
+
 void erase(Transaction& tx, const PublicKey& donor) {
   tx.execute("DELETE FROM donor_names WHERE donor = $1", donor);
 }

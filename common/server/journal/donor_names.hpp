@@ -20,6 +20,7 @@ std::optional<DonorName> brought_by(const Envelope& record);
 void attach(Transaction& tx, std::span<Envelope> records);
 /// Leaves out those that are unknown.
 std::vector<DonorName> find(Transaction& tx, const std::vector<std::string>& aliases);
+bool has_any_of(Transaction& tx, const PublicKey& donor);
 void erase(Transaction& tx, const PublicKey& donor);
 
 /// As their donors gave them. One that is erased or unknown is kHiddenName.
@@ -29,5 +30,6 @@ std::string resolve(Transaction& tx, const PublicKey& donor, const std::string& 
 /// Donors whose names have come later than their credit.
 std::vector<PublicKey> renamed(Transaction& tx);
 std::vector<PublicKey> take_renamed(Transaction& tx);
+void note_renamed(Transaction& tx, const PublicKey& donor);
 
 }  // namespace foldpost::donor_names

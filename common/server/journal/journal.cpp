@@ -15,7 +15,7 @@ bool Journal::append(Transaction& tx, const Envelope& record, Source source) {
   if (!id) {
     if (journal_table::contains(tx, record.hash())) return false;
     insert(tx, entry);
-    take_record_of_no_ticket(tx, record);
+    take_record_of_no_ticket(tx, record, end(tx));
     return true;
   }
   Known& known = about(tx, *id);
@@ -33,17 +33,29 @@ bool Journal::append(Transaction& tx, const Envelope& record, Source source) {
   return true;
 }
 
-void Journal::take_record_of_no_ticket(Transaction& tx, const Envelope& record) {
+void Journal::take_record_of_no_ticket(Transaction& tx, const Envelope& record,
+                                       std::int64_t position) {
   registers::take(tx, record);
   if (record.holds<Seal>()) {
     const auto seal = record.peek<Seal>();
-    seals::add(tx, end(tx), seal, seal.origin == server_);
+    seals::add(tx, position, seal, seal.origin == server_);
     last_sealed_week_ = std::max(seals::last_week(tx), last_sealed_week_.value_or(0));
   }
   if (own_changes_ == nullptr) return;
   if (record.holds<Erase>()) own_changes_->take_erasure(tx, record.peek<Erase>().donor);
   if (record.holds<ChangeHeading>() && record.peek<ChangeHeading>().origin == server_)
     own_changes_->take_returned_change(tx, record);
+}
+
+void Journal::take_seals_and_erasures_again(Transaction& tx) {
+  for (const std::string_view kind : {Seal::kRecord, Erase::kRecord}) {
+    for (const std::int64_t position :
+         journal_table::positions_of(tx, Envelope::payload_type(kind))) {
+      const Envelope record = journal_table::at(tx, position);
+      take_record_of_no_ticket(tx, record, position);
+      if (record.holds<Erase>()) donor_names::note_renamed(tx, record.peek<Erase>().donor);
+    }
+  }
 }
 
 void Journal::append_issued(Transaction& tx, const Signed<Ticket>& ticket) {

@@ -54,6 +54,9 @@ class Journal {
   void remove(Transaction& tx, const std::vector<TicketId>& tickets);
   /// A seal is final, so nothing more is taken about its tickets.
   bool is_sealed(Transaction& tx, const Ticket& ticket);
+  /// Completes the migration to schema 17. Newer peers may have sent records that meant nothing
+  /// then.
+  void take_seals_and_erasures_again(Transaction& tx);
   /// The position of its last entry.
   std::int64_t end(Transaction& tx);
   /// Raised after each commit that appended.
@@ -81,7 +84,7 @@ class Journal {
   Known& about(Transaction& tx, const TicketId& id);
   /// Fills in its cursor and its hash.
   void insert(Transaction& tx, journal_table::Entry entry, const Ticket* issued = nullptr);
-  void take_record_of_no_ticket(Transaction& tx, const Envelope& record);
+  void take_record_of_no_ticket(Transaction& tx, const Envelope& record, std::int64_t position);
   void tell_origin(Transaction& tx, const Envelope& record, const Known& known);
 
   std::string server_;

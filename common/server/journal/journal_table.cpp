@@ -128,6 +128,11 @@ Envelope at(Transaction& tx, std::int64_t position) {
       .at(0);
 }
 
+std::vector<std::int64_t> positions_of(Transaction& tx, const std::string& type) {
+  return tx.column<std::int64_t>(
+      "SELECT position FROM journal WHERE ticket IS NULL AND type = $1 ORDER BY position", type);
+}
+
 std::optional<Envelope> ticket(Transaction& tx, const TicketId& id) {
   return tx.row_as<Envelope>(
       "SELECT type, payload, signer, signature FROM journal"

@@ -32,6 +32,8 @@ std::set<Hash> those_held(Transaction& tx, const std::vector<Hash>& records);
 /// Throws if it is missing.
 Envelope get(Transaction& tx, const Hash& record);
 Envelope at(Transaction& tx, std::int64_t position);
+/// For a type that is about no ticket.
+std::vector<std::int64_t> positions_of(Transaction& tx, const std::string& type);
 std::optional<Envelope> ticket(Transaction& tx, const TicketId& id);
 /// For one that another table names.
 Envelope require_ticket(Transaction& tx, const TicketId& id);

@@ -14,7 +14,7 @@ std::optional<Waiting> next(Transaction& tx, Time now) {
       WHERE not_before <= $1 AND NOT EXISTS (
         SELECT FROM returned_tickets
         WHERE (project, run, clone) = (this.project, this.run, this.clone) AND gen < this.gen)
-      AND NOT EXISTS (SELECT FROM seals WHERE is_own AND NOT is_pruned)
+      AND NOT EXISTS (SELECT FROM seals WHERE is_awaited AND NOT is_pruned)
       ORDER BY not_before, project, run, clone, gen LIMIT 1)sql",
                             now);
 }
@@ -42,14 +42,14 @@ bool has(Transaction& tx, const TicketId& ticket) {
 bool hold_trajectory(Transaction& tx, const Unit& unit) {
   return tx.value<bool>(
       "SELECT EXISTS (SELECT FROM returned_tickets WHERE (project, run, clone) = ($1, $2, $3))"
-      " OR EXISTS (SELECT FROM seals WHERE is_own AND NOT is_pruned)",
+      " OR EXISTS (SELECT FROM seals WHERE is_awaited AND NOT is_pruned)",
       unit.project, unit.run, unit.clone);
 }
 
 bool any_untried(Transaction& tx) {
   return tx.value<bool>(
       "SELECT EXISTS (SELECT FROM returned_tickets WHERE not_before = 0)"
-      " OR EXISTS (SELECT FROM seals WHERE is_own AND NOT is_pruned)");
+      " OR EXISTS (SELECT FROM seals WHERE is_awaited AND NOT is_pruned)");
 }
 
 bool any_since(Transaction& tx, Time moment) {
@@ -60,7 +60,7 @@ bool any_since(Transaction& tx, Time moment) {
 std::int64_t count(Transaction& tx) {
   return tx.value<std::int64_t>(
       "SELECT (SELECT count(*) FROM returned_tickets) + coalesce(sum(tickets), 0)"
-      " FROM seals WHERE is_own AND NOT is_pruned");
+      " FROM seals WHERE is_awaited AND NOT is_pruned");
 }
 
 }  // namespace foldpost::returned_tickets

@@ -67,14 +67,26 @@ std::vector<Listed> that_may_hold(Transaction& tx, const TicketId& id) {
                     id, week_in(id));
 }
 
-std::optional<Listed> next_due(Transaction& tx, Week last_to_prune) {
+std::optional<Listed> next_due(Transaction& tx, Week last_to_prune, Time now) {
   return tx
       .find<std::int64_t>(R"sql(
-      (SELECT position FROM seals WHERE NOT is_checked ORDER BY position LIMIT 1)
-      UNION ALL (SELECT position FROM seals WHERE NOT is_pruned AND week <= $1 ORDER BY week, position LIMIT 1)
+      (SELECT position FROM seals WHERE NOT is_checked AND not_before <= $2 ORDER BY not_before, position LIMIT 1)
+      UNION ALL (SELECT position FROM seals WHERE NOT is_pruned AND week <= $1 AND not_before <= $2
+        ORDER BY week, position LIMIT 1)
       LIMIT 1)sql",
-                          last_to_prune)
+                          last_to_prune, now)
       .transform(std::bind_front(get, std::ref(tx)));
+}
+
+void put_off(Transaction& tx, std::int64_t position, Time now) {
+  constexpr Duration kLongestAwaited = 24h;
+  const auto since = tx.value<Time>(
+      "SELECT coalesce(sought_since, $2) FROM seals WHERE position = $1", position, now);
+  tx.execute(
+      "UPDATE seals SET sought_since = $2, not_before = $3, is_awaited = is_awaited AND $4 WHERE "
+      "position = $1",
+      position, since, now + std::clamp<Duration>((now - since) / 4, 1s, 1h),
+      now - since < kLongestAwaited);
 }
 
 std::vector<Listed> after(Transaction& tx, std::int64_t position) {

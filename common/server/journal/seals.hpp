@@ -41,7 +41,9 @@ inline std::vector<Listed> covering(Transaction& tx, const Ticket& ticket) {
 /// About one for each origin, as an id does not say whose it is.
 std::vector<Listed> that_may_hold(Transaction& tx, const TicketId& id);
 /// One that has yet to be compared with our records or, failing that, to be pruned.
-std::optional<Listed> next_due(Transaction& tx, Week last_to_prune);
+std::optional<Listed> next_due(Transaction& tx, Week last_to_prune, Time now);
+/// Lets the others go first.
+void put_off(Transaction& tx, std::int64_t position, Time now);
 /// The next hundred.
 std::vector<Listed> after(Transaction& tx, std::int64_t position);
 /// The next of those whose segments or results this server has.

@@ -27,6 +27,7 @@ constexpr std::array kWordings{
     Wording("The clock of {} is over a minute from another server's.", "clocks-that-disagree"),
     Wording("The project {} is held, as its units keep failing.", "a-held-project"),
     Wording("{} is due for a backup.", "an-old-backup"),
+    Wording("{} is late in sealing its old records.", "records-that-are-not-sealed"),
     Wording("{} has a warning that only staff can read.", "another-warning")};
 
 Ailment ailment_of(Trouble trouble) {
@@ -51,6 +52,8 @@ Ailment ailment_of(Trouble trouble) {
       return Ailment::one_copy;
     case Trouble::old_backup:
       return Ailment::old_backup;
+    case Trouble::unsealed:
+      return Ailment::unsealed;
     // A hoarder is not told that it has been noticed.
     default:
       return Ailment::other;

@@ -22,6 +22,7 @@ enum class Ailment : std::uint8_t {
   clock,
   held_project,
   old_backup,
+  unsealed,
   other
 };
 

@@ -49,7 +49,7 @@ void Follower::follow(const std::stop_token& stop, const std::string& peer) cons
     const auto seen = peers.came_back(peer).mark();
     try {
       if (!taker) {
-        prepare(link);
+        prepare(link, stop);
         taker.emplace(parts, peer);
       }
       const JournalQuery query = taker->next_query();

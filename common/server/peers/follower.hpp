@@ -14,7 +14,7 @@ struct Follower {
 
   PageTaker::Parts parts;
   /// Called before the first page from each peer.
-  std::function<void(ServerLink&)> prepare;
+  std::function<void(ServerLink&, const std::stop_token&)> prepare;
 
  private:
   /// Looks from `page` on for records that we signed, which is far quicker than taking them all.

@@ -35,6 +35,18 @@ std::vector<TicketId> tickets_of(std::span<const Envelope> records) {
   return ids;
 }
 
+/// A record that fails stops the whole page, as the fault may be only that our directory is old.
+/// But after a leak of the root key, a peer may have records of servers that the thief had added.
+bool is_sound(const Envelope& record, const Ticket* ticket,
+              const Signed<Directory>& directory) try {
+  check_record(record, ticket, *directory);
+  return true;
+} catch (const BadInput& fault) {
+  if (RootHistory(directory).recoveries == 0) throw;
+  spdlog::warn("leaving out the record {}: {}", record.hash(), fault.what());
+  return false;
+}
+
 /// Of a receipt, a verdict, a refusal or a loss.
 struct AboutManifest {
   std::optional<Hash> manifest;
@@ -99,8 +111,6 @@ PageTaker::Holdings PageTaker::read_holdings(Transaction& tx) const {
   return held;
 }
 
-// A record that fails stops the whole page. Skipping it would lose it for good if the fault is only
-// that our directory is old.
 PageTaker::Verified PageTaker::verify(Holdings& held) {
   const auto directory = parts_.self.directory.current();
   Verified verified;
@@ -124,7 +134,8 @@ PageTaker::Verified PageTaker::verify(Holdings& held) {
         continue;
       }
       const auto ticket = id ? held.tickets.find(*id) : held.tickets.end();
-      check_record(record, ticket != held.tickets.end() ? &ticket->second : nullptr, *directory);
+      if (!is_sound(record, ticket != held.tickets.end() ? &ticket->second : nullptr, directory))
+        continue;
       if (id && record.holds<Ticket>()) held.tickets.try_emplace(*id, record.peek<Ticket>());
       verified.records.push_back(std::move(record));
     }

@@ -4,6 +4,7 @@
 
 #include "common/server/intake/result_queue.hpp"
 #include "common/server/journal/donor_names.hpp"
+#include "common/server/journal/registers.hpp"
 #include "common/server/stats/tallies.hpp"
 #include "common/server/store/file_owners.hpp"
 
@@ -51,38 +52,32 @@ Segment Pruner::read_segment(const seals::Listed& listed) const {
   for (const seals::Listed& other : database.read_blocking([&](Transaction& tx) {
          return seals::overlapping(tx, seal.origin, seal.week, seal.first, seal.last);
        })) {
-    if (other.is_pruned)
-      segment.erase(segment.lower_bound(other.seal.first), segment.upper_bound(other.seal.last));
+    if (!other.is_pruned) continue;
+    for (const TicketId& id : ids_of(*segments.open(other.seal))) segment.erase(id);
   }
   return segment;
 }
 
-void Pruner::fetch_names(const Segment& segment, const std::stop_token& stop) const {
-  std::set<std::string> lacking;
-  for (const TicketRecords& its : std::views::values(segment)) lacking.insert(its.ticket().name);
-  const auto keep_unknown = [&](Transaction& tx) {
-    for (const DonorName& known : donor_names::find(tx, {std::from_range, lacking}))
-      lacking.erase(known.alias());
-  };
-  std::erase_if(lacking, std::not_fn(is_alias));
-  database.query_blocking(keep_unknown);
-  const auto sources = peers.reached();
-  if (!lacking.empty() && sources.empty() && !self.active_peers().empty())
-    throw Error("no server is up that could give the names of their donors");
-  for (const std::string& source : sources) {
-    if (lacking.empty()) return;
-    try {
-      const auto found =
-          self.link_to(source, stop)
-              .post<NameList>(route::kNames, NameQuery{.aliases = {std::from_range, lacking}},
-                              kMiB);
-      database.transact_blocking([&](Transaction& tx) {
-        donor_names::add(tx, found.names);
-        keep_unknown(tx);
-      });
-    } catch (const HttpError& reply) {
-      if (reply.status != Status::not_found) throw;
-    }
+void Pruner::fetch_names(const Seal& seal, const Segment& segment,
+                         const std::stop_token& stop) const {
+  std::map<std::string, PublicKey> lacking;
+  for (const TicketRecords& its : std::views::values(segment)) {
+    if (const Ticket ticket = its.ticket(); is_alias(ticket.name))
+      lacking[ticket.name] = ticket.donor;
+  }
+  const auto aliases = [&] { return std::vector(std::from_range, std::views::keys(lacking)); };
+  database.query_blocking([&](Transaction& tx) {
+    for (const DonorName& known : donor_names::find(tx, aliases())) lacking.erase(known.alias());
+    std::erase_if(lacking,
+                  [&](const auto& each) { return registers::flags(tx, each.second).is_erased(); });
+  });
+  // If one of them is down, the seal waits: its credit would otherwise be Anonymous for good.
+  for (const std::string& keeper : segment_keepers(*self.directory.current(), seal.origin)) {
+    if (lacking.empty() || keeper == self.name) continue;
+    const auto found = self.link_to(keeper, stop)
+                           .post<NameList>(route::kNames, NameQuery{.aliases = aliases()}, kMiB);
+    database.transact_blocking([&](Transaction& tx) { donor_names::add(tx, found.names); });
+    for (const DonorName& name : found.names) lacking.erase(name.alias());
   }
 }
 
@@ -90,7 +85,7 @@ bool Pruner::take_next_seal(const std::stop_token& stop) const {
   const Week last_to_prune = last_week_before(clock.now(), history);
   Segment local;
   const auto listed = database.read_blocking([&](Transaction& tx) -> std::optional<seals::Listed> {
-    auto due = seals::next_due(tx, last_to_prune);
+    auto due = seals::next_due(tx, last_to_prune, clock.now());
     if (!due || !role.has_read_to(tx, due->position)) return std::nullopt;
     const Seal& seal = due->seal;
     local = journal_table::about_each(
@@ -106,8 +101,15 @@ bool Pruner::take_next_seal(const std::stop_token& stop) const {
     database.transact_blocking([&](Transaction& tx) { seals::note_checked(tx, listed->position); });
     return true;
   }
-  const Segment from_segment = agrees ? Segment() : read_segment(*listed);
-  if (!agrees && !listed->points) fetch_names(from_segment, stop);
+  Segment from_segment;
+  try {
+    if (!agrees) from_segment = read_segment(*listed);
+    if (!agrees && !listed->points) fetch_names(seal, from_segment, stop);
+  } catch (const Error&) {
+    database.transact_blocking(
+        [&](Transaction& tx) { seals::put_off(tx, listed->position, clock.now()); });
+    throw;
+  }
   database.transact_blocking([&](Transaction& tx) {
     // After a failover, our database may be an older one.
     const seals::Listed now = seals::get(tx, listed->position);
@@ -151,7 +153,6 @@ void Pruner::run(const std::stop_token& stop) const {
     try {
       if (claim_segments() || (peers.agree_that_we_lack_nothing() && take_next_seal(stop)))
         continue;
-      trouble.clear();
     } catch (const std::exception& failure) {
       if (std::exchange(trouble, failure.what()) != failure.what() && !stop.stop_requested())
         spdlog::warn("cannot prune old records yet: {}", trouble);

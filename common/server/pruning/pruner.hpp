@@ -41,7 +41,7 @@ struct Pruner {
   /// Without any ticket that another seal has already brought.
   [[nodiscard]] Segment read_segment(const seals::Listed& listed) const;
   /// A segment has only aliases.
-  void fetch_names(const Segment& segment, const std::stop_token& stop) const;
+  void fetch_names(const Seal& seal, const Segment& segment, const std::stop_token& stop) const;
 };
 
 }  // namespace foldpost

@@ -15,6 +15,8 @@ namespace foldpost {
 namespace {
 
 constexpr std::int64_t kMaxPartBytes = 256 * kMiB;
+/// A peer sends nothing until it has made the whole.
+constexpr Duration kTimeToMakeSnapshot = 12h;
 
 struct CountedSeal {
   Envelope record;
@@ -84,29 +86,36 @@ std::int64_t SnapshotTaker::take(Transaction& tx, const fs::path& file) const {
   return seals;
 }
 
-void SnapshotTaker::take_if_new(ServerLink& peer) {
+void SnapshotTaker::take_if_new(ServerLink& peer, const std::stop_token& stop) {
   if (database_.query_blocking(journal_table::size) > 0) return;
-  // A peer that is down must not hold up the others, so it is asked before the lock is taken.
-  const os::ScratchFolder scratch(scratch_);
-  const fs::path path = scratch.path() / "snapshot";
+  // A peer that is down must not hold up the others, so it is tried before the lock is taken.
   peer.send({.target = route::kDirectory, .max_reply_bytes = kMaxDirectoryBytes});
   const std::scoped_lock lock(mutex_);
   if (database_.query_blocking(journal_table::size) > 0) return;
+  const os::ScratchFolder scratch(scratch_);
+  const fs::path path = scratch.path() / "snapshot";
   try {
     const auto file = disk_.open(path, os::Readers::owner);
-    peer.send({.target = route::kSnapshot,
+    ServerLink({.key = self_.key,
+                .directory = self_.directory,
+                .options = {.stall_limit = kTimeToMakeSnapshot}},
+               peer.server(), stop)
+        .send({.target = route::kSnapshot,
                .sink = [&](std::string_view bytes) { file->append(bytes); },
                .max_reply_bytes = std::numeric_limits<std::int64_t>::max()});
+    if (os::size_or_zero(path) == 0) return;
+    const auto seals = database_.transact_blocking(
+        [&](Transaction& tx) { return journal_table::size(tx) == 0 ? take(tx, path) : 0; });
+    if (seals > 0)
+      spdlog::info("started from a snapshot of {}, with {}", peer.server(),
+                   count_of(seals, "seal"));
   } catch (const HttpError& reply) {
     // An earlier release has pruned nothing.
     if (reply.status != Status::not_found) throw;
-    return;
+  } catch (const BadInput& fault) {
+    spdlog::warn("cannot use the snapshot of {}, so its segments will be read: {}", peer.server(),
+                 fault.what());
   }
-  if (os::size_or_zero(path) == 0) return;
-  const auto seals = database_.transact_blocking(
-      [&](Transaction& tx) { return journal_table::size(tx) == 0 ? take(tx, path) : 0; });
-  if (seals > 0)
-    spdlog::info("started from a snapshot of {}, with {}", peer.server(), count_of(seals, "seal"));
 }
 
 }  // namespace foldpost

@@ -28,7 +28,7 @@ class SnapshotTaker {
         scratch_(std::move(scratch)) {}
 
   /// Blocks.
-  void take_if_new(ServerLink& peer);
+  void take_if_new(ServerLink& peer, const std::stop_token& stop);
 
  private:
   /// Gives the number of seals.

@@ -1,5 +1,6 @@
 #include <spdlog/spdlog.h>
 
+#include "common/server/journal/donor_names.hpp"
 #include "common/server/journal/ledger_tables.hpp"
 #include "common/server/journal/registers.hpp"
 #include "common/server/routes/routes.hpp"
@@ -30,6 +31,7 @@ void DonorRoutes::take_change(Transaction& tx, const Request& request, const Env
     throw HttpError(Status::conflict, "this has just been changed by someone else: try again");
   }
   if (change.needs_staff && !has_returned_a_unit(tx, change.donor) &&
+      !donor_names::has_any_of(tx, change.donor) &&
       registers::teams_led_by(tx, change.donor).empty()) {
     throw HttpError(Status::not_found,
                     "no donor with the key {} has returned a unit or leads a team: "

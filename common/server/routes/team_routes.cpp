@@ -68,7 +68,10 @@ class TeamEdit {
     }
   }
 
-  Team write(const std::optional<Team>& before, std::int64_t number) {
+  Team write(std::optional<Team> before, std::int64_t number) {
+    // An earlier release has signed the name itself, which must not be signed again.
+    if (before && before->founder_name && registers::flags(tx_, before->founder).is_erased())
+      before->founder_name = kHiddenName;
     if (const auto& name = change_->name) require_free(*name, number);
     const auto team = Signed<Team>::sign(
         changed_team(before, number, change_, server_.self.name, server_.clock.now()),

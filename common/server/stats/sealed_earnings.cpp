@@ -106,8 +106,8 @@ std::vector<Earning> add_sealed(Transaction& tx, const std::vector<SealedCredits
           json_to_record(shown) AS now (name text, is_cancelled boolean)
       ), saved AS (
         INSERT INTO sealed_earnings AS old
-        SELECT key, id, decode(host, 'hex'), signed_name, team, decode(project, 'hex'), project_name, quarter, fate,
-          share, times, points, name, is_cancelled FROM given
+        SELECT key, id, decode(host, 'hex'), CASE WHEN is_erased(key) THEN name ELSE signed_name END, team,
+          decode(project, 'hex'), project_name, quarter, fate, share, times, points, name, is_cancelled FROM given
         ON CONFLICT (donor, id) DO UPDATE SET share = old.share + excluded.share,
           times = old.times || excluded.times, points = old.points || excluded.points
         RETURNING donor AS key, id, name, is_cancelled)

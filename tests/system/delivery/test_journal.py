@@ -6,7 +6,7 @@ import shutil
 
 from rig import wire
 from rig.host import Host
-from rig.processes import wait_for
+from rig.processes import frozen, wait_for
 from rig.stand_ins import Impostor
 
 
@@ -25,7 +25,24 @@ def test_a_record_that_reached_one_peer_reaches_all(network, argon, host):
     other.start()
     network.wait_for_stats([("ada", 1000, 1, 7)])
     other.verdict(result)
-    assert [ticket["id"] for ticket in other.records("ticket")] == [result.id]
+    assert other.records("ticket") == collector.records("ticket")
+    network.audit()
+
+
+def test_a_record_gets_round_a_server_that_goes_down_while_it_is_followed(network, argon, host):
+    origin, collector = network.add("origin", "work"), network.add("collector", "collect")
+    other = network.add("other", "work")
+    network.start(origin, collector, other)
+    origin.add_project(argon, clones=3)
+    host.complete(origin)
+    network.wait_for_stats([("ada", 1000, 1, 7)])
+    with frozen(other.process.pid):
+        for _ in range(2):
+            host.complete(origin, last := host.work(origin))
+        collector.verdict(last)
+        origin.kill()
+    network.wait_for_stats([("ada", 3000, 3, 7)])
+    other.verdict(last)
     network.audit()
 
 

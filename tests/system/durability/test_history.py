@@ -9,6 +9,7 @@ from rig.forgeries import FORGERIES
 from rig.history import count_pruned, number, pass_months, pruning_held_up, totals_of
 from rig.host import Host
 from rig.processes import DAY, run, wait_for
+from rig.schema import GIVE_NAMES_BACK, UNDO_SCHEMA_17
 
 
 class Past:
@@ -49,7 +50,9 @@ class Past:
             "tickets": [server.staff("ticket", each.id) for each in self.results],
             "donors": server.staff("donor", "find", "--name", "bo"),
             "status": [status.get(key) for key in ("accepted", "lost", "second_copies")],
-            "whereabouts": self.ada.call(server, "POST", "/v1/whereabouts", {"tickets": [self.used[0].id]}),
+            "whereabouts": self.ada.call(
+                server, "POST", "/v1/whereabouts", {"tickets": [self.used[0].id]}
+            ),
         }
 
 
@@ -147,14 +150,20 @@ def test_a_rebuilt_origin_gets_its_sealed_trajectories_back(past):
     past.seal()
     assert past.ada.complete(origin)["outcome"] == "used"
     origin.wait_for_copies()
-    heads, exported = origin.staff("project", "trajectories", "argon")["trajectories"], past.export()
+    heads, exported = (
+        origin.staff("project", "trajectories", "argon")["trajectories"],
+        past.export(),
+    )
     totals = totals_of(origin)
     origin.lose_disk()
     origin.rebuild(past.collector)
     origin.start()
     origin.wait_for_status(recovering=0, missing_files=0)
     assert origin.staff("project", "trajectories", "argon")["trajectories"] == heads
-    assert (past.export(), totals_of(origin)) == (exported, totals)
+    # Only a segment says whether a unit's energy was checked.
+    changed = {file.name for file, data in past.export().items() if data != exported[file]}
+    assert changed <= {"units.csv", ".progress.json"}
+    assert (past.export().keys(), totals_of(origin)) == (exported.keys(), totals)
     assert past.ada.complete(origin)["outcome"] == "used"
     past.network.audit()
 
@@ -187,7 +196,10 @@ def test_a_server_that_is_killed_while_it_prunes_loses_nothing(past):
             past.collector.staff("donor", "unhide" if days > 150 else "hide", past.bo.donor.public)
             wait_for(is_pruning, f"{server.name} to prune")
             server.kill()
-        wait_for(lambda server=server: not (server.folder / "postgres/postmaster.pid").exists(), "the end")
+        wait_for(
+            lambda server=server: not (server.folder / "postgres/postmaster.pid").exists(),
+            "the end",
+        )
         server.start()
         wait_for(lambda server=server: count_pruned(server) == 7, f"{server.name} to prune")
     assert totals_of(past.origin) == totals_of(past.collector) == totals
@@ -253,3 +265,35 @@ def test_the_audit_tells_a_lost_record_from_a_pruned_one(past):
     past.origin.sql("DELETE FROM journal WHERE position = 1")
     problems = str(past.origin.audit()["problems"])
     assert "have been pruned" in problems and "the sealed credits are not" in problems
+
+
+def test_a_rebuilt_origin_runs_again_the_sealed_units_whose_files_are_gone(past):
+    origin, network = past.origin, past.network
+    past.seal()
+    past.collector.blob(wire.sha256(past.used[-1].files["state"])).unlink()
+    origin.lose_disk()
+    origin.rebuild(past.collector)
+    origin.start()
+    pass_months(network, 123)
+    origin.wait_for_log("so it will be run again")
+    assert origin.project()["units_used"] == 3
+    for _ in range(5):
+        assert past.ada.complete(origin)["outcome"] == "used"
+    assert origin.project()["complete"] and origin.audit()["problems"] == []
+
+
+def test_a_seal_and_an_erasure_that_came_before_an_upgrade_take_effect_after_it(past):
+    origin, collector = past.origin, past.collector
+    collector.configure(history_days=1000)
+    past.seal(origin)
+    origin.staff("donor", "erase", past.bo.donor.public)
+    wait_for(lambda: totals_of(collector) == totals_of(origin), "the erasure")
+    collector.stop()
+    with collector.postgres_alone():
+        assert collector.sql(UNDO_SCHEMA_17 + "DELETE FROM donor_flags").returncode == 0
+    collector.configure(history_days=90)
+    collector.start()
+    collector.sql(GIVE_NAMES_BACK)
+    wait_for(lambda: count_pruned(collector) == 7, "the collector to prune")
+    assert totals_of(collector) == totals_of(origin)
+    past.network.audit()

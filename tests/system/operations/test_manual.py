@@ -42,7 +42,7 @@ def test_every_link_and_runbook_leads_somewhere():
 
 
 def test_the_manual_has_every_option_of_the_commands_and_no_other():
-    real = options_of("foldpost") | options_of("foldpost-client")
+    real = set().union(*map(options_of, ("foldpost", "foldpost-client", "foldpost-work")))
     pages = [page for page in PAGES if page.parent.name in ("volunteers", "scientists", "staff")]
     written = set(re.findall(r"(?<![\w-])--[a-z][a-z-]+", text_of(*pages)))
     of_other_programs = {

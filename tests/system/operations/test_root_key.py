@@ -28,7 +28,9 @@ def test_servers_clients_and_staff_follow_a_new_root_key(pair, argon, tmp_path, 
     replace = ("foldpost", "network", "replace-root", network.root, "--reason", reason)
     if reason != "planned":
         assert "--recovery-key" in error_of(*replace)
-        assert "is not this network's" in error_of(*replace, "--recovery-key", origin.folder / "server.key")
+        assert "is not this network's" in error_of(
+            *replace, "--recovery-key", origin.folder / "server.key"
+        )
     run(*replace, *(["--recovery-key", recovery] if reason != "planned" else []))
     network.publish()
 
@@ -44,22 +46,32 @@ def test_servers_clients_and_staff_follow_a_new_root_key(pair, argon, tmp_path, 
     network.describe(title="Renamed")
 
 
-def test_the_recovery_key_outranks_a_thief_who_has_replaced_the_root_key(alone, tmp_path):
+@pytest.mark.parametrize("more_versions", [0, 2_000_000])
+def test_the_recovery_key_outranks_a_thief_who_has_replaced_the_root_key(
+    alone, argon, tmp_path, more_versions
+):
     network = alone.network
+    alone.add_project(argon)
+    client = network.client()
     thief = tmp_path / "thief"
     thief.mkdir()
     for name in ("root.key", "directory.json"):
         shutil.copy(network.root / name, thief)
     assert "has a recovery key already" in error_of("foldpost", "network", "recovery-key", thief)
     run("foldpost", "network", "replace-root", thief, "--reason", "planned")
-    for title in ("one", "two", "three"):
-        run("foldpost", "network", "set", thief, "--title", title)
+    stolen = wire.fields(json.loads((thief / "directory.json").read_text()))
+    stolen["version"] += more_versions
+    signed = wire.Key.load(thief / "root.key").sign("directory", stolen)
+    (thief / "directory.json").write_text(json.dumps(signed))
     run("foldpost", "network", "publish", thief)
+    shutil.copy(thief / "directory.json", client.folder)
     assert signer_in(alone.folder) == signer_in(thief)
 
     run("foldpost", "network", "replace-root", network.root, "--reason", "leaked")
     network.publish()
     wait_for(lambda: signer_in(alone.folder) == signer_in(network.root), "the true directory")
+    client.run(units=1)
+    assert signer_in(client.folder) == signer_in(network.root)
     run("foldpost", "network", "set", thief, "--title", "four")
     run("foldpost", "network", "publish", thief, check=False)
     assert signer_in(alone.folder) == signer_in(network.root)

@@ -6,7 +6,7 @@ import os
 from rig import wire
 from rig.host import Host
 from rig.processes import DAY, HOUR, error_of, run, wait_for
-from rig.schema import UNDO_SCHEMA_12
+from rig.schema import GIVE_NAMES_BACK, UNDO_SCHEMA_12
 
 UNDO_SCHEMA_3 = f"""{UNDO_SCHEMA_12};
     DROP TABLE file_owners, orphans, returned_tickets;
@@ -65,6 +65,7 @@ def test_a_database_of_schema_2_opens_whole_and_its_files_are_kept(pair, argon, 
             assert server.sql(UNDO_SCHEMA_3).returncode == 0
         plant_orphan(server, b"left by a crash")
         server.start()
+        server.sql(GIVE_NAMES_BACK)
         server.wait_for_log("that no result")
     assert "found 1 file" in origin.log
     origin.network.audit()

@@ -204,7 +204,7 @@ class Server(Daemon):
     def records(self, kind):
         """Without the receipts for second copies."""
         of_kind = [each for each in self.journal() if each["payloadType"].endswith(f".{kind}+json")]
-        return [each for each in map(wire.fields, of_kind) if not each.get("is_copy")]
+        return [each for each in map(wire.named_fields, of_kind) if not each.get("is_copy")]
 
     def wait_for_copies(self):
         """Until this work server knows that another has each of its results."""

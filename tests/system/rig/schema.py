@@ -2,7 +2,9 @@
 
 UNDO_SCHEMA_17 = """DROP VIEW all_credits;
     DROP FUNCTION given_name, is_erased, is_owned, sealed_ticket, has_units;
-    CREATE OR REPLACE VIEW ready_trajectories AS SELECT * FROM trajectories;
+    CREATE OR REPLACE VIEW ready_trajectories AS
+      SELECT * FROM trajectories WHERE NOT EXISTS (TABLE missing_files);
+    CREATE TABLE kept_names AS TABLE donor_names;
     DROP TABLE journal_gaps, seals, segment_progress, sealed_files, donor_names, renamed_donors,
       sealed_earnings, sealed_units, expired_counts, sealed_copies, project_disk, group_uploads,
       project_inputs;
@@ -10,6 +12,7 @@ UNDO_SCHEMA_17 = """DROP VIEW all_credits;
     ALTER TABLE journal DROP is_relayed, DROP origin, DROP week;
     ALTER TABLE scrub_progress DROP after_seal; ALTER TABLE result_marks DROP week;
     ALTER TABLE single_copies DROP results; ALTER TABLE project_queues DROP is_over_quota;
+    ALTER TABLE project_costs DROP result_bytes;
     ALTER TABLE budget_groups DROP disk_quota, DROP credit_ceiling;
     ALTER TABLE results DROP bytes, DROP is_late,
       ADD FOREIGN KEY (manifest) REFERENCES journal (hash),
@@ -17,9 +20,14 @@ UNDO_SCHEMA_17 = """DROP VIEW all_credits;
     ALTER TABLE ledger ADD FOREIGN KEY (receipt) REFERENCES journal (hash);
     ALTER TABLE teams ADD FOREIGN KEY (record) REFERENCES journal (hash);
     ALTER TABLE project_notes ADD FOREIGN KEY (record) REFERENCES journal (hash);
-    ALTER TABLE units DROP previous_gen, ADD FOREIGN KEY (manifest) REFERENCES journal (hash);
+    ALTER TABLE units DROP previous_gen, DROP follows_sealed,
+      ADD FOREIGN KEY (manifest) REFERENCES journal (hash);
     ALTER TABLE units ADD previous_gen bigint GENERATED ALWAYS AS (nullif(gen - 1, -1)) STORED;
     DELETE FROM schema_versions WHERE version = 17;"""
+
+# An earlier release's tickets have their names in them, and ours have aliases.
+GIVE_NAMES_BACK = """INSERT INTO donor_names TABLE kept_names ON CONFLICT DO NOTHING;
+    INSERT INTO renamed_donors SELECT donor FROM kept_names"""
 
 UNDO_SCHEMA_16 = f"""{UNDO_SCHEMA_17}
     DROP TABLE last_backup;

@@ -85,6 +85,17 @@ def fields(envelope):
     return json.loads(payload)
 
 
+def named_fields(envelope):
+    """With the name that a ticket's alias stands for, if that came with it."""
+    beside = envelope.get("donor_name")
+    its = fields(envelope)
+    if not beside or "host" not in its:
+        return its
+    digest = sha256(bytes.fromhex(beside["donor"] + beside["salt"]) + beside["name"].encode())
+    assert its["name"] == f"name:{digest[:24]}"
+    return its | {"name": beside["name"]}
+
+
 def record_hash(envelope):
     signed = _signed_bytes(envelope["payloadType"], base64.b64decode(envelope["payload"]))
     return sha256(bytes.fromhex(signer(envelope)) + signed)

@@ -48,7 +48,9 @@ def test_checks_run_side_by_side_within_one_project(alone, argon, host):
     assert alone.verdict(stuck)["outcome"] == "used"
 
 
-def test_a_machine_that_only_checks_gives_verdicts_and_another_takes_over_from_it(alone, argon, host):
+def test_a_machine_that_only_checks_gives_verdicts_and_another_takes_over_from_it(
+    alone, argon, host
+):
     alone.restart(checkers=0)
     alone.add_project(argon, clones=3)
     assert "checkers = 0" in error_of("foldpost-work", alone.twin().folder, "--checks-only")

@@ -11,6 +11,7 @@ def warnings_of(server):
 
 
 def test_a_hung_check_holds_up_no_other_project_and_is_given_up_and_made_again(alone, argon, host):
+    alone.restart(checkers=1)
     alone.add_project(argon, "stuck", clones=6)
     host.complete(alone)
     stuck = [host.work(alone) for _ in range(5)]

@@ -14,15 +14,16 @@ from rig.core_runs import Imported
 from rig.forgeries import FORGERIES, with_frames
 from rig.host import Host
 from rig.processes import HOUR, find_child, run
+from rig.schema import GIVE_NAMES_BACK, UNDO_SCHEMA_17
 from rig.systems import STEP_PS, frame_steps_in, write_argon
 
-UNDO_SCHEMA_7 = """
+UNDO_SCHEMA_7 = f"""{UNDO_SCHEMA_17}
     DROP TABLE failed_units, device_checks, result_marks, archived_files;
     ALTER TABLE trajectories DROP halted CASCADE, DROP planned_step CASCADE,
       DROP redraw_gen CASCADE;
     ALTER TABLE units DROP used_at, DROP energy_checked;
     UPDATE runs
-      SET spec = spec::jsonb #- '{facts,custom_integrator}' #- '{facts,constraint_tolerance}';
+      SET spec = spec::jsonb #- '{{facts,custom_integrator}}' #- '{{facts,constraint_tolerance}}';
     DELETE FROM schema_versions WHERE version = 7"""
 
 
@@ -131,6 +132,7 @@ def test_a_database_of_schema_6_opens_and_its_runs_are_held_to_no_new_bounds(alo
     with alone.postgres_alone():
         assert alone.sql(UNDO_SCHEMA_7).returncode == 0
     alone.start()
+    alone.sql(GIVE_NAMES_BACK)
     assert forged(alone, host, "too cold")["outcome"] == "used"
     assert forged(alone, host, "a false energy")["outcome"] == "invalid"
     host.complete(alone)

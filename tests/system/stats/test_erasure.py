@@ -35,7 +35,9 @@ def places_with(text, origin, tickets):
             seen[server.name, page] = server.web(page)[1]
         seen[server.name, "tickets"] = str([server.staff("ticket", each) for each in tickets])
     return {
-        place for place, its in seen.items() if (text if isinstance(its, str) else text.encode()) in its
+        place
+        for place, its in seen.items()
+        if (text if isinstance(its, str) else text.encode()) in its
     }
 
 
@@ -56,7 +58,12 @@ def test_a_donor_erases_a_name_from_every_server_and_the_team_keeps_its_points(p
     tickets += [each["id"] for each in origin.records("ticket")]
     network.wait_for_stats([(NAME, 2000, 2, 1)])
     found = places_with(NAME, origin, tickets)
-    assert {"hosts", ("collector", "database"), ("origin", "/team/1"), ("origin", "tickets")} < found
+    assert {
+        "hosts",
+        ("collector", "database"),
+        ("origin", "/team/1"),
+        ("origin", "tickets"),
+    } < found
     assert not any(place[1] == "log" for place in found if isinstance(place, tuple))
 
     assert "cannot be undone" in error_of("foldpost-client", "erase", "--dir", client.folder)

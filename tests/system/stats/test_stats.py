@@ -22,7 +22,7 @@ from rig.readers import (
     wait_for_page,
     wait_for_stats_to_settle,
 )
-from rig.schema import UNDO_SCHEMA_16
+from rig.schema import GIVE_NAMES_BACK, UNDO_SCHEMA_16
 
 UNDO_SCHEMA_6 = f"""{UNDO_SCHEMA_16}
     DROP TABLE teams, donor_flags, project_notes, stats_progress, earnings, stale_earnings,
@@ -224,7 +224,8 @@ def test_a_database_of_schema_5_opens_with_its_stats_and_what_newer_peers_sent(a
     with alone.postgres_alone():
         assert alone.sql(UNDO_SCHEMA_6).returncode == 0
     alone.start()
-    assert rows_of_files(alone) == before
+    alone.sql(GIVE_NAMES_BACK)
+    wait_for(lambda: rows_of_files(alone) == before, "the same stats")
     assert columns(table(alone, "/", "projects"), "What it is for") == [("Cold",)]
     alone.network.audit()
 
@@ -237,6 +238,7 @@ def test_a_database_of_schema_15_opens_with_each_projects_donors(alone, argon):
     with alone.postgres_alone():
         assert alone.sql(UNDO_SCHEMA_16 + "ALTER TABLE name_projects DROP project").returncode == 0
     alone.start()
+    alone.sql(GIVE_NAMES_BACK)
     assert columns(table(alone, "/project/argon", "donors"), "Donor", "Units") == [("a\\b", "2")]
     assert api(alone, f"/uid/{api(alone, '/user')[0]['id']}")["name"] == "a\\b"
     alone.network.audit()
