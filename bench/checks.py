@@ -1,5 +1,6 @@
 """What a check of a large result costs, and how checks spread over a server's processors."""
 
+import itertools
 import statistics
 import sys
 import time
@@ -21,7 +22,9 @@ from rig.zoo import KINDS
 
 # The first verdicts wait for the system to be loaded.
 WARM_UP = 6
-UNIT = {"steps": 20, "frame_steps": 2}
+# OpenMM would keep its list of neighbours if one core got the same result twice in a row.
+MODELS = 3
+UNIT = {"steps": 100, "frame_steps": 10}
 
 
 def under_new_ticket(server: Server, model: Any) -> Any:
@@ -31,18 +34,20 @@ def under_new_ticket(server: Server, model: Any) -> Any:
     return Result(host, host.take(server), model.files, model.manifest_fields)
 
 
-def run_first_gen(server: Server, clones: int) -> Any:
-    """All clones get one result, so that one more fits them all. Gives that second one."""
+def run_first_gen(server: Server, clones: int) -> list[Any]:
+    """All clones get one result. Gives real results of the next gen, each of which fits them all."""
     first = Host().work(server)
+    verdicts = LogCount(server, ": used")
     for result in [first] + [under_new_ticket(server, first) for _ in range(clones - 1)]:
-        assert result.host.complete(server, result)["outcome"] == "used"
-    return Host().work(server)
+        result.host.deliver(server, result)
+    verdicts.wait_for(clones)
+    return [Host().work(server) for _ in range(MODELS)]
 
 
-def checks_per_s(server: Server, model: Any, checkers: int, count: int) -> float:
+def checks_per_s(server: Server, models: list[Any], checkers: int, count: int) -> float:
     """Of results that were all waiting when the server started."""
     server.restart(checkers=0)
-    for _ in range(count):
+    for model in itertools.islice(itertools.cycle(models), count):
         result = under_new_ticket(server, model)
         result.host.deliver(server, result)
     verdicts = LogCount(server, ": used")
@@ -53,21 +58,17 @@ def checks_per_s(server: Server, model: Any, checkers: int, count: int) -> float
     return (count - done) / (time.monotonic() - began)
 
 
-def compare_costs(job: Figures, baseline: Path, rounds: int) -> Figures:
+def compare_costs(jobs: list[Figures], baseline: Path, rounds: int) -> Figures:
     """In turns, so that both meet the same machine."""
-    jobs = {"": job, "without_energy_": job | {"skip": ["energy"]}}
+    kinds = {"": jobs, "without_energy_": [job | {"skip": ["energy"]} for job in jobs]}
     with timed_checker(BIN / "foldpost-core") as now, timed_checker(baseline) as before:
-        now(job, 1)
-        before(job, 1)
+        now(jobs[-1], 1)
+        before(jobs[-1], 1)
         figures: Figures = {}
-        for kind, its in jobs.items():
-            pairs = [(now(its, 2), before(its, 2)) for _ in range(rounds)]
+        for kind, its in kinds.items():
+            pairs = [(now(job, 1), before(job, 1)) for job in rounds * its]
             ours, theirs = (statistics.median(each) for each in zip(*pairs, strict=True))
-            figures |= {
-                f"{kind}cpu_ms": ours,
-                f"{kind}baseline_cpu_ms": theirs,
-                f"{kind}cpu_ratio": ours / theirs,
-            }
+            figures |= {f"{kind}cpu_ms": ours, f"{kind}baseline_cpu_ms": theirs, f"{kind}cpu_ratio": ours / theirs}
     return figures
 
 
@@ -82,7 +83,7 @@ def forge_large(server: Server, model: Any) -> list[Figures]:
 
 
 def run(options: Options) -> Report:
-    atoms, count = (1500, WARM_UP + 30) if options.quick else (90_000, WARM_UP + 50)
+    atoms, count = (1500 if options.quick else 90_000), WARM_UP + 30
     baseline = BIN / "foldpost-core" if options.quick else previous_core()
     large = water(options.folder / "large", atoms, app.PME, 0.9)
     kinds = FORGED_KINDS[:1] if options.quick else KINDS
@@ -102,17 +103,18 @@ def run(options: Options) -> Report:
             for each in its
         ]
         print(f"Results of {atoms:,} atoms.", file=sys.stderr)
-        clones = 2 * count + 2
+        clones = 2 * count + MODELS + 1
         with running(server, large, "large", clones=clones, gens=2, skip_checks="copy", **UNIT):
-            second = run_first_gen(server, clones)
-            forged += forge_large(server, second)
-            one, two = (checks_per_s(server, second, checkers, count) for checkers in (1, 2))
-        job = check_job(server, "large", second)
-        job["earlier_potential"] = job["energies"]["start_potential"]
+            models = run_first_gen(server, clones)
+            forged += forge_large(server, models[0])
+            one, two = (checks_per_s(server, models, checkers, count) for checkers in (1, 2))
+        jobs = [check_job(server, "large", each) for each in models]
+        for job in jobs:
+            job["earlier_potential"] = job["energies"]["start_potential"]
         large_used = server.project("large")["units_used"]
-        figures = compare_costs(job, baseline, 2 if options.quick else 9)
+        figures = compare_costs(jobs, baseline, 1 if options.quick else 5)
     figures = {
-        "atoms": job["run"]["atoms"],
+        "atoms": jobs[0]["run"]["atoms"],
         "speedup": two / one,
         "checks_per_s_on_one_core": one,
         "checks_per_s_on_two_cores": two,

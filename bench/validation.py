@@ -71,7 +71,8 @@ def seconds_on_cpu(process_id: int) -> float:
 
 def check_job(server: Server, name: str, result: Any) -> Figures:
     """What the server would ask its core, for a result of the project `name`."""
-    ticket, folder = wire.fields(result.ticket), server.network.folder
+    ticket, folder = wire.fields(result.ticket), server.network.folder / result.id
+    folder.mkdir()
     for file, data in result.files.items():
         (folder / file).write_bytes(data)
     inputs = {each["name"]: each["sha256"] for each in ticket["inputs"]}

@@ -20,6 +20,11 @@ UPDATE journal SET (origin, week) = (
 CREATE INDEX tickets_by_week ON journal (origin, week, ticket) WHERE week IS NOT NULL;
 CREATE INDEX notes_in_order ON journal (position) WHERE type = 'application/vnd.foldpost.project-note+json';
 
+-- Seals are part of the journal, and stay for good. Among the other entries, each would keep a page of
+-- an index in use long after its neighbours had gone.
+CREATE TABLE seal_entries (LIKE journal INCLUDING DEFAULTS, PRIMARY KEY (position), UNIQUE (hash));
+CREATE VIEW whole_journal AS SELECT * FROM journal UNION ALL SELECT * FROM seal_entries;
+
 -- How many entries have left the journal, so that the audit can tell them from lost ones.
 CREATE TABLE journal_gaps (
   only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),

@@ -20,7 +20,7 @@ WEEK_MS = 7 * DAY
 # Foldpost's tables, with their indexes. PostgreSQL's own 8 MB would flatter the ratio.
 TABLE_BYTES = "SELECT sum(pg_total_relation_size(relid)) FROM pg_stat_user_tables"
 SEGMENT_BYTES = """SELECT sum((convert_from(payload, 'UTF8')::json #>> '{segment,size}')::bigint)
-    FROM seals JOIN journal USING (position)"""
+    FROM seals JOIN seal_entries USING (position)"""
 
 
 @dataclass

@@ -49,7 +49,7 @@ Checked marks_of(const Evidence& result) {
   Checked marks{.position_mark =
                     sha256(salt + std::string(reinterpret_cast<const char*>(positions.data()),
                                               positions.size() * sizeof(double)))};
-  const auto atoms = atoms_with_mass(result.system);
+  const std::vector<int>& atoms = result.facts.moving_atoms;
   if (3 * atoms.size() < kSigns) return marks;
   std::string signs = salt;
   // From atoms far apart, whose velocities no constraint ties together.
@@ -124,6 +124,7 @@ Checked Checker::check(const CheckJob& job, const std::function<void()>& on_read
 
   const Evidence result{.job = job,
                         .system = *cached.system,
+                        .facts = cached.facts,
                         .frame_atoms = std::move(frame_atoms),
                         .start = std::move(start),
                         .end = read_state(job.result.at(file_name::kState))};
@@ -144,9 +145,10 @@ Checker::Cached& Checker::fetch(const CheckJob& job) {
     return cache_.front();
   }
   find_device("cpu");  // For the plugins that some forces need.
-  cache_.push_front({.hash = job.system, .system = from_our_files("system", [&] {
-                                           return load_system(job.inputs.at(file_name::kSystem));
-                                         })});
+  auto system =
+      from_our_files("system", [&] { return load_system(job.inputs.at(file_name::kSystem)); });
+  cache_.push_front(
+      {.hash = job.system, .facts = SystemFacts(*system), .system = std::move(system)});
   std::int64_t atoms = 0;
   for (const Cached& each : cache_) atoms += each.system->getNumParticles();
   while (cache_.size() > kMostSystems || (cache_.size() > 1 && atoms > kMostAtoms)) {

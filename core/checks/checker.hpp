@@ -20,6 +20,7 @@ class Checker {
   };
   struct Cached {
     Hash hash;
+    SystemFacts facts;
     std::unique_ptr<OpenMM::System> system;
     /// Made when an energy is first wanted.
     std::unique_ptr<ForceEvaluator> evaluator;

@@ -7,10 +7,25 @@
 
 namespace foldpost::core {
 
+/// What every check needs of a system, read from OpenMM once.
+struct SystemFacts {
+  explicit SystemFacts(const OpenMM::System& system)
+      : masses(masses_of(system)),
+        moving_atoms(atoms_with_mass(system)),
+        constraints(constraints_of(system)),
+        freedom(degrees_of_freedom(system)) {}
+
+  std::vector<double> masses;
+  std::vector<int> moving_atoms;
+  std::vector<Constraint> constraints;
+  double freedom;
+};
+
 /// One result, with all that it is checked against.
 struct Evidence {
   const CheckJob& job;
   const OpenMM::System& system;
+  const SystemFacts& facts;
   std::vector<int> frame_atoms;
   /// The run's first state, if the server no longer has the unit's own.
   State start;

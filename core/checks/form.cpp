@@ -28,7 +28,7 @@ void check_time(const Evidence& result, std::string_view what, double time, std:
 }
 
 void check_form(const Evidence& result) {
-  const auto& [job, system, frame_atoms, start, end] = result;
+  const auto& [job, system, facts, frame_atoms, start, end] = result;
   if (end.atoms() != system.getNumParticles())
     throw BadInput("the state's atoms are not the system's");
   check_time(result, "the state", end.time, end.step);
@@ -38,7 +38,8 @@ void check_form(const Evidence& result) {
   if (start.integrator.empty() != end.integrator.empty()) {
     throw BadInput("the state's integrator variables are not the integrator's");
   }
-  if (!end.integrator.empty()) decompress(end.integrator, kVariablesGrowth * job.run.state_bytes);
+  if (end.integrator.empty()) return;
+  decompress(end.integrator, kVariablesGrowth * job.run.state_bytes);
   to_openmm(end);
 }
 

@@ -1,6 +1,8 @@
 #include "core/engine/frames.hpp"
 #include "core/checks/evidence.hpp"
 
+#include <ranges>
+
 namespace foldpost::core {
 namespace {
 
@@ -33,13 +35,14 @@ std::vector<FrameHeader> checked_headers(const Evidence& result) {
 std::vector<Constraint> constraints_among(const std::vector<int>& atoms, const Evidence& result) {
   std::vector<Constraint> among;
   if (!result.wants(Check::constraints) || !result.job.run.constraint_tolerance) return among;
-  const auto place_of = [&](int atom) {
-    return static_cast<int>(std::ranges::lower_bound(atoms, atom) - atoms.begin());
-  };
-  for (const auto& [first, second, length] : constraints_of(result.system)) {
-    if (std::ranges::binary_search(atoms, first) && std::ranges::binary_search(atoms, second)) {
-      among.emplace_back(place_of(first), place_of(second), length);
-    }
+  if (atoms.size() == result.facts.masses.size()) return result.facts.constraints;
+  constexpr int kNowhere = -1;
+  std::vector<int> places(result.facts.masses.size(), kNowhere);
+  for (int place = 0; const int atom : atoms) places.at(atom) = place++;
+  among.reserve(result.facts.constraints.size());
+  for (const auto& [first, second, length] : result.facts.constraints) {
+    if (places[first] != kNowhere && places[second] != kNowhere)
+      among.emplace_back(places[first], places[second], length);
   }
   return among;
 }
@@ -53,7 +56,9 @@ bool frames_must_differ(const std::vector<int>& atoms, const Evidence& result) {
   const auto goes_far = [&](int atom) {
     return interval * length_of(vector_of(result.end.velocities, atom)) > kFramePrecision;
   };
-  return result.wants(Check::motion) && std::ranges::count_if(atoms, goes_far) >= kEnoughAtoms;
+  return result.wants(Check::motion) &&
+         std::ranges::distance(atoms | std::views::filter(goes_far) |
+                               std::views::take(kEnoughAtoms)) == kEnoughAtoms;
 }
 
 /// Frames have their molecules wrapped into the box, and states do not.
@@ -64,8 +69,9 @@ void check_is_the_state(const std::vector<Vec3>& frame, const std::vector<int>& 
   for (std::size_t place = 0; place < atoms.size(); ++place) {
     const Vec3 position = vector_of(result.end.positions, atoms[place]);
     Vec3 gap = frame[place] - position;
+    if (gap.dot(gap) <= kFramePrecision * kFramePrecision) continue;
     for (int axis = 2; is_periodic && axis >= 0; --axis) {
-      gap -= vector_of(box, axis) * std::round(gap[axis] / vector_of(box, axis)[axis]);
+      gap -= vector_of(box, axis) * std::rint(gap[axis] / vector_of(box, axis)[axis]);
     }
     if (length_of(gap) > kFramePrecision + (1e-6 * length_of(position))) {
       throw BadInput("atom {} is {:.3g} nm from where its last frame has it", atoms[place],
@@ -85,16 +91,17 @@ void check_frames(const Evidence& result) {
   const double tolerance = job.run.constraint_tolerance.value_or(0);
   const bool must_differ = frames_must_differ(atoms, result);
   std::vector<Vec3> last;
-  for_each_frame(job.result.at(file_name::kFrames), headers, [&](const std::vector<Vec3>& frame) {
+  for_each_frame(job.result.at(file_name::kFrames), headers, [&](std::vector<Vec3>& frame) {
     if (must_differ && frame == last) throw BadInput("two frames in a row are the same");
     for (const auto& [first, second, length] : constraints) {
-      const double room = kFramePrecision + (tolerance * length) + (1e-6 * length_of(frame[first]));
-      if (std::abs(length_of(frame[first] - frame[second]) - length) > room) {
+      const double excess = std::abs(length_of(frame[first] - frame[second]) - length) -
+                            (kFramePrecision + (tolerance * length));
+      if (excess > 0 && excess > 1e-6 * length_of(frame[first])) {
         throw BadInput("a frame breaks the constraint between atoms {} and {}", atoms[first],
                        atoms[second]);
       }
     }
-    last = frame;
+    last.swap(frame);
   });
   if (result.end.step % job.unit.frame_steps == 0) check_is_the_state(last, atoms, result);
 }

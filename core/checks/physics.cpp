@@ -26,7 +26,7 @@ double volume_of(const State& state) {
 }
 
 void check_box(const Evidence& result) {
-  const auto& [job, system, frame_atoms, start, end] = result;
+  const auto& [job, system, facts, frame_atoms, start, end] = result;
   if (!has_force(system, "Barostat")) {
     if (!std::ranges::equal(end.box, start.box, is_near))
       throw BadInput("its box has changed, with no barostat");
@@ -55,16 +55,16 @@ void check_parameters(const Evidence& result) {
 }
 
 void check_constraints(const Evidence& result) {
-  const auto& [job, system, frame_atoms, start, end] = result;
+  const auto& [job, system, facts, frame_atoms, start, end] = result;
   if (const auto broken = job.run.constraint_tolerance.and_then(
-          [&](double tolerance) { return find_broken(constraints_of(system), end, tolerance); })) {
+          [&](double tolerance) { return find_broken(facts.constraints, end, tolerance); })) {
     throw BadInput("the constraint between atoms {} and {} is broken", broken->first,
                    broken->second);
   }
   // A barostat scales frozen atoms with the rest.
   if (has_force(system, "Barostat") || job.run.custom_integrator.value_or(true)) return;
   for (int atom = 0; atom < system.getNumParticles(); ++atom) {
-    if (system.getParticleMass(atom) > 0 || system.isVirtualSite(atom)) continue;
+    if (facts.masses[atom] > 0 || system.isVirtualSite(atom)) continue;
     const OpenMM::Vec3 place = vector_of(start.positions, atom);
     if (length_of(vector_of(end.positions, atom) - place) >
         10 * kRounding * (1 + length_of(place))) {
@@ -74,10 +74,10 @@ void check_constraints(const Evidence& result) {
 }
 
 void check_temperature(const Evidence& result) {
-  const auto& [job, system, frame_atoms, start, end] = result;
-  const double freedom = degrees_of_freedom(system);
-  std::vector expected{job.run.temperature,
-                       job.unit.draw_velocities_at.value_or(temperature_of(system, start))};
+  const auto& [job, system, facts, frame_atoms, start, end] = result;
+  const double freedom = facts.freedom;
+  std::vector expected{job.run.temperature, job.unit.draw_velocities_at.value_or(
+                                                temperature_of(facts.masses, freedom, start))};
   expected.append_range(job.run.other_temperatures);
   const auto [coldest, hottest] = std::ranges::minmax(expected);
   // A start that is not minimized turns its potential energy into heat.
@@ -89,15 +89,16 @@ void check_temperature(const Evidence& result) {
       coldest / kMostCooling * boost::math::gamma_p_inv(shape, kChanceOfAlarm) / shape;
   const double high =
       (hottest * kMostWarming * boost::math::gamma_q_inv(shape, kChanceOfAlarm) / shape) + heat;
-  if (const double kelvin = temperature_of(system, end); kelvin < low || kelvin > high) {
+  if (const double kelvin = temperature_of(facts.masses, freedom, end);
+      kelvin < low || kelvin > high) {
     throw BadInput("its temperature is {:.4g} K, but must be from {:.4g} to {:.4g} K", kelvin, low,
                    high);
   }
 }
 
 void check_motion(const Evidence& result) {
-  const auto& [job, system, frame_atoms, start, end] = result;
-  const auto atoms = atoms_with_mass(system);
+  const auto& [job, system, facts, frame_atoms, start, end] = result;
+  const std::vector<int>& atoms = facts.moving_atoms;
   const auto shift_of = [&](int atom) {
     return vector_of(end.positions, atom) - vector_of(start.positions, atom);
   };
@@ -108,8 +109,10 @@ void check_motion(const Evidence& result) {
   double squared_shifts = 0;
   double squared_speeds = 0;
   for (const int atom : atoms) {
-    squared_shifts += std::pow(length_of(shift_of(atom) - drift), 2);
-    squared_speeds += std::pow(length_of(vector_of(end.velocities, atom)), 2);
+    const OpenMM::Vec3 shift = shift_of(atom) - drift;
+    const OpenMM::Vec3 velocity = vector_of(end.velocities, atom);
+    squared_shifts += shift.dot(shift);
+    squared_speeds += velocity.dot(velocity);
   }
   const double step_size = (end.time - start.time) / static_cast<double>(job.steps);
   // Two or three particles in a well do come back to where they were.

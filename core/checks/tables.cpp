@@ -54,7 +54,7 @@ class RowRules {
  public:
   RowRules(const Evidence& result, const SeriesPlan& plan)
       : columns_(series_columns(result.system, plan.energy_groups)),
-        freedom_(degrees_of_freedom(result.system)),
+        freedom_(result.facts.freedom),
         has_one_temperature_(!has_force(result.system, "DrudeForce")),
         is_periodic_(result.system.usesPeriodicBoundaryConditions()) {
     const RunFacts& run = result.job.run;

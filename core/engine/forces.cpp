@@ -28,10 +28,11 @@ std::unique_ptr<OpenMM::System> forces_only(const OpenMM::System& system) {
 
 double largest_force(const OpenMM::System& system, const OpenMM::State& state) {
   double largest = 0;
+  const std::vector<OpenMM::Vec3>& forces = state.getForces();
   for (int atom = 0; atom < system.getNumParticles(); ++atom) {
     if (system.getParticleMass(atom) == 0) continue;
     for (int axis = 0; axis < 3; ++axis) {
-      const double force = std::abs(state.getForces()[atom][axis]);
+      const double force = std::abs(forces[atom][axis]);
       if (!std::isfinite(force)) throw BadInput("the force on atom {} is not finite", atom);
       largest = std::max(largest, force);
     }

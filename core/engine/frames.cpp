@@ -5,6 +5,8 @@
 
 #include <bit>
 #include <chemfiles.hpp>
+#include <chemfiles/Format.hpp>
+#include <chemfiles/FormatFactory.hpp>
 #include <cmath>
 
 #include "core/engine/diagnosis.hpp"
@@ -105,10 +107,14 @@ Box read_frame_box(const fs::path& path, const FrameHeader& header) {
 }
 
 void for_each_frame(const fs::path& path, const std::vector<FrameHeader>& headers,
-                    const std::function<void(const std::vector<OpenMM::Vec3>&)>& visit) {
+                    const std::function<void(std::vector<OpenMM::Vec3>&)>& visit) {
   constexpr std::size_t kStepOffset = 8;
   const os::ReadableFile file(path);
   chemfiles::set_warning_callback([](const std::string& /*repeated in the exception*/) {});
+  // A Trajectory would make a new Frame each time, whose atoms cost as much as unpacking it.
+  const auto& open_xtc = chemfiles::FormatFactory::get().by_name("XTC").creator;
+  chemfiles::Frame frame;
+  std::vector<OpenMM::Vec3> positions;
   try {
     for (const FrameHeader& header : headers) {
       std::string bytes(header.bytes, '\0');
@@ -116,14 +122,14 @@ void for_each_frame(const fs::path& path, const std::vector<FrameHeader>& header
       // Releases up to 0.2.0 wrote the step's 32nd bit too, and the XTC library refuses that.
       bytes[kStepOffset] &= 0x7F;
       const MemoryFile one(bytes);
-      const chemfiles::Frame frame = chemfiles::Trajectory(one.path(), 'r', "XTC").read();
-      std::vector<OpenMM::Vec3> positions;
-      positions.reserve(frame.size());
-      for (const auto& position : frame.positions()) {
-        if (!std::isfinite(position.norm())) throw BadInput("a frame has a NaN or an infinity");
-        positions.push_back(OpenMM::Vec3(position[0], position[1], position[2]) /
-                            kAngstromsInNanometre);
+      open_xtc(one.path(), chemfiles::File::READ, chemfiles::File::DEFAULT)->read(frame);
+      positions.resize(frame.size());
+      double sum = 0;
+      for (auto&& [to, from] : std::views::zip(positions, frame.positions())) {
+        to = OpenMM::Vec3(from[0], from[1], from[2]) / kAngstromsInNanometre;
+        sum += from[0] + from[1] + from[2];
       }
+      if (!std::isfinite(sum)) throw BadInput("a frame has a NaN or an infinity");
       visit(positions);
     }
   } catch (const chemfiles::Error& error) {

@@ -35,8 +35,9 @@ std::vector<FrameHeader> read_frame_headers(const fs::path& path, std::int64_t m
 
 Box read_frame_box(const fs::path& path, const FrameHeader& header);
 
-/// Gives `visit` each frame's positions, in nm. Throws BadInput unless all unpack, and are finite.
+/// Gives `visit` each frame's positions, in nm, which it may take. Throws BadInput unless all
+/// unpack, and are finite.
 void for_each_frame(const fs::path& path, const std::vector<FrameHeader>& headers,
-                    const std::function<void(const std::vector<OpenMM::Vec3>&)>& visit);
+                    const std::function<void(std::vector<OpenMM::Vec3>&)>& visit);
 
 }  // namespace foldpost::core

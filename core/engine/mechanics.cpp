@@ -20,13 +20,24 @@ double degrees_of_freedom(const OpenMM::System& system) {
   return static_cast<double>(std::max<std::int64_t>(freedom, 1));
 }
 
-double temperature_of(const OpenMM::System& system, const State& state) {
+std::vector<double> masses_of(const OpenMM::System& system) {
+  std::vector<double> masses(system.getNumParticles());
+  for (int atom = 0; atom < system.getNumParticles(); ++atom)
+    masses[atom] = system.getParticleMass(atom);
+  return masses;
+}
+
+double temperature_of(const std::vector<double>& masses, double freedom, const State& state) {
   double twice_kinetic = 0;
-  for (int atom = 0; atom < system.getNumParticles(); ++atom) {
+  for (std::size_t atom = 0; atom < masses.size(); ++atom) {
     const OpenMM::Vec3 velocity = vector_of(state.velocities, atom);
-    twice_kinetic += system.getParticleMass(atom) * velocity.dot(velocity);
+    twice_kinetic += masses[atom] * velocity.dot(velocity);
   }
-  return twice_kinetic / (degrees_of_freedom(system) * kGasConstant);
+  return twice_kinetic / (freedom * kGasConstant);
+}
+
+double temperature_of(const OpenMM::System& system, const State& state) {
+  return temperature_of(masses_of(system), degrees_of_freedom(system), state);
 }
 
 Box box_of(const OpenMM::State& state) {

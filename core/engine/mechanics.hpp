@@ -16,6 +16,8 @@ std::vector<int> atoms_with_mass(const OpenMM::System& system);
 double degrees_of_freedom(const OpenMM::System& system);
 /// In kelvin.
 double temperature_of(const OpenMM::System& system, const State& state);
+double temperature_of(const std::vector<double>& masses, double freedom, const State& state);
+std::vector<double> masses_of(const OpenMM::System& system);
 
 /// Of `atom`, from a state's positions or velocities.
 inline OpenMM::Vec3 vector_of(const std::vector<double>& numbers, std::size_t atom) {

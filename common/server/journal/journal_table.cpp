@@ -27,9 +27,13 @@ Cursor next_cursor(const Cursor& last, const Hash& record) {
 
 void insert(Transaction& tx, const Entry& entry, const Ticket* issued) {
   const Envelope& record = entry.record;
-  tx.execute("INSERT INTO journal VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)",
-             entry.cursor.position, entry.cursor.hash, entry.hash, record.type, record.signer,
-             entry.ticket, Binary{record.payload}, record.signature, entry.is_relayed,
+  constexpr Sql kAddSeal =
+      "INSERT INTO seal_entries VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)";
+  constexpr Sql kAddOther =
+      "INSERT INTO journal VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)";
+  tx.execute(record.holds<Seal>() ? kAddSeal : kAddOther, entry.cursor.position, entry.cursor.hash,
+             entry.hash, record.type, record.signer, entry.ticket, Binary{record.payload},
+             record.signature, entry.is_relayed,
              issued != nullptr ? std::optional(issued->origin) : std::nullopt,
              issued != nullptr ? std::optional(week_of(issued->issued_at)) : std::nullopt);
 }
@@ -105,26 +109,27 @@ Segment about_each(Transaction& tx, const std::vector<TicketId>& ids) {
 std::set<Hash> those_held(Transaction& tx, const std::vector<Hash>& records) {
   return {std::from_range,
           tx.column<Hash>(
-              "SELECT hash FROM journal"
+              "SELECT hash FROM whole_journal"
               " WHERE hash = ANY (ARRAY(SELECT decode(json_array_elements_text($1), 'hex')))",
               records)};
 }
 
 bool contains(Transaction& tx, const Hash& record) {
-  return tx.value<bool>("SELECT EXISTS (SELECT FROM journal WHERE hash = $1)", record);
+  return tx.value<bool>("SELECT EXISTS (SELECT FROM whole_journal WHERE hash = $1)", record);
 }
 
 Envelope get(Transaction& tx, const Hash& record) {
   auto found = tx.row_as<Envelope>(
-      "SELECT type, payload, signer, signature FROM journal WHERE hash = $1", record);
+      "SELECT type, payload, signer, signature FROM whole_journal WHERE hash = $1", record);
   if (!found) throw Error("the journal has no record {}", record);
   return *std::move(found);
 }
 
 Envelope at(Transaction& tx, std::int64_t position) {
   return tx
-      .rows_as<Envelope>("SELECT type, payload, signer, signature FROM journal WHERE position = $1",
-                         position)
+      .rows_as<Envelope>(
+          "SELECT type, payload, signer, signature FROM whole_journal WHERE position = $1",
+          position)
       .at(0);
 }
 
@@ -184,41 +189,43 @@ std::vector<Envelope> about_no_ticket(Transaction& tx) {
 }
 
 std::int64_t size(Transaction& tx) {
-  return tx.value<std::int64_t>("SELECT coalesce(max(position), 0) FROM journal");
+  return tx.value<std::int64_t>("SELECT coalesce(max(position), 0) FROM whole_journal");
 }
 
 std::optional<Cursor> end(Transaction& tx) {
-  return tx.row_as<Cursor>("SELECT position, chain FROM journal ORDER BY position DESC LIMIT 1");
+  return tx.row_as<Cursor>(
+      "SELECT position, chain FROM whole_journal ORDER BY position DESC LIMIT 1");
 }
 
 bool passes_through(Transaction& tx, const Cursor& cursor) {
   return cursor.hash ==
-         tx.find<Hash>("SELECT chain FROM journal WHERE position = $1", cursor.position);
+         tx.find<Hash>("SELECT chain FROM whole_journal WHERE position = $1", cursor.position);
 }
 
 bool may_pass_through(Transaction& tx, const Cursor& cursor) {
   const auto chain =
-      tx.find<Hash>("SELECT chain FROM journal WHERE position = $1", cursor.position);
+      tx.find<Hash>("SELECT chain FROM whole_journal WHERE position = $1", cursor.position);
   return chain ? chain == cursor.hash : cursor.position < size(tx);
 }
 
 bool has_any_after(Transaction& tx, std::int64_t position, const PublicKey& signer) {
-  return tx.value<bool>("SELECT EXISTS (SELECT FROM journal WHERE position > $1 AND signer = $2)",
-                        position, signer);
+  return tx.value<bool>(
+      "SELECT EXISTS (SELECT FROM whole_journal WHERE position > $1 AND signer = $2)", position,
+      signer);
 }
 
 std::vector<Entry> entries_after(Transaction& tx, std::int64_t position, bool is_brief) {
   return tx.rows_as<Entry>(R"sql(
       SELECT position, chain, hash, ticket, is_relayed, type,
         CASE WHEN $3 AND is_relayed THEN '' ELSE payload END, signer, signature
-      FROM journal WHERE position > $1 ORDER BY position LIMIT $2)sql",
+      FROM whole_journal WHERE position > $1 ORDER BY position LIMIT $2)sql",
                            position, kEntriesInPage, is_brief);
 }
 
 std::vector<Heading> headings_after(Transaction& tx, std::int64_t position,
                                     std::optional<std::int64_t> most) {
   return tx.rows_as<Heading>(
-      "SELECT position, hash, type, ticket FROM journal WHERE position > $1"
+      "SELECT position, hash, type, ticket FROM whole_journal WHERE position > $1"
       " ORDER BY position LIMIT $2",
       position, most);
 }

@@ -40,7 +40,8 @@ void note_pruned(Transaction& tx, std::int64_t position, std::int64_t accepted, 
 Listed get(Transaction& tx, std::int64_t position) {
   return std::make_from_tuple<Listed>(
       tx.rows<std::int64_t, Seal, std::optional<std::int64_t>, bool>(
-            "SELECT position, payload, points, is_pruned FROM seals JOIN journal USING (position)"
+            "SELECT position, payload, points, is_pruned FROM seals JOIN whole_journal USING "
+            "(position)"
             " WHERE position = $1",
             position)
           .at(0));

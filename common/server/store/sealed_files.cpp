@@ -7,8 +7,8 @@ namespace {
 
 constexpr std::size_t kHashBytes = 8;
 constexpr std::size_t kOwnerBytes = 4;
-/// PostgreSQL keeps a longer row apart.
-constexpr std::size_t kMostInRow = 150;
+/// Each new claim rewrites its row, and shorter rows spend more on headers.
+constexpr std::size_t kMostInRow = 48;
 
 using Keys = std::set<std::string>;
 

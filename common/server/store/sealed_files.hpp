@@ -1,7 +1,7 @@
 #pragma once
 
 // The claims of sealed results on their files. They outlast all else of a ticket, so each is cut to
-// 12 bytes, and a hundred share a row. Two hashes that begin alike can only keep a file too long.
+// 12 bytes, and a few dozen share a row. Two hashes that begin alike can only keep a file too long.
 
 #include "common/records/records.hpp"
 #include "common/server/database/transaction.hpp"

@@ -102,7 +102,9 @@ def anothers_disguised(result, other):
 def false_energy(key):
     def forge(result, _other):
         energies = result.manifest_fields["energies"]
-        return result.changed(energies=energies | {key: energies[key] - 50})
+        # Honest platforms differ by up to 0.01%, which is over 50 kJ/mol in a large system.
+        lie = max(50, 3e-4 * abs(energies[key]))
+        return result.changed(energies=energies | {key: energies[key] - lie})
 
     return forge
 

@@ -29,7 +29,7 @@ def pass_months(network, days=120):
 
 def totals_of(server):
     """Every row of the stats' sums and of the donors' standing, once the stats have caught up."""
-    is_behind = """SELECT (position < (SELECT max(position) FROM journal)
+    is_behind = """SELECT (position < (SELECT max(position) FROM whole_journal)
         OR EXISTS (SELECT FROM stale_earnings) OR EXISTS (SELECT FROM renamed_donors)
         OR EXISTS (SELECT FROM sealed_earnings WHERE is_stale))::int FROM stats_progress"""
     wait_for(lambda: number(server, is_behind) == 0, f"the stats of {server.name}")

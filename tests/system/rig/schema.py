@@ -1,6 +1,7 @@
 """Takes a database back to an earlier version, so that a server must migrate it again."""
 
-UNDO_SCHEMA_17 = """DROP VIEW all_credits;
+UNDO_SCHEMA_17 = """DROP VIEW all_credits, whole_journal;
+    INSERT INTO journal TABLE seal_entries; DROP TABLE seal_entries;
     DROP FUNCTION given_name, is_erased, is_owned, sealed_ticket, has_units;
     CREATE OR REPLACE VIEW ready_trajectories AS
       SELECT * FROM trajectories WHERE NOT EXISTS (TABLE missing_files);
