@@ -35,7 +35,7 @@ def under_new_ticket(server: Server, model: Any) -> Any:
 
 
 def run_first_gen(server: Server, clones: int) -> list[Any]:
-    """All clones get one result. Gives real results of the next gen, each of which fits them all."""
+    """All clones get one result. Gives real results of the next gen, which each fit them all."""
     first = Host().work(server)
     verdicts = LogCount(server, ": used")
     for result in [first] + [under_new_ticket(server, first) for _ in range(clones - 1)]:
@@ -62,13 +62,17 @@ def compare_costs(jobs: list[Figures], baseline: Path, rounds: int) -> Figures:
     """In turns, so that both meet the same machine."""
     kinds = {"": jobs, "without_energy_": [job | {"skip": ["energy"]} for job in jobs]}
     with timed_checker(BIN / "foldpost-core") as now, timed_checker(baseline) as before:
-        now(jobs[-1], 1)
-        before(jobs[-1], 1)
+        now(jobs[-1])
+        before(jobs[-1])
         figures: Figures = {}
         for kind, its in kinds.items():
-            pairs = [(now(job, 1), before(job, 1)) for job in rounds * its]
+            pairs = [(now(job), before(job)) for job in rounds * its]
             ours, theirs = (statistics.median(each) for each in zip(*pairs, strict=True))
-            figures |= {f"{kind}cpu_ms": ours, f"{kind}baseline_cpu_ms": theirs, f"{kind}cpu_ratio": ours / theirs}
+            figures |= {
+                f"{kind}cpu_ms": ours,
+                f"{kind}baseline_cpu_ms": theirs,
+                f"{kind}cpu_ratio": ours / theirs,
+            }
     return figures
 
 

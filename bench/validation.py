@@ -87,37 +87,41 @@ def check_job(server: Server, name: str, result: Any) -> Figures:
 
 
 @contextlib.contextmanager
-def timed_checker(program: Path) -> Iterator[Callable[[Figures, int], float]]:
-    """Gives a call that has a job checked so many times, and says the CPU ms of each."""
+def timed_checker(program: Path) -> Iterator[Callable[..., float]]:
+    """Gives a call that has jobs checked, and says the mean CPU ms of one."""
     pipes: Any = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     one_thread = ENVIRONMENT | {"OPENMM_CPU_THREADS": "1"}
     with subprocess.Popen([program, "checker"], text=True, env=one_thread, **pipes) as core:
 
-        def milliseconds(asked: Figures, times: int) -> float:
+        def milliseconds(*jobs: Figures) -> float:
             assert core.stdin and core.stdout
             before = seconds_on_cpu(core.pid)
-            for _ in range(times):
+            for asked in jobs:
                 print(json.dumps(asked), file=core.stdin, flush=True)
                 while "progress" in (answer := json.loads(core.stdout.readline())):
                     pass
                 if "result" not in answer:
                     raise SystemExit(f"the checker said {answer}")
-            return 1000 * (seconds_on_cpu(core.pid) - before) / times
+            return 1000 * (seconds_on_cpu(core.pid) - before) / len(jobs)
 
-        milliseconds({}, 1)
+        milliseconds({})
         yield milliseconds
 
 
 def time_checks(server: Server, project: Path, name: str, repeats: int) -> Figures:
-    """The server's own checker, given one real result of ten frames again and again."""
-    with running(server, project, name, steps=20, frame_steps=2):
-        job = check_job(server, name, Host().work(server))
+    """The server's own checker, given two real results of ten frames in turns."""
+    with running(server, project, name, clones=2, steps=20, frame_steps=2):
+        jobs = [check_job(server, name, Host().work(server)) for _ in range(2)]
+    for job in jobs:
+        job["earlier_potential"] = job["energies"]["start_potential"]
     with timed_checker(BIN / "foldpost-core") as milliseconds:
         return {
-            "atoms": job["run"]["atoms"],
-            "first_ms": milliseconds(job, 1),
-            "full_ms": milliseconds(job, repeats),
-            "without_energy_ms": milliseconds(job | {"skip": ["energy"]}, repeats),
+            "atoms": jobs[0]["run"]["atoms"],
+            "first_ms": milliseconds(jobs[-1]),
+            "full_ms": milliseconds(*repeats * jobs),
+            "without_energy_ms": milliseconds(
+                *(job | {"skip": ["energy"]} for job in repeats * jobs)
+            ),
         }
 
 
@@ -154,7 +158,7 @@ def run(options: Options) -> Report:
         timed = {"small": projects["langevin"]} | (
             {} if options.quick else {"villin": BUILD / "examples/villin"}
         )
-        costs = [time_checks(server, project, name, 20) for name, project in timed.items()]
+        costs = [time_checks(server, project, name, 10) for name, project in timed.items()]
         unchecked = int(server.sql("SELECT count(*) FROM units WHERE NOT energy_checked").stdout)
     bad = [each for verdicts in forged.values() for each in verdicts]
     alarms = [

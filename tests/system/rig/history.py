@@ -18,7 +18,7 @@ def count_pruned(server):
 
 
 def pass_months(network, days=120):
-    """For all servers together. They start again, so that each hears the others' new time at once."""
+    """For all servers. They start again, so that each hears the others' new time at once."""
     servers = network.running()
     for server in servers:
         server.stop()
@@ -42,12 +42,13 @@ def totals_of(server):
 
 @contextlib.contextmanager
 def pruning_held_up(server):
-    """Stops a pruning near the end of its transaction. Gives a test for whether one has got there."""
+    """Stops a pruning late in its transaction. Gives a test for whether one has got there."""
     with server.psql() as session:
         print("BEGIN; LOCK journal_gaps IN SHARE MODE;", file=session.stdin, flush=True)
         while session.stdout.readline() not in ("LOCK TABLE\n", ""):
             pass
-        waiting = "SELECT count(*) FROM pg_locks WHERE relation = 'journal_gaps'::regclass AND NOT granted"
+        waiting = "SELECT count(*) FROM pg_locks "
+        waiting += "WHERE relation = 'journal_gaps'::regclass AND NOT granted"
         try:
             yield lambda: number(server, waiting) > 0
         finally:

@@ -41,7 +41,7 @@ def test_a_limited_key_pays_no_more_than_its_groups_ceiling(alone, chemist, argo
 def test_a_group_at_its_disk_quota_stores_no_more_until_it_has_made_room(
     alone, chemist, argon, host
 ):
-    assert 0 < alone.status()["disk_by_group"][0]["quota"]
+    assert alone.status()["disk_by_group"][0]["quota"] > 0
     chemist.ask(alone, "project", "add", argon, "--name=argon", *SHORT)
     inputs = alone.status()["disk_by_project"][0]["bytes"]
     results = [host.complete(alone, result := host.work(alone)) and result for _ in range(3)]
