@@ -80,6 +80,15 @@ bool SealedCopier::is_ours_to_keep(Transaction& tx, const TicketHistory& history
           turn_to_copy(ticket.id, name, collectors_of(*directory, ticket.origin)) == 0);
 }
 
+std::vector<FileRef> SealedCopier::wanted_files(Transaction& tx, const TicketRecords& unit,
+                                                const std::vector<FileRef>& held, Aim aim) const {
+  const TicketHistory history = unit.history();
+  if (aim == Aim::keep && is_ours_to_keep(tx, history, unit.ticket()))
+    return unit.manifest(history.judged_manifest().value_or(Hash())).value_or(Manifest()).files;
+  // What an origin has given up as lost may be the only copy of a good result.
+  return history.lost_by(unit.ticket().origin) ? held : std::vector<FileRef>();
+}
+
 bool SealedCopier::tend(Sql sql, const std::string& origin, Aim unless_spare,
                         const std::stop_token& stop) const {
   const Time now = clock.now();
@@ -105,14 +114,8 @@ bool SealedCopier::tend(Sql sql, const std::string& origin, Aim unless_spare,
   CopyChanges changes;
   database.read_blocking([&](Transaction& tx) {
     for (const auto& [id, its] : *segment) {
-      const TicketHistory history = its.history();
       const auto held = sealed_files::held_by(tx, id, its.result_files());
-      // What an origin has given up as lost may be the only copy of a good result.
-      std::vector<FileRef> wanted = history.lost_by(origin) ? held : std::vector<FileRef>();
-      if (aim == Aim::keep && is_ours_to_keep(tx, history, its.ticket()))
-        wanted =
-            its.manifest(history.judged_manifest().value_or(Hash())).value_or(Manifest()).files;
-      changes.add(id, held, wanted);
+      changes.add(id, held, wanted_files(tx, its, held, aim));
     }
   });
   const BlobStore::Mark mark = files.blobs.mark();

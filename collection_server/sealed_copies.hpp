@@ -44,6 +44,8 @@ struct SealedCopier {
   /// `sql` finds the seal, and whether it is spare.
   [[nodiscard]] bool tend(Sql sql, const std::string& origin, Aim unless_spare,
                           const std::stop_token& stop) const;
+  [[nodiscard]] std::vector<FileRef> wanted_files(Transaction& tx, const TicketRecords& unit,
+                                                  const std::vector<FileRef>& held, Aim aim) const;
   [[nodiscard]] bool is_ours_to_keep(Transaction& tx, const TicketHistory& history,
                                      const Ticket& ticket) const;
 };

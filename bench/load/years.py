@@ -52,7 +52,8 @@ def donors_of(origin: Any, donors: int) -> Iterator[Callable[[], None]]:
 
 def count_overdue(server: Any, now_ms: int, size: Size) -> int:
     last_week = (now_ms - size.history_days * DAY) // WEEK_MS - 1
-    return number(server, f"SELECT count(*) FROM journal WHERE week <= {last_week}")
+    count: int = number(server, f"SELECT count(*) FROM journal WHERE week <= {last_week}")
+    return count
 
 
 def wait_until_pruned(server: Any, now_ms: int, size: Size) -> None:

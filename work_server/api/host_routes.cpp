@@ -35,6 +35,18 @@ PublicKey host_meant(const DrainRequest& request, const std::vector<DeviceReport
   return matches.front().host;
 }
 
+/// A drain outlasts our memory of its host.
+std::vector<DeviceReport> drained_but_forgotten(const auto& drained, const auto& known) {
+  std::vector<DeviceReport> devices;
+  for (const auto& [id, reason] : drained) {
+    const auto next = known.lower_bound(id);
+    const bool is_known = next != known.end() && next->first.first == id.first &&
+                          (id.second.empty() || next->first.second == id.second);
+    if (!is_known) devices.push_back({.host = id.first, .device = id.second});
+  }
+  return devices;
+}
+
 }  // namespace
 
 HostList HostRoutes::list_hosts(Transaction& tx, const HostQuery& query) const {
@@ -49,13 +61,7 @@ HostList HostRoutes::list_hosts(Transaction& tx, const HostQuery& query) const {
       if (!device.record.donor || !flags[*device.record.donor].is_erased())
         devices.push_back(report_device(device, now));
     }
-    // A drain outlasts our memory of its host.
-    for (const auto& [id, reason] : drained) {
-      const auto next = known.lower_bound(id);
-      const bool is_known = next != known.end() && next->first.first == id.first &&
-                            (id.second.empty() || next->first.second == id.second);
-      if (!is_known) devices.push_back({.host = id.first, .device = id.second});
-    }
+    devices.append_range(drained_but_forgotten(drained, known));
   });
   std::erase_if(devices, [&](const DeviceReport& device) {
     return (query.host && !device.host.hex().starts_with(lower_case(*query.host))) ||

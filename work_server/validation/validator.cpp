@@ -37,7 +37,7 @@ std::optional<CheckOrder> Validator::next_order(bool is_spare) {
     }
     const auto item = queue_.take(except);
     if (!item) break;
-    boost::scope::scope_fail give_back([&] { release(item->result); });
+    const boost::scope::scope_fail give_back([&] { release(item->result); });
     auto prepared = judge_.prepare(item->result, item->context);
     if (const auto* order = std::get_if<CheckOrder>(&prepared)) {
       const std::scoped_lock lock(mutex_);
@@ -59,7 +59,7 @@ CheckReply Validator::answer(const CheckRequest& request) {
   lock.unlock();
   if (ended && request.answer) {
     const Lease& lease = ended.mapped();
-    boost::scope::scope_fail give_back([&] { release(lease.result); });
+    const boost::scope::scope_fail give_back([&] { release(lease.result); });
     add_finding(judge_.conclude(lease.result, lease.order, *request.answer));
   }
   return {.order = request.is_spare.and_then(std::bind_front(&Validator::next_order, this))};

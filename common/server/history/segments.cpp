@@ -89,7 +89,8 @@ TicketRecords Segments::find_sealed(Transaction& tx, const TicketId& id,
 TicketRecords Segments::find(Transaction& tx, const TicketId& id,
                              const std::optional<std::string>& origin) {
   TicketRecords recent = journal_table::about_each(tx, {id}).at(id);
-  return recent.records.empty() ? find_sealed(tx, id, origin) : recent;
+  if (recent.records.empty()) return find_sealed(tx, id, origin);
+  return recent;
 }
 
 std::vector<FileRef> Segments::files_held(Transaction& tx, const Seal& seal) {

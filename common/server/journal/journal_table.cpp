@@ -246,9 +246,10 @@ JournalPage page(Transaction& tx, const JournalQuery& query) {
       page.relayed.push_back(entry.hash);
       continue;
     }
-    if (!is_brief && entry.ticket && tickets_sent.insert(*entry.ticket).second &&
-        !entry.record.holds<Ticket>()) {
-      tickets_due.push_back(*entry.ticket);
+    if (!is_brief && entry.ticket) {
+      const TicketId ticket = *entry.ticket;
+      if (tickets_sent.insert(ticket).second && !entry.record.holds<Ticket>())
+        tickets_due.push_back(ticket);
     }
     bytes += entry.record.payload.size();
     entries.push_back(std::move(entry.record));

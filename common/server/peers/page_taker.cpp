@@ -111,16 +111,24 @@ PageTaker::Holdings PageTaker::read_holdings(Transaction& tx) const {
   return held;
 }
 
+bool PageTaker::must_wait(const Envelope& record, const Holdings& held,
+                          const std::set<Hash>& awaited) const {
+  const auto id = ticket_of(record);
+  if (!is_brief_ || !id || record.holds<Ticket>()) return false;
+  return !held.tickets.contains(*id) ||
+         (!awaited.empty() &&
+          awaited.contains(decode<AboutManifest>(record.payload).manifest.value_or(Hash())));
+}
+
+const Ticket* PageTaker::Holdings::ticket(const std::optional<TicketId>& id) const {
+  const auto found = id ? tickets.find(*id) : tickets.end();
+  return found != tickets.end() ? &found->second : nullptr;
+}
+
 PageTaker::Verified PageTaker::verify(Holdings& held) {
   const auto directory = parts_.self.directory.current();
   Verified verified;
   std::set<Hash> awaited;
-  const auto must_wait = [&](const Envelope& record, const std::optional<TicketId>& id) {
-    if (!is_brief_ || !id || record.holds<Ticket>()) return false;
-    return !held.tickets.contains(*id) ||
-           (!awaited.empty() &&
-            awaited.contains(decode<AboutManifest>(record.payload).manifest.value_or(Hash())));
-  };
   for (Pending& page : pending_) {
     std::erase_if(page.relayed, [&](const Hash& hash) { return held.records.contains(hash); });
     awaited.insert_range(page.relayed);
@@ -129,13 +137,11 @@ PageTaker::Verified PageTaker::verify(Holdings& held) {
       record.donor_name.reset();
       const auto id = ticket_of(record);
       if (held.records.contains(record.hash()) || (id && held.sealed.contains(*id))) continue;
-      if (must_wait(record, id)) {
+      if (must_wait(record, held, awaited)) {
         page.records.push_back(std::move(record));
         continue;
       }
-      const auto ticket = id ? held.tickets.find(*id) : held.tickets.end();
-      if (!is_sound(record, ticket != held.tickets.end() ? &ticket->second : nullptr, directory))
-        continue;
+      if (!is_sound(record, held.ticket(id), directory)) continue;
       if (id && record.holds<Ticket>()) held.tickets.try_emplace(*id, record.peek<Ticket>());
       verified.records.push_back(std::move(record));
     }
@@ -161,6 +167,32 @@ void PageTaker::store(Transaction& tx, std::span<const Envelope> records) const 
   }
 }
 
+void PageTaker::store_pending(std::optional<Time> their_time, Time came_at) {
+  Holdings held =
+      parts_.database.query_blocking([&](Transaction& tx) { return read_holdings(tx); });
+  Verified verified = verify(held);
+  std::optional<Cursor> whole_to = saved_;
+  for (; !pending_.empty() && pending_.front().records.empty() && pending_.front().relayed.empty();
+       pending_.pop_front())
+    whole_to = pending_.front().end;
+  for (std::span<const Envelope> left = verified.records;
+       !left.empty() || !verified.names.empty() || whole_to != saved_;) {
+    const auto turn = left.first(std::min(left.size(), kRecordsInTurn));
+    left = left.subspan(turn.size());
+    parts_.database.transact_blocking([&](Transaction& tx) {
+      // After a failover, records that we took to be here would never be read.
+      if (saved_cursor(tx, peer_) != saved_ ||
+          (held.end && !journal_table::passes_through(tx, *held.end)))
+        throw DatabaseError("our database went back in time");
+      donor_names::add(tx, std::exchange(verified.names, {}));
+      store(tx, turn);
+      if (!left.empty()) held.end = journal_table::end(tx);
+      if (left.empty() && whole_to) save_cursor(tx, peer_, *whole_to, their_time, came_at);
+    });
+    if (left.empty()) saved_ = whole_to;
+  }
+}
+
 void PageTaker::take(JournalPage page) {
   const auto their_time = page.health.transform([](const PeerHealth& its) { return its.now; });
   const Time came_at = parts_.clock.now();
@@ -169,32 +201,7 @@ void PageTaker::take(JournalPage page) {
                           std::move(page.relayed));
     read_to_ = page.next;
   }
-  if (!pending_.empty()) {
-    Holdings held =
-        parts_.database.query_blocking([&](Transaction& tx) { return read_holdings(tx); });
-    Verified verified = verify(held);
-    std::optional<Cursor> whole_to = saved_;
-    for (;
-         !pending_.empty() && pending_.front().records.empty() && pending_.front().relayed.empty();
-         pending_.pop_front())
-      whole_to = pending_.front().end;
-    for (std::span<const Envelope> left = verified.records;
-         !left.empty() || !verified.names.empty() || whole_to != saved_;) {
-      const auto turn = left.first(std::min(left.size(), kRecordsInTurn));
-      left = left.subspan(turn.size());
-      parts_.database.transact_blocking([&](Transaction& tx) {
-        // After a failover, records that we took to be here would never be read.
-        if (saved_cursor(tx, peer_) != saved_ ||
-            (held.end && !journal_table::passes_through(tx, *held.end)))
-          throw DatabaseError("our database went back in time");
-        donor_names::add(tx, std::exchange(verified.names, {}));
-        store(tx, turn);
-        if (!left.empty()) held.end = journal_table::end(tx);
-        if (left.empty() && whole_to) save_cursor(tx, peer_, *whole_to, their_time, came_at);
-      });
-      if (left.empty()) saved_ = whole_to;
-    }
-  }
+  if (!pending_.empty()) store_pending(their_time, came_at);
   is_at_end_ = page.at_end;
   is_brief_ |= page.at_end;
 }

@@ -43,6 +43,8 @@ class PageTaker {
     std::set<Hash> records;
     std::map<TicketId, Ticket> tickets;
     std::set<TicketId> sealed;
+
+    [[nodiscard]] const Ticket* ticket(const std::optional<TicketId>& id) const;
   };
   struct Verified {
     std::vector<Envelope> records;
@@ -50,9 +52,12 @@ class PageTaker {
   };
 
   Holdings read_holdings(Transaction& tx) const;
+  [[nodiscard]] bool must_wait(const Envelope& record, const Holdings& held,
+                               const std::set<Hash>& awaited) const;
   /// Takes out of the pending pages all that need not wait for another record.
   Verified verify(Holdings& held);
   void store(Transaction& tx, std::span<const Envelope> records) const;
+  void store_pending(std::optional<Time> their_time, Time came_at);
 
   Parts parts_;
   std::string peer_;

@@ -50,7 +50,7 @@ Leaf leaf_for(Transaction& tx, const std::string& key) {
 /// In several rows if it has grown too long. All the claims on one file stay together.
 void save_leaf(Transaction& tx, const Leaf& leaf) {
   const std::size_t rows = (leaf.keys.size() / (kMostInRow + 1)) + 1;
-  const std::size_t bytes_in_row = (leaf.keys.size() / rows + 1) * (kHashBytes + kOwnerBytes);
+  const std::size_t bytes_in_row = ((leaf.keys.size() / rows) + 1) * (kHashBytes + kOwnerBytes);
   std::map<std::string, std::string> claims{{leaf.first, ""}};
   std::string last_hash;
   for (const std::string& key : leaf.keys) {
