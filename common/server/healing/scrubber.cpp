@@ -10,10 +10,12 @@ namespace {
 /// It rests for so many times as long as it has read.
 constexpr int kRestForEachRead = 9;
 constexpr Duration kLookForPassEvery = 3s;
+/// A segment that is damaged here is fetched again, from a server that may be away.
+constexpr Duration kWaitForSegment = 1h;
 
 }  // namespace
 
-std::vector<Hash> Scrubber::next_files(Transaction& tx, Place& place) const {
+std::vector<Hash> Scrubber::next_files(Transaction& tx, Place& place, bool may_skip) const {
   if (!place.after_seal) {
     auto hashes = file_owners::hashes_after(tx, place.after.value_or(Hash()));
     if (!hashes.empty()) {
@@ -28,12 +30,13 @@ std::vector<Hash> Scrubber::next_files(Transaction& tx, Place& place) const {
     return {std::from_range,
             segments.files_held(tx, listed->seal) | std::views::transform(&FileRef::sha256)};
   } catch (const HttpError& failure) {
+    if (!may_skip) throw;
     spdlog::warn("some old results go unread in this pass: {}", failure.what());
     return {};
   }
 }
 
-bool Scrubber::read_some(const std::stop_token& stop) const {
+bool Scrubber::read_some(bool may_skip, const std::stop_token& stop) const {
   std::optional<Time> began_at;
   Place place;
   std::tie(began_at, place.after, place.after_seal) = database.query_blocking([](Transaction& tx) {
@@ -46,9 +49,10 @@ bool Scrubber::read_some(const std::stop_token& stop) const {
   const bool is_under_way = place.after || place.after_seal;
   if (!is_under_way && began_at && abs(now - *began_at) < every) return false;
   // The first pass waits its time too, as a server that has just started has other work.
-  const auto hashes =
-      began_at ? database.query_blocking([&](Transaction& tx) { return next_files(tx, place); })
-               : std::vector<Hash>();
+  const auto hashes = began_at ? database.query_blocking([&](Transaction& tx) {
+    return next_files(tx, place, may_skip);
+  })
+                               : std::vector<Hash>();
   std::chrono::steady_clock::duration rest{};
   for (const Hash& hash : hashes) {
     if (stop.stop_requested()) return false;
@@ -67,9 +71,12 @@ bool Scrubber::read_some(const std::stop_token& stop) const {
 }
 
 void Scrubber::run(const std::stop_token& stop) const {
+  Instant moved_at = clock.steady();
   while (!stop.stop_requested()) {
     try {
-      if (read_some(stop)) continue;
+      const bool has_more = read_some(clock.steady() - moved_at > kWaitForSegment, stop);
+      moved_at = clock.steady();
+      if (has_more) continue;
     } catch (const std::exception& failure) {
       spdlog::debug("cannot scrub: {}", failure.what());
     }

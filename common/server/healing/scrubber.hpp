@@ -25,9 +25,9 @@ struct Scrubber {
   };
 
   /// Moves `place` past them. The files of sealed results come last.
-  std::vector<Hash> next_files(Transaction& tx, Place& place) const;
+  std::vector<Hash> next_files(Transaction& tx, Place& place, bool may_skip) const;
   /// False if no pass is due.
-  [[nodiscard]] bool read_some(const std::stop_token& stop) const;
+  [[nodiscard]] bool read_some(bool may_skip, const std::stop_token& stop) const;
 };
 
 }  // namespace foldpost
