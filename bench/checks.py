@@ -23,7 +23,8 @@ from rig.zoo import KINDS
 # The first verdicts wait for the system to be loaded.
 WARM_UP = 6
 # OpenMM would keep its list of neighbours if one core got the same result twice in a row.
-MODELS = 3
+# Two cores that overtake each other get every first, second or third.
+MODELS = 5
 UNIT = {"steps": 100, "frame_steps": 10}
 
 
@@ -116,7 +117,7 @@ def run(options: Options) -> Report:
         for job in jobs:
             job["earlier_potential"] = job["energies"]["start_potential"]
         large_used = server.project("large")["units_used"]
-        figures = compare_costs(jobs, baseline, 1 if options.quick else 5)
+        figures = compare_costs(jobs, baseline, 1 if options.quick else 3)
     figures = {
         "atoms": jobs[0]["run"]["atoms"],
         "speedup": two / one,
