@@ -154,17 +154,26 @@ class HttpConnection {
     text << header.base();
     if (request.method == "HEAD") co_return co_await write(text.view());
 
+    if (response.file) co_return co_await write_file(text.str(), response, start);
     // One packet for a short reply, and no copy of a long one.
     const std::string_view opening = response.text().substr(0, kPieceBytes);
     co_await write(text.str().append(opening));
     co_await write(response.text().substr(opening.size()));
-    if (!response.file) co_return;
-    std::string buffer(std::min(response.file->size(), kFilePieceBytes), '\0');
-    for (auto offset = start; offset < response.file->size(); offset += std::ssize(buffer)) {
-      co_await write(
-          co_await rules_.file_readers.run([&] { return response.file->read(offset, buffer); }),
-          response.on_sent);
-    }
+  }
+
+  /// The header goes with the first piece.
+  Task<> write_file(std::string header, const Response& response, std::int64_t offset) {
+    const os::ReadableFile& file = *response.file;
+    std::string buffer = std::move(header);
+    auto kept = std::ssize(buffer);
+    do {
+      const std::int64_t size = std::min(file.size() - offset, kFilePieceBytes);
+      buffer.resize(kept + size);
+      const auto piece = co_await rules_.file_readers.run(
+          [&] { return file.read(offset, std::span(buffer).subspan(kept)); });
+      co_await write({buffer.data(), std::exchange(kept, 0) + piece.size()}, response.on_sent);
+      offset += size;
+    } while (offset < file.size());
   }
 
   Wire& wire_;

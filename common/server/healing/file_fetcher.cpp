@@ -1,6 +1,7 @@
 #include "common/server/healing/file_fetcher.hpp"
 
 #include <spdlog/spdlog.h>
+#include <boost/scope/defer.hpp>
 
 #include "common/link/download.hpp"
 
@@ -27,8 +28,12 @@ bool FileFetcher::download(ServerLink& link, const Hash& hash, const fs::path& p
 
 std::optional<std::string> FileFetcher::fetch(const Hash& hash,
                                               const std::vector<std::string>& servers) {
-  const os::ScratchFolder scratch(parts_.scratch);
-  const fs::path path = scratch.path() / hash.hex();
+  if (!scratch_) scratch_.emplace(parts_.scratch);
+  const fs::path path = scratch_->path() / "download";
+  const boost::scope::defer_guard tidy([&] {
+    std::error_code ignored;
+    fs::remove(path, ignored);
+  });
   for (const std::string& server : servers) {
     if (!parts_.peers.contact(server).reachable) continue;
     ServerLink& link = links_.try_emplace(server, parts_.self.link_to(server, stop_)).first->second;

@@ -31,6 +31,7 @@ class FileFetcher {
 
   Parts parts_;
   std::stop_token stop_;
+  std::optional<os::ScratchFolder> scratch_;
   std::map<std::string, ServerLink> links_;
 };
 

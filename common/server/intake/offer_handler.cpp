@@ -44,7 +44,7 @@ Task<OfferReply> OfferHandler::receive(Offer offer, std::optional<std::int64_t> 
   const auto permit = co_await workers.run([&] {
     auto granted = offset ? admission.begin_upload(request, std::min(request.body_size, size))
                           : admission.check_upload(request, size);
-    if (granted) upload = uploads.hold(*parcel, sender, offset.has_value());
+    if (granted) upload = uploads.hold(*parcel, sender);
     return granted;
   });
   if (!permit) co_return permit.error();
@@ -66,7 +66,7 @@ Task<OfferReply> OfferHandler::receive(Offer offer, std::optional<std::int64_t> 
   std::optional<Fault> fault;
   const auto setback = co_await workers.run([&]() -> std::optional<OfferReply> {
     if (const auto damaged = upload->seal()) {
-      upload->restart();
+      upload->discard();
       return SendFrom{
           .reason = fmt::format("the {} file does not match its hash in the manifest", *damaged),
           .until = end_of(*parcel)};
@@ -108,10 +108,6 @@ Task<Response> OfferHandler::put_result(Request& request) {
   const Hash manifest = Hash::parse(request.captures[0]);
   const std::int64_t offset = request.integer("offset");
   auto offer = examined_.find(manifest, request.caller());
-  if (!offer) {
-    offer = co_await parts_.disk_workers.run(
-        [&] { return parts_.uploads.offer_of(manifest, request.caller()); });
-  }
   if (!offer) throw HttpError(Status::not_found, "offer the result before uploading it");
   const OfferReply reply = co_await receive(*std::move(offer), offset, request);
   co_return Response{.body = encode_reply(reply)};

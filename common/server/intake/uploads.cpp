@@ -8,24 +8,21 @@ namespace foldpost {
 namespace {
 
 constexpr std::int64_t kUncacheEvery = 2 * kMiB;
-constexpr auto kOfferFile = "offer.json";
 /// An honest host has one, and a collector another. A host must not fill the disk with manifests.
 constexpr std::size_t kMaxUploadsOfTicket = 4;
 
-bool is_untouched_since(const fs::path& folder, fs::file_time_type moment) {
-  const auto is_older = [&](const fs::path& path) { return fs::last_write_time(path) < moment; };
-  return is_older(folder) && (!fs::is_directory(folder) ||
-                              std::ranges::all_of(fs::directory_iterator(folder), is_older));
-}
-
 }  // namespace
 
-Upload::Upload(os::Disk& disk, fs::path folder, std::vector<FileRef> files, FramesRead frames_read)
+Upload::Upload(os::Disk& disk, fs::path stem, std::vector<FileRef> files, FramesRead frames_read)
     : disk_(disk),
-      folder_(std::move(folder)),
+      stem_(std::move(stem)),
       files_(std::move(files)),
       frames_read_(frames_read),
       offset_(find_offset()) {}
+
+fs::path Upload::path_of(const FileRef& file) const {
+  return fmt::format("{}.{}", stem_.native(), file.name);
+}
 
 std::unique_lock<std::mutex> Upload::lock_if_current() {
   std::unique_lock lock(mutex_);
@@ -105,17 +102,13 @@ void Upload::commit_to(BlobStore& blobs) {
     throw;
   } catch (const std::exception&) {
     // After a failed sync the bytes may be in memory alone, and a second sync would not say so.
-    restart();
+    discard();
     throw;
   }
 }
 
-void Upload::restart() {
-  for (const FileRef& file : files_) disk_.remove(path_of(file));
-}
-
 void Upload::discard() {
-  disk_.remove(folder_);
+  for (const FileRef& file : files_) disk_.remove(path_of(file));
 }
 
 Uploads::Uploads(os::Disk& disk, fs::path folder, FramesRead frames_read)
@@ -123,61 +116,53 @@ Uploads::Uploads(os::Disk& disk, fs::path folder, FramesRead frames_read)
   disk_.ensure_folder(folder_);
 }
 
-fs::path Uploads::folder_of(const Hash& manifest, const PublicKey& sender) const {
-  return folder_ / fmt::format("{}-{}", manifest, sender);
-}
-
-std::shared_ptr<Upload> Uploads::hold(const Parcel& parcel, const PublicKey& sender,
-                                      bool is_begun) {
-  const fs::path folder = folder_of(parcel.manifest.hash(), sender);
+std::shared_ptr<Upload> Uploads::hold(const Parcel& parcel, const PublicKey& sender) {
+  const fs::path stem = folder_ / fmt::format("{}-{}", parcel.manifest.hash(), sender);
   const std::scoped_lock lock(mutex_);
   std::erase_if(holds_, [](const auto& each) { return each.second.expired(); });
-  if (const auto earlier = holds_[folder].lock()) {
+  if (const auto earlier = holds_[stem].lock()) {
     const std::scoped_lock earlier_lock(earlier->mutex_);
     if (earlier->sealed_) return nullptr;
     earlier->superseded_ = true;
   }
-  if (is_begun ? !fs::exists(folder) : !offer_of(parcel.manifest.hash(), sender)) {
-    auto& begun = begun_[parcel.ticket->id];
-    std::erase(begun, folder);
+  auto upload = std::make_shared<Upload>(disk_, stem, parcel.files(), frames_read_);
+  auto& begun = begun_[parcel.ticket->id];
+  if (!std::ranges::contains(begun, stem, &Begun::stem)) {
     if (begun.size() == kMaxUploadsOfTicket) {
-      if (holds_.contains(begun.front())) return nullptr;
-      disk_.remove(begun.front());
+      if (holds_.contains(begun.front().stem)) return nullptr;
+      for (const fs::path& file : begun.front().files) disk_.remove(file);
       begun.erase(begun.begin());
     }
-    begun.push_back(folder);
-    disk_.remove(folder);
-    disk_.create_folder(folder);
-    Offer offer = parcel.offer();
-    offer.ticket.donor_name.reset();  // An erasure would not reach it here.
-    disk_.open(folder / kOfferFile, os::Readers::anyone)->append(encode(offer));
+    begun.push_back({.stem = stem});
+    for (const FileRef& file : parcel.files()) begun.back().files.push_back(upload->path_of(file));
   }
-  auto upload = std::make_shared<Upload>(disk_, folder, parcel.files(), frames_read_);
-  holds_[folder] = upload;
+  holds_[stem] = upload;
   return upload;
 }
 
 std::int64_t Uploads::remove_abandoned() {
   const auto cutoff = fs::file_time_type::clock::now() - kAbandonedAfter;
+  std::map<fs::path, std::vector<fs::path>> by_stem;
+  for (const fs::path& file : fs::directory_iterator(folder_))
+    by_stem[folder_ / file.stem()].push_back(file);
+  const auto is_old = [&](const fs::path& file) {
+    return fs::exists(file) && fs::last_write_time(file) < cutoff;
+  };
   std::int64_t removed = 0;
-  for (const fs::path& folder : fs::directory_iterator(folder_)) {
+  for (const auto& [stem, files] : by_stem) {
     const std::scoped_lock lock(mutex_);
-    const auto hold = holds_.find(folder);
-    if (hold != holds_.end() && !hold->second.expired()) continue;
-    if (!fs::exists(folder) || !is_untouched_since(folder, cutoff)) continue;
-    disk_.remove(folder);
+    const auto hold = holds_.find(stem);
+    if ((hold != holds_.end() && !hold->second.expired()) || !std::ranges::all_of(files, is_old))
+      continue;
+    for (const fs::path& file : files) disk_.remove(file);
     ++removed;
   }
   const std::scoped_lock lock(mutex_);
-  std::erase_if(begun_, [](const auto& each) {
-    return std::ranges::none_of(each.second, [](const fs::path& path) { return fs::exists(path); });
+  std::erase_if(begun_, [&](const auto& each) {
+    return std::ranges::none_of(each.second,
+                                [&](const Begun& begun) { return by_stem.contains(begun.stem); });
   });
   return removed;
-}
-
-std::optional<Offer> Uploads::offer_of(const Hash& manifest, const PublicKey& sender) const {
-  // A power cut may have torn it.
-  return os::try_read_json<Offer>(folder_of(manifest, sender) / kOfferFile);
 }
 
 }  // namespace foldpost

@@ -16,7 +16,8 @@ enum class FramesRead : std::uint8_t { soon, later };
 /// connection that only looks alive from here. Every call blocks.
 class Upload {
  public:
-  Upload(os::Disk& disk, fs::path folder, std::vector<FileRef> files, FramesRead frames_read);
+  /// Its files' paths begin with `stem`.
+  Upload(os::Disk& disk, fs::path stem, std::vector<FileRef> files, FramesRead frames_read);
 
   /// How much of the stream is here.
   [[nodiscard]] std::int64_t offset() const { return offset_; }
@@ -28,22 +29,18 @@ class Upload {
   [[nodiscard]] os::ReadableFile open(std::string_view name) const;
   void commit_to(BlobStore& blobs);
 
-  /// Drops the bytes, but remembers the offer.
-  void restart();
   void discard();
 
  private:
   friend class Uploads;
 
-  [[nodiscard]] fs::path path_of(const FileRef& file) const {
-    return folder_ / ("file-" + file.name);
-  }
+  [[nodiscard]] fs::path path_of(const FileRef& file) const;
   [[nodiscard]] std::int64_t find_offset() const;
   void append_to(const FileRef& file, std::int64_t at, std::string_view bytes);
   [[nodiscard]] std::unique_lock<std::mutex> lock_if_current();
 
   os::Disk& disk_;
-  fs::path folder_;
+  fs::path stem_;
   std::vector<FileRef> files_;
   FramesRead frames_read_;
   std::int64_t offset_;
@@ -67,15 +64,15 @@ class Uploads {
   Uploads(os::Disk& disk, fs::path folder, FramesRead frames_read);
 
   /// Null while an earlier hold is sealed, or the ticket has too many uploads under way.
-  /// `is_begun`: the caller knows that its offer was once stored whole.
-  std::shared_ptr<Upload> hold(const Parcel& parcel, const PublicKey& sender, bool is_begun);
-  /// The offer that began an upload.
-  [[nodiscard]] std::optional<Offer> offer_of(const Hash& manifest, const PublicKey& sender) const;
+  std::shared_ptr<Upload> hold(const Parcel& parcel, const PublicKey& sender);
   /// Gives their number.
   std::int64_t remove_abandoned();
 
  private:
-  [[nodiscard]] fs::path folder_of(const Hash& manifest, const PublicKey& sender) const;
+  struct Begun {
+    fs::path stem;
+    std::vector<fs::path> files;
+  };
 
   os::Disk& disk_;
   fs::path folder_;
@@ -83,7 +80,7 @@ class Uploads {
   std::mutex mutex_;
   std::map<fs::path, std::weak_ptr<Upload>> holds_;
   /// Oldest first, since this process started.
-  std::map<TicketId, std::vector<fs::path>> begun_;
+  std::map<TicketId, std::vector<Begun>> begun_;
 };
 
 }  // namespace foldpost

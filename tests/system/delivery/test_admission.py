@@ -156,7 +156,9 @@ def test_a_host_cannot_fill_the_disk_with_manifests(alone, argon, host):
     alone.add_project(argon)
     result = host.work(alone)
     for seed in range(12):
-        assert "send" in host.offer(alone, result.changed(seeds=[seed]))
+        other = result.changed(seeds=[seed])
+        assert "send" in host.offer(alone, other)
+        assert "send" in host.upload(alone, other, 0, other.stream[:100])
     assert len(list((alone.folder / "uploads").iterdir())) == 4
     assert host.deliver(alone, result)["points"] == 1000
 

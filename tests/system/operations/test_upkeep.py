@@ -26,8 +26,7 @@ def test_abandoned_uploads_go_and_recent_ones_stay(alone, argon, host):
     for result in (old, recent):
         host.offer(alone, result)
         host.upload(alone, result, 0, result.stream[:100])
-    folder = next(alone.folder.glob(f"uploads/{old.hash}*"))
-    for path in [folder, *folder.iterdir()]:
+    for path in alone.folder.glob(f"uploads/{old.hash}*"):
         os.utime(path, (0, 0))
     alone.clock.shift(HOUR)
     alone.wait_for_log("removed 1 abandoned upload")

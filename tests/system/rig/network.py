@@ -239,7 +239,7 @@ class Server(Daemon):
 
     def uploaded_bytes(self):
         """Of the uploads that are part of the way."""
-        return sum(file.stat().st_size for file in self.folder.glob("uploads/*/file-*"))
+        return sum(file.stat().st_size for file in self.folder.glob("uploads/*"))
 
     def spoil_start_of(self, result):
         """So that the result cannot be checked. Gives the file's hash."""
