@@ -10,6 +10,7 @@ foreach(folder common schema work_server collection_server client core admin exa
 endforeach()
 add_subdirectory(bench/stampede objects/bench/stampede EXCLUDE_FROM_ALL)
 add_subdirectory(bench/budgets objects/bench/budgets EXCLUDE_FROM_ALL)
+add_subdirectory(bench/forgers objects/bench/forgers EXCLUDE_FROM_ALL)
 add_subdirectory(bench/gpu objects/bench/gpu EXCLUDE_FROM_ALL)
 add_subdirectory(bench/load objects/bench/load EXCLUDE_FROM_ALL)
 add_subdirectory(bench/stats objects/bench/stats EXCLUDE_FROM_ALL)

@@ -9,7 +9,6 @@ from typing import Any
 
 from openmm import app
 
-from bench.credit import water
 from bench.load.stage import LogCount, as_text
 from bench.previous import previous_core
 from bench.report import Figures, Options, Report
@@ -18,7 +17,7 @@ from rig.forgeries import FORGERIES
 from rig.host import Host, Result
 from rig.network import Network, Server
 from rig.processes import BIN
-from rig.zoo import KINDS
+from rig.zoo import KINDS, water_box
 
 # The first verdicts wait for the system to be loaded.
 WARM_UP = 6
@@ -90,7 +89,7 @@ def forge_large(server: Server, model: Any) -> list[Figures]:
 def run(options: Options) -> Report:
     atoms, count = (1500 if options.quick else 90_000), WARM_UP + 30
     baseline = BIN / "foldpost-core" if options.quick else previous_core()
-    large = water(options.folder / "large", atoms, app.PME, 0.9)
+    large = water_box(options.folder / "large", atoms, app.PME, 0.9)
     kinds = FORGED_KINDS[:1] if options.quick else KINDS
     small = {kind: KINDS[kind](options.folder / kind) for kind in kinds}
     with Network(options.folder) as network:

@@ -6,7 +6,6 @@ import statistics
 from pathlib import Path
 from typing import Any
 
-import openmm
 from openmm import app
 
 from bench.report import Figures, Options, Report
@@ -19,15 +18,6 @@ from rig.systems import write_argon
 
 UNITS_FOR_BONUS = 10
 FLAT_CREDIT = 1000
-WATER_ATOMS_IN_NM3 = 98
-
-
-def water(folder: Path, atoms: int, method: Any, cutoff: float) -> Path:
-    box, tip3p = app.Modeller(app.Topology(), []), app.ForceField("tip3p.xml")
-    box.addSolvent(tip3p, boxSize=openmm.Vec3(1, 1, 1) * (atoms / WATER_ATOMS_IN_NM3) ** (1 / 3))
-    system = tip3p.createSystem(box.topology, method, nonbondedCutoff=cutoff)
-    written: Path = zoo.write(folder, system, zoo.langevin(), box.positions, minimize=20)
-    return written
 
 
 def implicit_dhfr(folder: Path) -> Path:
@@ -41,16 +31,16 @@ def implicit_dhfr(folder: Path) -> Path:
 
 def write_systems(folder: Path, quick: bool) -> dict[str, Path]:
     systems = {
-        "water-pme-2k": water(folder / "a", 2100, app.PME, 0.9),
-        "water-cutoff-2k": water(folder / "b", 2100, app.CutoffPeriodic, 1.0),
+        "water-pme-2k": zoo.water_box(folder / "a", 2100, app.PME, 0.9),
+        "water-cutoff-2k": zoo.water_box(folder / "b", 2100, app.CutoffPeriodic, 1.0),
     }
     if quick:
         return systems
     return systems | {
         "dhfr-implicit": implicit_dhfr(folder / "c"),
         "villin-pme": BUILD / "examples/villin",
-        "water-cutoff-30k": water(folder / "d", 30_000, app.CutoffPeriodic, 1.2),
-        "water-pme-100k": water(folder / "e", 100_000, app.PME, 1.0),
+        "water-cutoff-30k": zoo.water_box(folder / "d", 30_000, app.CutoffPeriodic, 1.2),
+        "water-pme-100k": zoo.water_box(folder / "e", 100_000, app.PME, 1.0),
     }
 
 

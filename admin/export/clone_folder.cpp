@@ -70,21 +70,64 @@ CloneProgress CloneFolder::bring_up_to_date() {
                            (trajectory_.gens == 0 || progress_.head == trajectory_.head);
   const bool lacks_files =
       progress_.gens > 0 && !(fs::exists(path_ / kStateFile) && fs::exists(path_ / kTopologyFile));
-  if (has_no_news && !lacks_files && progress_.failures == trajectory_.failures) return progress_;
+  const Time revised_at = trajectory_.revised_at.value_or(Time());
+  const bool is_revised = progress_.gens > 0 && progress_.revised_at != revised_at;
+  if (has_no_news && !lacks_files && !is_revised && progress_.failures == trajectory_.failures)
+    return progress_;
 
   // From the last unit that is here, which shows whether the server still has the same chain.
   TrajectoryPage page = page_from(std::max<std::int64_t>(progress_.gens - 1, 0));
   const bool goes_on =
       progress_.gens > 0 && !page.units.empty() &&
       require_file(page.units.front().manifest.files, file_name::kState).sha256 == progress_.head;
-  if (!goes_on && progress_.gens > 0) page = page_from(0);
+  if (!goes_on && progress_.gens > 0) {
+    page = page_from(0);
+    note_retraction(page);
+  }
+  if (goes_on && is_revised) rewrite_units(page_from(0));
   if (!goes_on) progress_ = {};
   const CloneProgress before = progress_;
+  progress_.revised_at = revised_at;
   append(page, goes_on ? progress_.gens : salvage(page.units));
   write_failures(page.failures);
   progress_.failures = trajectory_.failures;
   if (fs::exists(path_)) os::real_disk().replace(path_ / kProgressFile, encode(progress_));
   return before;
+}
+
+void CloneFolder::note_retraction(const TrajectoryPage& page) {
+  const std::string exported = os::read_file(path_ / kUnitsFile, kMaxResultBytes);
+  auto withdrawn = page.failures | std::views::filter([&](const FailedUnit& unit) {
+                     return exported.contains(unit.ticket.hex());
+                   });
+  const auto first = std::ranges::min_element(withdrawn, {}, &FailedUnit::gen);
+  if (first == withdrawn.end()) return;
+  const auto good = std::span(page.units).first(std::min(first->gen, std::ssize(page.units)));
+  const std::int64_t step = good.empty() ? 0 : good.back().first_step + good.back().manifest.steps;
+  const std::int64_t frame_steps = project_.settings.frame_steps;
+  retraction_ = {.run = trajectory_.run,
+                 .clone = trajectory_.clone,
+                 .first_gen = first->gen,
+                 .gens = progress_.gens - first->gen,
+                 .first_frame = step / frame_steps,
+                 .frames = (progress_.step / frame_steps) - (step / frame_steps),
+                 .reason = printable(first->reason)};
+  fmt::println(stderr,
+               "RETRACTED: {} from gen {} on, which is {} from frame {} on: {}. Redo any analysis "
+               "that used them, and look at any run that was branched from them.",
+               path_.string(), first->gen, count_of(retraction_->frames, "frame"),
+               retraction_->first_frame, retraction_->reason);
+}
+
+void CloneFolder::rewrite_units(const TrajectoryPage& page) {
+  std::string text = units_heading();
+  for (const UsedUnit& unit : page.units | std::views::take(progress_.gens))
+    text += units_row(unit, page.run.facts, project_.settings.frame_steps);
+  // If this is cut short, the next export must not go by the old size.
+  progress_.sizes[kUnitsFile] = 0;
+  os::real_disk().replace(path_ / kProgressFile, encode(progress_));
+  os::real_disk().replace(path_ / kUnitsFile, text);
+  progress_.sizes[kUnitsFile] = std::ssize(text);
 }
 
 std::int64_t CloneFolder::salvage(const std::vector<UsedUnit>& units) {
@@ -105,11 +148,12 @@ std::int64_t CloneFolder::salvage(const std::vector<UsedUnit>& units) {
       next != units.end() && !is_archived(*next) && bytes_left < file_of(*next).size &&
       sha256_of_file(frames, offset, bytes_left) ==
           sha256_of_file(os::ReadableFile(fetch(file_of(*next))), 0, bytes_left);
-  if (bytes_left > 0 && !was_cut_short) {
+  if (retraction_ || (bytes_left > 0 && !was_cut_short)) {
     // After a restore the server may have run those gens again, and this is the only copy of the
     // first.
     const fs::path aside =
-        path_.parent_path() / fmt::format("superseded-{}-{}", path_.filename().string(),
+        path_.parent_path() / fmt::format("{}-{}-{}", retraction_ ? "retracted" : "superseded",
+                                          path_.filename().string(),
                                           os::real_clock().now().time_since_epoch().count());
     fmt::println(stderr, "{} has frames that the server does not, so it is kept as {}.",
                  path_.string(), aside.string());

@@ -14,6 +14,20 @@ struct CloneProgress {
   std::int64_t failures = 0;
   /// By name.
   std::map<std::string, std::int64_t> sizes;
+  /// The trajectory's, or 0, when units.csv was written. Empty if that has no `verified` column.
+  std::optional<Time> revised_at;
+};
+
+/// Exported units that the server has since taken out of their trajectory.
+struct Retraction {
+  std::int64_t run = 0;
+  std::int64_t clone = 0;
+  std::int64_t first_gen = 0;
+  std::int64_t gens = 0;
+  /// A place in trajectory.xtc, from 0.
+  std::int64_t first_frame = 0;
+  std::int64_t frames = 0;
+  std::string reason;
 };
 
 /// One trajectory's part of an export.
@@ -33,12 +47,17 @@ class CloneFolder {
 
   /// Appends what is new, and gives the progress that it went on from.
   CloneProgress bring_up_to_date();
+  /// What that has taken out.
+  [[nodiscard]] const std::optional<Retraction>& retraction() const { return retraction_; }
   /// Writes the end states of those gens that `wanted` picks, and that are not there yet.
   void write_states(const std::function<bool(std::int64_t gen)>& wanted);
   /// As OpenMM's XML.
   void write_state(const UsedUnit& unit, const fs::path& xml);
 
  private:
+  /// Finds the first unit here that has been withdrawn, if any has. `page` is from gen 0.
+  void note_retraction(const TrajectoryPage& page);
+  void rewrite_units(const TrajectoryPage& page);
   /// Keeps the start of the frames file that is `units`, and gives how many of them that is.
   std::int64_t salvage(const std::vector<UsedUnit>& units);
   /// The frames of the gens before `frames_from` are there already.
@@ -54,6 +73,7 @@ class CloneFolder {
   const TrajectoryStatus& trajectory_;
   StaffClient& server_;
   CloneProgress progress_;
+  std::optional<Retraction> retraction_;
   std::optional<os::ScratchFolder> scratch_;
 };
 

@@ -31,12 +31,15 @@ std::function<bool(std::int64_t)> gens_in(const std::string& list) {
 
 void export_clone(CloneFolder& clone, const TrajectoryStatus& trajectory,
                   const ProjectStatus& project, bool counts_only_news, ExportSummary& summary) {
+  const CloneProgress found = clone.progress();
   const CloneProgress before = clone.bring_up_to_date();
+  if (const auto& retraction = clone.retraction()) summary.retracted.push_back(*retraction);
   const CloneProgress& after = clone.progress();
   const auto frames_in = [&](const CloneProgress& progress) {
     return progress.step / project.settings.frame_steps;
   };
-  const CloneProgress& counted = counts_only_news ? before : CloneProgress();
+  const CloneProgress& counted =
+      counts_only_news ? (clone.retraction() ? found : before) : CloneProgress();
   summary.trajectories += (after.gens > 0 ? 1 : 0) - (counted.gens > 0 ? 1 : 0);
   summary.frames += frames_in(after) - frames_in(counted);
   summary.units += after.gens - counted.gens;
@@ -107,6 +110,7 @@ ExportSummary export_project(const std::string& name, const ExportRequest& reque
   // The server's clock has gone back, or it has been restored.
   ExportSummary whole = export_once(name, request, std::nullopt, server);
   whole.added.insert_range(whole.added.begin(), news.added);
+  whole.retracted.append_range(news.retracted);
   return whole;
 }
 
@@ -118,6 +122,11 @@ void print(const ExportSummary& summary) {
                summary.not_started > 0 ? fmt::format("; {} had no unit back yet",
                                                      count_trajectories(summary.not_started))
                                        : "");
+  if (summary.retracted.empty()) return;
+  std::int64_t frames = 0;
+  for (const Retraction& each : summary.retracted) frames += each.frames;
+  fmt::println("RETRACTED: {} of {}, which earlier exports had, failed an audit and are gone.",
+               count_of(frames, "frame"), count_trajectories(std::ssize(summary.retracted)));
 }
 
 }  // namespace foldpost

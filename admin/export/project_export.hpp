@@ -1,6 +1,6 @@
 #pragma once
 
-#include "admin/staff/staff_client.hpp"
+#include "admin/export/clone_folder.hpp"
 
 namespace foldpost {
 
@@ -34,6 +34,7 @@ struct ExportSummary {
   /// Those with no unit back yet.
   std::int64_t not_started = 0;
   std::vector<NewUnits> added;
+  std::vector<Retraction> retracted;
   /// Why any trajectory could not be brought up to date.
   std::vector<std::string> problems;
 };

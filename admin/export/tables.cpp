@@ -18,7 +18,7 @@ std::string iso_time(Time time) {
 std::string units_heading() {
   return "gen,first_step,end_step,end_time_ps,frames,start_potential_kj_mol,potential_kj_mol,"
          "kinetic_kj_mol,energy_checked,donor,team,host,device,engine,seeds,issued_at,accepted_at,"
-         "accepted_by,ticket,state_sha256,frames_sha256\n";
+         "accepted_by,ticket,state_sha256,frames_sha256,verified\n";
 }
 
 std::string units_row(const UsedUnit& unit, const RunFacts& run, std::int64_t frame_steps) {
@@ -41,7 +41,8 @@ std::string units_row(const UsedUnit& unit, const RunFacts& run, std::int64_t fr
       csv_text(unit.accepted_by),
       fmt::format("{},{},{}", manifest.ticket,
                   require_file(manifest.files, file_name::kState).sha256,
-                  require_file(manifest.files, file_name::kFrames).sha256)};
+                  require_file(manifest.files, file_name::kFrames).sha256),
+      std::string(name_of(unit.verified.value_or(Verified::checks)))};
   return fmt::format("{}\n", fmt::join(fields, ","));
 }
 

@@ -45,6 +45,7 @@ ProjectChange PlacementOptions::change() const {
       throw BadInput("--platforms is empty: write any, or a list such as cuda,hip");
     made.platforms = list == "any" ? std::vector<std::string>() : split(list, kListSeparators);
   }
+  if (replay) made.replay = parse_enum<ReplayPolicy>(lower_case(*replay));
   if (skip_checks) {
     auto& checks = made.skip_checks.emplace();
     for (const std::string& name : split(lower_case(*skip_checks), kListSeparators)) {

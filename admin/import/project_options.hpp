@@ -14,6 +14,7 @@ struct PlacementOptions {
   std::optional<std::string> platforms;
   std::optional<std::string> min_memory;
   std::optional<std::string> skip_checks;
+  std::optional<std::string> replay;
   bool unbudgeted = false;
   bool beta = false;
 
@@ -32,7 +33,10 @@ struct PlacementOptions {
           "The memory that a device must have, such as 8GB, or none");
     visit("--beta", beta, "Only for volunteers who have asked for such projects");
     visit("--skip-checks LIST", skip_checks,
-          "Of box, parameters, constraints, temperature, motion, copy and energy; or none");
+          "Of box, parameters, constraints, temperature, motion, copy, energy and diffusion; or "
+          "none");
+    visit("--replay sample|whole", replay,
+          "Whether other donors replay a sample of its steps (the default), or all");
   }
 };
 
@@ -105,6 +109,7 @@ struct ProjectOptions {
   std::optional<std::string> energy_groups;
   std::optional<std::string> reduced_potentials;
   std::optional<std::int64_t> checkpoint_steps;
+  std::optional<std::int64_t> stretch_steps;
   std::optional<std::string> precision;
   std::optional<double> bonus_k;
   std::optional<double> bonus_cap;
@@ -136,6 +141,8 @@ struct ProjectOptions {
           "Steps between rows of a custom integrator's globals (default: with each frame)");
     visit("--checkpoint-steps N", checkpoint_steps,
           "Steps between checkpoints (default: every minute)");
+    visit("--stretch-steps N", stretch_steps,
+          "The fewest steps in a stretch that is replayed (default: ten minutes' worth)");
     visit("--precision P", precision, "On GPUs: single, mixed (the default) or double");
     visit("--bonus-k K", bonus_k, "The early-return bonus's constant (default 0.75; 0 for none)");
     visit("--bonus-cap X", bonus_cap, "The largest bonus factor (default 20)");

@@ -83,6 +83,7 @@ ProjectSettings settings_of(const ProjectOptions& given, CoreOptions core) {
   settings.globals_steps = given.globals_steps ? given.globals_steps : core.globals_steps;
   settings.checkpoint_steps =
       given.checkpoint_steps ? given.checkpoint_steps : core.checkpoint_steps(settings.steps);
+  settings.stretch_steps = given.stretch_steps;
   settings.precision = given.precision.value_or(core.precision.value_or(settings.precision));
   if (core.disable_pme_stream) settings.disable_pme_stream = true;
   settings.divisible = !given.indivisible;

@@ -24,6 +24,7 @@ void print_placement(const ProjectStatus& project) {
   if (settings.min_runtime && !settings.unbudgeted.value_or(false)) {
     terms.push_back("minimum runtime " + describe(*settings.min_runtime));
   }
+  if (settings.replay == ReplayPolicy::whole) terms.emplace_back("every unit is replayed whole");
   if (!settings.skip_checks.empty()) {
     terms.push_back(
         fmt::format("results are not checked for {}",
@@ -73,6 +74,29 @@ void print_halted(const ProjectStatus& project) {
     fmt::println("  {} set aside, after failing for three donors: an export has the logs",
                  count_trajectories(project.trajectories_set_aside));
   }
+}
+
+void print_verified(const ProjectStatus& project) {
+  if (project.units_used == 0) return;
+  std::vector<std::string> shares;
+  std::int64_t rest = project.units_used;
+  const auto add = [&](std::int64_t units, const char* how) {
+    if (units <= 0) return;
+    rest -= units;
+    shares.push_back(fmt::format(
+        "{:.3g}% {}", 100.0 * static_cast<double>(units) / static_cast<double>(project.units_used),
+        how));
+  };
+  for (const auto& [verified, how] : {std::pair(Verified::whole, "replayed whole"),
+                                      {Verified::stretch, "by a replayed stretch"},
+                                      {Verified::rerun, "by a rerun"},
+                                      {Verified::diffusion, "by diffusion"},
+                                      {Verified::suspect, "not yet, and suspect"}}) {
+    const auto found = project.units_verified.find(std::string(name_of(verified)));
+    if (found != project.units_verified.end()) add(found->second, how);
+  }
+  add(rest, "by the checks alone");
+  fmt::println("  verified: {}", fmt::join(shares, "; "));
 }
 
 void print_run(std::int64_t number, const RunFacts& run) {
@@ -136,6 +160,7 @@ void print(const ProjectStatus& project) {
   fmt::println("  {} of {} complete; {} used, {} out", with_commas(project.trajectories_complete),
                count_trajectories(project.trajectories), count_of(project.units_used, "unit"),
                with_commas(project.units_out));
+  print_verified(project);
   print_halted(project);
   if (project.waiting) fmt::println("  waiting: {}", *project.waiting);
   if (project.last_failure) {

@@ -38,9 +38,14 @@ Json measure(const Plan& plan) {
   const std::int64_t steps = first.steps_lasting(plan.before_gap);
   const auto gaps = gaps_between(
       {first.unit(steps), first.unit(steps), second.unit(first.steps_lasting({}))}, hooks);
+  RunJob halves = first.unit(first.steps_lasting(plan.round));
+  halves.unit.stretch_steps = (halves.unit.steps + 1) / 2;
+  halves.limits.kept_states = 1;
+  const Duration set_up = run_core(halves, hooks).stretch_set_ups.value_or(Duration());
   Json figures = to_json(quiet);
   figures.as_object().insert({{"atoms", first.trial().facts().atoms},
                               {"settings", to_json(settings)},
+                              {"stretch_set_up_s", to_seconds(set_up)},
                               {"busy_ratio", median_of(busy_ratios)},
                               {"busy_ratios", to_json(busy_ratios)},
                               {"gap_s", std::ranges::max(gaps)},

@@ -102,7 +102,7 @@ class Client {
     Pipeline(Client& in, ManagedDevice& device, Quota& quota, const Tickets& unfinished)
         : requester(TicketRequester::Parts(in.folder_, in.disk_, in.clock_, in.settings_,
                                            in.servers_, in.units_),
-                    device.info()),
+                    device),
           fetcher(UnitFetcher::Parts(in.clock_, in.changed_, in.settings_, in.servers_, in.space_,
                                      in.cache_, in.history_, in.transfers_),
                   device, requester, quota, unfinished),

@@ -41,7 +41,8 @@ RunJob Computation::job() const {
           .device = device_.info().address,
           .pace = pace_,
           .tuning_file = device_.tuning_file(*ticket_),
-          .comparison_limit = device_.rules().hang_limit / 4};
+          .comparison_limit = device_.rules().hang_limit / 4,
+          .kind = device_.kind()};
 }
 
 CoreHooks Computation::hooks() {

@@ -88,6 +88,9 @@ void DeviceWorker::wait(DeviceState state, std::string reason, UnitFetcher::Dema
 
 bool DeviceWorker::is_due_back(const PendingUnit& unit, Action action) const {
   if (unit.stage == PendingUnit::Stage::hopeless) return true;
+  // On another kind of device it would end otherwise, and count as an error.
+  const auto& replay = unit.ticket->unit.replay;
+  if (replay && replay->kind && health_.is_fit() && replay->kind != device_.kind()) return true;
   const bool begun = parts_.units.has_begun(unit.ticket->id);
   // One that cannot leave yet may as well be there when the pause ends.
   const bool is_worth_it =
@@ -151,7 +154,8 @@ void DeviceWorker::work_on(const Signed<Ticket>& ticket, const std::stop_token& 
 std::unique_ptr<Computation> DeviceWorker::set_up_next(Computation& running,
                                                        const std::stop_token& stop) {
   const auto is_next = [&](const PendingUnit& each) {
-    return each.stage == PendingUnit::Stage::ready && each.ticket->id != running.ticket()->id;
+    return each.stage == PendingUnit::Stage::ready && each.ticket->id != running.ticket()->id &&
+           !is_due_back(each, Action::run);
   };
   while (!running.core().ends_within(kLookForNextUnit)) {
     const auto units = fetcher_.in_hand();
@@ -262,7 +266,10 @@ Manifest DeviceWorker::manifest_of(const Ticket& ticket, const RunResult& result
                     .seeds = result.seeds,
                     .engine = result.engine};
   if (!steps_count(ticket.unit, result.steps)) return manifest;
-  for (const std::string& name : ticket.unit.result_files()) {
+  auto names = ticket.unit.result_files();
+  if (fs::exists(parts_.units.work_folder(ticket.id) / file_name::kStretches))
+    names.emplace_back(file_name::kStretches);
+  for (const std::string& name : names) {
     const os::ReadableFile file(parts_.units.work_folder(ticket.id) / name);
     manifest.files.push_back({.name = name, .sha256 = sha256_of_file(file), .size = file.size()});
   }

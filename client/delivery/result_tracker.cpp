@@ -6,6 +6,7 @@
 
 #include "common/delivery/courier.hpp"
 #include "common/delivery/second_copy.hpp"
+#include "common/records/chain.hpp"
 
 namespace foldpost {
 namespace {
@@ -38,6 +39,53 @@ void ResultTracker::send_again(const Parcel& result, ServerLink& link) {
   } else {
     spdlog::info("{}: sent it again, as {} had lost it", ticket.label(), link.server());
   }
+}
+
+bool ResultTracker::send_state(const Ticket& ticket, const Hash& state,
+                               const std::stop_token& stop) {
+  const fs::path path = parts_.units.states_folder(ticket.id) / stretch_state_name(state);
+  if (!fs::exists(path)) return true;
+  const os::ReadableFile file(path);
+  if (parts_.space.transfer_room().value_or(kMaxResultBytes) < with_overhead(file.size()))
+    return true;
+  if (!parts_.servers.health.may_try(ticket.origin)) return false;
+  std::int64_t sent = 0;
+  try {
+    parts_.servers.link_to(ticket.origin, stop)
+        .send({.method = "PUT",
+               .target = fmt::format(route::kStretchState, ticket.id),
+               .source =
+                   [&](std::span<char> buffer) {
+                     const std::size_t size = file.read(sent, buffer).size();
+                     sent += static_cast<std::int64_t>(size);
+                     return size;
+                   },
+               .source_size = file.size()});
+    spdlog::info("{}: sent the start of a stretch, for another donor to replay", ticket.label());
+    return true;
+  } catch (const Error& failure) {
+    spdlog::debug("{}: cannot send the start of a stretch: {}", ticket.label(), failure.what());
+    const auto* reply = dynamic_cast<const HttpError*>(&failure);
+    return reply != nullptr &&
+           (reply->status == Status::not_found || reply->status == Status::bad_request);
+  }
+}
+
+bool ResultTracker::send_wanted_states(const std::stop_token& stop) {
+  bool has_any_left = false;
+  for (const TicketId& id : parts_.units.with_states()) {
+    const SettledUnit settled = parts_.units.find_settled(id).value_or(SettledUnit());
+    const Whereabouts news = settled.whereabouts.value_or(Whereabouts());
+    const auto kept_since = fs::last_write_time(parts_.units.states_folder(id));
+    if (fs::file_time_type::clock::now() - kept_since > kKeepAtMost ||
+        (news.outcome && (!news.wanted_state ||
+                          send_state(settled.ticket.peek<Ticket>(), *news.wanted_state, stop)))) {
+      parts_.units.drop_states(id);
+    } else {
+      has_any_left = true;
+    }
+  }
+  return has_any_left;
 }
 
 void ResultTracker::take_reply(const WhereaboutsQuery& query, std::span<const Parcel> kept,
@@ -132,7 +180,7 @@ bool ResultTracker::ask_about_all(const std::stop_token& stop) {
   }
   for (const auto& [origin, questions] : by_origin)
     has_answer |= ask(origin, questions, stop).size() < questions.kept.size();
-  return has_answer && parts_.units.kept_bytes() > 0;
+  return send_wanted_states(stop) || (has_answer && parts_.units.kept_bytes() > 0);
 }
 
 void ResultTracker::run(const std::stop_token& stop) {
@@ -164,7 +212,8 @@ void ResultTracker::run(const std::stop_token& stop) {
     try {
       if (is_watched) look_for_unreached_servers(stop);
       is_worth_asking_again = ask_about_all(stop);
-      if (parts_.units.kept_bytes() > 0) wait = std::min(wait, kLongestWaitWhileKeeping);
+      if (is_worth_asking_again || parts_.units.kept_bytes() > 0)
+        wait = std::min(wait, kLongestWaitWhileKeeping);
     } catch (const std::exception& failure) {
       spdlog::debug("cannot look after our results: {}", failure.what());
     }

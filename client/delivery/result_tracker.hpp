@@ -9,8 +9,8 @@
 namespace foldpost {
 
 /// Asks after each returned result until it has a verdict, and keeps it until signed records show
-/// that two servers have it. It sends one again if a server asks. Each server gets one question for
-/// all of them, ever less often.
+/// that two servers have it. It sends one again if a server asks, and the start of a stretch if a
+/// verdict does. Each server gets one question for all of them, ever less often.
 class ResultTracker {
  public:
   struct Parts {
@@ -42,7 +42,7 @@ class ResultTracker {
   std::map<std::string, Questions> open_questions();
   /// Clears the trouble of those that answer.
   void look_for_unreached_servers(const std::stop_token& stop);
-  /// Whether a server has answered about a result that is still kept.
+  /// Whether a server has answered about a result that is still kept, or states are.
   bool ask_about_all(const std::stop_token& stop);
   /// Gives the kept results that are left unanswered.
   std::vector<Parcel> ask(const std::string& server, const Questions& questions,
@@ -50,6 +50,10 @@ class ResultTracker {
   void take_reply(const WhereaboutsQuery& query, std::span<const Parcel> kept,
                   const WhereaboutsReply& reply, ServerLink& link);
   void send_again(const Parcel& result, ServerLink& link);
+  /// Drops the states of results that have their verdicts. Says whether any are left.
+  bool send_wanted_states(const std::stop_token& stop);
+  /// False if it should be tried again.
+  bool send_state(const Ticket& ticket, const Hash& state, const std::stop_token& stop);
 
   Parts parts_;
   std::atomic<Instant> watched_at_;

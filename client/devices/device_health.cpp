@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 #include <spdlog/spdlog.h>
 
+#include <expected>
 #include <ranges>
 
 #include "common/runner/self_test.hpp"
@@ -21,25 +22,29 @@ std::string remedy(const SandboxProblem& problem, const DeviceInfo& device) {
       describe(problem.works_at), device.stable_id);
 }
 
-std::optional<std::string> find_failure(const DeviceInfo& way, const CoreHooks& hooks) {
+/// Gives the device's kind, or else why it has failed.
+std::expected<std::optional<Hash>, std::string> try_out(const DeviceInfo& way,
+                                                        const CoreHooks& hooks) {
   try {
-    const Comparison found = self_test(way.address, hooks);
+    const SelfTested found = self_test(way.address, hooks);
     spdlog::info("{} passes its self-test, with forces within {:.2g} kJ/mol/nm", way.id,
                  found.force_rmse);
-    return std::nullopt;
+    return found.kind;
   } catch (const os::DiskFull&) {
     throw;
   } catch (const SandboxProblem& problem) {
-    return fmt::format("{} cannot start: {}", way.id, remedy(problem, way));
+    return std::unexpected(fmt::format("{} cannot start: {}", way.id, remedy(problem, way)));
   } catch (const Error& failure) {
-    return fmt::format("{} fails its self-test: {}", way.id, failure.what());
+    return std::unexpected(fmt::format("{} fails its self-test: {}", way.id, failure.what()));
   }
 }
 
 }  // namespace
 
 bool DeviceHealth::is_fit() const {
-  return passed_in_ == device_.rules().sandbox;
+  // The number of threads decides whether a CPU repeats.
+  return passed_in_ == device_.rules().sandbox &&
+         passed_with_threads_ == device_.core_setup().threads;
 }
 
 bool DeviceHealth::is_test_due() const {
@@ -55,17 +60,18 @@ void DeviceHealth::test(const std::stop_token& stop) {
   const CoreHooks hooks = device_.core_hooks(stop);
   std::vector<std::string> failures;
   for (const auto& [index, way] : std::views::enumerate(device_.platforms())) {
-    const auto failure = find_failure(way, hooks);
+    const auto kind = try_out(way, hooks);
     if (stop.stop_requested()) return;
-    if (!failure) {
-      device_.use_platform(index, fmt::to_string(fmt::join(failures, "; ")));
+    if (kind) {
+      device_.use_platform(index, fmt::to_string(fmt::join(failures, "; ")), *kind);
+      passed_with_threads_ = hooks.setup.threads;
       passed_in_ = hooks.setup.sandbox;
       problem_.clear();
       next_test_ = {};
       next_wait_ = {};
       return;
     }
-    failures.push_back(printable(*failure, 2000));
+    failures.push_back(printable(kind.error(), 2000));
     if (&way != &device_.platforms().back())
       spdlog::warn("{}; trying another platform", failures.back());
   }

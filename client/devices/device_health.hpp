@@ -28,6 +28,7 @@ class DeviceHealth {
   const LiveSettings& settings_;
   ManagedDevice& device_;
   std::optional<Sandbox> passed_in_;
+  std::optional<std::int64_t> passed_with_threads_;
   std::string problem_;
   bool in_doubt_ = false;
   std::int64_t settings_generation_ = 0;

@@ -38,11 +38,18 @@ ManagedDevice::ManagedDevice(const Parts& parts, DeviceChoice choice, bool asked
     spdlog::warn("cannot use {} ({}): {}", info().id, info().name, choice_.reason);
 }
 
-void ManagedDevice::use_platform(std::size_t index, const std::string& why) {
+void ManagedDevice::use_platform(std::size_t index, const std::string& why,
+                                 std::optional<Hash> kind) {
   const std::scoped_lock lock(mutex_);
   platform_ = index;
+  kind_ = kind;
   activity_.status.index = info().id;
   activity_.status.detail = index == 0 ? choice_.reason : why;
+}
+
+std::optional<Hash> ManagedDevice::kind() const {
+  const std::scoped_lock lock(mutex_);
+  return kind_;
 }
 
 DeviceRules ManagedDevice::rules() const {
@@ -60,6 +67,8 @@ DeviceTraits ManagedDevice::traits() const {
   if (card.single_only.value_or(false)) traits.precisions = {"single"};
   if (rules().beta) traits.beta = true;
   traits.records_series = true;
+  traits.replays = true;
+  traits.kind = kind();
   traits.version = foldpost_version();
   if (!trimmed(card.name).empty()) traits.model = trimmed(printable(card.name, kMaxLabelBytes / 2));
   traits.nickname = parts_.settings.current()->nickname;
@@ -146,6 +155,17 @@ void ManagedDevice::show(const RunningUnit& unit, std::optional<std::string> rem
   activity_.status.ticket = unit.ticket;
   activity_.status.temperature = unit.progress.temperature;
   if (is_new) parts_.changed.raise();
+}
+
+void ManagedDevice::note_advice(const std::string& server,
+                                const std::optional<std::string>& advice) {
+  const std::scoped_lock lock(mutex_);
+  const std::string earlier = advice_[server];
+  advice_[server] = printable(advice.value_or(""));
+  if (advice && advice_[server] != earlier)
+    spdlog::warn("{}: {} says that {}", info().id, server, advice_[server]);
+  std::erase_if(advice_, [](const auto& each) { return each.second.empty(); });
+  activity_.status.advice = advice_.empty() ? std::nullopt : std::optional(advice_.begin()->second);
 }
 
 DeviceActivity ManagedDevice::activity() const {

@@ -32,8 +32,10 @@ class ManagedDevice {
 
   /// The device as each platform sees it, best first.
   [[nodiscard]] const std::vector<DeviceInfo>& platforms() const { return platforms_; }
-  /// `why` says what is wrong with the better ones.
-  void use_platform(std::size_t index, const std::string& why);
+  /// `why` says what is wrong with the better ones, and `kind` is its self-test's.
+  void use_platform(std::size_t index, const std::string& why, std::optional<Hash> kind);
+  /// Empty unless its runs repeat.
+  [[nodiscard]] std::optional<Hash> kind() const;
   /// On the platform in use.
   [[nodiscard]] const DeviceInfo& info() const { return platforms_[platform_]; }
   [[nodiscard]] DeviceRules rules() const;
@@ -55,6 +57,8 @@ class ManagedDevice {
 
   void show(DeviceState state, std::string reason);
   void show(const RunningUnit& unit, std::optional<std::string> remark);
+  /// The latest of each work server's stands.
+  void note_advice(const std::string& server, const std::optional<std::string>& advice);
   [[nodiscard]] DeviceActivity activity() const;
 
  private:
@@ -71,6 +75,8 @@ class ManagedDevice {
   Order order_;
   bool was_in_use_ = false;
   DeviceActivity activity_;
+  std::optional<Hash> kind_;
+  std::map<std::string, std::string> advice_;
 };
 
 }  // namespace foldpost

@@ -17,9 +17,13 @@ constexpr auto kRequestsFolder = "requests";
 
 }  // namespace
 
-TicketRequester::TicketRequester(const Parts& parts, const DeviceInfo& device)
-    : parts_(parts), device_(device.stable_id), grant_(parts.folder.grant()) {
+TicketRequester::TicketRequester(const Parts& parts, ManagedDevice& managed)
+    : parts_(parts),
+      managed_(managed),
+      device_(managed.info().stable_id),
+      grant_(parts.folder.grant()) {
   // Folders from before 0.1.0 have their unanswered requests under the device's index.
+  const DeviceInfo& device = managed.info();
   const fs::path requests = parts.folder.path / kRequestsFolder;
   if (fs::exists(requests / device.id) && !fs::exists(requests / device_)) {
     parts.disk.rename(requests / device.id, requests / device_);
@@ -112,6 +116,7 @@ TicketRequester::Answer TicketRequester::ask(const std::string& server, WorkRequ
   request.team = settings->team;
   request.device = device_;
   const auto reply = link.post<WorkReply>(route::kTickets, request);
+  if (reply.ticket || reply.advice) managed_.note_advice(server, reply.advice);
   if (!reply.ticket) {
     const RetryAfter retry = reply.retry.value_or(RetryAfter{.reason = "it gave no reason"});
     parts_.servers.health.succeeded(server);

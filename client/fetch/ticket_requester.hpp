@@ -1,5 +1,6 @@
 #pragma once
 
+#include "client/devices/managed_device.hpp"
 #include "client/fetch/time_split.hpp"
 #include "client/network/servers.hpp"
 #include "client/units/client_folder.hpp"
@@ -20,7 +21,7 @@ class TicketRequester {
     UnitStore& units;
   };
 
-  TicketRequester(const Parts& parts, const DeviceInfo& device);
+  TicketRequester(const Parts& parts, ManagedDevice& device);
 
   /// The servers that may be asked now, in the order to ask them.
   std::vector<std::string> candidates();
@@ -54,6 +55,7 @@ class TicketRequester {
   [[nodiscard]] fs::path split_file() const;
 
   Parts parts_;
+  ManagedDevice& managed_;
   std::string device_;
   Envelope grant_;
   ServerWaits idle_;

@@ -61,6 +61,7 @@ void add_device(std::vector<std::string>& lines, const DeviceStatus& device, con
   const std::string names = names_of(device);
   const std::string state(name_of(device.state));
   const std::string reason = device.reason.value_or(state);
+  if (device.advice) lines.push_back(fmt::format("{}: {}", names, *device.advice));
   if (unit == nullptr) {
     const bool says_it_all = reason.contains(state) || device.state == DeviceState::unused;
     lines.push_back(fmt::format("{}: {}{}", names, says_it_all ? "" : state + ": ", reason));

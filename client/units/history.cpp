@@ -7,9 +7,11 @@
 namespace foldpost {
 namespace {
 
-std::string describe(const Whereabouts& now, const std::string& origin) {
+std::string describe(const Whereabouts& now, const std::string& origin, bool is_replay) {
   const std::string reason = printable(now.reason.value_or("it gave no reason"));
   if (now.outcome == Outcome::used) return fmt::format("part of its trajectory, on {}", origin);
+  if (now.outcome == Outcome::not_needed && is_replay)
+    return fmt::format("a check of another donor's result, on {}", origin);
   if (now.outcome == Outcome::not_needed) return fmt::format("not needed, as {}", reason);
   if (now.outcome == Outcome::invalid) {
     return fmt::format("judged invalid, so its points are dropped: {}", reason);
@@ -35,7 +37,7 @@ UnitStatus settled_status(const SettledUnit& settled) {
     // One with no steps has no result to follow.
     if (receipt.steps == 0) return status;
     const Whereabouts now = settled.whereabouts.value_or(Whereabouts{.held_by = receipt.server});
-    status.whereabouts = describe(now, status.origin);
+    status.whereabouts = describe(now, status.origin, status.unit.replay.has_value());
     status.outcome = now.outcome;
   } else if (settled.refusal) {
     const auto refusal = settled.refusal->peek<Refusal>();

@@ -26,17 +26,20 @@ std::int64_t SpaceBudget::disk_room() const {
     const auto most = unit_needs(cache.missing_bytes(*ticket), ticket->limits).disk_bytes;
     room -= std::max<std::int64_t>(most - os::space_used(units.work_folder(ticket->id)), 0);
   }
-  return room + cache.spare_bytes() + units.kept_bytes();
+  return room + cache.spare_bytes() + units.kept_bytes() + units.states_bytes();
 }
 
 void SpaceBudget::trim() const {
   const std::int64_t room = disk_room();
+  if (units.kept_bytes() + units.states_bytes() > room) {
+    for (const TicketId& id : units.with_states()) units.drop_states(id);
+  }
   if (units.kept_bytes() > std::max<std::int64_t>(room, 0)) {
     for (const Parcel& result : units.kept()) {
       if (units.kept_bytes() > room) units.drop_kept(result.ticket->id);
     }
   }
-  cache.trim(room - units.kept_bytes());
+  cache.trim(room - units.kept_bytes() - units.states_bytes());
 }
 
 bool SpaceBudget::may_spend_on_extras() const {

@@ -2,6 +2,7 @@
 
 #include <spdlog/spdlog.h>
 #include "common/protocol/project.hpp"
+#include "common/records/chain.hpp"
 
 namespace foldpost {
 namespace {
@@ -21,7 +22,8 @@ UnitStore::UnitStore(os::Disk& disk, const fs::path& client_folder)
     : disk_(disk),
       units_(client_folder / "units"),
       outcomes_(client_folder / "receipts"),
-      kept_(client_folder / "kept") {}
+      kept_(client_folder / "kept"),
+      states_(client_folder / "stretches") {}
 
 fs::path UnitStore::outcome_file(std::string_view id) const {
   return outcomes_ / fmt::format("{}.json", id);
@@ -147,6 +149,7 @@ SettledUnit UnitStore::note(const Whereabouts& whereabouts) {
 
 SettledUnit UnitStore::keep_outcome(const TicketId& id, SettledUnit outcome) {
   disk_.replace(outcome_file(id.hex()), encode(outcome));
+  if (outcome.receipt && outcome.receipt->peek<Receipt>().steps > 0) move_states(id);
   if (outcome.is_kept.value_or(false)) move_to_kept(outcome.manifest.peek<Manifest>());
   disk_.remove(units_ / id.hex());
   return outcome;
@@ -185,6 +188,35 @@ std::int64_t UnitStore::kept_bytes() const {
 void UnitStore::drop_kept(const TicketId& id) {
   const std::scoped_lock lock(dropping_);
   disk_.remove(kept_folder(id));
+}
+
+// They only make an audit cheaper, so nothing is synced.
+void UnitStore::move_states(const TicketId& id) {
+  for (const fs::path& file : os::entries_of(work_folder(id))) {
+    if (!is_stretch_state_name(file.filename().native())) continue;
+    disk_.create_folder(states_);
+    disk_.create_folder(states_folder(id));
+    disk_.rename(file, states_folder(id) / file.filename());
+  }
+}
+
+std::vector<TicketId> UnitStore::with_states() const {
+  std::vector<TicketId> ids;
+  for (const fs::path& folder : os::entries_of(states_)) {
+    if (const auto settled =
+            os::try_read_json<SettledUnit>(outcome_file(folder.filename().native())))
+      ids.push_back(settled->ticket.peek<Ticket>().id);
+  }
+  return ids;
+}
+
+std::optional<SettledUnit> UnitStore::find_settled(const TicketId& id) const {
+  return os::try_read_json<SettledUnit>(outcome_file(id.hex()));
+}
+
+void UnitStore::drop_states(const TicketId& id) {
+  const std::scoped_lock lock(dropping_);
+  disk_.remove(states_folder(id));
 }
 
 }  // namespace foldpost

@@ -83,15 +83,25 @@ class UnitStore {
   /// Any thread may call this, at any time.
   void drop_kept(const TicketId& id);
 
+  /// The settled units whose stretches' states are still here, for an audit to ask for.
+  [[nodiscard]] std::vector<TicketId> with_states() const;
+  [[nodiscard]] fs::path states_folder(const TicketId& id) const { return states_ / id.hex(); }
+  [[nodiscard]] std::int64_t states_bytes() const { return os::space_used(states_); }
+  [[nodiscard]] std::optional<SettledUnit> find_settled(const TicketId& id) const;
+  /// Any thread may call this, at any time.
+  void drop_states(const TicketId& id);
+
  private:
   [[nodiscard]] fs::path outcome_file(std::string_view id) const;
   SettledUnit keep_outcome(const TicketId& id, SettledUnit outcome);
   void move_to_kept(const Manifest& manifest);
+  void move_states(const TicketId& id);
 
   os::Disk& disk_;
   fs::path units_;
   fs::path outcomes_;
   fs::path kept_;
+  fs::path states_;
   std::mutex dropping_;
 };
 

@@ -64,6 +64,8 @@ struct DeviceStatus {
   std::optional<TicketId> ticket;
   /// In degrees Celsius.
   std::optional<double> temperature;
+  /// What a work server has found of it, such as that it makes errors.
+  std::optional<std::string> advice;
 };
 
 struct TransferStatus {

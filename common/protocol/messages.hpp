@@ -21,6 +21,7 @@ inline constexpr auto kChange = "/v1/changes/{}";
 inline constexpr auto kOffers = "/v1/offers";
 inline constexpr auto kResult = "/v1/results/{}";
 inline constexpr auto kWhereabouts = "/v1/whereabouts";
+inline constexpr auto kStretchState = "/v1/stretch-states/{}";
 inline constexpr auto kJournal = "/v1/journal";
 inline constexpr auto kSegment = "/v1/segments/{}";
 inline constexpr auto kSnapshot = "/v1/snapshot";
@@ -53,6 +54,10 @@ struct DeviceTraits {
   /// machine.
   std::optional<std::string> model;
   std::optional<std::string> nickname;
+  /// It takes units that check other donors'.
+  std::optional<bool> replays;
+  /// From its self-test, if its runs repeat. Devices with the same one can replay each other's.
+  std::optional<Hash> kind;
 };
 
 struct WorkRequest {
@@ -104,6 +109,8 @@ struct WorkReply {
   std::optional<ProjectPurpose> purpose;
   /// With a retry: only `budgeted_only` kept the host from a unit.
   std::optional<bool> has_unbudgeted;
+  /// What the device's owner should know of it.
+  std::optional<std::string> advice;
 };
 
 struct Heartbeat {
@@ -159,6 +166,7 @@ struct Whereabouts {
   /// The verdict's.
   std::optional<Outcome> outcome;
   std::optional<std::string> reason;
+  std::optional<Hash> wanted_state;
 
   bool operator==(const Whereabouts&) const = default;
 };

@@ -88,6 +88,7 @@ void ProjectChange::apply_to(ProjectSettings& settings) const {
   if (min_memory_bytes) settings.min_memory_bytes = min_memory_bytes;
   if (skip_checks) settings.skip_checks = *skip_checks;
   if (state) settings.state = state;
+  if (replay) settings.replay = replay;
   if (steps) resize_units(settings, *steps);
   if (credit || fair_credit) settings.fair_credit = fair_credit;
   if (credit) settings.credit = *credit;
@@ -125,6 +126,7 @@ void check_settings(const ProjectSettings& settings) {
   require_between("series-steps", settings.series_steps.value_or(settings.steps),
                   (settings.steps + kMaxRowsInUnit - 1) / kMaxRowsInUnit, kMaxSteps);
   require_between("checkpoint-steps", settings.checkpoint_steps.value_or(1), 1, kMaxSteps);
+  require_between("stretch-steps", settings.stretch_steps.value_or(1), 1, kMaxSteps);
   require_between("credit", settings.credit, 0, kMaxCredit);
   require_between("bonus-k", settings.bonus_k, 0, 100);
   require_between("bonus-cap", settings.bonus_cap, 1, 1000);
@@ -194,7 +196,9 @@ UnitNeeds unit_needs(std::int64_t input_bytes, const ResultLimits& limits) {
   constexpr std::int64_t kSpareStates = 4;
   const std::int64_t files = input_bytes + limits.max_bytes;
   return {.transfer_bytes = with_overhead(files),
-          .disk_bytes = files + (kSpareStates * limits.max_state_bytes) + (64 * kKiB)};
+          .disk_bytes = files +
+                        ((kSpareStates + limits.kept_states.value_or(0)) * limits.max_state_bytes) +
+                        (64 * kKiB)};
 }
 
 std::int64_t with_overhead(std::int64_t file_bytes) {

@@ -39,8 +39,22 @@ inline constexpr Duration kUsualDebugTimeout = 30min;
 inline constexpr std::int64_t kMaxDebugFailures = 2;
 
 /// The checks of a result that an unusual simulation may fail honestly, and so may skip.
-enum class Check : std::uint8_t { box, parameters, constraints, temperature, motion, copy, energy };
-BOOST_DESCRIBE_ENUM(Check, box, parameters, constraints, temperature, motion, copy, energy)
+enum class Check : std::uint8_t {
+  box,
+  parameters,
+  constraints,
+  temperature,
+  motion,
+  copy,
+  energy,
+  diffusion
+};
+BOOST_DESCRIBE_ENUM(Check, box, parameters, constraints, temperature, motion, copy, energy,
+                    diffusion)
+
+/// Which of a project's steps are run again by another donor.
+enum class ReplayPolicy : std::uint8_t { sample, whole };
+BOOST_DESCRIBE_ENUM(ReplayPolicy, sample, whole)
 
 /// Neither of the last two issues a unit. A stopped project also asks back those that are out.
 enum class ProjectState : std::uint8_t { running, paused, stopped };
@@ -90,6 +104,10 @@ struct ProjectSettings {
   std::vector<int> energy_groups;
   /// Each ticket's credit follows from its work, and `credit` is only what a status shows.
   std::optional<bool> fair_credit;
+  /// Without it, a sample.
+  std::optional<ReplayPolicy> replay;
+  /// The fewest in a stretch. Without it, it goes by their time.
+  std::optional<std::int64_t> stretch_steps;
 
   [[nodiscard]] std::int64_t trajectory_steps() const { return gens * steps; }
   [[nodiscard]] bool is_running() const {
@@ -120,6 +138,7 @@ struct ProjectChange {
   /// An empty one takes it away.
   std::optional<std::string> description;
   std::optional<std::string> cause;
+  std::optional<ReplayPolicy> replay;
 
   /// Throws BadInput if it contradicts itself.
   void apply_to(ProjectSettings& settings) const;

@@ -190,6 +190,8 @@ struct ProjectStatus {
   /// These count as ended where they are.
   std::int64_t trajectories_stopped = 0;
   std::int64_t trajectories_set_aside = 0;
+  /// By the names of Verified, how many of the used units are more than checked.
+  std::map<std::string, std::int64_t> units_verified;
 };
 
 /// A link in a trajectory's chain.
@@ -213,6 +215,7 @@ struct UsedUnit {
   bool energy_checked = false;
   /// The names of the files that the server no longer has.
   std::vector<std::string> archived;
+  std::optional<Verified> verified;
 };
 
 /// A unit that failed on its host, or was judged invalid.

@@ -53,6 +53,8 @@ struct TrajectoryStatus {
   bool is_out = false;
   std::optional<Halt> halted;
   std::int64_t failures = 0;
+  /// When one of its used units last got a new verdict.
+  std::optional<Time> revised_at;
 };
 
 struct TrajectoryList {

@@ -34,6 +34,8 @@ Credit credit_for(const Ticket& ticket, std::int64_t steps_done, Duration elapse
                                           to_seconds(std::max(elapsed, kLeastElapsed))));
   if (elapsed >= ticket.timeout) {
     credit.no_bonus = fmt::format("it came back after its timeout of {}", describe(ticket.timeout));
+  } else if (terms.on_probation.value_or(false)) {
+    credit.no_bonus = "one of the donor's results has lately been withdrawn";
   } else if (!terms.good_standing) {
     credit.no_bonus =
         fmt::format("the bonus needs {} good units, and {}% of those taken to be good",

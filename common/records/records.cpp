@@ -22,7 +22,8 @@ std::int64_t total_size(const std::vector<FileRef>& files) {
 }
 
 std::string Unit::describe() const {
-  return fmt::format("{} run {} clone {} gen {}", project_name, run, clone, gen);
+  return fmt::format("{} run {} clone {} gen {}{}", project_name, run, clone, gen,
+                     replay ? " (replay)" : "");
 }
 
 Unit Unit::in_public() const {

@@ -3,6 +3,7 @@
 // The records of a unit's life. docs/developers/formats.md is their specification; they are
 // permanent.
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -36,6 +37,8 @@ inline constexpr auto kGlobals = "globals";
 /// Only for a unit with `series_steps`.
 inline constexpr auto kSeries = "series";
 inline constexpr auto kLog = "log";
+/// A Chain, from a device that repeats.
+inline constexpr auto kStretches = "stretches";
 }  // namespace file_name
 
 /// Null if there is none.
@@ -46,6 +49,29 @@ std::int64_t total_size(const std::vector<FileRef>& files);
 
 /// No project can have this name.
 inline constexpr auto kPublicDebugName = "(debug)";
+
+/// Steps that were run in one new OpenMM context, from one state, and so can be run again.
+struct Stretch {
+  /// Counted from the start of the trajectory. It ends where the next begins.
+  std::int64_t first_step = 0;
+  /// Empty if it cannot be repeated, as when a GPU's settings were being timed.
+  std::optional<int> seed;
+  std::optional<bool> pme_stream;
+  /// Where the forces were computed for a checkpoint. That can change how later ones are rounded.
+  std::vector<std::int64_t> snapshots;
+  /// Its starting state. The first has the unit's.
+  std::optional<FileRef> start;
+  /// By name, the sizes that the frames, globals and series had at its start.
+  std::map<std::string, std::int64_t> offsets;
+};
+
+/// Makes a unit a check of another donor's.
+struct Replay {
+  /// Of the devices that can repeat it. Empty if any may run it again, with a seed of its own.
+  std::optional<Hash> kind;
+  /// Without their states and offsets.
+  std::vector<Stretch> stretches;
+};
 
 struct Unit {
   ProjectId project;
@@ -74,6 +100,11 @@ struct Unit {
   /// The force groups that move the atoms, as bits. Without it, all.
   std::optional<std::int64_t> force_groups;
   std::optional<bool> debug;
+  /// A device that repeats begins a stretch after each so many steps.
+  std::optional<std::int64_t> stretch_steps;
+  /// It is to be replayed whole, so its GPU may not trade repeating for speed.
+  std::optional<bool> must_repeat;
+  std::optional<Replay> replay;
 
   /// "villin run 0 clone 2 gen 5".
   [[nodiscard]] std::string describe() const;
@@ -100,6 +131,8 @@ struct ResultLimits {
   std::int64_t max_bytes = 0;
   /// As in RunFacts.
   std::optional<std::int64_t> cost_atoms;
+  /// How many of its stretches' states a host keeps until the verdict.
+  std::optional<std::int64_t> kept_states;
 
   [[nodiscard]] std::int64_t costed_atoms() const { return cost_atoms.value_or(atoms); }
 };
@@ -111,6 +144,8 @@ struct CreditTerms {
   double bonus_k = 0;
   double bonus_cap = 0;
   bool good_standing = false;
+  /// Why it is not: a result of the donor's has lately been withdrawn.
+  std::optional<bool> on_probation;
 };
 
 /// The issued-unit record. Signed by the origin.
@@ -199,6 +234,10 @@ struct Refusal {
 enum class Outcome : std::uint8_t { used, not_needed, invalid, unknown };
 BOOST_DESCRIBE_ENUM(Outcome, used, not_needed, invalid)
 
+/// How far a used result has been shown to be honest. A suspect awaits a rerun.
+enum class Verified : std::uint8_t { checks, diffusion, suspect, rerun, stretch, whole, unknown };
+BOOST_DESCRIBE_ENUM(Verified, checks, diffusion, suspect, rerun, stretch, whole)
+
 /// What the origin made of a result.
 struct Verdict {
   static constexpr std::string_view kRecord = "verdict";
@@ -208,6 +247,10 @@ struct Verdict {
   Time judged_at;
   Outcome outcome = Outcome::used;
   std::optional<std::string> reason;
+  /// Without it, by the checks alone.
+  std::optional<Verified> verified;
+  /// The start of the stretch that is to be replayed, which the host is asked to send.
+  std::optional<Hash> wanted_state;
 };
 
 /// A server's word that it no longer has the files that it gave a receipt for. The credit stands.

@@ -132,16 +132,18 @@ struct ImportJob {
   fs::path folder;
 };
 
-/// What decides a GPU's speed, and not its forces.
+/// What decides a GPU's speed, and at most the rounding of its forces.
 struct GpuSettings {
   /// The stepping thread waits for the GPU by spinning on a processor, and not by blocking.
   bool spin = false;
   /// PME is computed beside the other forces.
   bool pme_stream = false;
+  /// Forces are summed in a fixed order, so that a run can be repeated.
+  std::optional<bool> repeats;
 
   [[nodiscard]] std::string describe() const {
-    return fmt::format("{} with{} the PME stream", spin ? "spinning" : "blocking",
-                       pme_stream ? "" : "out");
+    return fmt::format("{} with{} the PME stream{}", spin ? "spinning" : "blocking",
+                       pme_stream ? "" : "out", repeats.value_or(false) ? ", repeatably" : "");
   }
   bool operator==(const GpuSettings&) const = default;
 };
@@ -162,6 +164,8 @@ struct RunResult {
   double nanoseconds = 0;
   /// Those that it ended with.
   std::optional<GpuSettings> settings;
+  /// What beginning its stretches took, after the first.
+  std::optional<Duration> stretch_set_ups;
 
   [[nodiscard]] double ns_per_day() const {
     return nanoseconds * to_seconds(24h) /
@@ -199,6 +203,10 @@ struct RunJob {
   std::optional<Duration> comparison_limit;
   /// Another unit has the device. This one is set up beside it, and steps after kTurnCommand.
   std::optional<bool> waits_for_turn;
+  /// The device's, if it repeats. A unit with `stretch_steps` then leaves a Chain.
+  std::optional<Hash> kind;
+
+  [[nodiscard]] bool keeps_chain() const { return kind && unit.stretch_steps && !unit.replay; }
 };
 
 /// Leaves the state and frames files of the last checkpoint in `folder`. It needs no device.
@@ -233,8 +241,6 @@ struct BareLoopJob {
   /// Without them, OpenMM's defaults.
   std::optional<GpuSettings> settings;
   std::optional<int> seed;
-  /// Sets DeterministicForces.
-  bool deterministic = false;
 };
 
 struct Done {};
@@ -244,6 +250,8 @@ struct Checked {
   std::optional<Hash> velocity_mark;
   /// What no other step of its own trajectory shares either.
   Hash position_mark;
+  /// The median squared distance that its liquid water has moved, in nm^2.
+  std::optional<double> spread;
 };
 
 /// Checks what a server may not decode itself. A bad result is answered as BadInput.
@@ -317,10 +325,17 @@ struct CompareJob {
   std::string baseline;
 };
 
+struct SelfTested {
+  /// In kJ/mol/nm.
+  double force_rmse = 0;
+  /// Empty unless two runs from one seed ended alike. Devices that round alike get the same.
+  std::optional<Hash> kind;
+};
+
 /// Simulates a little water on a device, and fails unless another platform gets the same forces.
 struct SelfTestJob {
   static constexpr auto kName = "self-test";
-  using Result = Comparison;
+  using Result = SelfTested;
 
   std::string device;
 };

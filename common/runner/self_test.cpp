@@ -18,7 +18,7 @@ bool passes(const SelfTestJob& job, CoreHooks hooks, Confinement level) {
 
 }  // namespace
 
-Comparison self_test(const std::string& device, const CoreHooks& hooks) {
+SelfTested self_test(const std::string& device, const CoreHooks& hooks) {
   const SelfTestJob job{.device = device};
   const Confinement wanted = hooks.setup.sandbox.level;
   try {

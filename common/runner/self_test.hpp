@@ -16,6 +16,6 @@ class SandboxProblem : public Error {
 
 /// Runs the self-test as `hooks` would run a unit. If it fails, it is tried in looser sandboxes,
 /// which is safe as it reads nobody's data. Throws SandboxProblem, or Error for a bad device.
-Comparison self_test(const std::string& device, const CoreHooks& hooks);
+SelfTested self_test(const std::string& device, const CoreHooks& hooks);
 
 }  // namespace foldpost

@@ -135,7 +135,9 @@ Checked Checker::check(const CheckJob& job, const std::function<void()>& on_read
   if (result.has_frames()) check_tables(result, plan);
   if (result.has_frames() && checks_energy)
     check_last_row(result, plan, cached.evaluator->context());
-  return marks_of(result);
+  Checked checked = marks_of(result);
+  checked.spread = measure_spread(result);
+  return checked;
 }
 
 Checker::Cached& Checker::fetch(const CheckJob& job) {

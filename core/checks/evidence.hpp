@@ -7,17 +7,22 @@
 
 namespace foldpost::core {
 
+/// The first atom of each rigid triangle.
+std::vector<int> find_waters(const std::vector<Constraint>& constraints);
+
 /// What every check needs of a system, read from OpenMM once.
 struct SystemFacts {
   explicit SystemFacts(const OpenMM::System& system)
       : masses(masses_of(system)),
         moving_atoms(atoms_with_mass(system)),
         constraints(constraints_of(system)),
+        waters(find_waters(constraints)),
         freedom(degrees_of_freedom(system)) {}
 
   std::vector<double> masses;
   std::vector<int> moving_atoms;
   std::vector<Constraint> constraints;
+  std::vector<int> waters;
   double freedom;
 };
 
@@ -53,6 +58,9 @@ void check_frames(const Evidence& result);
 void check_tables(const Evidence& result, const SeriesPlan& plan);
 /// Recomputes the series' last row, if it is of the state. `at_end` is a context in that state.
 void check_last_row(const Evidence& result, SeriesPlan plan, OpenMM::Context& at_end);
+
+/// As in Checked. Empty for a system without enough rigid water, or with a gas of it.
+std::optional<double> measure_spread(const Evidence& result);
 
 /// `what` is at `time`, in ps, and at `step` of the trajectory.
 void check_time(const Evidence& result, std::string_view what, double time, std::int64_t step);

@@ -36,12 +36,8 @@ Comparison compare_devices(const CompareJob& job) {
 
 BareLoop time_bare_loop(const BareLoopJob& job) {
   const Device device = find_device(job.device);
-  Properties properties = device.properties(job.precision, job.settings);
-  if (job.deterministic && device.has_property("DeterministicForces")) {
-    properties["DeterministicForces"] = "true";
-  }
   Simulation simulation(load_model(job.inputs, job.seed.value_or(fresh_seed())), device,
-                        properties);
+                        device.properties(job.precision, job.settings));
   simulation.start({}, job.inputs);
   if (const auto kelvin = job.draw_velocities_at) {
     simulation.context().setVelocitiesToTemperature(*kelvin, (simulation.seed() / 2) + 1);

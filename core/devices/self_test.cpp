@@ -6,6 +6,7 @@
 
 #include <cmath>
 
+#include "common/program/command_line.hpp"
 #include "common/science/sanity.hpp"
 #include "core/engine/forces.hpp"
 #include "core/engine/openmm_state.hpp"
@@ -23,6 +24,8 @@ constexpr double kCutoff = 0.7;
 constexpr double kBond = 0.09572;
 constexpr double kAngle = 1.8242;
 constexpr double kKelvin = 300;
+constexpr int kSeed = 1;
+constexpr int kRepeatedSteps = 5;
 
 struct TestSize {
   /// Molecules along the box's edge.
@@ -79,30 +82,65 @@ class Water {
   OpenMM::HarmonicAngleForce* angles_ = new OpenMM::HarmonicAngleForce;
 };
 
+/// At the start of the test's steps.
+Simulation start_water(const Water& water, const Device& device) {
+  auto integrator = std::make_unique<OpenMM::LangevinMiddleIntegrator>(kKelvin, 20, 0.001);
+  integrator->setRandomNumberSeed(kSeed);
+  Simulation simulation({.system = water.system, .integrator = std::move(integrator)}, device,
+                        device.properties(device.usual_precision(), GpuSettings{.repeats = true}));
+  simulation.context().setPositions(water.positions);
+  simulation.context().setVelocitiesToTemperature(kKelvin, kSeed + 1);
+  return simulation;
+}
+
+std::string first_steps_of(Simulation& simulation) {
+  simulation.step(kRepeatedSteps);
+  return encode_state(capture_state(simulation.context()));
+}
+
+/// The water does not use all that a project may, and C libraries round these differently.
+std::string samples_of_arithmetic() {
+  constexpr int kSamples = 20'000;
+  std::vector<double> values;
+  for (int sample = 1; sample <= kSamples; ++sample) {
+    const double x = 5.0 * sample / kSamples;
+    values.insert(values.end(), {std::exp(-x), std::log(x), std::pow(x, 1.0 / 3), std::sin(x),
+                                 std::cos(x), std::erfc(x), std::acos(x / 5), std::atan2(x, 2.0)});
+  }
+  return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(double)};
+}
+
+/// `first` is where a run of the water was after its first steps.
+std::optional<Hash> kind_of(const Device& device, const Water& water, const std::string& first) {
+  // Threads share the work out as they come, so a short run may repeat by luck.
+  if (device.has_property("Threads") && device.platform->getPropertyDefaultValue("Threads") != "1")
+    return std::nullopt;
+  Simulation again = start_water(water, device);
+  if (first_steps_of(again) != first) return std::nullopt;
+  return sha256(fmt::format("{} {} {} ", foldpost_version(), device.engine(""), device.info.name) +
+                first + samples_of_arithmetic());
+}
+
 }  // namespace
 
-Comparison run_self_test(const SelfTestJob& job) {
+SelfTested run_self_test(const SelfTestJob& job) {
   const Device device = find_device(job.device);
   const TestSize& size = device.is_gpu() ? kGpuTest : kCpuTest;
   const Water water(size);
   ForceEvaluator evaluator(*water.system, find_device(job.device == "cpu" ? "reference" : "cpu"));
-  Simulation simulation(
-      {.system = water.system,
-       .integrator = std::make_unique<OpenMM::LangevinMiddleIntegrator>(kKelvin, 20, 0.001)},
-      device, device.properties(device.usual_precision()));
+  Simulation simulation = start_water(water, device);
   OpenMM::Context& context = simulation.context();
-  context.setPositions(water.positions);
-  context.setVelocitiesToTemperature(kKelvin);
   evaluator.confirm(context.getState(kEvidence));
-  // The first step compiles kernels.
-  simulation.step(1);
+  // These compile the kernels.
+  const std::string first = first_steps_of(simulation);
   const auto end = std::chrono::steady_clock::now() + kLongestStepping;
-  int steps = 1;
+  int steps = kRepeatedSteps;
   for (; steps < size.steps && std::chrono::steady_clock::now() < end; ++steps) simulation.step(1);
   const int atoms = water.system->getNumParticles();
   check_state(capture_state(context), steps,
               {.atoms = atoms, .moving_atoms = atoms, .max_velocity = kUsualMaxVelocity});
-  return evaluator.confirm(context.getState(kEvidence));
+  return {.force_rmse = evaluator.confirm(context.getState(kEvidence)).force_rmse,
+          .kind = kind_of(device, water, first)};
 }
 
 }  // namespace foldpost::core

@@ -5,6 +5,6 @@
 namespace foldpost::core {
 
 /// A GPU is tested against the CPU platform, and the CPU against the Reference platform.
-Comparison run_self_test(const SelfTestJob& job);
+SelfTested run_self_test(const SelfTestJob& job);
 
 }  // namespace foldpost::core

@@ -43,8 +43,10 @@ Properties Device::properties(const std::string& precision,
   auto all = selector;
   if (is_gpu()) all["Precision"] = precision;
   if (!settings) return all;
-  for (const auto& [name, value] : {std::pair(kBlockingProperty, !settings->spin),
-                                    std::pair(kNoPmeStreamProperty, !settings->pme_stream)}) {
+  for (const auto& [name, value] :
+       {std::pair(kBlockingProperty, !settings->spin),
+        std::pair(kNoPmeStreamProperty, !settings->pme_stream),
+        std::pair(kRepeatProperty, settings->repeats.value_or(false))}) {
     if (has_property(name)) all[name] = fmt::to_string(value);
   }
   return all;

@@ -29,6 +29,7 @@ inline constexpr std::array<GpuPlatform, 3> kGpuPlatforms{
 using Properties = std::map<std::string, std::string>;
 inline constexpr auto kBlockingProperty = "UseBlockingSync";
 inline constexpr auto kNoPmeStreamProperty = "DisablePmeStream";
+inline constexpr auto kRepeatProperty = "DeterministicForces";
 
 struct Device {
   DeviceInfo info;

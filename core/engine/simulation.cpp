@@ -86,13 +86,12 @@ std::vector<std::pair<std::string, double>> globals_of(const OpenMM::Integrator&
   return globals;
 }
 
-void draw_velocities(OpenMM::Context& context, double kelvin, int groups) {
+void draw_velocities(OpenMM::Context& context, double kelvin, int groups, int seed) {
   constexpr double kConstraintTolerance = 1e-5;
   const OpenMM::Integrator& integrator = context.getIntegrator();
   const OpenMM::System& system = context.getSystem();
-  // Not the integrator's seed, or its first noise would repeat these velocities.
   auto velocities =
-      (integrator.*&IntegratorInsides::getVelocitiesForTemperature)(system, kelvin, fresh_seed());
+      (integrator.*&IntegratorInsides::getVelocitiesForTemperature)(system, kelvin, seed);
   // A leapfrog's velocities are half a step behind its positions.
   if (const double lag = (integrator.*&IntegratorInsides::getVelocityTimeOffset)(); lag != 0) {
     const OpenMM::State state = context.getState(OpenMM::State::Forces, false, groups);
@@ -109,6 +108,10 @@ Model load_model(const NamedFiles& inputs, int seed) {
           .seed = seed};
 }
 
+bool has_hidden_memory(const OpenMM::Integrator& integrator) {
+  return dynamic_cast<const OpenMM::QTBIntegrator*>(&integrator) != nullptr;
+}
+
 Simulation::Simulation(Model model, const Device& device, const Properties& properties)
     : model_(std::move(model)) {
   if (device.platform->getName() == "CUDA" &&
@@ -120,8 +123,9 @@ Simulation::Simulation(Model model, const Device& device, const Properties& prop
 
 void Simulation::start(const Unit& unit, const NamedFiles& inputs) {
   context_->setState(to_openmm(read_state(inputs.at(file_name::kState))));
+  // Not the integrator's own seed, or its first noise would repeat these velocities.
   if (const auto kelvin = unit.draw_velocities_at)
-    draw_velocities(*context_, *kelvin, groups_of(unit));
+    draw_velocities(*context_, *kelvin, groups_of(unit), std::max(seed() ^ 0x5555'5555, 1));
 }
 
 Simulation::Place Simulation::place() const {

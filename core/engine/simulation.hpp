@@ -18,7 +18,7 @@ std::vector<int> read_frame_atoms(const NamedFiles& inputs, int atoms);
 /// one. Any other has none.
 std::vector<std::pair<std::string, double>> globals_of(const OpenMM::Integrator& integrator);
 /// As OpenMM draws them, but with no kick from the forces outside `groups`.
-void draw_velocities(OpenMM::Context& context, double kelvin, int groups);
+void draw_velocities(OpenMM::Context& context, double kelvin, int groups, int seed = fresh_seed());
 
 /// A run's system and integrator, on no device yet.
 struct Model {
@@ -28,6 +28,9 @@ struct Model {
   int seed = 0;
 };
 Model load_model(const NamedFiles& inputs, int seed = fresh_seed());
+
+/// Whether it has a memory that no state holds, and so cannot go on in another simulation.
+bool has_hidden_memory(const OpenMM::Integrator& integrator);
 
 /// A model that is ready to step on a device.
 class Simulation {
@@ -44,7 +47,7 @@ class Simulation {
   OpenMM::Context& context() { return *context_; }
   [[nodiscard]] std::shared_ptr<const OpenMM::System> system() const { return model_.system; }
   [[nodiscard]] int seed() const { return model_.seed; }
-  /// From the unit's starting state.
+  /// From the unit's starting state. Any new velocities follow from the model's seed.
   void start(const Unit& unit, const NamedFiles& inputs);
   [[nodiscard]] Place place() const;
   void go_to(const Place& place);

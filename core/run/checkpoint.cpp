@@ -57,4 +57,14 @@ std::optional<Checkpoint> load_checkpoint(os::Disk& disk, const fs::path& folder
   return std::nullopt;
 }
 
+void write_result(os::Disk& disk, const fs::path& folder, const Checkpoint& checkpoint) {
+  const std::string chain = checkpoint.bookmark.chain.transform(encode<Chain>).value_or("");
+  if (chain.empty() || std::ssize(chain) > Chain::kMaxBytes) {
+    disk.remove(folder / file_name::kStretches);
+  } else {
+    disk.replace(folder / file_name::kStretches, chain);
+  }
+  disk.replace(folder / file_name::kState, encode_state(checkpoint.state));
+}
+
 }  // namespace foldpost::core

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "common/os/disk.hpp"
-#include "common/records/records.hpp"
+#include "common/records/chain.hpp"
 #include "common/science/state.hpp"
 
 namespace foldpost::core {
@@ -22,6 +22,8 @@ struct Bookmark {
   /// As `frame_bytes`, for the files that the unit has.
   std::optional<std::int64_t> globals_bytes;
   std::optional<std::int64_t> series_bytes;
+  /// Empty unless every step so far is in it.
+  std::optional<Chain> chain;
 
   /// Those three, by the names of their files.
   [[nodiscard]] std::map<std::string, std::int64_t> sizes() const;
@@ -38,5 +40,8 @@ void save_checkpoint(os::Disk& disk, const fs::path& folder, const Checkpoint& c
 
 /// The latest that is whole, and whose frames and rows are all there. The others are removed.
 std::optional<Checkpoint> load_checkpoint(os::Disk& disk, const fs::path& folder);
+
+/// Leaves the files of a result that ends there, but for those that the Recorder writes.
+void write_result(os::Disk& disk, const fs::path& folder, const Checkpoint& checkpoint);
 
 }  // namespace foldpost::core

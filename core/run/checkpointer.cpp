@@ -50,9 +50,7 @@ void Checkpointer::begin(Bookmark bookmark, Snapshot snapshot, Occasion occasion
         checkpoint.bookmark.set_sizes(written.get());
         recorder_.sync();
         save_checkpoint(disk_, job_.folder, checkpoint);
-        if (occasion != Occasion::on_the_way) {
-          disk_.replace(job_.folder / file_name::kState, encode_state(checkpoint.state));
-        }
+        if (occasion != Occasion::on_the_way) write_result(disk_, job_.folder, checkpoint);
         return checkpoint.state.step;
       });
 }

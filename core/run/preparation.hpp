@@ -10,12 +10,18 @@ namespace foldpost::core {
 struct PreparedUnit {
   std::unique_ptr<TunedSimulation> simulation;
   Bookmark bookmark;
+  /// Empty at its start.
+  std::optional<State> resumed_from;
 };
 
 /// Makes no file in the unit's folder. If the job waits for its turn, this does all that the
 /// device has room for, and then waits. Throws Error if it is stopped first.
 PreparedUnit prepare_unit(const RunJob& job, const Device& device, const Caller& caller,
                           os::Disk& disk);
+
+/// The last of a simulation's set-up, once it has its state. Every stretch and its replay begin
+/// with this, so that the device has done the same. Gives the state, with kEvidence.
+OpenMM::State warm_up(Simulation& simulation, const Unit& unit, const Device& device);
 
 /// Throws BadInput unless they are finite.
 Energies energies_of(const OpenMM::State& state, double start_potential);

@@ -5,6 +5,7 @@
 #include "core/run/checkpointer.hpp"
 #include "core/run/preparation.hpp"
 #include "core/run/speedometer.hpp"
+#include "core/run/stretches.hpp"
 #include "core/run/throttle.hpp"
 
 namespace foldpost::core {
@@ -28,13 +29,17 @@ class UnitRun {
           PreparedUnit unit)
       : job_(job),
         caller_(caller),
+        disk_(disk),
         device_(device),
         simulation_(std::move(unit.simulation)),
         bookmark_(std::move(unit.bookmark)),
+        resumed_from_(std::move(unit.resumed_from)),
         step_(context().getStepCount()),
         picoseconds_(context().getTime()),
         throttle_(job.pace.value_or(Pace())),
         recorder_(job, context(), bookmark_, disk),
+        stretches_(Stretches::Parts(job, device, *simulation_, recorder_, disk, bookmark_.chain),
+                   resumed_from_ ? &*resumed_from_ : nullptr),
         checkpointer_(job, simulation_->active().system(), step_, device.is_gpu(), disk, recorder_,
                       caller.stop()) {}
 
@@ -59,9 +64,10 @@ class UnitRun {
       if (saved || Steady::now() - last_report_ >= kReportEvery) report();
     }
     finish(result);
-    result.steps = done();
+    result.steps = checkpointer_.saved_step() - job_.unit.first_step;
     result.energies = bookmark_.energies.value_or(Energies());
     result.seeds = bookmark_.seeds;
+    result.stretch_set_ups = stretches_.time_on_set_ups();
     result.nanoseconds = (picoseconds_ - start_ps) / 1000;
     return result;
   }
@@ -88,7 +94,15 @@ class UnitRun {
       caller_.send({.stage = CoreStage::left_device});
       simulation_.reset();
     }
-    checkpoint(last, done() == job_.unit.steps ? Occasion::finished : Occasion::stopped);
+    if (resumed_from_ && resumed_from_->step == step_) {
+      // A device may round a state that it is given, and then it is no stretch's end.
+      bookmark_.energies = energies_of(*last.state, bookmark_.start_potential);
+      write_result(disk_, job_.folder, {.bookmark = bookmark_, .state = *resumed_from_});
+    } else if (done() == job_.unit.steps) {
+      checkpoint(last, Occasion::finished);
+    } else if (!stretches_.is_exact_replay()) {
+      checkpoint(last, Occasion::stopped);
+    }
     wait_for_checkpoint();
     report();
     if (!device_.is_gpu()) result.left_device_at = steady_time();
@@ -107,12 +121,15 @@ class UnitRun {
 
   /// The stepping thread only takes states off the device. Other threads do the rest.
   void work() {
+    stretches_.prepare(step_);
     advance();
     std::optional<Snapshot> snapshot;
+    const bool saves = is_checkpoint_due();
     if (done() == job_.unit.steps) {
       snapshot = take_final_snapshot();
-    } else if (is_checkpoint_due()) {
+    } else if (saves || stretches_.had_snapshot_at(step_)) {
       snapshot = Snapshot::of(context(), groups_of(job_.unit));
+      stretches_.note_snapshot(step_);
     }
     if (step_ % job_.unit.frame_steps == 0) {
       recorder_.add_frame(
@@ -125,10 +142,12 @@ class UnitRun {
     if (const auto every = job_.unit.series_steps; every && step_ % *every == 0) {
       recorder_.add_series(context());
     }
-    if (snapshot && !final_snapshot_) checkpoint(*snapshot, Occasion::on_the_way);
+    if (snapshot && saves && !final_snapshot_) checkpoint(*snapshot, Occasion::on_the_way);
   }
 
   bool is_checkpoint_due() {
+    // From anywhere else, a replay could not go on as the host did.
+    if (stretches_.is_exact_replay()) return stretches_.begins_at(step_);
     if (const auto every = job_.unit.checkpoint_steps) {
       return step_ % *every == 0 && !checkpointer_.is_comparing();
     }
@@ -140,8 +159,8 @@ class UnitRun {
     const auto until_multiple = [&](std::int64_t interval) {
       return interval - (step_ % interval);
     };
-    std::int64_t steps =
-        std::min({burst_, job_.unit.steps - done(), until_multiple(job_.unit.frame_steps)});
+    std::int64_t steps = std::min(
+        {burst_, stretches_.next_stop(step_) - step_, until_multiple(job_.unit.frame_steps)});
     for (const auto& every :
          {job_.unit.checkpoint_steps, job_.unit.globals_steps, job_.unit.series_steps}) {
       if (every) steps = std::min(steps, until_multiple(*every));
@@ -196,9 +215,11 @@ class UnitRun {
 
   const RunJob& job_;
   const Caller& caller_;
+  os::Disk& disk_;
   const Device& device_;
   std::unique_ptr<TunedSimulation> simulation_;
   Bookmark bookmark_;
+  std::optional<State> resumed_from_;
   std::int64_t step_;
   double picoseconds_;
   std::optional<Snapshot> final_snapshot_;
@@ -212,6 +233,7 @@ class UnitRun {
   Steady::time_point last_checkpoint_;
   Steady::time_point last_report_;
   Recorder recorder_;
+  Stretches stretches_;
   /// Last, as its thread uses the others.
   Checkpointer checkpointer_;
 };

@@ -26,7 +26,7 @@ RunResult wrap_up(const WrapUpJob& job) {
   const Bookmark& bookmark = saved->bookmark;
   for (const auto& [name, size] : bookmark.sizes())
     disk.open(job.folder / name, os::Readers::anyone)->truncate(size);
-  disk.replace(job.folder / file_name::kState, encode_state(saved->state));
+  write_result(disk, job.folder, *saved);
   return {.steps = saved->state.step - job.unit.first_step,
           .energies = bookmark.energies ? *bookmark.energies : energies_on_cpu(job, *saved),
           .seeds = bookmark.seeds,

@@ -1,7 +1,6 @@
 #include "core/tuning/tuned_simulation.hpp"
 
 #include <openmm/NonbondedForce.h>
-#include <openmm/QTBIntegrator.h>
 #include <spdlog/spdlog.h>
 
 #include "common/os/clock.hpp"
@@ -29,13 +28,16 @@ bool has_pme(const OpenMM::System& system) {
 }
 
 GpuSettings open_settings(const RunJob& job, const Device& device, const Model& model) {
-  // A quantum thermal bath has a memory that no state holds, so it cannot change simulations.
-  if (!job.tuning_file || dynamic_cast<OpenMM::QTBIntegrator*>(model.integrator.get()) != nullptr) {
+  if (!job.tuning_file || job.unit.replay || job.unit.must_repeat ||
+      has_hidden_memory(*model.integrator))
     return {};
-  }
-  return {.spin = device.has_property(kBlockingProperty),
-          .pme_stream = device.has_property(kNoPmeStreamProperty) && has_pme(*model.system) &&
-                        !job.unit.disable_pme_stream.value_or(false)};
+  GpuSettings open{.spin = device.has_property(kBlockingProperty),
+                   .pme_stream = device.has_property(kNoPmeStreamProperty) &&
+                                 has_pme(*model.system) &&
+                                 !job.unit.disable_pme_stream.value_or(false)};
+  if (job.keeps_chain() && device.is_gpu() && device.has_property(kRepeatProperty))
+    open.repeats = true;
+  return open;
 }
 
 Tuning remembered_tuning(const RunJob& job) {
@@ -53,14 +55,35 @@ bool Waiting::was_long_since(const Waiting& earlier) const {
 }
 
 TunedSimulation::TunedSimulation(const RunJob& job, Device device, Model model,
-                                 const Waiting& at_launch)
+                                 const Waiting& at_launch, const Stretch* replayed)
     : job_(job),
       device_(std::move(device)),
       tuner_(remembered_tuning(job), open_settings(job, device_, model), waiting_.at,
              waiting_.was_long_since(at_launch)),
+      replayed_(replayed),
       kept_(std::make_unique<Simulation>(std::move(model), device_,
                                          device_.properties(job.unit.precision, settings()))),
       new_seeds_{kept_->seed()} {}
+
+GpuSettings TunedSimulation::settings() const {
+  if (replayed_ != nullptr)
+    return {.pme_stream = replayed_->pme_stream.value_or(false), .repeats = true};
+  GpuSettings chosen = tuner_.settings();
+  if (job_.keeps_chain() && !tuner_.open().repeats) chosen.repeats = true;
+  return chosen;
+}
+
+bool TunedSimulation::can_repeat() const {
+  return settings().repeats && !making_.valid() && !trial_;
+}
+
+void TunedSimulation::replace(Model model, const Stretch* replayed) {
+  replayed_ = replayed;
+  kept_.reset();  // A GPU may have no room for both.
+  kept_ = std::make_unique<Simulation>(std::move(model), device_,
+                                       device_.properties(job_.unit.precision, settings()));
+  new_seeds_.push_back(kept_->seed());
+}
 
 bool TunedSimulation::is_tuning() const {
   const Instant now = os::real_clock().steady();
@@ -68,12 +91,15 @@ bool TunedSimulation::is_tuning() const {
          (now >= no_candidate_before_ && tuner_.next_candidate(now, false));
 }
 
-void TunedSimulation::step(std::int64_t steps) {
+void TunedSimulation::plan() {
   if (making_.valid()) {
     if (is_ready(making_)) begin_trial();
   } else if (!trial_ && os::real_clock().steady() - waiting_.at >= kLookEvery) {
     look_for_candidate();
   }
+}
+
+void TunedSimulation::step(std::int64_t steps) {
   while (trial_ && (trial_->is_over() || steps > 0)) {
     if (trial_->is_over()) {
       end_trial();
@@ -120,14 +146,15 @@ void TunedSimulation::end_trial() {
   trial_.reset();
   const Waiting earlier = std::exchange(waiting_, Waiting::now());
   const bool was_busy = waiting_.was_long_since(earlier);
-  const GpuSettings before = settings();
+  const GpuSettings before = tuner_.settings();
   if (tuner_.judge(candidate_settings_, speed, waiting_.at, was_busy)) {
     candidate_->go_to(kept_->place());
     std::swap(kept_, candidate_);
   }
   spdlog::info("{} has {:.3f} times the speed of {}{}; going on with the {}",
                candidate_settings_.describe(), speed, before.describe(),
-               was_busy ? " on a busy machine" : "", settings() == before ? "latter" : "former");
+               was_busy ? " on a busy machine" : "",
+               tuner_.settings() == before ? "latter" : "former");
   // Nobody asks how this went: without the file, the next unit is only timed again.
   in_background([loser = std::move(candidate_), file = job_.tuning_file.value_or(""),
                  known = tuner_.known()]() mutable {

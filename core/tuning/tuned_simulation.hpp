@@ -21,16 +21,23 @@ struct Waiting {
 /// makes a context, so each candidate is another simulation, made while this one steps.
 class TunedSimulation {
  public:
-  /// With what `job.tuning_file` remembers. `job` must outlive this.
-  TunedSimulation(const RunJob& job, Device device, Model model, const Waiting& at_launch);
+  /// With what `job.tuning_file` remembers, or else as `replayed` was run. `job` must outlive this.
+  TunedSimulation(const RunJob& job, Device device, Model model, const Waiting& at_launch,
+                  const Stretch* replayed);
 
   /// The one that has the trajectory. A step may change which.
   [[nodiscard]] Simulation& active() const { return trial_ ? trial_->active() : *kept_; }
-  [[nodiscard]] const GpuSettings& settings() const { return tuner_.settings(); }
+  [[nodiscard]] GpuSettings settings() const;
+  /// Whether the steps to come could be repeated, if they began in a new simulation.
+  [[nodiscard]] bool can_repeat() const;
   [[nodiscard]] bool is_tuning() const;
   /// Of the simulations that have taken steps, or are about to, since the last call.
   std::vector<int> take_new_seeds() { return std::exchange(new_seeds_, {}); }
+  /// Before each `step`: begins to time other settings, if that is due.
+  void plan();
   void step(std::int64_t steps);
+  /// Only while it `can_repeat`. The new simulation has no state yet.
+  void replace(Model model, const Stretch* replayed);
 
  private:
   void look_for_candidate();
@@ -41,6 +48,7 @@ class TunedSimulation {
   Device device_;
   Waiting waiting_ = Waiting::now();
   Tuner tuner_;
+  const Stretch* replayed_;
   std::unique_ptr<Simulation> kept_;
   std::vector<int> new_seeds_;
   /// After a candidate could not be made.

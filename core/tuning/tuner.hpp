@@ -10,6 +10,7 @@ namespace foldpost::core {
 struct Tuning {
   std::optional<bool> spin;
   std::optional<bool> pme_stream;
+  std::optional<bool> repeats;
 
   bool operator==(const Tuning&) const = default;
 };
@@ -23,15 +24,18 @@ class Tuner {
  public:
   /// Spinning takes a whole processor, and must be this much faster.
   static constexpr double kWorthSpinning = 1.01;
+  /// Forces that do not repeat must be this much faster.
+  static constexpr double kWorthNotRepeating = 1.006;
   static constexpr Duration kFirstRetry = 1min;
   static constexpr Duration kLongestRetry = 10min;
 
-  /// A setting that is not open stays off. `is_busy` says that the stepping thread has been kept
-  /// waiting for a processor.
+  /// A setting that is not open stays off. One that is open is off until timed, but for `repeats`.
+  /// `is_busy` says that the stepping thread has been kept waiting for a processor.
   Tuner(Tuning known, GpuSettings open, Instant now, bool is_busy);
 
   [[nodiscard]] const GpuSettings& settings() const { return settings_; }
   [[nodiscard]] const Tuning& known() const { return known_; }
+  [[nodiscard]] const GpuSettings& open() const { return open_; }
   /// The settings to time now, which differ from those in use in one.
   [[nodiscard]] std::optional<GpuSettings> next_candidate(Instant now, bool is_busy) const;
   /// `speed` is over that of the settings in use, or 0 if its forces differ. Says whether it won.

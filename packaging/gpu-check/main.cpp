@@ -98,6 +98,8 @@ class GpuCheck {
     with("villin", "kill_and_resume", [](TimedSystem& system, Findings& found) {
       check_kill_and_resume(system, kRound, found);
     });
+    with("villin", "replay",
+         [](TimedSystem& system, Findings& found) { check_replay(system, kBriefRun, found); });
   }
 
   void compare_speeds(const std::string& name, int rounds, Duration length) {

@@ -2,6 +2,7 @@
 
 #include <regex>
 
+#include "common/records/chain.hpp"
 #include "common/runner/file_rules.hpp"
 #include "common/runner/self_test.hpp"
 #include "common/science/sanity.hpp"
@@ -32,7 +33,9 @@ void check_sandbox(const DeviceInfo& device, CoreHooks& hooks, Findings& found) 
   found["kernel_has_landlock"] = can_restrict_files();
   if (level == Confinement::full && !can_restrict_files()) level = Confinement::no_network;
   try {
-    found["self_test_force_rmse"] = self_test(device.id, hooks).force_rmse;
+    const SelfTested tested = self_test(device.id, hooks);
+    found["self_test_force_rmse"] = tested.force_rmse;
+    found["kind"] = to_json(tested.kind);
     found["works_at"] = describe(level);
   } catch (const SandboxProblem& problem) {
     level = problem.works_at;
@@ -116,7 +119,7 @@ void check_repeats(const TimedSystem& system, Duration length, Findings& found) 
   found["steps"] = job.steps;
   std::vector<double> speeds;
   for (const bool deterministic : {false, true}) {
-    job.deterministic = deterministic;
+    job.settings = GpuSettings{.repeats = deterministic};
     const BareLoop first = system.run(job);
     const BareLoop second = system.run(job);
     speeds.push_back((first.ns_per_day + second.ns_per_day) / 2);
@@ -124,6 +127,42 @@ void check_repeats(const TimedSystem& system, Duration length, Findings& found) 
         {"bit_for_bit", first.end_state == second.end_state}, {"ns_per_day", speeds.back()}};
   }
   found["cost_of_deterministic_forces"] = 1 - (speeds[1] / speeds[0]);
+}
+
+void check_replay(TimedSystem& system, Duration length, Findings& found) {
+  found["repeats"] = system.kind().has_value();
+  if (!system.kind()) return;
+  RunJob job = system.unit(system.steps_lasting(length));
+  job.unit.stretch_steps = (job.unit.steps + 1) / 2;
+  job.unit.must_repeat = true;
+  job.unit.frame_steps = std::max<std::int64_t>(job.unit.steps / 10, 1);
+  job.unit.checkpoint_steps = std::max<std::int64_t>(job.unit.steps / 3, 1);
+  job.limits.kept_states = 1;
+  run_core(job, system.hooks());
+  const auto chain = os::read_json<Chain>(job.folder / file_name::kStretches);
+  const Stretch& last = chain.stretches.back();
+  if (!last.start) throw Error("the unit has only one stretch");
+
+  RunJob replay = system.unit(job.unit.steps - last.first_step);
+  replay.unit.first_step = last.first_step;
+  replay.unit.frame_steps = job.unit.frame_steps;
+  replay.unit.series_steps = job.unit.series_steps;
+  replay.unit.draw_velocities_at.reset();
+  replay.unit.replay = replay_of(chain.kind, {&last, 1});
+  replay.inputs[file_name::kState] = job.folder / stretch_state_name(last.start->sha256);
+  found["steps"] = run_core(replay, system.hooks()).steps;
+  const auto hash_of = [](const fs::path& path, std::int64_t from) {
+    const os::ReadableFile file(path);
+    return sha256_of_file(file, from, file.size() - from);
+  };
+  for (const std::string name : {file_name::kState, file_name::kFrames, file_name::kSeries}) {
+    const bool is_same =
+        hash_of(replay.folder / name, 0) ==
+        hash_of(job.folder / name, last.offsets.contains(name) ? last.offsets.at(name) : 0);
+    found[name + "_bit_for_bit"] = is_same;
+    // A server allows the series to differ in its last digits.
+    if (!is_same && name != file_name::kSeries) throw Error("the replay has another {} file", name);
+  }
 }
 
 }  // namespace foldpost

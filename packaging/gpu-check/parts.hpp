@@ -16,5 +16,7 @@ void time_each_setting(const TimedSystem& system, Duration length, Findings& fou
 void check_kill_and_resume(TimedSystem& system, Duration length, Findings& found);
 /// Whether two runs from one state and seed end alike, with DeterministicForces and without.
 void check_repeats(const TimedSystem& system, Duration length, Findings& found);
+/// Runs a unit of two stretches, and then its second again as another donor would.
+void check_replay(TimedSystem& system, Duration length, Findings& found);
 
 }  // namespace foldpost

@@ -29,6 +29,7 @@ std::optional<GpuSettings> TimedSystem::tune() {
     steps_per_second_ = progress.steps_per_second;
     if (progress.steps > 0 && !progress.is_tuning.value_or(false)) enough.request_stop();
   };
+  kind_ = run_core(SelfTestJob{.device = device_}, hooks_).kind;
   return run_core(unit(kEndless), hooks).settings;
 }
 
@@ -41,6 +42,8 @@ RunJob TimedSystem::unit(std::int64_t steps) {
   job.unit.frame_steps = std::min(steps, ProjectSettings().steps / 10);
   job.unit.precision = precision_;
   job.tuning_file = tuning_file_;
+  job.kind = kind_;
+  job.unit.stretch_steps = steps;
   return job;
 }
 

@@ -26,8 +26,10 @@ class TimedSystem {
   /// Runs a unit until it has found its settings, which later ones start with. It gives the speed
   /// by which lengths become steps, so it comes first.
   std::optional<GpuSettings> tune();
+  /// As its self-test found, once it is tuned.
+  [[nodiscard]] const std::optional<Hash>& kind() const { return kind_; }
   [[nodiscard]] std::int64_t steps_lasting(Duration length) const;
-  /// With frames as far apart as a project's usual ones.
+  /// With frames as far apart as a project's usual ones, and in one stretch.
   RunJob unit(std::int64_t steps);
 
   /// With OpenMM's default properties.
@@ -45,6 +47,7 @@ class TimedSystem {
   std::string precision_;
   CoreHooks hooks_;
   fs::path tuning_file_;
+  std::optional<Hash> kind_;
   double steps_per_second_ = 0;
 };
 

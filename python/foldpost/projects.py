@@ -133,7 +133,8 @@ class Project:
     def export(self, folder: PathLike, **options: object) -> Results:
         """Adds what is new to `folder`."""
         path = Path(folder).absolute()
-        return Results(path, self.call("export", path, **options)["added"])
+        summary = self.call("export", path, **options)
+        return Results(path, summary["added"], summary["retracted"])
 
     def add_runs(
         self,

@@ -17,10 +17,12 @@ from foldpost.tool import FoldpostError, Json, PathLike
 class Results:
     """An export's folder. It needs no server."""
 
-    def __init__(self, folder: PathLike, added: Sequence[Json] = ()) -> None:
+    def __init__(self, folder: PathLike, added: Sequence[Json] = (), retracted: Sequence[Json] = ()) -> None:
         self.folder = Path(folder)
         # What the export that gave this has just written.
         self.added = list(added)
+        # And what it has taken out, as an audit found it wrong.
+        self.retracted = list(retracted)
         if not (self.folder / "foldpost-export.json").exists():
             raise FoldpostError(f"{folder} is not an export")
 

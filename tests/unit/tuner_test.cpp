@@ -57,6 +57,17 @@ TEST_CASE("a unit that starts on a busy machine blocks, and still times the PME 
   CHECK(tuner.known() == Tuning{.pme_stream = true});
 }
 
+TEST_CASE("a GPU goes on repeating unless that costs it speed") {
+  for (const double gain : {1.002, 1.02}) {
+    Tuner tuner({}, {.repeats = true}, {}, false);
+    CHECK(tuner.settings().repeats == true);
+    tuner.judge(tuner.next_candidate({}, false).value_or(tuner.settings()), gain, {}, false);
+    const Tuner later(tuner.known(), {.repeats = true}, {}, false);
+    CHECK(later.settings().repeats.has_value() == (gain < 1.01));
+    CHECK(!later.next_candidate({}, false));
+  }
+}
+
 TEST_CASE("a setting that is not open stays off, whatever is remembered") {
   Tuner tuner({.spin = true, .pme_stream = true}, {}, {}, false);
   CHECK(settle(tuner, {}, true, 2, 2) == 0);

@@ -2,6 +2,8 @@
 
 #include "work_server/api/routes.hpp"
 #include "work_server/app/work_role.hpp"
+#include "work_server/auditing/audit_judge.hpp"
+#include "work_server/auditing/state_route.hpp"
 #include "work_server/checking/checkers.hpp"
 #include "work_server/checking/remote_checks.hpp"
 #include "work_server/issuing/heartbeats.hpp"
@@ -45,13 +47,16 @@ void lead_work_server(const LeaderStart& start) {
       WorkRole::Parts(self, clock, blobs, steering, remover, newcomers, quotas, settings.history,
                       UnusedResults(self.name, clock, database, blobs, settings.retention)));
   const IssueGate gate(self, leader.drain, leader.peers, admission);
+  ReplayTurns turns;
   Issuer issuer(Issuer::Parts(self, clock, admission, leader.peers, gate, database, leader.journal,
-                              leader.barrier, scheduler, newcomers, quotas, role.metrics,
+                              leader.barrier, scheduler, newcomers, quotas, turns, role.metrics,
                               settings.max_tickets_per_host));
-  Validator validator(
-      ResultJudge::Parts(self, clock, leader.peers, database, leader.journal, blobs, leader.healer),
-      workers);
+  Validator validator(ResultJudge::Parts(self, clock, leader.peers, database, leader.journal, blobs,
+                                         leader.healer, turns),
+                      workers);
   const Checkers checkers(folder, validator);
+  const AuditJudge audits(
+      AuditJudge::Parts(self, clock, leader.peers, database, leader.journal, blobs));
   const Recovery recovery(self, clock, admission, leader.peers, database, leader.journal, blobs,
                           segments);
   const Sealer sealer(leader.pruner_for(role), blobs, start.disk, folder.scratch());
@@ -64,6 +69,8 @@ void lead_work_server(const LeaderStart& start) {
   const auto add_routes = [&](Router& router) {
     issuer.add_routes(router);
     validator.add_routes(router);
+    StretchStateRoute(admission, database, blobs, start.disk, workers, folder.scratch())
+        .add_to(router);
     MachineRoute(clock, admission, scheduler).add_to(router);
     HeartbeatRoute(clock, admission, database, scheduler, newcomers, settings.heartbeat_interval)
         .add_to(router);

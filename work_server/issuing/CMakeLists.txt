@@ -1,1 +1,1 @@
-foldpost_library(issuing scheduling prometheus-cpp::core)
+foldpost_library(issuing auditing scheduling prometheus-cpp::core)

@@ -8,7 +8,8 @@ namespace foldpost {
 namespace {
 
 struct TicketStanding {
-  std::optional<std::int64_t> next_gen;
+  /// Its trajectory has moved on, or has gone back.
+  bool is_superseded = false;
   bool is_open = false;
   /// False for nearly every heartbeat, which then needs no other query.
   bool may_be_unwanted = false;
@@ -18,12 +19,13 @@ TicketStanding read_standing(Transaction& tx, const Ticket& ticket) {
   const Unit& unit = ticket.unit;
   return tx
       .rows_as<TicketStanding>(R"sql(
-      SELECT gen, EXISTS (SELECT FROM open_tickets WHERE id = $4),
+      SELECT coalesce(gen > $6 OR rewound_at > $7, false), EXISTS (SELECT FROM open_tickets WHERE id = $4),
         halted IS NOT NULL OR EXISTS (SELECT FROM project_queues WHERE project = $1 AND given_up)
         OR EXISTS (SELECT FROM drains WHERE host = $5)
         OR EXISTS (SELECT FROM failing_devices WHERE host = $5 AND project = '')
       FROM (SELECT) AS one_row LEFT JOIN trajectories ON (project, run, clone) = ($1, $2, $3))sql",
-                               unit.project, unit.run, unit.clone, ticket.id, ticket.host)
+                               unit.project, unit.run, unit.clone, ticket.id, ticket.host, unit.gen,
+                               ticket.issued_at)
       .at(0);
 }
 
@@ -47,7 +49,7 @@ HeartbeatReply HeartbeatRoute::answer(Transaction& tx, const PublicKey& host,
   require_between("steps", heartbeat.steps, 0, ticket.unit.steps);
   newcomers.note_heartbeat(ticket.id);
   const TicketStanding standing = read_standing(tx, ticket);
-  const bool superseded = standing.next_gen > ticket.unit.gen;
+  const bool superseded = standing.is_superseded && !ticket.unit.replay;
   const Time now = clock.now();
   HeartbeatReply reply = answer_heartbeat(ticket, superseded, interval, now);
   if (standing.is_open) {

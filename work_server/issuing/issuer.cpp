@@ -7,6 +7,7 @@
 #include "common/records/donor.hpp"
 #include "common/records/donor_flags.hpp"
 #include "common/server/journal/donor_names.hpp"
+#include "work_server/auditing/audit_tables.hpp"
 #include "work_server/issuing/drains.hpp"
 #include "work_server/issuing/failing_devices.hpp"
 #include "work_server/issuing/open_tickets.hpp"
@@ -59,6 +60,22 @@ WorkReply reply_with(const Envelope& ticket, const ProjectSettings& project,
                      std::optional<FileRef> topology) {
   return {.ticket = ticket,
           .purpose = ProjectPurpose(project.description, project.cause, std::move(topology))};
+}
+
+std::optional<std::string> advice_after(std::int64_t errors) {
+  if (errors == 0) return std::nullopt;
+  return fmt::format(
+      "other devices could not reproduce {} of this device's, so the points were withdrawn. It may "
+      "be overclocked, too hot or faulty: try it at its stock clocks",
+      count_of(errors, "recent result"));
+}
+
+CreditTerms terms_for(const ChosenUnit& chosen, const Requester& requester) {
+  CreditTerms terms =
+      credit_terms(chosen.settings, chosen.limits.costed_atoms(), chosen.cost, chosen.processor,
+                   requester.standing.earns_bonus() && !requester.is_on_probation);
+  if (requester.is_on_probation) terms.on_probation = true;
+  return terms;
 }
 
 std::optional<RetryAfter> why_too_old(const WorkRequest& request, const Directory& directory) {
@@ -158,7 +175,22 @@ WorkReply Issuer::issue(Transaction& tx, HostRequest request) const {
     return {.retry = std::move(refusal->for_host)};
   }
   if (!requester.is_newcomer()) parts_.newcomers.note_proven_host(now);
-  return issue_next(tx, request, requester, now);
+  WorkReply reply = issue_next(tx, request, requester, now);
+  reply.advice = advice_after(requester.errors);
+  return reply;
+}
+
+std::optional<ChosenUnit> Issuer::find_replay(Transaction& tx, const HostRequest& request,
+                                              const Requester& requester,
+                                              const std::set<ProjectId>& passed_over,
+                                              Time now) const {
+  const bool has_turn = parts_.turns.take(request.host, request.details.device);
+  const auto& traits = request.details.traits;
+  if (!requester.may_find_replay || !traits || !traits->replays.value_or(false) ||
+      requester.is_newcomer() || requester.is_on_probation)
+    return std::nullopt;
+  return choose_replay(tx, parts_.scheduler, request.host, request.details, passed_over,
+                       has_turn ? now : now - audit_rules::kOverdueAfter, now);
 }
 
 WorkReply Issuer::issue_next(Transaction& tx, const HostRequest& request,
@@ -166,6 +198,9 @@ WorkReply Issuer::issue_next(Transaction& tx, const HostRequest& request,
   const auto failing = requester.may_be_drained ? failing_devices::projects_rested_from(
                                                       tx, request.host, request.details.device, now)
                                                 : std::set<ProjectId>();
+  if (const auto replay = find_replay(tx, request, requester, failing, now)) {
+    if (auto reply = issue_unit(tx, *replay, request, requester, now)) return *std::move(reply);
+  }
   auto passed_over = failing;
   if (requester.is_newcomer()) {
     passed_over.merge(
@@ -228,25 +263,28 @@ std::optional<WorkReply> Issuer::issue_unit(Transaction& tx, const ChosenUnit& c
   const ProjectSettings& settings = chosen.settings;
   DonorName name = DonorName::of(request.donor, request.details.name);
   name.salt = requester.salt.value_or(name.salt);
-  auto ticket = Signed<Ticket>::sign(
-      {.id = new_ticket_id(tx, now),
-       .request = request.details.id,
-       .origin = parts_.self.name,
-       .unit = chosen.unit,
-       .host = request.host,
-       .device = request.details.device,
-       .donor = request.donor,
-       .name = requester.is_erased ? kHiddenName : name.alias(),
-       .team = request.details.team,
-       .issued_at = now,
-       .timeout = settings.timeout,
-       .deadline = settings.deadline,
-       .inputs = chosen.inputs,
-       .limits = chosen.limits,
-       .credit = credit_terms(settings, chosen.limits.costed_atoms(), chosen.cost, chosen.processor,
-                              requester.standing.earns_bonus())},
-      parts_.self.key, requester.is_erased ? std::nullopt : std::optional(name));
-  if (!trajectories::claim(tx, *ticket)) return std::nullopt;
+  auto ticket = Signed<Ticket>::sign({.id = new_ticket_id(tx, now),
+                                      .request = request.details.id,
+                                      .origin = parts_.self.name,
+                                      .unit = chosen.unit,
+                                      .host = request.host,
+                                      .device = request.details.device,
+                                      .donor = request.donor,
+                                      .name = requester.is_erased ? kHiddenName : name.alias(),
+                                      .team = request.details.team,
+                                      .issued_at = now,
+                                      .timeout = settings.timeout,
+                                      .deadline = settings.deadline,
+                                      .inputs = chosen.inputs,
+                                      .limits = chosen.limits,
+                                      .credit = terms_for(chosen, requester)},
+                                     parts_.self.key,
+                                     requester.is_erased ? std::nullopt : std::optional(name));
+  if (chosen.audit) {
+    audit_tables::add_replay(tx, *chosen.audit, *ticket);
+  } else if (!trajectories::claim(tx, *ticket)) {
+    return std::nullopt;
+  }
   if (!requester.salt) donor_names::add(tx, {name});
   parts_.journal.append_issued(tx, ticket);
   if (requester.is_newcomer()) {

@@ -9,6 +9,7 @@
 #include "common/server/database/database.hpp"
 #include "common/server/journal/journal.hpp"
 #include "common/server/peers/ticket_barrier.hpp"
+#include "work_server/auditing/replay_turns.hpp"
 #include "work_server/issuing/issue_gate.hpp"
 #include "work_server/issuing/newcomers.hpp"
 #include "work_server/issuing/requester.hpp"
@@ -32,6 +33,7 @@ class Issuer {
     SharedScheduler& scheduler;
     Newcomers& newcomers;
     const DiskQuotas& quotas;
+    ReplayTurns& turns;
     prometheus::Registry& metrics;
     std::int64_t max_tickets_per_host;
   };
@@ -54,6 +56,9 @@ class Issuer {
                                       const Requester& requester, Time now) const;
   WorkReply issue_next(Transaction& tx, const HostRequest& request, const Requester& requester,
                        Time now) const;
+  std::optional<ChosenUnit> find_replay(Transaction& tx, const HostRequest& request,
+                                        const Requester& requester,
+                                        const std::set<ProjectId>& passed_over, Time now) const;
   /// Empty if the trajectory is not ready after all.
   std::optional<WorkReply> issue_unit(Transaction& tx, const ChosenUnit& chosen,
                                       const HostRequest& request, const Requester& requester,

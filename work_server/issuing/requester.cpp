@@ -23,10 +23,14 @@ Requester read_requester(Transaction& tx, const HostRequest& request, Time now) 
             AND (excused OR NOT has_units(project)))
           + coalesce((SELECT tickets FROM expired_counts WHERE donor = $3), 0),
         EXISTS (SELECT FROM donor_flags WHERE donor = $3 AND flags ->> 'erased' = 'true'),
-        (SELECT salt FROM donor_names WHERE (donor, name) = ($3, $6) LIMIT 1)
+        (SELECT salt FROM donor_names WHERE (donor, name) = ($3, $6) LIMIT 1),
+        EXISTS (SELECT FROM donor_trust WHERE donor = $3 AND probation > 0),
+        coalesce((SELECT results FROM device_errors WHERE (host, device) = ($1, $7)), 0),
+        EXISTS (SELECT FROM audits WHERE wanted_from <= $4)
       FROM (SELECT) AS one_row LEFT JOIN donor_totals ON donor = $3)sql",
                           request.host, request.details.id, request.donor, now,
-                          failing_devices::kFailuresOfOneProject, request.details.name)
+                          failing_devices::kFailuresOfOneProject, request.details.name,
+                          request.details.device)
       .at(0);
 }
 

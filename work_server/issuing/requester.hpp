@@ -32,6 +32,11 @@ struct Requester {
   bool is_erased = false;
   /// Of the name that it gives, if its donor has given that before.
   std::optional<NameSalt> salt;
+  bool is_on_probation = false;
+  /// How many of the device's results audits have lately found wrong.
+  std::int64_t errors = 0;
+  /// Whether any audit wants one, from any device.
+  bool may_find_replay = false;
 
   [[nodiscard]] bool is_newcomer() const { return !has_passed && !standing.earns_bonus(); }
 };

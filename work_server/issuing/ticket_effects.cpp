@@ -3,12 +3,14 @@
 #include <spdlog/spdlog.h>
 
 #include "common/records/points.hpp"
+#include "work_server/auditing/audit_tables.hpp"
 #include "work_server/issuing/blame.hpp"
 #include "work_server/issuing/open_tickets.hpp"
 #include "work_server/issuing/sampling.hpp"
 #include "work_server/issuing/single_copies.hpp"
 #include "work_server/projects/failed_units.hpp"
 #include "work_server/projects/projects.hpp"
+#include "work_server/projects/verified_units.hpp"
 
 namespace foldpost {
 namespace {
@@ -31,6 +33,24 @@ void count_failure(Transaction& tx, const Ticket& ticket, const Verdict& verdict
     spdlog::warn("{} has failed for three donors in good standing, so its trajectory is set aside",
                  label);
   });
+}
+
+void end_replay(Transaction& tx, const Ticket& ticket, const Verdict& verdict,
+                const Manifest& manifest) {
+  using audit_tables::ReplayState;
+  std::optional<ReplayState> state;
+  if (verdict.outcome == Outcome::invalid || manifest.failure) {
+    state = ReplayState::failed;
+  } else if (steps_count(ticket.unit, manifest.steps)) {
+    state = ReplayState::answered;
+  }
+  audit_tables::end_replay(tx, ticket.id, state);
+}
+
+/// A result that had a verdict has another: an audit has verified it, or has withdrawn it.
+void take_revision(Transaction& tx, const Ticket& ticket, const Verdict& verdict, Time now) {
+  if (verdict.outcome == Outcome::invalid) trajectories::rewind(tx, ticket, verdict.manifest, now);
+  trajectories::note_revised(tx, ticket.unit, now);
 }
 
 }  // namespace
@@ -65,7 +85,14 @@ void TicketEffects::take_verdict(Transaction& tx, const Ticket& ticket, const Ve
   if (history.receipts.empty()) open_tickets::remove(tx, ticket.id);
   if (is_spent(history)) trajectories::release(tx, ticket);
   if (verdict.outcome != Outcome::used) single_copies::follow(tx, ticket, history);
-  if (verdict.reason == blame::kInputsWereDamaged) {
+  verified_units::take_verdict(tx, ticket, verdict, history);
+  if (ticket.unit.replay) {
+    // Its failure may be the doing of the host that it audits.
+    end_replay(tx, ticket, verdict, manifest);
+  } else if (history.verdicts.size() > 1) {
+    take_revision(tx, ticket, verdict, verdict.judged_at);
+  }
+  if (ticket.unit.replay || verdict.reason == blame::kInputsWereDamaged) {
     scheduler_.take_record(tx, history, clock_.now());
     return;
   }
@@ -83,7 +110,7 @@ void TicketEffects::take_verdict(Transaction& tx, const Ticket& ticket, const Ve
 }
 
 bool TicketEffects::is_superseded(Transaction& tx, const Ticket& ticket) {
-  return trajectories::has_passed(tx, ticket);
+  return !ticket.unit.replay && trajectories::has_passed(tx, ticket);
 }
 
 }  // namespace foldpost

@@ -4,6 +4,8 @@
 
 #include "common/budgets/fair_credit.hpp"
 #include "common/protocol/matching.hpp"
+#include "common/server/journal/journal_table.hpp"
+#include "work_server/auditing/audit_tables.hpp"
 #include "work_server/projects/projects.hpp"
 
 namespace foldpost {
@@ -11,6 +13,7 @@ namespace {
 
 /// For a host whose caps leave too little room: all writers wait while it is served.
 constexpr std::size_t kMaxProjectsTried = 32;
+constexpr Duration kLookAtPausedAfter = 1h;
 
 ChosenUnit unit_at(const trajectories::Head& head, const ProjectTerms& project, std::int64_t steps,
                    const RunSpec& run) {
@@ -64,6 +67,44 @@ std::optional<std::string> fit_into(Duration time, std::optional<double> speed,
     return fmt::format("its next unit must be whole, and would not end within {}", describe(time));
   chosen.unit.steps = static_cast<std::int64_t>(fitting);
   return std::nullopt;
+}
+
+void add_stretches(ChosenUnit& chosen, const WorkRequest& request) {
+  Unit& unit = chosen.unit;
+  if (unit.debug.value_or(false)) return;
+  if (chosen.settings.replay == ReplayPolicy::whole) unit.must_repeat = true;
+  if (!request.traits || !request.traits->kind) return;
+  const std::int64_t count = audit_rules::count_stretches(
+      unit.steps,
+      chosen.cost.factor * usual_step_time(chosen.limits.costed_atoms(), chosen.processor),
+      chosen.settings.stretch_steps);
+  unit.stretch_steps = (unit.steps + count - 1) / count;
+  // A unit that was taken up again has more stretches than it was asked for.
+  chosen.limits.kept_states = count > 1 ? count + 1 : 1;
+}
+
+/// Its steps, its start and its seeds.
+ChosenUnit replay_for(const Ticket& audited, std::int64_t steps_done,
+                      const audit_rules::AuditPlan& plan) {
+  ChosenUnit chosen{.unit = audited.unit,
+                    .inputs = audited.inputs,
+                    .limits = audited.limits,
+                    .audit = audited.id};
+  Unit& unit = chosen.unit;
+  const std::int64_t end = plan.next ? plan.next->first_step : unit.first_step + steps_done;
+  unit.replay = plan.kind ? replay_of(*plan.kind, plan.replayed()) : Replay();
+  if (plan.start == audit_rules::StartState::held) {
+    const Stretch& stretch = plan.stretches.back();
+    unit.first_step = stretch.first_step;
+    unit.draw_velocities_at.reset();
+    *std::ranges::find(chosen.inputs, file_name::kState, &FileRef::name) =
+        stretch.start.value_or(FileRef());
+  }
+  unit.steps = end - unit.first_step;
+  unit.divisible = false;
+  unit.stretch_steps = chosen.limits.kept_states = std::nullopt;
+  unit.must_repeat.reset();
+  return chosen;
 }
 
 std::optional<std::string> why_unfit(const ChosenUnit& chosen, const WorkRequest& request) {
@@ -124,14 +165,60 @@ std::expected<ChosenUnit, Scheduler::NoWork> choose_unit(
     if (const auto next = next_of(tx, scheduler.shortlists(), project, cached_runs, reissue)) {
       ChosenUnit chosen = unit_at(next->head, project, *steps, next->run);
       chosen.processor = processor;
-      unfit = why_unfit(chosen, request);
-      if (!unfit && request.max_time) unfit = fit_into(*request.max_time, speed, chosen);
+      unfit = request.max_time ? fit_into(*request.max_time, speed, chosen) : std::nullopt;
+      add_stretches(chosen, request);
+      if (!unfit) unfit = why_unfit(chosen, request);
       if (!unfit) return chosen;
     }
     passed_over.insert(project.id);
     if (unfit && passed_over.size() >= most_passed_over)
       return std::unexpected(Scheduler::NoWork{.reason = *std::move(unfit)});
   }
+}
+
+std::optional<ChosenUnit> choose_replay(Transaction& tx, SharedScheduler& scheduler,
+                                        const PublicKey& host, const WorkRequest& request,
+                                        const std::set<ProjectId>& passed_over, Time since,
+                                        Time now) {
+  const DeviceTraits traits = request.traits.value_or(DeviceTraits());
+  const PublicKey& donor = request.grant.signer;
+  for (const auto& audit : audit_tables::wanted(
+           tx, donor, traits.kind, audit_tables::class_of(traits.platform.value_or("")), since)) {
+    const TicketHistory history = journal_table::history(tx, audit.ticket);
+    const auto entry = settle(history);
+    if (!history.ticket || !entry || entry->invalid() || !audit.plan.can_be_run()) {
+      audit_tables::want_replay(tx, audit.ticket, audit.expires_at);
+      continue;
+    }
+    const Ticket& audited = history.ticket->record;
+    ChosenUnit chosen = replay_for(audited, entry->steps, audit.plan);
+    const ProjectTerms terms = scheduler.terms_of(tx, audited.unit.project);
+    if (!terms.settings.is_running()) {
+      audit_tables::want_replay(tx, audit.ticket, now + kLookAtPausedAfter);
+      continue;
+    }
+    chosen.settings = terms.settings;
+    // No answer could be judged once its audit has gone on without it.
+    chosen.settings.deadline = terms.settings.timeout;
+    chosen.cost = terms.cost;
+    chosen.topology = projects::run(tx, terms.id, audited.unit.run).value_or(RunSpec()).topology;
+    const auto speed = scheduler.with([&](Scheduler& locked) {
+      const Device& device = locked.fleet.greet(host, request, now);
+      chosen.processor = processor_of(device.record);
+      return device.speed();
+    });
+    // The last frame and the last row follow from the end state.
+    const bool could_know_answer = audit.plan.kind && !audit.plan.next &&
+                                   chosen.unit.frames_in(chosen.unit.steps) <= 1 &&
+                                   trajectories::has_continued(tx, audited.unit, donor);
+    if (!could_know_answer && !passed_over.contains(terms.id) &&
+        !Requirements(terms.settings).obstacle_for(DeviceKind(traits)) &&
+        !why_unfit(chosen, request) &&
+        !fit_into(std::min(terms.settings.timeout, request.max_time.value_or(Duration::max())),
+                  speed, chosen))
+      return chosen;
+  }
+  return std::nullopt;
 }
 
 }  // namespace foldpost

@@ -13,6 +13,8 @@ struct ChosenUnit {
   ProjectSettings settings;
   StepCost cost;
   Processor processor = Processor::gpu;
+  /// For a replay, the ticket whose result it audits.
+  std::optional<TicketId> audit;
 };
 
 /// The whole decision for one request: the scheduler's project, its trajectory that lags most, and
@@ -20,5 +22,11 @@ struct ChosenUnit {
 std::expected<ChosenUnit, Scheduler::NoWork> choose_unit(
     Transaction& tx, SharedScheduler& scheduler, const PublicKey& host, const WorkRequest& request,
     std::set<ProjectId> passed_over, bool reissue, Time now);
+
+/// A replay that has been wanted `since` or before, and that suits the device.
+std::optional<ChosenUnit> choose_replay(Transaction& tx, SharedScheduler& scheduler,
+                                        const PublicKey& host, const WorkRequest& request,
+                                        const std::set<ProjectId>& passed_over, Time since,
+                                        Time now);
 
 }  // namespace foldpost

@@ -1,11 +1,13 @@
 #include "work_server/projects/projects.hpp"
 #include "work_server/projects/trajectories.hpp"
+#include "work_server/projects/verified_units.hpp"
 
 namespace foldpost::projects {
 
 ProjectStatus status(Transaction& tx, const ProjectId& id, Time now) {
   ProjectStatus status{.id = id, .settings = settings(tx, id)};
   status.name = status.settings.name;
+  status.units_verified = verified_units::count(tx, id);
   std::tie(status.units_failed, status.last_failure) = failures(tx, id);
   for (const RunSpec& spec : runs(tx, id)) status.runs.push_back(spec.facts);
 

@@ -52,6 +52,7 @@ bool claim(Transaction& tx, const Ticket& ticket) {
 
 void reserve(Transaction& tx, const Ticket& ticket, Time until) {
   const Unit& unit = ticket.unit;
+  if (unit.replay) return;
   tx.execute(
       "UPDATE trajectories SET ticket = $6, reissue_at = $7"
       " WHERE (project, run, clone, gen, head) = ($1, $2, $3, $4, $5)"
@@ -61,6 +62,7 @@ void reserve(Transaction& tx, const Ticket& ticket, Time until) {
 
 void extend_reservation(Transaction& tx, const Ticket& ticket, Time now) {
   const Unit& unit = ticket.unit;
+  if (unit.replay) return;
   tx.execute(R"sql(
       UPDATE trajectories SET ticket = $4,
         reissue_at = CASE WHEN ticket = $4 THEN greatest(reissue_at, $5) ELSE $5 END + $6
@@ -116,6 +118,48 @@ bool advance(Transaction& tx, const Ticket& ticket, const Signed<Manifest>& mani
                    manifest.hash(), unit.first_step, now, energy_checked) > 0;
 }
 
+std::vector<TicketId> tickets_after(Transaction& tx, const Ticket& ticket) {
+  return tx.column<TicketId>(R"sql(
+      SELECT later.ticket FROM units JOIN units AS later USING (project, run, clone)
+      WHERE units.ticket = $1 AND later.gen > units.gen ORDER BY later.gen)sql",
+                             ticket.id);
+}
+
+void rewind(Transaction& tx, const Ticket& ticket, const Hash& manifest, Time now) {
+  const Unit& unit = ticket.unit;
+  const FileRef& start = require_file(ticket.inputs, file_name::kState);
+  // A sealed unit is final, and so is all that it went on from.
+  if (tx.change(R"sql(
+      DELETE FROM units WHERE (project, run, clone) = ($1, $2, $3) AND gen >= $4
+      AND EXISTS (SELECT FROM units WHERE (ticket, manifest) = ($5, $6))
+      AND (SELECT count(*) FROM units WHERE (project, run, clone) = ($1, $2, $3) AND gen >= $4)
+        = (SELECT gen - $4 FROM trajectories WHERE (project, run, clone) = ($1, $2, $3)))sql",
+                unit.project, unit.run, unit.clone, unit.gen, ticket.id, manifest) == 0)
+    return;
+  tx.execute(R"sql(
+      UPDATE trajectories SET gen = $4, step = $5, head = $6, head_size = $7, ticket = NULL,
+        reissue_at = NULL, rewound_at = $8, last_step = CASE WHEN halted IS NULL THEN last_step ELSE $5 END
+      WHERE (project, run, clone) = ($1, $2, $3))sql",
+             unit.project, unit.run, unit.clone, unit.gen, unit.first_step, start.sha256,
+             start.size, now);
+}
+
+void note_revised(Transaction& tx, const Unit& unit, Time now) {
+  tx.execute(
+      "UPDATE trajectories SET revised_at = greatest(revised_at + 1, $4)"
+      " WHERE (project, run, clone) = ($1, $2, $3)",
+      unit.project, unit.run, unit.clone, now);
+}
+
+bool has_continued(Transaction& tx, const Unit& unit, const PublicKey& donor) {
+  return tx.value<bool>(R"sql(
+      SELECT EXISTS (SELECT FROM units JOIN ledger USING (ticket)
+          WHERE (project, run, clone, gen) = ($1, $2, $3, $4::bigint + 1) AND donor = $5)
+        OR EXISTS (SELECT FROM trajectories JOIN open_tickets ON id = ticket
+          WHERE (project, run, clone, gen) = ($1, $2, $3, $4::bigint + 1) AND donor = $5))sql",
+                        unit.project, unit.run, unit.clone, unit.gen, donor);
+}
+
 void seal(Transaction& tx, const std::vector<TicketId>& tickets) {
   tx.execute(R"sql(
       UPDATE units SET follows_sealed = true WHERE ctid = ANY (ARRAY(
@@ -142,7 +186,7 @@ std::vector<TrajectoryStatus> list_from(Transaction& tx, const ProjectId& projec
                                         std::int64_t clone, std::int64_t count) {
   return tx.rows_as<TrajectoryStatus>(R"sql(
       SELECT run, clone, gen, step, greatest(last_step, planned_step), head, ticket IS NOT NULL, halted,
-        (SELECT count(*) FROM failed_units WHERE (project, run, clone) = ($1, this.run, this.clone))
+        (SELECT count(*) FROM failed_units WHERE (project, run, clone) = ($1, this.run, this.clone)), revised_at
       FROM trajectories AS this WHERE project = $1 AND (project, run, clone) >= ($1, $2, $3)
       ORDER BY run, clone LIMIT $4)sql",
                                       project, run, clone, count);
@@ -158,13 +202,15 @@ std::vector<TrajectoryStatus> list_with_news(Transaction& tx, const ProjectId& p
           AND (project, run, clone) >= ($1, $2, $3) AND gen = 0 ORDER BY run, clone LIMIT $4)
         UNION (SELECT * FROM (SELECT run, clone FROM units
           WHERE $5 > 0 AND project = $1 AND used_at >= $5 OFFSET 0) AS recent WHERE (run, clone) >= ($2, $3))
+        UNION (SELECT * FROM (SELECT run, clone FROM trajectories
+          WHERE $5 > 0 AND project = $1 AND revised_at >= $5 OFFSET 0) AS revised WHERE (run, clone) >= ($2, $3))
         UNION (SELECT DISTINCT run, clone FROM sealed_units WHERE $5 <= $6::bigint AND project = $1
           AND (project, run, clone) >= ($1, $2, $3) ORDER BY run, clone LIMIT $4)
         UNION (SELECT DISTINCT run, clone FROM failed_units WHERE project = $1
           AND (project, run, clone) >= ($1, $2, $3) ORDER BY run, clone LIMIT $4)
         ORDER BY run, clone LIMIT $4)
       SELECT news.run, news.clone, gen, step, greatest(last_step, planned_step), head, ticket IS NOT NULL, halted,
-        (SELECT count(*) FROM failed_units WHERE (project, run, clone) = ($1, news.run, news.clone))
+        (SELECT count(*) FROM failed_units WHERE (project, run, clone) = ($1, news.run, news.clone)), revised_at
       FROM news, LATERAL (SELECT * FROM trajectories
         WHERE (project, run, clone) = ($1, news.run, news.clone) LIMIT 1) AS this
       ORDER BY news.run, news.clone)sql",

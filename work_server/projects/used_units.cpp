@@ -25,6 +25,7 @@ UsedUnit describe_used(Transaction& tx, const TicketRecords& records) {
     unit.accepted_at = first->record.accepted_at;
     unit.accepted_by = first->record.server;
   }
+  if (const auto* verdict = history.verdict()) unit.verified = verdict->record.verified;
   if (registers::flags(tx, ticket.donor).is_erased()) {
     unit.manifest.trouble.reset();
   } else {

@@ -112,7 +112,8 @@ std::optional<Correction> charge(Transaction& tx, const Ticket& ticket,
   if (entry->invalid()) {
     after.wasted = std::max(before.accepted, before.wasted);
   } else if (const auto* verdict = history.verdict()) {
-    (verdict->record.outcome == Outcome::used ? after.useful : after.wasted) = after.accepted;
+    (verdict->record.outcome == Outcome::used || ticket.unit.replay ? after.useful : after.wasted) =
+        after.accepted;
   }
   const Charges change{.accepted = after.accepted - before.accepted,
                        .useful = after.useful - before.useful,

@@ -39,12 +39,12 @@ class SharedScheduler {
   void take_record(Transaction& tx, const TicketHistory& history, Time now);
   void save(Transaction& tx, Time now);
   void erase_donor(Transaction& tx, const PublicKey& donor);
+  /// From the books if the project is in them.
+  ProjectTerms terms_of(Transaction& tx, const ProjectId& id);
 
  private:
   /// False if there is no such project.
   bool recount(Transaction& tx, const ProjectId& id, Time now);
-  /// From the books if the project is in them.
-  ProjectTerms terms_of(Transaction& tx, const ProjectId& id);
   /// Brings the project into the books if it is not there.
   void set_ready(Transaction& tx, const ProjectId& id, std::int64_t ready, Time now);
   /// Runs `change` on the scheduler if the transaction commits.

@@ -2,6 +2,7 @@
 
 #include "common/os/clock.hpp"
 #include "common/server/journal/journal.hpp"
+#include "work_server/auditing/track_records.hpp"
 #include "work_server/scheduling/shared_scheduler.hpp"
 #include "work_server/steering/staff_change.hpp"
 
@@ -19,6 +20,7 @@ class ChangeEffects final : public OwnChanges {
   void take_returned_change(Transaction& tx, const Envelope& record) override;
   void take_erasure(Transaction& tx, const PublicKey& donor) override {
     scheduler_.erase_donor(tx, donor);
+    track_records::forget_devices_of(tx, donor);
   }
   /// Does a little of what is still to be done to the project's trajectories. False if that was
   /// all.

@@ -15,6 +15,7 @@ struct Subject {
   TicketId ticket;
   std::int64_t gen = 0;
   PublicKey donor;
+  Time issued_at;
 };
 
 /// A part of its manifest.
@@ -30,7 +31,8 @@ std::vector<CheckContext> read_check_contexts(Transaction& tx, const std::vector
   for (const Parcel& result : results) {
     const Ticket& ticket = *result.ticket;
     subjects.emplace_back(ticket.unit.project, ticket.unit.run, ticket.unit.clone, ticket.host,
-                          ticket.device, ticket.id, ticket.unit.gen, ticket.donor);
+                          ticket.device, ticket.id, ticket.unit.gen, ticket.donor,
+                          ticket.issued_at);
   }
   const auto rows =
       tx.rows<bool, std::optional<std::int64_t>, std::int64_t, bool, std::optional<EarlierUnit>>(
@@ -39,7 +41,7 @@ std::vector<CheckContext> read_check_contexts(Transaction& tx, const std::vector
         (SELECT true FROM returned_tickets
           WHERE (project, run, clone) = (decode(its.project, 'hex'), its.run, its.clone) LIMIT 1) IS NOT NULL
           OR EXISTS (SELECT FROM seals WHERE is_awaited AND NOT is_pruned),
-        (SELECT gen FROM trajectories
+        (SELECT CASE WHEN rewound_at >= its.issued_at THEN greatest(gen, its.gen) ELSE gen END FROM trajectories
           WHERE (project, run, clone) = (decode(its.project, 'hex'), its.run, its.clone)),
         coalesce((SELECT passed FROM device_checks WHERE (host, device) = (decode(its.host, 'hex'), its.device)), 0),
         (SELECT true FROM archived_files WHERE ticket = decode(its.ticket, 'hex') LIMIT 1) IS NOT NULL,
@@ -47,7 +49,8 @@ std::vector<CheckContext> read_check_contexts(Transaction& tx, const std::vector
           WHERE (project, run, clone, gen) = (decode(its.project, 'hex'), its.run, its.clone, its.gen - 1)
           AND (energy_checked OR (SELECT donor FROM ledger WHERE ticket = units.ticket) <> decode(its.donor, 'hex')))
       FROM ROWS FROM (json_to_recordset($1) AS (
-        project text, run bigint, clone bigint, host text, device text, ticket text, gen bigint, donor text))
+        project text, run bigint, clone bigint, host text, device text, ticket text, gen bigint, donor text,
+        issued_at bigint))
         WITH ORDINALITY AS its ORDER BY ordinality)sql",
           subjects);
 

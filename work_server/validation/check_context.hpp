@@ -12,6 +12,7 @@ struct CheckContext {
   bool is_removed = false;
   /// Each is empty on a restored server that has lost the project.
   std::optional<RunSpec> run;
+  /// No less than the result's own, if its trajectory has gone back since.
   std::optional<std::int64_t> next_gen;
   std::vector<Check> checks_off;
   /// Its device's results that have passed a full check since its last invalid one.

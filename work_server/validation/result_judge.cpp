@@ -17,6 +17,7 @@ namespace foldpost {
 namespace {
 
 constexpr auto kStartIsGone = "the state that it started from is gone";
+constexpr auto kIsReplay = "it checks another donor's result";
 
 Duration time_waited(const Parcel& result, Time now) {
   return result.receipt ? std::max<Duration>(now - (*result.receipt)->accepted_at, 0s) : 0s;
@@ -49,8 +50,11 @@ std::variant<ResultJudge::Finding, CheckOrder> ResultJudge::prepare(
   const auto& [is_held_still, is_removed, run, next_gen, checks_off, passed, is_state_only,
                earlier_potential] = context;
   if (is_removed) return verdict_on(result, Outcome::not_needed, "its project has been removed");
+  // Other replays are its check. It starts from a state that the audited host may have made up.
+  if (ticket.unit.replay && ticket.unit.replay->kind)
+    return verdict_on(result, Outcome::not_needed, kIsReplay);
   if (is_held_still) return put_off(result);
-  if (!run || next_gen < ticket.unit.gen) {
+  if (!run || (next_gen < ticket.unit.gen && !ticket.unit.replay)) {
     // Only a restored server gets here. The units before this one may be on their way back.
     const bool parent_may_arrive =
         next_gen < ticket.unit.gen && parts_.clock.now() <= ticket.issued_at + ticket.deadline;
@@ -121,9 +125,18 @@ ResultJudge::Finding ResultJudge::conclude(const Parcel& result, const CheckOrde
   if (answer.invalid) return verdict_on(result, Outcome::invalid, *answer.invalid);
   if (!answer.passed)
     return look_into(result, answer.trouble.value_or("its checker gave no answer"));
-  return {.result = result,
-          .record = [this, result, checked = *answer.passed, skip = order.job.skip](
-                        Transaction& tx) { conclude_passed(tx, result, checked, skip); }};
+  try {
+    const auto chain = result.is_state_only
+                           ? std::nullopt
+                           : read_chain(parts_.blobs, *result.ticket, *result.manifest);
+    return {.result = result,
+            .record = [this, result, checked = *answer.passed, skip = order.job.skip, chain](
+                          Transaction& tx) { conclude_passed(tx, result, checked, skip, chain); }};
+  } catch (const BadInput& fault) {
+    return verdict_on(result, Outcome::invalid, fault.what());
+  } catch (const Error& trouble) {
+    return look_into(result, trouble.what());
+  }
 }
 
 bool ResultJudge::needs_energy_check(Transaction& tx, const Ticket& ticket) const {
@@ -135,7 +148,8 @@ bool ResultJudge::needs_energy_check(Transaction& tx, const Ticket& ticket) cons
 }
 
 void ResultJudge::conclude_passed(Transaction& tx, const Parcel& result, const Checked& checked,
-                                  const std::vector<Check>& skip) const {
+                                  const std::vector<Check>& skip,
+                                  const std::optional<Chain>& chain) const {
   const Ticket& ticket = *result.ticket;
   // An invalid result of its device may have come since, and then it is checked again in full.
   const bool energy_checked = !std::ranges::contains(skip, Check::energy);
@@ -149,12 +163,36 @@ void ResultJudge::conclude_passed(Transaction& tx, const Parcel& result, const C
     return;
   }
   if (energy_checked) sampling::note_passed(tx, ticket);
+  if (ticket.unit.replay) {
+    if (checked.spread) audit_tables::note_spread(tx, ticket.id, *checked.spread);
+    sign_verdict(tx, result, Outcome::not_needed, kIsReplay);
+    return;
+  }
+  const FirstLook look = look_for_audit(tx, result, checked, chain);
   if (!result.is_state_only &&
       trajectories::advance(tx, ticket, result.manifest, parts_.clock.now(), energy_checked)) {
-    sign_verdict(tx, result, Outcome::used, std::nullopt);
+    sign_verdict(tx, result, Outcome::used, std::nullopt, look);
   } else {
-    sign_verdict(tx, result, Outcome::not_needed, "another result had moved the trajectory on");
+    sign_verdict(tx, result, Outcome::not_needed, "another result had moved the trajectory on",
+                 look);
   }
+}
+
+FirstLook ResultJudge::look_for_audit(Transaction& tx, const Parcel& result, const Checked& checked,
+                                      const std::optional<Chain>& chain) const {
+  const Ticket& ticket = *result.ticket;
+  if (result.is_state_only ||
+      ((chain || checked.spread) && !file_owners::is_owned(tx, trajectories::start_of(ticket))))
+    return {};
+  // A forger could otherwise buy turns with a hundredth of a unit each.
+  if (result.manifest->steps == ticket.unit.steps)
+    tx.after_commit(
+        [&turns = parts_.turns, signed_ticket = result.ticket] { turns.give(*signed_ticket); });
+  const auto entry = foldpost::settle(parts_.journal.history(tx, ticket.id));
+  return consider_audit(tx,
+                        PassedResult(ticket, *result.manifest, chain, checked.spread,
+                                     entry.value_or(LedgerEntry()).at - ticket.issued_at),
+                        parts_.clock.now());
 }
 
 bool ResultJudge::settle(Transaction& tx, const Parcel& result) const {
@@ -166,12 +204,17 @@ bool ResultJudge::settle(Transaction& tx, const Parcel& result) const {
 }
 
 void ResultJudge::sign_verdict(Transaction& tx, const Parcel& result, Outcome outcome,
-                               std::optional<std::string> reason) const {
+                               std::optional<std::string> reason, const FirstLook& look) const {
   const TicketId& id = result.ticket->id;
   const RecordSigner signer =
       RecordSigner::of(parts_.self, parts_.peers.time_for(parts_.self.name));
-  const auto verdict = signer.judge(id, result.manifest.hash(), parts_.journal.history(tx, id),
-                                    outcome, std::move(reason));
+  const auto verdict = signer.judge({.ticket = id,
+                                     .manifest = result.manifest.hash(),
+                                     .outcome = outcome,
+                                     .reason = std::move(reason),
+                                     .verified = look.verified,
+                                     .wanted_state = look.wanted_state},
+                                    parts_.journal.history(tx, id));
   parts_.journal.append(tx, verdict.envelope());
   tx.after_commit([verdict, unit = result.ticket->unit.describe()] {
     spdlog::info("ticket {}: verdict on {}: {}{}", verdict->ticket, unit, name_of(verdict->outcome),

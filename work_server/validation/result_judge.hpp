@@ -5,6 +5,8 @@
 #include "common/crypto/random.hpp"
 #include "common/server/healing/healer.hpp"
 #include "common/server/journal/journal.hpp"
+#include "work_server/auditing/opening.hpp"
+#include "work_server/auditing/replay_turns.hpp"
 #include "work_server/checking/check_source.hpp"
 #include "work_server/validation/check_context.hpp"
 
@@ -22,6 +24,7 @@ class ResultJudge {
     Journal& journal;
     const BlobStore& blobs;
     Healer& healer;
+    ReplayTurns& turns;
   };
   /// What has been found of a result outside any transaction.
   struct Finding {
@@ -47,12 +50,14 @@ class ResultJudge {
   [[nodiscard]] Finding look_into(const Parcel& result, const std::string& trouble) const;
   bool needs_energy_check(Transaction& tx, const Ticket& ticket) const;
   void conclude_passed(Transaction& tx, const Parcel& result, const Checked& checked,
-                       const std::vector<Check>& skip) const;
+                       const std::vector<Check>& skip, const std::optional<Chain>& chain) const;
+  FirstLook look_for_audit(Transaction& tx, const Parcel& result, const Checked& checked,
+                           const std::optional<Chain>& chain) const;
   /// Takes the result out of the queue. False if it has had its verdict, or if recovery may yet
   /// bring back its parent or the one used in its place.
   bool settle(Transaction& tx, const Parcel& result) const;
   void sign_verdict(Transaction& tx, const Parcel& result, Outcome outcome,
-                    std::optional<std::string> reason) const;
+                    std::optional<std::string> reason, const FirstLook& look = {}) const;
   [[nodiscard]] Finding verdict_on(const Parcel& result, Outcome outcome,
                                    const std::string& reason) const;
   [[nodiscard]] Finding put_off(const Parcel& result) const;

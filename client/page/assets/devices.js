@@ -88,6 +88,8 @@ function showDevice(device, status, mode) {
   fill(part('.state'), isUnused ? 'not in use' : device.state);
   fill(part('.detail'), [...new Set([device.id, device.index, device.detail])].join(' · '));
   fill(part('.reason'), isUnused ? '' : sentence(device.reason));
+  fill(part('.advice'), sentence(device.advice));
+  part('.advice').hidden = !device.advice;
   part('.use').hidden = !isUnused || !device.usable;
   part('.buttons').hidden =
       isUnused || status.devices.filter((each) => each.state !== 'unused').length < 2;

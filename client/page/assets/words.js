@@ -5,7 +5,8 @@ export const rounded = (number) => number.toLocaleString('en-US', {maximumSignif
 export const countOf = (number, noun) => `${whole(number)} ${noun}${number === 1 ? '' : 's'}`;
 export const percent = (unit) => `${Math.floor(100 * unit.steps_done / unit.unit.steps)}%`;
 export const nameOf = ({unit}) =>
-    `${unit.project_name} run ${unit.run} clone ${unit.clone} gen ${unit.gen}`;
+    `${unit.project_name} run ${unit.run} clone ${unit.clone} gen ${unit.gen}` +
+    (unit.replay ? ' (replay)' : '');
 
 export function bytes(count) {
   const units = ['B', 'kB', 'MB', 'GB', 'TB', 'PB', 'EB'];

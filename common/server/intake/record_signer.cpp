@@ -63,14 +63,15 @@ Signed<Receipt> RecordSigner::accept_copy(const Hash& manifest,
 Signed<Verdict> RecordSigner::judge(const TicketId& ticket, const Hash& manifest,
                                     const TicketHistory& history, Outcome outcome,
                                     std::optional<std::string> reason) const {
-  const auto* earlier = history.verdict_for(manifest);
-  return Signed<Verdict>::sign(
-      {.ticket = ticket,
-       .manifest = manifest,
-       .judged_at = earlier != nullptr ? std::max(now, earlier->record.judged_at + 1ms) : now,
-       .outcome = outcome,
-       .reason = std::move(reason)},
-      key);
+  return judge(
+      {.ticket = ticket, .manifest = manifest, .outcome = outcome, .reason = std::move(reason)},
+      history);
+}
+
+Signed<Verdict> RecordSigner::judge(Verdict verdict, const TicketHistory& history) const {
+  const auto* earlier = history.verdict_for(verdict.manifest);
+  verdict.judged_at = earlier != nullptr ? std::max(now, earlier->record.judged_at + 1ms) : now;
+  return Signed<Verdict>::sign(std::move(verdict), key);
 }
 
 Signed<Loss> RecordSigner::admit_loss(const Receipt& own) const {

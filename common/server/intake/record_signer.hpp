@@ -26,6 +26,8 @@ struct RecordSigner {
   [[nodiscard]] Signed<Verdict> judge(const TicketId& ticket, const Hash& manifest,
                                       const TicketHistory& history, Outcome outcome,
                                       std::optional<std::string> reason) const;
+  /// The same, for one that lacks only its time.
+  [[nodiscard]] Signed<Verdict> judge(Verdict verdict, const TicketHistory& history) const;
   [[nodiscard]] Signed<Loss> admit_loss(const Receipt& own) const;
 
   std::string server;

@@ -162,6 +162,11 @@ std::vector<Settled> settled_between(Transaction& tx, const std::string& origin,
                              origin, after, before);
 }
 
+void settle_again(Transaction& tx, const TicketId& ticket, Time now) {
+  tx.execute("UPDATE results SET settled_at = $2 WHERE ticket = $1 AND num_nulls(settled_at) = 0",
+             ticket, now);
+}
+
 void release(Transaction& tx, const TicketId& ticket, const std::vector<FileRef>& files, Time now) {
   shrink(tx, ticket, std::nullopt);
   tx.execute(

@@ -39,6 +39,8 @@ void put_off(Transaction& tx, const TicketId& ticket, Time until);
 void note_check_failure(Transaction& tx, const TicketId& ticket, const std::string& reason);
 /// False if it was settled already.
 bool settle(Transaction& tx, const TicketId& ticket, Time now);
+/// For a result that has become of no use, so that clean-up looks at it again.
+void settle_again(Transaction& tx, const TicketId& ticket, Time now);
 /// Forgets a result whose files are gone.
 void drop(Transaction& tx, const Parcel& result);
 

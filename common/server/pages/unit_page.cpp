@@ -26,6 +26,19 @@ struct UnitFacts {
   std::optional<Time> expired_at;
 };
 
+const char* proof_of(Verified verified) {
+  switch (verified) {
+    case Verified::stretch:
+      return " Another donor has replayed a stretch of it exactly.";
+    case Verified::whole:
+      return " Another donor has replayed all of it exactly.";
+    case Verified::rerun:
+      return " Another donor has run it again, and found the same physics.";
+    default:  // A suspect is not accused in public.
+      return "";
+  }
+}
+
 // Reasons stay off this page: they can hold a host's own words, and the paths of its files.
 Step verdict_step(const TicketReport& unit) {
   if (!unit.verdict)
@@ -34,7 +47,8 @@ Step verdict_step(const TicketReport& unit) {
   const Outcome outcome = unit.verdict->outcome;
   if (outcome == Outcome::used) {
     return {.title = "Used",
-            .detail = "It passed the checks, and its trajectory goes on from it.",
+            .detail = fmt::format("It passed the checks, and its trajectory goes on from it.{}",
+                                  proof_of(unit.verdict->verified.value_or(Verified::checks))),
             .at = at};
   }
   if (outcome == Outcome::invalid) {
@@ -42,6 +56,11 @@ Step verdict_step(const TicketReport& unit) {
             .detail = "It failed the checks, and earns no points. The donor's client says why.",
             .at = at,
             .tone = "bad"};
+  }
+  if (unit.unit.replay) {
+    return {.title = "Replayed",
+            .detail = "It checks another donor's result, and is paid like any other unit.",
+            .at = at};
   }
   return {.title = outcome == Outcome::not_needed ? "Not needed" : "Judged",
           .detail = "Its trajectory does not go on from it. Any points stand.",

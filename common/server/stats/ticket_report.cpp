@@ -27,6 +27,7 @@ std::optional<Whereabouts> whereabouts_of(const TicketHistory& history, const Pu
   if (const auto* verdict = history.verdict()) {
     found.outcome = verdict->record.outcome;
     found.reason = verdict->record.reason;
+    found.wanted_state = verdict->record.wanted_state;
   }
   return found;
 }

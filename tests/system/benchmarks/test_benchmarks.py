@@ -33,6 +33,12 @@ def test_the_credit_benchmark_prices_each_system_by_its_work(tmp_path):
     assert pme["atoms"] == cutoff["atoms"] and pme["cost_atoms"] > cutoff["cost_atoms"]
 
 
+def test_forgers_are_caught_and_honest_donors_are_not_accused(tmp_path):
+    figures = bench("forgers", tmp_path)
+    assert (figures["caught"], figures["honest_accused"], figures["audit_problems"]) == (1, 0, 0)
+    assert figures["fleet"]["odds"]["a new key for each unit"]["forged_lasting"] < 0.01
+
+
 def test_the_outputs_benchmark_exports_what_is_new(tmp_path):
     figures = bench("outputs", tmp_path)
     assert (figures["trajectories"], figures["series_steps"]) == (1000, 25_000)

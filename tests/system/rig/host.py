@@ -9,6 +9,8 @@ from pathlib import Path
 from rig import wire
 from rig.processes import run, wait_for
 
+RESULT_FILES = ("state", "frames", "globals", "series", "stretches")
+
 
 class Result:
     """A real result, with whatever changes a test has asked for."""
@@ -51,6 +53,8 @@ class Host:
         self.key = key or wire.Key()
         self.donor = donor or wire.Key()
         self.inputs = {}
+        # With a kind, its results have stretches, and it keeps their states by hash.
+        self.kind, self.states = None, {}
 
     def call(self, server, method, target, body=None):
         return wire.call_json(server.port, self.key, method, target, body)
@@ -108,7 +112,7 @@ class Host:
             path.write_bytes(self.inputs[path.name])
         unit = terms["unit"] | ({"steps": steps} if steps else {})
         job = {"unit": unit, "limits": terms["limits"], "inputs": inputs, "folder": str(folder)}
-        return json.dumps(job | {"device": "cpu"}) + "\n"
+        return json.dumps(job | {"device": "cpu", "kind": self.kind}) + "\n"
 
     def compute(self, ticket, steps=None, resumes_at=()):
         """Runs the real core, for the whole unit or its first `steps`, in one process or more."""
@@ -117,8 +121,10 @@ class Host:
                 output = run("foldpost-core", "run", input=self.job(ticket, folder, until)).stdout
             report = json.loads(output.splitlines()[-1])["result"]
             assert report["resumed_at"] == max(resumes_at, default=0)
-            paths = [Path(folder, name) for name in ("state", "frames", "globals", "series")]
+            paths = [Path(folder, name) for name in RESULT_FILES]
             files = {path.name: path.read_bytes() for path in paths if path.exists()}
+            for path in Path(folder).glob("stretch-*"):
+                self.states[path.name.removeprefix("stretch-")] = path.read_bytes()
         return Result(
             self, ticket, files, {key: report[key] for key in ("steps", "energies", "seeds")}
         )

@@ -1,6 +1,9 @@
 """Takes a database back to an earlier version, so that a server must migrate it again."""
 
-UNDO_SCHEMA_17 = """DROP VIEW all_credits, whole_journal;
+UNDO_SCHEMA_17 = """DROP TABLE replays, audits, reviewable_results, donor_trust, device_errors,
+      kind_donors, kind_records, run_samples, verified_units;
+    ALTER TABLE trajectories DROP revised_at, DROP rewound_at;
+    DROP VIEW all_credits, whole_journal;
     INSERT INTO journal TABLE seal_entries; DROP TABLE seal_entries;
     DROP FUNCTION given_name, is_erased, is_owned, sealed_ticket, has_units;
     CREATE OR REPLACE VIEW ready_trajectories AS
@@ -24,7 +27,7 @@ UNDO_SCHEMA_17 = """DROP VIEW all_credits, whole_journal;
     ALTER TABLE units DROP previous_gen, DROP follows_sealed,
       ADD FOREIGN KEY (manifest) REFERENCES journal (hash);
     ALTER TABLE units ADD previous_gen bigint GENERATED ALWAYS AS (nullif(gen - 1, -1)) STORED;
-    DELETE FROM schema_versions WHERE version = 17;"""
+    DELETE FROM schema_versions WHERE version >= 17;"""
 
 # An earlier release's tickets have their names in them, and ours have aliases.
 GIVE_NAMES_BACK = """INSERT INTO donor_names TABLE kept_names ON CONFLICT DO NOTHING;

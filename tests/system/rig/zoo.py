@@ -10,6 +10,7 @@ from rig.systems import STEP_PS, TEMPERATURE_K, write_argon, write_project
 
 EXAMPLES = Path(sys.prefix) / "share/openmm/examples"
 KELVIN = 300
+WATER_ATOMS_IN_NM3 = 98
 
 
 def langevin():
@@ -43,6 +44,15 @@ def water(folder, model="tip3p", forces=(), integrator=None, shape="cube", **opt
     for force in forces:
         system.addForce(force)
     return write(folder, system, integrator or langevin(), plain.positions, **options)
+
+
+def water_box(folder, atoms, method, cutoff, forces=(), integrator=None):
+    box, tip3p = app.Modeller(app.Topology(), []), app.ForceField("tip3p.xml")
+    box.addSolvent(tip3p, boxSize=openmm.Vec3(1, 1, 1) * (atoms / WATER_ATOMS_IN_NM3) ** (1 / 3))
+    system = tip3p.createSystem(box.topology, method, nonbondedCutoff=cutoff)
+    for force in forces:
+        system.addForce(force)
+    return write(folder, system, integrator or langevin(), box.positions, minimize=20)
 
 
 def trialanine(folder, integrator=None, solvent=None, frozen=(), **options):

@@ -1,0 +1,98 @@
+"""Donors whose devices do not repeat, so that only the physics can show a forger."""
+
+from pathlib import Path
+from typing import Any
+
+import openmm
+from openmm import app
+
+from bench.report import Figures, Options
+from bench.validation import running
+from rig import zoo
+from rig.donors import Donor
+from rig.network import Network
+from rig.processes import BUILD
+
+UNITS_TO_FLAG = 5
+WATER_ATOMS = 1800
+
+
+def vapour(folder: Path) -> Path:
+    """The same water, in a box that is four times as wide."""
+    written: Path = zoo.water_box(folder, WATER_ATOMS, app.CutoffPeriodic, 0.7)
+    system, integrator, state = (
+        openmm.XmlSerializer.deserialize((written / f"{name}.xml").read_text())
+        for name in ("system", "integrator", "state")
+    )
+    system.setDefaultPeriodicBoxVectors(*(4 * each for each in state.getPeriodicBoxVectors()))
+    positions = state.getPositions(asNumpy=True)._value.reshape(-1, 3, 3)
+    zoo.write(folder, system, integrator, (positions + 3 * positions[:, :1]).reshape(-1, 3), 0)
+    return written
+
+
+def write_waters(folder: Path) -> dict[str, Path]:
+    """The zoo's own have too little water to be judged by."""
+
+    def water(name: str, **options: Any) -> Path:
+        written: Path = zoo.water_box(
+            folder / name, WATER_ATOMS, app.CutoffPeriodic, 0.7, **options
+        )
+        return written
+
+    return {
+        "liquid": water("liquid"),
+        "liquid-barostat": water("barostat", forces=[openmm.MonteCarloBarostat(1, zoo.KELVIN, 10)]),
+        "liquid-nve": water("nve", integrator=openmm.VerletIntegrator(0.002)),
+        "ice": water("ice", integrator=openmm.LangevinMiddleIntegrator(100, 5, 0.002)),
+        "vapour": vapour(folder / "vapour"),
+    }
+
+
+def run_honestly(server: Any, count: int) -> list[Figures]:
+    """Three donors take turns, and every fourth unit is handed back early."""
+    donors, verdicts = [Donor(repeats=False) for _ in range(3)], []
+    for number in range(count):
+        donor = donors[number % len(donors)]
+        ticket = donor.take(server)
+        steps = [None, None, None, 150 + 31 * number % 50][number % 4]
+        verdicts.append(donor.complete(server, donor.run_unit(ticket, steps=steps)))
+    return verdicts
+
+
+def measure(options: Options) -> Figures:
+    folder = options.folder / "diffusion"
+    folder.mkdir()
+    if options.quick:
+        target, steps, each_of = (
+            zoo.water_box(folder / "target", WATER_ATOMS, app.CutoffPeriodic, 0.7),
+            600,
+            4,
+        )
+        systems = {}
+    else:
+        target, steps, each_of = BUILD / "examples/villin", 400, 8
+        systems = {kind: (write(folder / kind), 200, 7) for kind, write in zoo.KINDS.items()}
+        systems |= {kind: (path, 500, 16) for kind, path in write_waters(folder).items()}
+    with Network(folder) as network:
+        server = network.add("origin", "work")
+        server.start()
+        honest = []
+        for kind, (project, length, count) in systems.items():
+            with running(server, project, kind, gens=100, steps=length):
+                honest += run_honestly(server, count)
+        server.add_project(target, "target", gens=100, steps=steps, frame_steps=steps // 2)
+        honest += run_honestly(server, each_of - 1)
+        forger, flagged_at = Donor("mallory", repeats=False), None
+        for number in range(1, UNITS_TO_FLAG + 1):
+            forged = forger.run_in_pieces(forger.take(server), lambda _: 0.5)
+            if forger.complete(server, forged).get("verified") == "suspect":
+                flagged_at = number
+                break
+    return {
+        "flagged_at": flagged_at,
+        "false_alarms": sum(
+            each["outcome"] != "used" or each.get("verified") == "suspect" for each in honest
+        ),
+        "honest_units": len(honest),
+        "judged_by_diffusion": sum(each.get("verified") == "diffusion" for each in honest),
+    }

@@ -1,0 +1,1 @@
+foldpost_library(auditing projects science)
