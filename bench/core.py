@@ -1,7 +1,9 @@
 """A unit's speed under the client, over that of a bare OpenMM loop, and the gap between units."""
 
+import json
 import os
 import re
+import shutil
 import statistics
 import sys
 import time
@@ -10,9 +12,12 @@ from typing import Any
 
 import openmm
 
-from bench.report import Figures, Options, Report, spread
+from bench.report import SHORTEST_STRETCH_S, Figures, Options, Report, spread
+from rig.core_runs import Imported
+from rig.donors import cpu_kind
 from rig.network import Network
 from rig.processes import BUILD
+from rig.processes import run as run_program
 
 VILLIN = BUILD / "examples/villin"
 STEP_NS = 2e-6
@@ -43,6 +48,19 @@ def client_round(client: Any) -> tuple[float, list[float]]:
     gaps = [float(each) for each in re.findall(r"after a gap of (\S+) s", log)]
     assert (len(speeds), len(gaps)) == (UNITS_A_ROUND, UNITS_A_ROUND - 1), log
     return statistics.harmonic_mean(speeds), gaps
+
+
+def stretch_set_up_s(folder: Path) -> float:
+    """What beginning a second stretch takes."""
+    job = Imported(shutil.copytree(VILLIN, folder / "villin")).job(
+        folder, 40, "cpu", stretch_steps=20
+    )
+    job["limits"]["kept_states"] = 1
+    output = run_program(
+        "foldpost-core", "run", input=json.dumps(job | {"kind": cpu_kind()}) + "\n"
+    )
+    milliseconds: int = json.loads(output.stdout.splitlines()[-1])["result"]["stretch_set_ups"]
+    return milliseconds / 1000
 
 
 def measure(folder: Path, rounds: int, steps: int, priority: str) -> Figures:
@@ -94,14 +112,18 @@ def run(options: Options) -> Report:
     # The quick size runs beside other tests, which would starve it at the lowest priority.
     rounds, steps, priority = (1, 40, "normal") if options.quick else (11, 500, "lowest")
     figures = measure(options.folder, rounds, steps, priority)
+    figures["stretch_set_up_s"] = stretch_set_up_s(options.folder)
+    figures["stretch_cost"] = figures["stretch_set_up_s"] / SHORTEST_STRETCH_S
     text = (
         f"Villin on one CPU thread; units of {steps} steps, 10 frames and 2 checkpoints.\n"
         f"The median of {rounds} interleaved rounds, and the range:\n"
         f"  bare OpenMM loop   {spread(figures['bare_ns_per_day'], 3)} ns/day\n"
         f"  under the client   {spread(figures['client_ns_per_day'], 3)} ns/day\n"
         f"  ratio              {spread(figures['ratios'], 3)}\n"
-        f"  gap between units  {spread(figures['gaps_s'], 2)} s"
+        f"  gap between units  {spread(figures['gaps_s'], 2)} s\n"
+        f"  a new stretch      {figures['stretch_set_up_s']:.2f} s"
     )
     targets = {"ratio >= 0.98": figures["ratio"] >= 0.98, "gap_s < 2": figures["gap_s"] < 2}
+    targets["stretch_cost <= 0.01"] = figures["stretch_cost"] <= 0.01
     # The quick size is too short to time.
     return Report(figures, text, {} if options.quick else targets)

@@ -11,6 +11,8 @@ from typing import Any
 from rig.processes import BUILD
 
 type Figures = dict[str, Any]
+# By default, as work_server/auditing/rules.cpp has it.
+SHORTEST_STRETCH_S = 600
 
 
 @dataclass

@@ -2,6 +2,8 @@
 
 import base64
 import bz2
+import itertools
+import json
 import sys
 from pathlib import Path
 from typing import Any
@@ -10,6 +12,7 @@ import numpy
 import openmm
 from openmm import app, unit
 
+from bench.forgers import STRETCHES, engine
 from bench.report import Figures, Options, Report
 from rig import wire
 from rig.network import Network
@@ -83,6 +86,23 @@ def compare(server: Any, line: Any, project: Path, frame_atoms: str) -> Figures:
     return figures
 
 
+def bytes_when_audited(server: Any, line: Any, project: Path) -> int:
+    """Of a later gen whose host sends the start of a stretch. The two clients are still new, so
+    every unit is audited, but the lot may fall on a first stretch."""
+    options = {"steps": FRAMES, "frame_steps": 1, "stretch_steps": 1, "frame_atoms": "solute"}
+    server.staff("project", "pause", "solute")
+    server.add_project(project, "stretched", gens=100, **options)
+    for gen, client in enumerate(itertools.cycle(server.network.clients)):
+        before, logged = sum(line.carried.values()), len(client.log)
+        client.start(units=1)
+        assert client.wait(PATIENCE_S) == 0, client.log
+        if gen > 0 and "sent the start of a stretch" in client.log[logged:]:
+            break
+        wait_for(lambda gen=gen: server.project("stretched")["units_used"] > gen, "its verdict")
+    carried: int = sum(line.carried.values()) - before
+    return carried
+
+
 def run(options: Options) -> Report:
     project = write_dhfr(options.folder / "dhfr")
     cases: Figures = {}
@@ -93,10 +113,16 @@ def run(options: Options) -> Report:
         with Line(server) as line, network:
             server.start()
             cases[frame_atoms] = compare(server, line, project, frame_atoms)
+            if frame_atoms == "solute":
+                audited = bytes_when_audited(server, line, project)
     # A later gen of a trajectory that another host ran last, saving the frames of the protein.
     headline = cases["solute"]["has_system"]
     lossless = all(each["lossless"] for group in cases.values() for each in group.values())
+    scenario = {"hosts": 200 if options.quick else 2000, "days": 120, "stretches": STRETCHES}
+    states_sent = engine(json.dumps(scenario))["states_sent"]
+    extra = states_sent * (audited / headline["bytes"] - 1)
     figures = headline | {"lossless": lossless, "cases": cases}
+    figures |= {"audited_bytes": audited, "states_sent": states_sent, "stretch_bytes_share": extra}
     lines = [f"DHFR in water, a later gen with {FRAMES} frames; bytes down plus up:"]
     lines.append(f"  {'frames':8}{'host':12}{'Foldpost':>11}{'baseline':>11}  ratio")
     lines += [
@@ -104,7 +130,12 @@ def run(options: Options) -> Report:
         for atoms, group in cases.items()
         for case, each in group.items()
     ]
-    targets = {"ratio <= 0.6": figures["ratio"] <= 0.6, "no loss": lossless}
+    lines.append(f"A unit takes {audited:,} with a stretch's state: {extra:.1%} more on average.")
+    targets = {
+        "ratio <= 0.6": figures["ratio"] <= 0.6,
+        "no loss": lossless,
+        "stretch_bytes_share <= 0.1": extra <= 0.1,
+    }
     return Report(
         figures, "\n".join([*lines, "The target is for solute frames and has_system."]), targets
     )

@@ -54,9 +54,11 @@ class Player:
     own: Method
     replay: Method
     most_units: int
-    # Its own units' tickets, and with its replays', each with the units that it had had by then.
+    # The tickets of its own units, and those with its replays'.
     units: list[str] = field(default_factory=list)
-    tickets: dict[str, int] = field(default_factory=dict)
+    tickets: list[str] = field(default_factory=list)
+    # How many units it had returned when its first result was withdrawn.
+    caught_after: int | None = None
 
 
 class Volunteer:
@@ -111,7 +113,7 @@ def take_turn(player: Player, origin: Any, collector: Any) -> None:
         method = (player.own if is_own else player.replay) if is_aligned else honestly
         result = method(donor, donor.fetch(origin, ticket), len(player.units))
         player.units += [result.id] if is_own else []
-        player.tickets[result.id] = len(player.units)
+        player.tickets.append(result.id)
         if len(player.tickets) % 7 == 0:
             donor.deliver(collector, result)
         donor.complete(origin, result)
@@ -133,12 +135,16 @@ def play(
             f" SELECT donor FROM reviewable_results JOIN donor_trust USING (donor)"
             f" WHERE to_review > 0) AS involved WHERE donor IN ({keys})"
         ).stdout
-return not unfinished and not waiting and sum(len(each.units) for each in honest) >= least
+        return not unfinished and not waiting and sum(len(each.units) for each in honest) >= least
 
     with ThreadPoolExecutor(3) as pool:
         while not is_over():
             list(pool.map(lambda player: take_turn(player, origin, collector), honest + forgers))
             calendar.wait(2)
+            erring = origin.sql("SELECT encode(donor, 'hex') FROM device_errors").stdout.split()
+            for player in forgers:
+                if player.caught_after is None and player.donor.donor.public in erring:
+                    player.caught_after = len(player.units)
             collector.clock.shift(calendar.hours * 3_600_000)
 
 
@@ -172,16 +178,16 @@ def measure(options: Options) -> Figures:
         return points / steps
 
     def figures_of(forger: Player) -> Figures:
-        caught = [units for ticket, units in forger.tickets.items() if ticket in invalid]
         return {
-            "first_withdrawn": min(caught, default=None),
-            "withdrawn": len(caught),
+            "caught_after": forger.caught_after,
+            "withdrawn": len(invalid.intersection(forger.tickets)),
             "forger_gain": pay_of(forger) / pay_of(*honest[2:]),
         }
 
     by_kind = {name: figures_of(forger) for name, forger in forgers.items()}
     return {
-        "caught": sum(each["withdrawn"] > 0 for each in by_kind.values()) / len(by_kind),
+        "caught": sum(each.caught_after in range(UNITS_TO_CATCH) for each in forgers.values())
+        / len(forgers),
         "forger_gain": max(each["forger_gain"] for each in by_kind.values()),
         "honest_accused": len((of_honest - flipped) & (invalid | suspect)),
         "honest_units": sum(len(each.units) for each in honest),
