@@ -161,6 +161,12 @@ std::int64_t CloneFolder::salvage(const std::vector<UsedUnit>& units) {
     if (next == units.begin()) return 0;
     fs::create_directory(path_);
     fs::copy_file(aside / kFrames, path_ / kFrames);
+    // After an archive these may be the only copies.
+    for (const UsedUnit& unit : std::span(units.begin(), next)) {
+      const fs::path state = state_file(unit.gen);
+      if (fs::exists(aside / state.filename()) && retraction_ && unit.gen < retraction_->first_gen)
+        fs::copy_file(aside / state.filename(), state);
+    }
   }
   return next - units.begin();
 }

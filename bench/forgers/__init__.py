@@ -1,4 +1,4 @@
-"""Forgers among honest donors: on real servers, where no device can replay, and in a large fleet."""
+"""Forgers among honest hosts: on real servers, with no device to replay, and in a large fleet."""
 
 import json
 import sys

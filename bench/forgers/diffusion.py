@@ -48,14 +48,14 @@ def write_waters(folder: Path) -> dict[str, Path]:
     }
 
 
-def run_honestly(server: Any, count: int) -> list[Figures]:
-    """Three donors take turns, and every fourth unit is handed back early."""
+def run_honestly(server: Any, count: int, steps: int) -> list[Figures]:
+    """Three donors take turns, and every fourth unit is handed back halfway."""
     donors, verdicts = [Donor(repeats=False) for _ in range(3)], []
     for number in range(count):
         donor = donors[number % len(donors)]
-        ticket = donor.take(server)
-        steps = [None, None, None, 150 + 31 * number % 50][number % 4]
-        verdicts.append(donor.complete(server, donor.run_unit(ticket, steps=steps)))
+        result = donor.run_unit(donor.take(server), steps=steps // 2 if number % 4 == 3 else None)
+        verdicts.append(donor.complete(server, result))
+
     return verdicts
 
 
@@ -79,9 +79,9 @@ def measure(options: Options) -> Figures:
         honest = []
         for kind, (project, length, count) in systems.items():
             with running(server, project, kind, gens=100, steps=length):
-                honest += run_honestly(server, count)
+                honest += run_honestly(server, count, length)
         server.add_project(target, "target", gens=100, steps=steps, frame_steps=steps // 2)
-        honest += run_honestly(server, each_of - 1)
+        honest += run_honestly(server, each_of - 1, steps)
         forger, flagged_at = Donor("mallory", repeats=False), None
         for number in range(1, UNITS_TO_FLAG + 1):
             forged = forger.run_in_pieces(forger.take(server), lambda _: 0.5)

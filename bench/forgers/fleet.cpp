@@ -257,7 +257,7 @@ class Fleet {
     for (const std::size_t place : ruling.outvoted) note_error(audit.replayers[place]);
     Donor& donor = donors_[result.donor];
     if (ruling.finding == Finding::passed) {
-      note_pass(donor.trust, audit.plan);
+      donor.trust.passed += audit.plan.passes;
       if (audit.plan.is_whole()) std::erase(donor.reviewable, audit.result);
     } else if (ruling.finding == Finding::withdrawn) {
       result.is_withdrawn = true;

@@ -62,7 +62,7 @@ class Player:
 
 
 class Volunteer:
-    """Honest, but it pauses, hands units back, may go without sending a state, and may be faulty."""
+    """Honest, but it pauses, hands units back, may not send a state, and may be faulty."""
 
     def __init__(self, chance: random.Random, flip_chance: float) -> None:
         self.chance, self.flip_chance = chance, flip_chance

@@ -23,7 +23,7 @@ LightClient::LightClient(DirectoryFile& directory, std::int64_t number)
                             .envelope(),
                .name = fmt::format("client-{}", number),
                .team = number % 20,
-               .traits = DeviceTraits{.records_series = true},
+               .traits = DeviceTraits{.records_series = true, .replays = true},
                .records_globals = true} {}
 
 template <class Step>

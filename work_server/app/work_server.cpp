@@ -69,7 +69,7 @@ void lead_work_server(const LeaderStart& start) {
   const auto add_routes = [&](Router& router) {
     issuer.add_routes(router);
     validator.add_routes(router);
-    StretchStateRoute(admission, database, blobs, start.disk, workers, folder.scratch())
+    StretchStateRoute(clock, admission, database, blobs, start.disk, workers, folder.scratch())
         .add_to(router);
     MachineRoute(clock, admission, scheduler).add_to(router);
     HeartbeatRoute(clock, admission, database, scheduler, newcomers, settings.heartbeat_interval)

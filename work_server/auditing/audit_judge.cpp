@@ -133,8 +133,10 @@ audit_rules::Ruling AuditJudge::compare(const Case& found) const {
   const audit_rules::Answer host = plan.kind && !answers.empty()
                                        ? answer_of_host(parts_.blobs, found.result->manifest, plan)
                                        : audit_rules::Answer{.spread = plan.spread};
-  return audit_rules::rule_on(host, answers, found.count(ReplayState::failed),
-                              found.result->ticket.unit.precision);
+  return audit_rules::rule_on(
+      host, answers,
+      std::ssize(found.replays) - found.count(ReplayState::out) - std::ssize(answers),
+      found.result->ticket.unit.precision);
 }
 
 bool AuditJudge::conclude(Transaction& tx, const Case& found,
@@ -146,10 +148,18 @@ bool AuditJudge::conclude(Transaction& tx, const Case& found,
   if (ruling.finding == Finding::needs_replay) {
     // Its deadline has passed, or the audit would not be due.
     for (const ReplayRow& row : found.replays) {
-      if (row.state == ReplayState::out) audit_tables::end_replay(tx, row.ticket, std::nullopt);
+      if (row.state != ReplayState::out) continue;
+      if (!parts_.journal.history(tx, row.ticket).receipts.empty() &&
+          now < found.audit.expires_at) {
+        audit_tables::put_off(tx, ticket.id, now + kRetryAfterTrouble);
+        return false;
+      }
+      audit_tables::end_replay(tx, row.ticket, std::nullopt);
     }
     // The host may have sent a state that no device can run.
-    if (plan.start == audit_rules::StartState::held && found.count(ReplayState::failed) > 0)
+    if (plan.start == audit_rules::StartState::held && found.count(ReplayState::failed) > 0 &&
+        std::ranges::all_of(plan.stretches,
+                            [](const Stretch& each) { return each.seed.has_value(); }))
       audit_tables::start_from_unit(tx, found.audit);
     Random random = fresh_random();
     audit_tables::want_replay(tx, ticket.id, now + audit_rules::wait_before_replay(random));
@@ -163,7 +173,7 @@ bool AuditJudge::conclude(Transaction& tx, const Case& found,
   if (ruling.finding == Finding::withdrawn) withdraw(tx, found);
   if (ruling.finding != Finding::passed) return true;
   audit_rules::Trust trust = track_records::trust_of(tx, ticket.donor);
-  note_pass(trust, plan);
+  trust.passed += plan.passes;
   track_records::save(tx, ticket.donor, trust);
   if (plan.proof() == Verified::whole) audit_tables::remove_reviewable(tx, ticket.id);
   if (trajectories::has_used(tx, ticket.id)) revise(tx, ticket.id, {.verified = plan.proof()});
@@ -174,9 +184,6 @@ void AuditJudge::withdraw(Transaction& tx, const Case& found) const {
   if (!found.result) return;
   const Ticket& ticket = found.result->ticket;
   const auto later = trajectories::tickets_after(tx, ticket);
-  // The trajectory goes back to it, even if its own unit has been archived.
-  if (trajectories::has_used(tx, ticket.id))
-    file_owners::claim(tx, ticket.unit.project, {require_file(ticket.inputs, file_name::kState)});
   reject(tx, ticket,
          found.audit.plan.kind
              ? "it was withdrawn, as two other devices replayed it and agreed on another outcome"

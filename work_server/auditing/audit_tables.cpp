@@ -8,6 +8,9 @@ namespace {
 using audit_rules::AuditPlan;
 using audit_rules::StartState;
 
+/// To come from a collector.
+constexpr Duration kTimeForReceipt = 10min;
+
 /// Not the ticket's own id, whose claims end when its files are archived.
 Hash owner_for(const TicketId& audit) {
   return sha256(fmt::format("audit {}", audit));
@@ -44,15 +47,17 @@ void close(Transaction& tx, const Audit& audit) {
   file_owners::release(tx, owner_for(audit.ticket), audit.files);
 }
 
-void hold_start(Transaction& tx, const TicketId& ticket, const FileRef& state) {
+void hold_start(Transaction& tx, const TicketId& ticket, const FileRef& state, Time wanted_from) {
   auto audit = find(tx, ticket);
   if (!audit || audit->plan.start != StartState::wanted || !replays_of(tx, ticket).empty()) return;
   audit->plan.start = StartState::held;
   audit->plan.stretches.back().start = state;
   audit->files.push_back(state);
   file_owners::claim(tx, owner_for(ticket), {state});
-  tx.execute("UPDATE audits SET plan = $2, files = $3 WHERE ticket = $1", ticket, audit->plan,
-             audit->files);
+  tx.execute(
+      "UPDATE audits SET plan = $2, files = $3, wanted_from = least(wanted_from, $4) WHERE ticket "
+      "= $1",
+      ticket, audit->plan, audit->files, wanted_from);
 }
 
 void start_from_unit(Transaction& tx, const Audit& audit) {
@@ -69,8 +74,8 @@ std::vector<Audit> wanted(Transaction& tx, const PublicKey& donor, const std::op
       SELECT ticket, donor, plan, files, expires_at FROM unnest(ARRAY[$2::text, $3]) AS kinds (taken), LATERAL (
         SELECT * FROM audits WHERE kind = taken AND wanted_from <= $4 AND donor <> $1
         AND NOT EXISTS (SELECT FROM replays WHERE audit = audits.ticket AND donor = $1)
-        ORDER BY wanted_from LIMIT 8) AS first ORDER BY wanted_from)sql",
-      donor, kind.transform(&Hash::hex), device_class, since));
+        ORDER BY wanted_from LIMIT $5) AS first ORDER BY wanted_from)sql",
+      donor, kind.transform(&Hash::hex), device_class, since, kMostWanted));
 }
 
 void want_replay(Transaction& tx, const TicketId& audit, Time from) {
@@ -90,7 +95,7 @@ void put_off(Transaction& tx, const TicketId& audit, Time until) {
 void add_replay(Transaction& tx, const TicketId& audit, const Ticket& replay) {
   tx.execute("INSERT INTO replays VALUES ($1, $2, $3)", replay.id, audit, replay.donor);
   tx.execute("UPDATE audits SET wanted_from = NULL, due_at = $2 WHERE ticket = $1", audit,
-             replay.issued_at + replay.deadline);
+             replay.issued_at + replay.deadline + kTimeForReceipt);
 }
 
 void note_spread(Transaction& tx, const TicketId& replay, double spread) {
@@ -106,6 +111,18 @@ void end_replay(Transaction& tx, const TicketId& replay, std::optional<ReplaySta
   } else {
     tx.execute("DELETE FROM replays WHERE ticket = $1", replay);
   }
+}
+
+void keep_files_of(Transaction& tx, const TicketId& replay, const std::vector<FileRef>& files) {
+  auto audit = tx.find<TicketId>("SELECT audit FROM replays WHERE ticket = $1", replay)
+                   .and_then([&](const TicketId& id) { return find(tx, id); });
+  if (!audit) return;
+  for (const FileRef& file : files) {
+    if (file.name != file_name::kState && file_owners::is_owned(tx, file.sha256))
+      audit->files.push_back(file);
+  }
+  file_owners::claim(tx, owner_for(audit->ticket), audit->files);
+  tx.execute("UPDATE audits SET files = $2 WHERE ticket = $1", audit->ticket, audit->files);
 }
 
 std::vector<ReplayRow> replays_of(Transaction& tx, const TicketId& audit) {

@@ -25,10 +25,11 @@ std::optional<Audit> find(Transaction& tx, const TicketId& ticket);
 /// Gives up its files. Those that nothing else needs are for the caller to remove.
 void close(Transaction& tx, const Audit& audit);
 /// It is too late once a replay has started at the unit's start.
-void hold_start(Transaction& tx, const TicketId& ticket, const FileRef& state);
+void hold_start(Transaction& tx, const TicketId& ticket, const FileRef& state, Time wanted_from);
 /// Forgets its replays, which began at the state that the host had sent.
 void start_from_unit(Transaction& tx, const Audit& audit);
 
+inline constexpr std::int64_t kMostWanted = 8;
 /// The longest waiting few that such a device of that donor's may replay.
 std::vector<Audit> wanted(Transaction& tx, const PublicKey& donor, const std::optional<Hash>& kind,
                           const std::string& device_class, Time since);
@@ -52,6 +53,8 @@ void add_replay(Transaction& tx, const TicketId& audit, const Ticket& replay);
 void note_spread(Transaction& tx, const TicketId& replay, double spread);
 /// Empty for one that was only handed back, and so is forgotten.
 void end_replay(Transaction& tx, const TicketId& replay, std::optional<ReplayState> state);
+/// They would otherwise go with the other results that no trajectory needs.
+void keep_files_of(Transaction& tx, const TicketId& replay, const std::vector<FileRef>& files);
 std::vector<ReplayRow> replays_of(Transaction& tx, const TicketId& audit);
 
 struct Reviewable {

@@ -44,7 +44,8 @@ Evidence evidence_of(const PassedResult& result) {
   return {.end_step = unit.first_step + result.manifest.steps,
           .stretches = (unit.steps + each - 1) / each,
           .chain = result.chain,
-          .spread = result.spread};
+          .spread = result.spread,
+          .is_small = 2 * result.manifest.steps < result.ticket.credit.full_steps};
 }
 
 std::optional<AuditPlan> open_if_drawn(Transaction& tx, const PassedResult& result,
@@ -61,7 +62,7 @@ std::optional<AuditPlan> open_if_drawn(Transaction& tx, const PassedResult& resu
                       .expires_at = now + audit_rules::kAuditLasts},
                      audit_tables::class_of(result.manifest.engine.value_or("cpu")),
                      now + audit_rules::wait_before_replay(random));
-  trust.has_had_whole |= plan->is_whole();
+  trust.has_had_whole |= plan->is_whole() && !evidence.is_small;
   return plan;
 }
 
@@ -133,7 +134,8 @@ void open_review(Transaction& tx, const PassedResult& result, Time now) {
     evidence.chain.reset();
   Trust trust = track_records::trust_of(tx, result.ticket.donor);
   if (!open_if_drawn(tx, result, evidence, trust, now)) return;
-  --trust.to_review;
+  // A few brief hand-backs must not use the review up.
+  if (2 * result.manifest.steps >= result.ticket.unit.steps) --trust.to_review;
   track_records::save(tx, result.ticket.donor, trust);
 }
 

@@ -92,32 +92,34 @@ Verified AuditPlan::proof() const {
   return next || start == StartState::held ? Verified::stretch : Verified::whole;
 }
 
-void note_pass(Trust& trust, const AuditPlan& plan) {
-  if (plan.kind) trust.passed += plan.is_whole() ? kEnoughStretches : 1;
-}
-
 std::optional<AuditPlan> plan_audit(const Evidence& result, const Trust& trust, Random& random) {
   const auto rerun = result.spread.transform([](double own) { return AuditPlan{.spread = own}; });
   // A replay may find no second device to decide it, and any two can decide a rerun.
   if (result.has_spread_too_little) return rerun;
   if (!result.chain) return result.needs_whole ? rerun : std::nullopt;
   const auto& [kind, all] = *result.chain;
-  if ((result.needs_whole || !trust.has_had_whole) && std::ranges::all_of(all, is_repeatable))
-    return AuditPlan{.kind = kind, .stretches = all};
+  const bool is_first_due = !trust.has_had_whole && !result.is_small;
+  if ((result.needs_whole || is_first_due) && std::ranges::all_of(all, is_repeatable))
+    return AuditPlan{
+        .kind = kind, .stretches = all, .passes = result.is_small ? 1 : kEnoughStretches};
   if (result.needs_whole && rerun) return rerun;
   if (!result.needs_whole &&
       !std::bernoulli_distribution(chance_of_audit(trust, result.stretches))(random))
     return std::nullopt;
   return draw_stretch(all, result.end_step, random).transform([&](std::size_t drawn) {
-    return AuditPlan{.kind = kind,
-                     .stretches = {std::from_range, all | std::views::take(drawn + 1)},
-                     .next = drawn + 1 < all.size() ? std::optional(all[drawn + 1]) : std::nullopt,
-                     .start = drawn > 0 ? StartState::wanted : StartState::unit};
+    return AuditPlan{
+        .kind = kind,
+        .stretches = {std::from_range, all | std::views::take(drawn + 1)},
+        .next = drawn + 1 < all.size() ? std::optional(all[drawn + 1]) : std::nullopt,
+        .start = drawn > 0 ? StartState::wanted : StartState::unit,
+        .passes =
+            result.is_small ? 1 : std::max<std::int64_t>(kEnoughStretches / result.stretches, 1)};
   });
 }
 
 Duration wait_before_replay(Random& random) {
-  return from_seconds(std::uniform_real_distribution(to_seconds(30min), to_seconds(90min))(random));
+  return from_seconds(
+      std::uniform_real_distribution(to_seconds(30min), to_seconds(kLongestWait))(random));
 }
 
 Ruling rule_on(const Answer& host, std::span<const Answer> replays, std::int64_t failures,

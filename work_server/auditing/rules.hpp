@@ -13,6 +13,7 @@ inline constexpr std::int64_t kMostStretches = 20;
 inline constexpr Duration kAuditLasts = 14 * 24h;
 /// A replay that no host has had a turn for goes to any that asks.
 inline constexpr Duration kOverdueAfter = 6h;
+inline constexpr Duration kLongestWait = 90min;
 
 /// How many stretches a unit has. Without `least_steps`, each takes ten minutes or more.
 std::int64_t count_stretches(std::int64_t steps, double step_s,
@@ -20,7 +21,7 @@ std::int64_t count_stretches(std::int64_t steps, double step_s,
 
 /// What audits have shown of a donor.
 struct Trust {
-  /// Stretches whose replays have agreed with it since its last error. A whole unit counts as ten.
+  /// Replays that have agreed with it since its last error: one for each tenth of a unit, or less.
   std::int64_t passed = 0;
   bool has_had_whole = false;
   /// How many more results it must return before it has the bonus, and replays others'.
@@ -46,6 +47,8 @@ struct Evidence {
   bool has_spread_too_little = false;
   /// It came back too fast, or its project or a review wants all of it replayed.
   bool needs_whole = false;
+  /// It has under half of a full unit's steps, and so shows little of its donor.
+  bool is_small = false;
 };
 
 /// Where the replay of one stretch gets its starting state.
@@ -62,6 +65,8 @@ struct AuditPlan {
   StartState start = StartState::unit;
   /// The host's, for a rerun.
   std::optional<double> spread;
+  /// What it adds to Trust::passed.
+  std::int64_t passes = 0;
 
   [[nodiscard]] std::span<const Stretch> replayed() const;
   [[nodiscard]] bool can_be_run() const;
@@ -69,8 +74,6 @@ struct AuditPlan {
   /// What a result that passes it has been verified by.
   [[nodiscard]] Verified proof() const;
 };
-
-void note_pass(Trust& trust, const AuditPlan& plan);
 
 /// Empty if the result is not audited. No host may be able to foresee `random`.
 std::optional<AuditPlan> plan_audit(const Evidence& result, const Trust& trust, Random& random);

@@ -33,7 +33,11 @@ Task<Response> StretchStateRoute::put_state(Request& request) const {
                 stretch.first_step, ticket.limits);
   });
   co_await database.transact([&](Transaction& tx) {
-    if (!blobs.may_have_removed({state}, mark)) audit_tables::hold_start(tx, id, state);
+    Random random = fresh_random();
+    // An audit that could not be run without it has been put off for good.
+    const Time latest =
+        clock.now() + audit_rules::kLongestWait + audit_rules::wait_before_replay(random);
+    if (!blobs.may_have_removed({state}, mark)) audit_tables::hold_start(tx, id, state, latest);
   });
   co_return Response{.body = "{}"};
 }

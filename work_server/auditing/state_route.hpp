@@ -8,6 +8,7 @@ namespace foldpost {
 
 /// Takes from a host the state at which its audited stretch began.
 struct StretchStateRoute {
+  const os::Clock& clock;
   Admission& admission;
   Database& database;
   BlobStore& blobs;

@@ -10,10 +10,14 @@ double chance_of_check(std::int64_t passed) {
   return std::clamp(kAlwaysChecked / static_cast<double>(passed + 1), kLeastChance, 1.0);
 }
 
-bool is_due(const Ticket& ticket, std::int64_t passed, std::string_view secret) {
+double lot_of(const Ticket& ticket, std::string_view secret) {
   const std::string digits =
       sha256(std::string(secret).append(ticket.id.bytes())).hex().substr(0, 8);
-  return std::ldexp(std::stoll(digits, nullptr, 16), -32) < chance_of_check(passed);
+  return std::ldexp(std::stoll(digits, nullptr, 16), -32);
+}
+
+bool is_due(const Ticket& ticket, std::int64_t passed, std::string_view secret) {
+  return lot_of(ticket, secret) < chance_of_check(passed);
 }
 
 std::int64_t count_passed(Transaction& tx, const Ticket& ticket) {

@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include "common/records/points.hpp"
+#include "common/server/store/file_owners.hpp"
 #include "work_server/auditing/audit_tables.hpp"
 #include "work_server/issuing/blame.hpp"
 #include "work_server/issuing/open_tickets.hpp"
@@ -43,13 +44,19 @@ void end_replay(Transaction& tx, const Ticket& ticket, const Verdict& verdict,
     state = ReplayState::failed;
   } else if (steps_count(ticket.unit, manifest.steps)) {
     state = ReplayState::answered;
+    audit_tables::keep_files_of(tx, ticket.id, manifest.files);
   }
   audit_tables::end_replay(tx, ticket.id, state);
 }
 
 /// A result that had a verdict has another: an audit has verified it, or has withdrawn it.
 void take_revision(Transaction& tx, const Ticket& ticket, const Verdict& verdict, Time now) {
-  if (verdict.outcome == Outcome::invalid) trajectories::rewind(tx, ticket, verdict.manifest, now);
+  if (verdict.outcome == Outcome::invalid &&
+      trajectories::rewind(tx, ticket, verdict.manifest, now)) {
+    // It is the head again, even if its own unit has been archived.
+    file_owners::claim(tx, ticket.unit.project, {require_file(ticket.inputs, file_name::kState)});
+    projects::note_export(tx, ticket.unit.project, std::nullopt);
+  }
   trajectories::note_revised(tx, ticket.unit, now);
 }
 
@@ -88,7 +95,7 @@ void TicketEffects::take_verdict(Transaction& tx, const Ticket& ticket, const Ve
   verified_units::take_verdict(tx, ticket, verdict, history);
   if (ticket.unit.replay) {
     // Its failure may be the doing of the host that it audits.
-    end_replay(tx, ticket, verdict, manifest);
+    if (history.judged_manifest() == verdict.manifest) end_replay(tx, ticket, verdict, manifest);
   } else if (history.verdicts.size() > 1) {
     take_revision(tx, ticket, verdict, verdict.judged_at);
   }

@@ -182,8 +182,9 @@ std::optional<ChosenUnit> choose_replay(Transaction& tx, SharedScheduler& schedu
                                         Time now) {
   const DeviceTraits traits = request.traits.value_or(DeviceTraits());
   const PublicKey& donor = request.grant.signer;
-  for (const auto& audit : audit_tables::wanted(
-           tx, donor, traits.kind, audit_tables::class_of(traits.platform.value_or("")), since)) {
+  const auto wanted = audit_tables::wanted(
+      tx, donor, traits.kind, audit_tables::class_of(traits.platform.value_or("")), since);
+  for (const auto& audit : wanted) {
     const TicketHistory history = journal_table::history(tx, audit.ticket);
     const auto entry = settle(history);
     if (!history.ticket || !entry || entry->invalid() || !audit.plan.can_be_run()) {
@@ -217,6 +218,9 @@ std::optional<ChosenUnit> choose_replay(Transaction& tx, SharedScheduler& schedu
         !fit_into(std::min(terms.settings.timeout, request.max_time.value_or(Duration::max())),
                   speed, chosen))
       return chosen;
+    // Those that suit no device must not hide the rest.
+    if (std::ssize(wanted) >= audit_tables::kMostWanted)
+      audit_tables::want_replay(tx, audit.ticket, now);
   }
   return std::nullopt;
 }

@@ -87,7 +87,7 @@ bool remove_some_runs(Transaction& tx, const ProjectId& id) {
              id) > 0;
 }
 
-void note_export(Transaction& tx, const ProjectId& id, const ExportNote& note) {
+void note_export(Transaction& tx, const ProjectId& id, const std::optional<ExportNote>& note) {
   tx.execute("UPDATE projects SET latest_export = $2 WHERE id = $1", id, note);
 }
 

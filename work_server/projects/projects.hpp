@@ -57,7 +57,8 @@ std::optional<Time> first_added_at(Transaction& tx);
 void retire(Transaction& tx, const ProjectId& id);
 /// Once it has no trajectories. False if none was left.
 bool remove_some_runs(Transaction& tx, const ProjectId& id);
-void note_export(Transaction& tx, const ProjectId& id, const ExportNote& note);
+/// Empty once the latest has units that were withdrawn since.
+void note_export(Transaction& tx, const ProjectId& id, const std::optional<ExportNote>& note);
 std::optional<ExportNote> latest_export(Transaction& tx, const ProjectId& id);
 
 Time added_at(Transaction& tx, const ProjectId& id);

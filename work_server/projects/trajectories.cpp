@@ -125,7 +125,7 @@ std::vector<TicketId> tickets_after(Transaction& tx, const Ticket& ticket) {
                              ticket.id);
 }
 
-void rewind(Transaction& tx, const Ticket& ticket, const Hash& manifest, Time now) {
+bool rewind(Transaction& tx, const Ticket& ticket, const Hash& manifest, Time now) {
   const Unit& unit = ticket.unit;
   const FileRef& start = require_file(ticket.inputs, file_name::kState);
   // A sealed unit is final, and so is all that it went on from.
@@ -135,13 +135,14 @@ void rewind(Transaction& tx, const Ticket& ticket, const Hash& manifest, Time no
       AND (SELECT count(*) FROM units WHERE (project, run, clone) = ($1, $2, $3) AND gen >= $4)
         = (SELECT gen - $4 FROM trajectories WHERE (project, run, clone) = ($1, $2, $3)))sql",
                 unit.project, unit.run, unit.clone, unit.gen, ticket.id, manifest) == 0)
-    return;
+    return false;
   tx.execute(R"sql(
       UPDATE trajectories SET gen = $4, step = $5, head = $6, head_size = $7, ticket = NULL,
         reissue_at = NULL, rewound_at = $8, last_step = CASE WHEN halted IS NULL THEN last_step ELSE $5 END
       WHERE (project, run, clone) = ($1, $2, $3))sql",
              unit.project, unit.run, unit.clone, unit.gen, unit.first_step, start.sha256,
              start.size, now);
+  return true;
 }
 
 void note_revised(Transaction& tx, const Unit& unit, Time now) {

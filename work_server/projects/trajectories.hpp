@@ -125,7 +125,8 @@ std::vector<std::string> find_broken(Transaction& tx);
 /// The units that have gone on from the ticket's, if it was used.
 std::vector<TicketId> tickets_after(Transaction& tx, const Ticket& ticket);
 /// If that result is in the chain, it and all after it leave, and its start is the head again.
-void rewind(Transaction& tx, const Ticket& ticket, const Hash& manifest, Time now);
+/// Says whether it was.
+bool rewind(Transaction& tx, const Ticket& ticket, const Hash& manifest, Time now);
 /// So that the next export looks at its earlier units again.
 void note_revised(Transaction& tx, const Unit& unit, Time now);
 /// Whether `donor` has had the unit after this one, and so this one's end state.

@@ -185,7 +185,9 @@ FirstLook ResultJudge::look_for_audit(Transaction& tx, const Parcel& result, con
       ((chain || checked.spread) && !file_owners::is_owned(tx, trajectories::start_of(ticket))))
     return {};
   // A forger could otherwise buy turns with a hundredth of a unit each.
-  if (result.manifest->steps == ticket.unit.steps)
+  if (sampling::lot_of(ticket, sampling_secret_ + "turn") *
+          static_cast<double>(ticket.credit.full_steps) <
+      static_cast<double>(result.manifest->steps))
     tx.after_commit(
         [&turns = parts_.turns, signed_ticket = result.ticket] { turns.give(*signed_ticket); });
   const auto entry = foldpost::settle(parts_.journal.history(tx, ticket.id));

@@ -53,10 +53,15 @@ def test_the_invariants_hold_in_the_simulator(seeds):
         *("disks lost", "freezes", "outages past the deadline", "second copies"),
         *("wrong clocks", "clock steps", "receipts timed by the origin's clock", "uploads cut"),
         *("requests paced", "uploads put off", "results forwarded", "second manifests", "refusals"),
-        *("uploads resumed", "uploads taken over", "uploads turned away", "bystanders paced"),
+        *("uploads resumed", "uploads taken over", "bystanders paced"),
     ):
         assert tally[happening] >= 50, happening
-    for rarer in ("outages past the retention", "results sent again", "results fetched back"):
+    for rarer in (
+        "outages past the retention",
+        "results sent again",
+        "results fetched back",
+        "uploads turned away",
+    ):
         assert tally[rarer] >= 5, rarer
 
 

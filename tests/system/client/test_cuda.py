@@ -140,6 +140,19 @@ def test_the_pme_stream_is_used_if_it_is_faster_right_and_allowed(
     assert (later["settings"], len(later["seeds"])) == (result["settings"], 1)
 
 
+def test_only_the_steps_of_a_trial_cannot_be_replayed(card, water):
+    card.behave(step_us=FAST)
+    (card.folder / "tuning.json").write_text(json.dumps({"spin": False, "pme_stream": False}))
+    job = card.job(water, ENDLESS, tuned=True, stretch_steps=ENDLESS) | {"kind": "0" * 64}
+    core = card.start(job)
+    core.read_until(lambda message: "is_tuning" not in message["progress"])
+    core.read_until(lambda message: message["progress"]["steps"])
+    repeats = core.stop_once_tuned()["settings"].get("repeats", False)
+    assert "repeatably" in core.log
+    stretches = json.loads(Path(job["folder"], "stretches").read_text())["stretches"]
+    assert ["seed" in each for each in stretches] == [True, False] + [True] * repeats
+
+
 def test_the_core_spins_where_blocking_is_slow(card, water):
     card.behave(step_us=FAST, wake_us=SLOW)
     card.hide_real_load()

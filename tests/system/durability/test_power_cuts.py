@@ -68,7 +68,7 @@ def cut_at_every_step(victim, taker, origin, host, keeps):
     assert origin.project()["units_used"] == len(origin.records("verdict")) == unit
     assert len(origin.records("receipt")) == unit * (2 if collector else 1)
     # Two files; and the commits that accept the result, and then judge it or note it forwarded.
-    least = {"sync": 4, "rename to": 2, "remove": 1, "commit of results": 2, "acting on results": 2}
+    least = {"sync": 4, "rename to": 2, "commit of results": 2, "acting on results": 2}
     for what, times in least.items():
         assert victim.log.count(f"power cut before: {what}") >= times, what
 

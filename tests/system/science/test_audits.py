@@ -9,6 +9,7 @@ from openmm import app
 from rig import wire
 from rig.donors import (
     AUDITED,
+    HOUR_MS,
     Calendar,
     Donor,
     is_replay,
@@ -109,7 +110,7 @@ def test_two_replays_withdraw_a_forgery_and_all_that_went_on_from_it(pair, argon
     assert forger.complete(origin, forged)["outcome"] == "used"
     continued = after.run_unit(after.take(origin))
     after.complete(origin, continued)
-    export = origin.export()
+    export = origin.export("argon", "--states=0")
     # The audit keeps what it needs.
     origin.staff("project", "archive", "argon", export, "--drop-states")
 
@@ -123,11 +124,13 @@ def test_two_replays_withdraw_a_forgery_and_all_that_went_on_from_it(pair, argon
         wait_for(lambda server=server: server.ledger()[forged.id] == 0, "the credit to go")
         assert server.ledger()[continued.id] == 1000
     assert origin.project()["steps_done"] == 1000
+    assert "export" in origin.complaint("project", "remove", "argon", "--yes")
 
     done = run("foldpost", "project", "export", "argon", export, "--server", origin.folder)
     assert "RETRACTED: 20 frames of 1 trajectory" in done.stdout and "from gen 1 on" in done.stderr
     assert frame_steps_of(export / "RUN0/CLONE0") == list(range(100, 1001, 100))
     assert len(list(export.glob("RUN0/retracted-CLONE0-*"))) == 1
+    assert (export / "RUN0/CLONE0/state-gen0.xml").exists()
 
     reply = forger.call(origin, "POST", "/v1/tickets", forger.work_request())
     terms = wire.fields(reply["ticket"])
@@ -172,6 +175,30 @@ def test_a_lying_auditor_is_outvoted_and_the_host_keeps_its_result(alone, argon)
     wait_for_verdict(alone, result, outcome="used", verified="whole")
     assert verdict_of(alone, lie)["outcome"] == "invalid"
     assert alone.project()["units_failed"] == 0
+
+
+def test_a_replay_is_compared_though_it_has_a_second_manifest_and_is_past_its_retention(
+    pair, argon
+):
+    origin, collector = pair
+    (liar, checker), host, calendar = known_donors(origin, argon, 2), Donor(), Calendar(origin)
+    origin.add_project(argon, **AUDITED)
+    host.complete(origin)
+    honest = liar.run_unit(calendar.take_replay(liar))
+    lie = with_flipped_bit(honest)
+    collector.clock.shift(calendar.hours * HOUR_MS)
+    origin.stop()
+    liar.deliver(collector, honest)
+    collector.stop()
+    origin.start()
+    liar.complete(origin, lie)
+    collector.start()
+    wait_for(lambda: origin.count_records("verdict") == 5, "a verdict on the second manifest")
+    calendar.wait(8 * 24)
+    origin.restart()
+    origin.wait_for_log("invalid or unneeded result")
+    calendar.replay(checker)
+    wait_for(lambda: origin.ledger()[lie.id] == 0, "the lie to lose its credit")
 
 
 def test_a_caught_donors_earlier_results_are_audited_too(alone, argon):

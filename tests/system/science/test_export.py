@@ -35,6 +35,7 @@ def test_an_export_fetches_only_what_is_new_and_mends_what_is_damaged(alone, arg
         "units": 0,
         "not_started": 1,
         "added": [],
+        "retracted": [],
         "problems": [],
     }
     first = host.work(alone)
