@@ -38,8 +38,8 @@ void export_clone(CloneFolder& clone, const TrajectoryStatus& trajectory,
   const auto frames_in = [&](const CloneProgress& progress) {
     return progress.step / project.settings.frame_steps;
   };
-  const CloneProgress& counted =
-      counts_only_news ? (clone.retraction() ? found : before) : CloneProgress();
+  const CloneProgress& earlier = clone.retraction() ? found : before;
+  const CloneProgress& counted = counts_only_news ? earlier : CloneProgress();
   summary.trajectories += (after.gens > 0 ? 1 : 0) - (counted.gens > 0 ? 1 : 0);
   summary.frames += frames_in(after) - frames_in(counted);
   summary.units += after.gens - counted.gens;

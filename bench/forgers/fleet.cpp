@@ -140,7 +140,7 @@ class Fleet {
   }
 
   void begin_unit(std::size_t id) {
-    Donor& donor = donors_[id];
+    const Donor& donor = donors_[id];
     Result result{.donor = id, .points = pay_of(donor)};
     const std::int64_t skipped =
         donor.is_forger && donor.units >= forgers_.honest_units ? forgers_.skipped : 0;

@@ -21,7 +21,7 @@ class TicketRequester {
     UnitStore& units;
   };
 
-  TicketRequester(const Parts& parts, ManagedDevice& device);
+  TicketRequester(const Parts& parts, ManagedDevice& managed);
 
   /// The servers that may be asked now, in the order to ask them.
   std::vector<std::string> candidates();

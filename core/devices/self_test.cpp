@@ -129,7 +129,7 @@ SelfTested run_self_test(const SelfTestJob& job) {
   const Water water(size);
   ForceEvaluator evaluator(*water.system, find_device(job.device == "cpu" ? "reference" : "cpu"));
   Simulation simulation = start_water(water, device);
-  OpenMM::Context& context = simulation.context();
+  const OpenMM::Context& context = simulation.context();
   evaluator.confirm(context.getState(kEvidence));
   // These compile the kernels.
   const std::string first = first_steps_of(simulation);

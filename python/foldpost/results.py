@@ -17,7 +17,9 @@ from foldpost.tool import FoldpostError, Json, PathLike
 class Results:
     """An export's folder. It needs no server."""
 
-    def __init__(self, folder: PathLike, added: Sequence[Json] = (), retracted: Sequence[Json] = ()) -> None:
+    def __init__(
+        self, folder: PathLike, added: Sequence[Json] = (), retracted: Sequence[Json] = ()
+    ) -> None:
         self.folder = Path(folder)
         # What the export that gave this has just written.
         self.added = list(added)

@@ -1,5 +1,6 @@
 #include <doctest/doctest.h>
 
+#include "tests/unit/samples.hpp"
 #include "work_server/auditing/rules.hpp"
 
 namespace foldpost::audit_rules {
@@ -44,7 +45,7 @@ TEST_CASE("a series may differ in its last digits, and no more") {
 }
 
 TEST_CASE("every step is as likely to be replayed, however a host cuts its unit") {
-  Random random(1);
+  Random random = samples::seeded(1);
   int of_long_one = 0;
   for (int draw = 0; draw < 1000; ++draw) {
     const auto plan =
@@ -56,7 +57,7 @@ TEST_CASE("every step is as likely to be replayed, however a host cuts its unit"
 }
 
 TEST_CASE("a unit with many steps that cannot be repeated is not called replayed") {
-  Random random(1);
+  Random random = samples::seeded(1);
   for (const auto& [second, is_audited] : {std::pair(20, true), std::pair(100, false)}) {
     Evidence result = result_cut_at({0, second});
     if (result.chain) result.chain->stretches.front().seed.reset();

@@ -47,7 +47,7 @@ void lead_work_server(const LeaderStart& start) {
       WorkRole::Parts(self, clock, blobs, steering, remover, newcomers, quotas, settings.history,
                       UnusedResults(self.name, clock, database, blobs, settings.retention)));
   const IssueGate gate(self, leader.drain, leader.peers, admission);
-  ReplayTurns turns;
+  ReplayTurns turns;  // NOLINT(misc-const-correctness): its users change it
   Issuer issuer(Issuer::Parts(self, clock, admission, leader.peers, gate, database, leader.journal,
                               leader.barrier, scheduler, newcomers, quotas, turns, role.metrics,
                               settings.max_tickets_per_host));

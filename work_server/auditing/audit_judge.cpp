@@ -126,6 +126,7 @@ audit_rules::Ruling AuditJudge::compare(const Case& found) const {
   const audit_rules::AuditPlan& plan = found.audit.plan;
   if (!found.result) return {};
   std::vector<audit_rules::Answer> answers;
+  answers.reserve(found.answers.size());
   for (const auto& [replay, spread] : found.answers) {
     answers.push_back(plan.kind ? answer_of_replay(parts_.blobs, replay.manifest)
                                 : audit_rules::Answer{.spread = spread});

@@ -18,6 +18,7 @@ Hash owner_for(const TicketId& audit) {
 
 std::vector<Audit> audits_in(const auto& rows) {
   std::vector<Audit> audits;
+  audits.reserve(rows.size());
   for (const auto& row : rows) audits.push_back(std::make_from_tuple<Audit>(row));
   return audits;
 }

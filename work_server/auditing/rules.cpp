@@ -19,7 +19,7 @@ constexpr std::int64_t kReviewedResults = 5;
 /// A GPU that is timing its settings does not repeat.
 constexpr double kMostUnrepeatable = 0.03;
 constexpr std::int64_t kMostReplays = 4;
-/// Of another's. The median over 500 waters is off by a twentieth.
+/// Of another's. The median over 500 waters varies by about 7%.
 constexpr double kLeastSpreadRatio = 0.72;
 
 bool is_repeatable(const Stretch& stretch) {
@@ -93,7 +93,7 @@ Verified AuditPlan::proof() const {
 }
 
 std::optional<AuditPlan> plan_audit(const Evidence& result, const Trust& trust, Random& random) {
-  const auto rerun = result.spread.transform([](double own) { return AuditPlan{.spread = own}; });
+  auto rerun = result.spread.transform([](double own) { return AuditPlan{.spread = own}; });
   // A replay may find no second device to decide it, and any two can decide a rerun.
   if (result.has_spread_too_little) return rerun;
   if (!result.chain) return result.needs_whole ? rerun : std::nullopt;
