@@ -24,8 +24,9 @@ Json measure(const Plan& plan) {
   CoreHooks hooks{.setup = usual_setup(device)};
   hooks.setup.sandbox = {.level = Confinement::full, .readable = {plan.driver}};
   hooks.setup.kernel_cache = plan.kernel_cache;
-  TimedSystem first(plan.first, device, hooks);
-  TimedSystem second(plan.second, device, hooks);
+  // The stand-in computes no forces, so no self-test could give it a kind.
+  TimedSystem first(plan.first, device, hooks, Hash());
+  TimedSystem second(plan.second, device, hooks, Hash());
   const auto settings = first.tune();
   const SpeedRatios quiet = first.compare_with_baseline(static_cast<int>(plan.rounds), plan.round);
   std::vector<double> busy_ratios;

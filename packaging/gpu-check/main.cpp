@@ -30,7 +30,8 @@ class GpuCheck {
   void run(const std::string& wanted, Confinement sandbox) {
     if (report_.attempt("machine", [&](Findings& found) { find_device(wanted, found); })) {
       hooks_.setup.sandbox.level = sandbox;
-      report_.attempt("sandbox", [&](Findings& found) { check_sandbox(device_, hooks_, found); });
+      report_.attempt("sandbox",
+                      [&](Findings& found) { kind_ = check_sandbox(device_, hooks_, found); });
       device_.is_gpu ? check_gpu() : check_pack();
     }
     report_.conclude();
@@ -110,9 +111,10 @@ class GpuCheck {
 
   void set_up(const std::string& name) {
     const bool works = report_.attempt(name, [&](Findings& found) {
-      TimedSystem& system =
-          systems_.try_emplace(name, os::program_folder() / "../examples" / name, device_, hooks_)
-              .first->second;
+      TimedSystem& system = systems_
+                                .try_emplace(name, os::program_folder() / "../examples" / name,
+                                             device_, hooks_, kind_)
+                                .first->second;
       found["atoms"] = system.trial().facts().atoms;
       if (const auto settings = system.tune()) found["tuned_to"] = to_json(*settings);
     });
@@ -130,6 +132,7 @@ class GpuCheck {
   CheckReport report_;
   DeviceInfo device_;
   CoreHooks hooks_;
+  std::optional<Hash> kind_;
   std::map<std::string, TimedSystem> systems_;
 };
 

@@ -28,7 +28,7 @@ std::int64_t kill_part_way(const RunJob& job, CoreHooks hooks) {
 
 }  // namespace
 
-void check_sandbox(const DeviceInfo& device, CoreHooks& hooks, Findings& found) {
+std::optional<Hash> check_sandbox(const DeviceInfo& device, CoreHooks& hooks, Findings& found) {
   Confinement& level = hooks.setup.sandbox.level;
   found["kernel_has_landlock"] = can_restrict_files();
   if (level == Confinement::full && !can_restrict_files()) level = Confinement::no_network;
@@ -37,6 +37,7 @@ void check_sandbox(const DeviceInfo& device, CoreHooks& hooks, Findings& found) 
     found["self_test_force_rmse"] = tested.force_rmse;
     found["kind"] = to_json(tested.kind);
     found["works_at"] = describe(level);
+    return tested.kind;
   } catch (const SandboxProblem& problem) {
     level = problem.works_at;
     found["works_at"] = describe(level);

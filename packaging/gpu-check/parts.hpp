@@ -9,7 +9,8 @@ namespace foldpost {
 using Findings = boost::json::object;
 
 /// Leaves `hooks` at the tightest level that works. A kernel with no Landlock is no failure.
-void check_sandbox(const DeviceInfo& device, CoreHooks& hooks, Findings& found);
+/// Gives the device's kind.
+std::optional<Hash> check_sandbox(const DeviceInfo& device, CoreHooks& hooks, Findings& found);
 void check_forces(TimedSystem& system, const DeviceInfo& device, Findings& found);
 void list_libraries(const TimedSystem& system, Findings& found);
 void time_each_setting(const TimedSystem& system, Duration length, Findings& found);

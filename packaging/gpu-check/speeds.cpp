@@ -12,13 +12,15 @@ constexpr std::int64_t kEndless = 1'000'000'000;
 
 }  // namespace
 
-TimedSystem::TimedSystem(const fs::path& project, const DeviceInfo& device, CoreHooks hooks)
+TimedSystem::TimedSystem(const fs::path& project, const DeviceInfo& device, CoreHooks hooks,
+                         std::optional<Hash> kind)
     : trial_(project),
       device_(device.id),
       precision_(device.single_only.value_or(false) ? "single" : "mixed"),
       hooks_(std::move(hooks)),
       tuning_file_(hooks_.setup.kernel_cache.value_or("") /
-                   fmt::format("tuning-{}.json", project.filename().native())) {}
+                   fmt::format("tuning-{}.json", project.filename().native())),
+      kind_(kind) {}
 
 std::optional<GpuSettings> TimedSystem::tune() {
   std::stop_source enough;
@@ -29,7 +31,6 @@ std::optional<GpuSettings> TimedSystem::tune() {
     steps_per_second_ = progress.steps_per_second;
     if (progress.steps > 0 && !progress.is_tuning.value_or(false)) enough.request_stop();
   };
-  kind_ = run_core(SelfTestJob{.device = device_}, hooks_).kind;
   return run_core(unit(kEndless), hooks).settings;
 }
 

@@ -18,15 +18,15 @@ struct SpeedRatios {
 /// One system on one device.
 class TimedSystem {
  public:
-  /// `hooks` has a kernel cache, which keeps the tuning too.
-  TimedSystem(const fs::path& project, const DeviceInfo& device, CoreHooks hooks);
+  /// `hooks` has a kernel cache, which keeps the tuning too. `kind` is the self-test's.
+  TimedSystem(const fs::path& project, const DeviceInfo& device, CoreHooks hooks,
+              std::optional<Hash> kind);
 
   Trial& trial() { return trial_; }
   [[nodiscard]] const CoreHooks& hooks() const { return hooks_; }
   /// Runs a unit until it has found its settings, which later ones start with. It gives the speed
   /// by which lengths become steps, so it comes first.
   std::optional<GpuSettings> tune();
-  /// As its self-test found, once it is tuned.
   [[nodiscard]] const std::optional<Hash>& kind() const { return kind_; }
   [[nodiscard]] std::int64_t steps_lasting(Duration length) const;
   /// With frames as far apart as a project's usual ones, and in one stretch.
