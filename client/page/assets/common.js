@@ -79,9 +79,10 @@ export function ask(question, choices) {
       ...buttons, element('button', {value: ''}, 'Cancel'));
   dialog.returnValue = '';
   dialog.showModal();
-  return new Promise(
-      (resolve) =>
-          dialog.addEventListener('close', () => resolve(dialog.returnValue), {once: true}));
+  return new Promise((resolve) => {
+    // The event of the question before may come once this one is open.
+    dialog.onclose = () => dialog.open || resolve(dialog.returnValue);
+  });
 }
 
 export const complain = (failure) => ask(sentence(failure.message), {});
