@@ -8,13 +8,26 @@ from typing import Any
 
 from bench.report import Figures, Options
 from rig import wire
-from rig.donors import AUDITED, Calendar, Donor, is_replay, with_flipped_bit, with_invented_frame
+from rig.donors import (
+    AUDITED,
+    HOUR_MS,
+    Calendar,
+    Donor,
+    is_replay,
+    with_flipped_bit,
+    with_invented_frame,
+)
 from rig.network import Network
 from rig.systems import write_argon
 
 UNITS_TO_CATCH = 50
 # Makes a result, given the donor, its ticket and how many units it has had.
 type Method = Callable[[Any, Any, int], Any]
+
+
+def has_whole_frames(unit: Figures) -> bool:
+    """Only such a unit can be run in pieces."""
+    return not (unit["first_step"] % unit["frame_steps"] or unit["steps"] % unit["frame_steps"])
 
 
 def honestly(donor: Any, ticket: Any, _units: int) -> Any:
@@ -72,10 +85,7 @@ class Volunteer:
     def own(self, donor: Any, ticket: Any, _units: int) -> Any:
         unit, lot = wire.fields(ticket)["unit"], self.chance.random()
         donor.sends_states = self.chance.random() > 0.1
-        is_aligned = (
-            unit["first_step"] % unit["frame_steps"] == 0 == unit["steps"] % unit["frame_steps"]
-        )
-        if lot < self.flip_chance and is_aligned:
+        if lot < self.flip_chance and has_whole_frames(unit):
             self.flipped.add(wire.fields(ticket)["id"])
             where = self.chance.randrange(unit["steps"] // unit["frame_steps"])
             return donor.run_in_pieces(
@@ -106,11 +116,7 @@ def take_turn(player: Player, origin: Any, collector: Any) -> None:
     donor = player.donor
     while len(player.units) < player.most_units and (ticket := donor.ask(origin)):
         unit, is_own = wire.fields(ticket)["unit"], not is_replay(ticket)
-        # The forgers' arithmetic needs whole frames.
-        is_aligned = (
-            unit["first_step"] % unit["frame_steps"] == 0 == unit["steps"] % unit["frame_steps"]
-        )
-        method = (player.own if is_own else player.replay) if is_aligned else honestly
+        method = (player.own if is_own else player.replay) if has_whole_frames(unit) else honestly
         result = method(donor, donor.fetch(origin, ticket), len(player.units))
         player.units += [result.id] if is_own else []
         player.tickets.append(result.id)
@@ -145,7 +151,7 @@ def play(
             for player in forgers:
                 if player.caught_after is None and player.donor.donor.public in erring:
                     player.caught_after = len(player.units)
-            collector.clock.shift(calendar.hours * 3_600_000)
+            collector.clock.shift(calendar.hours * HOUR_MS)
 
 
 def measure(options: Options) -> Figures:

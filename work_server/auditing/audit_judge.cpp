@@ -159,8 +159,7 @@ bool AuditJudge::conclude(Transaction& tx, const Case& found,
     }
     // The host may have sent a state that no device can run.
     if (plan.start == audit_rules::StartState::held && found.count(ReplayState::failed) > 0 &&
-        std::ranges::all_of(plan.stretches,
-                            [](const Stretch& each) { return each.seed.has_value(); }))
+        plan.can_start_at_unit())
       audit_tables::start_from_unit(tx, found.audit);
     Random random = fresh_random();
     audit_tables::want_replay(tx, ticket.id, now + audit_rules::wait_before_replay(random));

@@ -87,6 +87,10 @@ bool AuditPlan::can_be_run() const {
   return std::ranges::all_of(replayed(), is_repeatable);
 }
 
+bool AuditPlan::can_start_at_unit() const {
+  return std::ranges::all_of(stretches, is_repeatable);
+}
+
 Verified AuditPlan::proof() const {
   if (!kind) return Verified::rerun;
   return next || start == StartState::held ? Verified::stretch : Verified::whole;

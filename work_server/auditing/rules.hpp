@@ -70,6 +70,8 @@ struct AuditPlan {
 
   [[nodiscard]] std::span<const Stretch> replayed() const;
   [[nodiscard]] bool can_be_run() const;
+  /// Without the state from its host.
+  [[nodiscard]] bool can_start_at_unit() const;
   [[nodiscard]] bool is_whole() const { return kind && !next && start == StartState::unit; }
   /// What a result that passes it has been verified by.
   [[nodiscard]] Verified proof() const;
