@@ -5,3 +5,6 @@ foreach(function strtod2 g_fmt)
 endforeach()
 # As chemfiles itself is built. With std::string_view, its Format.hpp clashes with fmt.
 target_compile_definitions(engine PRIVATE nssv_CONFIG_SELECT_STRING_VIEW=nssv_STRING_VIEW_NONSTD)
+# The CPU platform's headers name each other without their folders.
+target_include_directories(engine SYSTEM PRIVATE
+  ${OPENMM_INCLUDE_DIR}/openmm/cpu ${OPENMM_INCLUDE_DIR}/openmm/reference)

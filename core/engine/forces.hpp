@@ -3,11 +3,11 @@
 // Judging the forces that a device computes. Only particles with mass count.
 
 #include <openmm/Context.h>
-#include <openmm/VerletIntegrator.h>
 
 #include <memory>
 
 #include "core/engine/devices.hpp"
+#include "core/engine/idle_integrator.hpp"
 
 namespace foldpost::core {
 
@@ -44,7 +44,7 @@ class ForceEvaluator {
 
  private:
   std::unique_ptr<OpenMM::System> system_;
-  OpenMM::VerletIntegrator integrator_{0.001};
+  IdleIntegrator integrator_;
   OpenMM::Context context_;
 };
 
