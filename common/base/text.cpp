@@ -25,8 +25,8 @@ bool is_printable(boost::nowide::utf::code_point point) {
 }  // namespace
 
 std::string to_hex(std::string_view bytes) {
-  std::string hex;
-  boost::algorithm::hex_lower(bytes, std::back_inserter(hex));
+  std::string hex(2 * bytes.size(), '\0');
+  boost::algorithm::hex_lower(bytes, hex.data());
   return hex;
 }
 

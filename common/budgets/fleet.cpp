@@ -152,6 +152,11 @@ void Fleet::issue(const Ticket& ticket) {
   project.obstacle.reset();
 }
 
+void Fleet::withdraw(const Ticket& ticket) {
+  books_.add_usage(books_.at(ticket.unit.project), ticket.issued_at, {.tally = {.units = -1}});
+  end(ticket.id, 0, ticket.issued_at, ticket.issued_at);
+}
+
 Lease* Fleet::beat(const Ticket& ticket, std::int64_t steps, Time now) {
   const auto known = leases_.find(ticket.id);
   Lease* lease = known == leases_.end() ? nullptr : &known->second;

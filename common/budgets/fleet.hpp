@@ -102,6 +102,8 @@ class Fleet {
 
   /// Its project must be in the books.
   void issue(const Ticket& ticket);
+  /// Undoes `issue`, for a ticket that could not be stored.
+  void withdraw(const Ticket& ticket);
   /// Null if the ticket has ended. A ticket from before our start is taken for open.
   Lease* beat(const Ticket& ticket, std::int64_t steps, Time now);
   /// `steps` are those accepted, at `accepted_at`.

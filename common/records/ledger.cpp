@@ -16,7 +16,7 @@ Time time_of(const Stored<Verdict>& verdict) {
 template <class T, class Predicate, class Order = std::less<>>
 const Stored<T>* first(const std::vector<Stored<T>>& records, Predicate wanted, Order before = {}) {
   const auto place = [](const Stored<T>& record) {
-    return std::pair(time_of(record), record.envelope.hash());
+    return std::pair(time_of(record), record.hash);
   };
   const Stored<T>* found = nullptr;
   for (const auto& each : records) {
@@ -110,7 +110,7 @@ std::optional<LedgerEntry> settle(const TicketHistory& history) {
   }
   const auto* receipt = judged ? history.receipt_for(*judged) : first(history.receipts, kAny);
   if (receipt == nullptr) return std::nullopt;
-  return LedgerEntry{.receipt = receipt->envelope.hash(),
+  return LedgerEntry{.receipt = receipt->hash,
                      .at = receipt->record.accepted_at,
                      .steps = receipt->record.steps,
                      .points = receipt->record.points};

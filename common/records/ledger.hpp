@@ -12,11 +12,13 @@ namespace foldpost {
 /// A record that was verified when it entered the journal.
 template <class T>
 struct Stored {
-  explicit Stored(Envelope stored) : envelope(std::move(stored)), record(envelope.peek<T>()) {}
+  explicit Stored(Envelope stored)
+      : envelope(std::move(stored)), record(envelope.peek<T>()), hash(envelope.hash()) {}
   const T* operator->() const { return &record; }
 
   Envelope envelope;
   T record;
+  Hash hash;
 };
 
 /// All that one server knows of a ticket, in no particular order.

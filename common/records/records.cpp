@@ -49,7 +49,8 @@ std::vector<std::string> Unit::result_files() const {
 
 std::optional<TicketId> ticket_of(const Envelope& record) {
   try {
-    return json_field<std::optional<TicketId>>(parse_json(record.payload),
+    boost::json::monotonic_resource memory(4 * record.payload.size());
+    return json_field<std::optional<TicketId>>(parse_json(record.payload, &memory),
                                                record.holds<Ticket>() ? "id" : "ticket");
   } catch (const BadInput&) {
     return std::nullopt;  // A type from a later release need not look like ours.

@@ -219,7 +219,7 @@ class Story {
 
   static Hash manifest_of(const Server::Disk& books, const TicketId& id) {
     for (const auto& receipt : books.histories.at(id).receipts) {
-      if (books.ledger.at(id).receipt == receipt.envelope.hash()) return receipt->manifest;
+      if (books.ledger.at(id).receipt == receipt.hash) return receipt->manifest;
     }
     throw Violation("ticket {} is credited with no receipt", id);
   }

@@ -41,6 +41,37 @@ void check_savepoints(Database& database) {
   }));
 }
 
+void check_nested_savepoints(Database& database) {
+  std::vector<std::int64_t> told;
+  std::vector<std::int64_t> undone;
+  const auto add = [&](Transaction& tx, std::int64_t number) {
+    tx.after_failure([&undone, number] { undone.push_back(number); });
+    add_row(tx, number, told);
+    tx.before_commit(std::to_string(number % 2),
+                     [&, number](Transaction& last) { add_row(last, 10 * number, told); });
+  };
+  database.transact_blocking([&](Transaction& tx) {
+    tx.in_savepoint([&](Transaction& part) { add(part, 4); });
+    CHECK_THROWS(tx.in_savepoint([&](Transaction& part) {
+      add(part, 5);
+      part.in_savepoint([&](Transaction& inner) { add(inner, 6); });
+      throw Error("this part fails");
+    }));
+    tx.in_savepoint([&](Transaction& part) { add(part, 7); });
+    add(tx, 8);
+  });
+  CHECK_THROWS(database.transact_blocking([&](Transaction& tx) {
+    add(tx, 9);
+    tx.before_commit("fail", [&](Transaction& last) { add_row(last, 4, told); });
+  }));
+
+  CHECK(undone == std::vector<std::int64_t>{6, 5, 9});
+  CHECK(told == std::vector<std::int64_t>{4, 7, 8, 40, 70});
+  CHECK(told == database.read_blocking([](Transaction& tx) {
+    return tx.column<std::int64_t>("SELECT number FROM numbers WHERE number > 3 ORDER BY number");
+  }));
+}
+
 void check_scheduler(Database& database) {
   database.transact_blocking([](Transaction& tx) { prepare_database(tx, "origin", {}); });
   SharedScheduler scheduler(24h, 5min, {});
@@ -70,6 +101,7 @@ TEST_CASE("failed work is undone alone, and nothing in memory follows it") {
   const PrivatePostgres postgres(os::real_disk(), folder.path() / "postgres", {});
   Database database(postgres.connection_string());
   check_savepoints(database);
+  check_nested_savepoints(database);
   check_scheduler(database);
 }
 

@@ -190,12 +190,23 @@ void play(Story& story, const std::string& connection, Random& random) {
   });
   SetClock clock;
   Journal journal;
+  Journal other;
   Keeper keeper(database, clock, true);
   keeper.step();
   for (const auto page : story.arrivals() | std::views::chunk(1 + (random() % 20))) {
-    database.transact_blocking([&](Transaction& tx) {
+    const auto append = [&](Transaction& tx) {
       for (const Envelope& record : page) journal.append(tx, record);
-    });
+    };
+    const auto append_and_fail = [&](Transaction& tx) {
+      append(tx);
+      throw Error("no commit");
+    };
+    // What a journal remembers must not outlast a rollback, or miss another process's records.
+    if (random() % 4 == 0) CHECK_THROWS(database.transact_blocking(append_and_fail));
+    if (random() % 4 == 0) {
+      database.transact_blocking([&](Transaction& tx) { other.append(tx, page.front()); });
+    }
+    database.transact_blocking(append);
     if (random() % 3 != 0) {
       clock.time += 24h;
       keeper.step();

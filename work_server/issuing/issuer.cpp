@@ -288,14 +288,11 @@ std::optional<WorkReply> Issuer::issue_unit(Transaction& tx, const ChosenUnit& c
   if (!requester.salt) donor_names::add(tx, {name});
   parts_.journal.append_issued(tx, ticket);
   if (requester.is_newcomer()) {
-    tx.after_commit([&newcomers = parts_.newcomers, ticket, address = request.address] {
-      newcomers.add(*ticket, address);
-    });
+    parts_.newcomers.add(*ticket, request.address);
+    tx.after_failure([&newcomers = parts_.newcomers, id = ticket->id] { newcomers.remove(id); });
   }
-  // The next decision must count this ticket.
-  tx.commit_next();
-  tx.after_commit([&scheduler = parts_.scheduler, ticket] {
-    scheduler.with([&](Scheduler& locked) { locked.fleet.issue(*ticket); });
+  parts_.scheduler.issue(tx, ticket);
+  tx.after_commit([ticket] {
     spdlog::info("ticket {}: issued {} to the donor {:.8}", ticket->id, ticket->unit.describe(),
                  ticket->donor.hex());
   });

@@ -90,8 +90,11 @@ void TicketEffects::take_receipt(Transaction& tx, const Ticket& ticket, const Re
 void TicketEffects::take_verdict(Transaction& tx, const Ticket& ticket, const Verdict& verdict,
                                  const Manifest& manifest, const TicketHistory& history) {
   if (history.receipts.empty()) open_tickets::remove(tx, ticket.id);
-  if (is_spent(history)) trajectories::release(tx, ticket);
-  if (verdict.outcome != Outcome::used) single_copies::follow(tx, ticket, history);
+  // Using a result frees its trajectory. Recovery revises this verdict if it cannot use it again.
+  if (verdict.outcome != Outcome::used) {
+    if (is_spent(history)) trajectories::release(tx, ticket);
+    single_copies::follow(tx, ticket, history);
+  }
   verified_units::take_verdict(tx, ticket, verdict, history);
   if (ticket.unit.replay) {
     // Its failure may be the doing of the host that it audits.

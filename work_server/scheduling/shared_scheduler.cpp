@@ -24,6 +24,11 @@ budget_tables::Changes take_changes(Scheduler& scheduler, std::int64_t since_rev
   return changes;
 }
 
+ProjectBook& find_or_add(Books& books, const ProjectTerms& terms, Time now) {
+  ProjectBook* known = books.find(terms.id);
+  return known != nullptr ? *known : books.set_project(terms, now);
+}
+
 void book(Scheduler& scheduler, const Ticket& ticket, const budget_tables::Correction& correction) {
   const Usage usage{.charges = correction.change};
   ProjectBook* project = scheduler.books.find(ticket.unit.project);
@@ -76,9 +81,7 @@ ProjectTerms SharedScheduler::terms_of(Transaction& tx, const ProjectId& id) {
 void SharedScheduler::set_ready(Transaction& tx, const ProjectId& id, std::int64_t ready,
                                 Time now) {
   after_commit(tx, [terms = terms_of(tx, id), ready, now](Scheduler& locked) {
-    ProjectBook* known = locked.books.find(terms.id);
-    locked.books.set_ready(known != nullptr ? *known : locked.books.set_project(terms, now), ready,
-                           now);
+    locked.books.set_ready(find_or_add(locked.books, terms, now), ready, now);
   });
 }
 
@@ -99,8 +102,32 @@ bool SharedScheduler::recount(Transaction& tx, const ProjectId& id, Time now) {
   return ready.has_value();
 }
 
+void SharedScheduler::recount_before_commit(Transaction& tx, const ProjectId& id, Time now) {
+  tx.before_commit(fmt::format("recount {}", id),
+                   [=, this](Transaction& last) { recount(last, id, now); });
+}
+
+void SharedScheduler::issue(Transaction& tx, const Signed<Ticket>& ticket) {
+  const ProjectTerms terms = terms_of(tx, ticket->unit.project);
+  const std::int64_t taken = with([&](Scheduler& locked) {
+    ProjectBook& project = find_or_add(locked.books, terms, ticket->issued_at);
+    const std::int64_t heads = project.ready > 0 && !ticket->unit.replay ? 1 : 0;
+    locked.books.set_ready(project, project.ready - heads, ticket->issued_at);
+    locked.fleet.issue(*ticket);
+    return heads;
+  });
+  tx.after_failure([this, ticket, taken] {
+    shortlists_.forget(ticket->unit.project);
+    with([&](Scheduler& locked) {
+      ProjectBook& project = locked.books.at(ticket->unit.project);
+      locked.books.set_ready(project, project.ready + taken, ticket->issued_at);
+      locked.fleet.withdraw(*ticket);
+    });
+  });
+}
+
 void SharedScheduler::note_taken(Transaction& tx, const Unit& unit, Time now) {
-  recount(tx, unit.project, now);
+  recount_before_commit(tx, unit.project, now);
   shortlists_.note_taken(unit);
 }
 
@@ -111,7 +138,8 @@ void SharedScheduler::take_record(Transaction& tx, const TicketHistory& history,
   const bool is_known =
       with([&](Scheduler& locked) { return locked.books.find(project) != nullptr; });
   // A restored server may have tickets of a project that it has lost.
-  if ((is_spent(history) || !is_known) && !recount(tx, project, now)) return;
+  if (!is_known && !recount(tx, project, now)) return;
+  if (is_spent(history)) recount_before_commit(tx, project, now);
   const auto entry = settle(history);
   if (const auto* verdict = history.verdict(); verdict != nullptr || is_spent(history)) {
     const bool moved = entry && verdict != nullptr && verdict->record.outcome == Outcome::used;

@@ -10,7 +10,7 @@ namespace foldpost {
 /// A work server's scheduler, kept in step with its database. Any thread may call it.
 ///
 /// What a transaction reads for it is applied only once that has committed. Writes commit one at a
-/// time, so a later count is never replaced by an earlier one.
+/// time, so a later count is never replaced by an earlier one. Only a new ticket counts at once.
 class SharedScheduler {
  public:
   SharedScheduler(Duration window, Duration heartbeat_interval, Time now)
@@ -34,6 +34,8 @@ class SharedScheduler {
   /// Repeats each reload whose commit was not confirmed, as it may have been made all the same.
   void repeat_unconfirmed_reloads(Transaction& tx, Time now);
   void count_ready(Transaction& tx, Time now);
+  /// The next decision may share this commit, so it counts now, and is withdrawn if that fails.
+  void issue(Transaction& tx, const Signed<Ticket>& ticket);
   void note_taken(Transaction& tx, const Unit& unit, Time now);
   /// Follows a later record about one of our tickets, once the trajectory has.
   void take_record(Transaction& tx, const TicketHistory& history, Time now);
@@ -45,6 +47,7 @@ class SharedScheduler {
  private:
   /// False if there is no such project.
   bool recount(Transaction& tx, const ProjectId& id, Time now);
+  void recount_before_commit(Transaction& tx, const ProjectId& id, Time now);
   /// Brings the project into the books if it is not there.
   void set_ready(Transaction& tx, const ProjectId& id, std::int64_t ready, Time now);
   /// Runs `change` on the scheduler if the transaction commits.

@@ -5,6 +5,7 @@
 
 #include <boost/scope/defer.hpp>
 #include <pqxx/pqxx>
+#include <ranges>
 
 namespace foldpost {
 namespace {
@@ -59,6 +60,12 @@ SqlField contents_of(const pqxx::field_ref& field) {
   return from_hex(digits, digits.size() / 2);
 }
 
+void call_and_log(std::string_view when, const std::function<void()>& action) try {
+  action();
+} catch (const std::exception& failure) {
+  spdlog::error("{}: {}", when, failure.what());
+}
+
 std::int64_t new_write_number() {
   static std::atomic<std::int64_t> last = 0;
   return ++last;
@@ -98,6 +105,7 @@ bool Connection::is_usable() const {
 void Connection::run(Mode mode, const Transaction::Work& work) {
   const auto open = translating_failures([&] { return begin(*link_, mode); });
   Transaction tx(*this, *open);
+  const boost::scope::defer_guard unless_committed([&] { tx.undo_in_memory(0); });
   if (mode == Mode::write) tx.lock_for_writing();
   // Without the time limit, a process that froze here would keep its locks from the next leader.
   if (mode == Mode::write_derived) {
@@ -122,7 +130,7 @@ std::int64_t Transaction::run(Sql sql, const std::vector<SqlParameter>& paramete
   const pqxx::params params = params_of(parameters);
   const bool had_failed = std::exchange(has_failed_, true);
   const pqxx::result result = translating_failures(
-      [&] { return open_->exec(pqxx::prepped(connection_.prepare(sql)), params); });
+      [&] { return open_.exec(pqxx::prepped(connection_.prepare(sql)), params); });
   has_failed_ = had_failed;
   if (!take) return result.affected_rows();
   std::vector<SqlField> fields;
@@ -135,31 +143,47 @@ std::int64_t Transaction::run(Sql sql, const std::vector<SqlParameter>& paramete
 }
 
 void Transaction::run_script(std::string_view script) {
-  translating_failures([&] { open_->exec(script); });
+  translating_failures([&] { open_.exec(script); });
 }
 
 void Transaction::in_savepoint(const Work& work) {
-  const std::size_t actions_before = actions_.size();
+  // Unlike a pqxx::subtransaction, it is released in the same round trip that begins the next.
+  const std::string name = fmt::format("SAVEPOINT part{}", depth_);
+  const std::array before{actions_.size(), undoings_.size(), last_works_.size()};
+  require_no_failure();
+  has_failed_ = true;
+  run_script(std::exchange(has_spent_savepoint_, false) ? fmt::format("RELEASE {0}; {0}", name)
+                                                        : name);
+  has_failed_ = false;
+  ++depth_;
+  const boost::scope::defer_guard leave([&] {
+    --depth_;
+    has_spent_savepoint_ = true;
+  });
   try {
-    translating_failures([&] {
-      auto& outer = dynamic_cast<pqxx::dbtransaction&>(*open_);
-      pqxx::subtransaction part(outer);
-      open_ = &part;
-      const boost::scope::defer_guard leave([&] { open_ = &outer; });
-      work(*this);
-      require_no_failure();
-      part.commit();
-    });
+    work(*this);
+    require_no_failure();
   } catch (...) {
-    actions_.resize(actions_before);
+    const auto [actions, undoings, last_works] = before;
+    actions_.resize(actions);
+    undo_in_memory(undoings);
+    last_works_.resize(last_works);
     if (write_number_) write_number_ = new_write_number();
-    // libpqxx does not say whether it could undo the work. If not, this fails and bars the commit.
+    has_failed_ = true;
+    run_script("ROLLBACK TO " + name);
     has_failed_ = false;
-    const bool was_last = std::exchange(commits_next_, true);
-    execute("SELECT");
-    commits_next_ = was_last;
     throw;
   }
+}
+
+void Transaction::before_commit(std::string name, Work work) {
+  if (!std::ranges::contains(std::views::keys(last_works_), name))
+    last_works_.emplace_back(std::move(name), std::move(work));
+}
+
+void Transaction::undo_in_memory(std::size_t kept) {
+  for (; undoings_.size() > kept; undoings_.pop_back())
+    call_and_log("after a failure", undoings_.back());
 }
 
 void Transaction::lock_for_writing() {
@@ -178,15 +202,11 @@ void Transaction::require_no_failure() const {
 }
 
 void Transaction::commit() {
+  for (const auto& [name, work] : std::exchange(last_works_, {})) work(*this);
   require_no_failure();
-  translating_failures([&] { open_->commit(); });
-  for (const auto& action : actions_) {
-    try {
-      action();
-    } catch (const std::exception& failure) {
-      spdlog::error("after a commit: {}", failure.what());
-    }
-  }
+  translating_failures([&] { open_.commit(); });
+  undoings_.clear();
+  for (const auto& action : actions_) call_and_log("after a commit", action);
 }
 
 }  // namespace foldpost

@@ -179,10 +179,15 @@ class Transaction {
   /// Calls `action` once the transaction is durable, and not if it fails.
   void after_commit(std::function<void()> action) { actions_.push_back(std::move(action)); }
 
+  /// Calls `action` if the work so far is undone, or if its commit is not confirmed.
+  void after_failure(std::function<void()> action) { undoings_.push_back(std::move(action)); }
+  /// Runs `work` last before the commit, and only once however many ask for it by this `name`.
+  void before_commit(std::string name, Work work);
+
   /// For work whose `after_commit` actions the next write must see: no later write joins its
   /// commit.
   void commit_next() { commits_next_ = true; }
-  [[nodiscard]] bool commits_next() const { return commits_next_; }
+  [[nodiscard]] bool commits_next() const { return commits_next_ || has_failed_; }
   /// While this stays the same, only this transaction has changed the database, and none of its
   /// changes has been undone. Throws unless it holds the writers' lock.
   [[nodiscard]] std::int64_t write_number() const;
@@ -192,11 +197,13 @@ class Transaction {
   using TakeRow = std::function<void(std::vector<SqlField>&)>;
 
   Transaction(Connection& connection, pqxx::transaction_base& open)
-      : connection_(connection), open_(&open) {}
+      : connection_(connection), open_(open) {}
 
   void lock_for_writing();
   void require_no_failure() const;
   void commit();
+  /// Calls all but the first `kept` of what was given to `after_failure`, latest first.
+  void undo_in_memory(std::size_t kept);
   /// Gives the number of rows changed.
   std::int64_t run(Sql sql, const std::vector<SqlParameter>& parameters, const TakeRow& take);
 
@@ -214,9 +221,14 @@ class Transaction {
   }
 
   Connection& connection_;
-  /// The innermost, while there is a savepoint.
-  pqxx::transaction_base* open_;
+  pqxx::transaction_base& open_;
   std::vector<std::function<void()>> actions_;
+  std::vector<std::function<void()>> undoings_;
+  std::vector<std::pair<std::string, Work>> last_works_;
+  /// How many calls of `in_savepoint` are under way, and whether one has ended since the last
+  /// began.
+  int depth_ = 0;
+  bool has_spent_savepoint_ = false;
   std::optional<std::int64_t> write_number_;
   bool commits_next_ = false;
   bool has_failed_ = false;

@@ -63,7 +63,7 @@ std::optional<OfferReply> consider_offer(ResultRecords& records, const RecordSig
   // A retired key may have been stolen, so it vouches only for tickets on record.
   if (!parcel.receipt && signer.directory->find_active(parcel.ticket.signer()) == nullptr) {
     const auto on_record = records.history(ticket.id).ticket;
-    if (!on_record || on_record->envelope.hash() != parcel.ticket.hash()) {
+    if (!on_record || on_record->hash != parcel.ticket.hash()) {
       return signer.turn_away(
           parcel.offer(),
           {.code = records.may_be_behind_peers() ? FaultCode::cannot_judge : FaultCode::bad_ticket,

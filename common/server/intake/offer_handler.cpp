@@ -64,6 +64,7 @@ Task<OfferReply> OfferHandler::receive(Offer offer, std::optional<std::int64_t> 
   // Files before rows: a crash in between leaves an orphan file, never a receipt without data.
   const BlobStore::Mark mark = blobs.mark();
   std::optional<Fault> fault;
+  bool has_files = true;
   const auto setback = co_await workers.run([&]() -> std::optional<OfferReply> {
     if (const auto damaged = upload->seal()) {
       upload->discard();
@@ -73,13 +74,15 @@ Task<OfferReply> OfferHandler::receive(Offer offer, std::optional<std::int64_t> 
     }
     fault = inspect(*parcel, *upload);
     if (!fault && !store(*parcel, *upload)) return RetryAfter{.reason = kStoreIsDown};
+    has_files = upload->has_files();
     return std::nullopt;
   });
   if (setback) co_return *setback;
 
   // Sign the receipt or the refusal. After "retry" the bytes stay, to spare a second upload.
   const OfferReply reply = co_await judge.conclude(*parcel, fault, mark);
-  if (!std::holds_alternative<RetryAfter>(reply)) co_await workers.run([&] { upload->discard(); });
+  if (has_files && !std::holds_alternative<RetryAfter>(reply))
+    co_await workers.run([&] { upload->discard(); });
   co_return reply;
 }
 

@@ -109,7 +109,7 @@ Ruling rule_on(const Parcel& parcel, const TicketHistory& history, const std::op
                const std::string& server, Time now) {
   const Ticket& ticket = *parcel.ticket;
   const Hash& manifest = parcel.manifest.hash();
-  if (!history.ticket || history.ticket->envelope.hash() != parcel.ticket.hash()) {
+  if (!history.ticket || history.ticket->hash != parcel.ticket.hash()) {
     return Fault{.code = FaultCode::bad_ticket,
                  .reason = "the ticket differs from the issued-unit record"};
   }

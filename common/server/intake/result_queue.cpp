@@ -99,7 +99,7 @@ std::vector<Unjudged> next_of_each_project(Transaction& tx, Time now, std::int64
       SELECT ticket, id FROM waiting, LATERAL (
         SELECT ticket FROM results
         WHERE project = id AND settled_at IS NULL AND not_before NOT BETWEEN $1::bigint + 1 AND $2
-        AND ticket <> ALL (ARRAY(SELECT decode(json_array_elements_text($4), 'hex')))
+        AND ticket NOT IN (SELECT decode(json_array_elements_text($4), 'hex'))
         ORDER BY is_late, greatest(accepted_at, not_before) LIMIT $3) AS next)sql",
                               now, now + kLongestPutOff, most, except);
 }

@@ -107,6 +107,11 @@ void Upload::commit_to(BlobStore& blobs) {
   }
 }
 
+bool Upload::has_files() const {
+  return std::ranges::any_of(files_,
+                             [&](const FileRef& file) { return fs::exists(path_of(file)); });
+}
+
 void Upload::discard() {
   for (const FileRef& file : files_) disk_.remove(path_of(file));
 }

@@ -27,7 +27,9 @@ class Upload {
   /// the name of a file whose hash is wrong.
   std::optional<std::string> seal();
   [[nodiscard]] os::ReadableFile open(std::string_view name) const;
+  /// A folder takes the files over, and S3 does not.
   void commit_to(BlobStore& blobs);
+  [[nodiscard]] bool has_files() const;
 
   void discard();
 

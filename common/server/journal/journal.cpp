@@ -6,14 +6,20 @@
 #include "common/server/journal/seals.hpp"
 
 namespace foldpost {
+namespace {
+
+/// A result's receipt, its verdict and its second copy follow each other within seconds.
+constexpr std::size_t kMostTicketsInMemory = 2000;
+
+}  // namespace
 
 bool Journal::append(Transaction& tx, const Envelope& record, Source source) {
   const auto id = ticket_of(record);
   const journal_table::Entry entry{
-      .ticket = id, .is_relayed = source == Source::peer, .record = record};
+      .hash = record.hash(), .ticket = id, .is_relayed = source == Source::peer, .record = record};
   if (const auto name = donor_names::brought_by(record)) donor_names::add(tx, {*name});
   if (!id) {
-    if (journal_table::contains(tx, record.hash())) return false;
+    if (journal_table::contains(tx, entry.hash)) return false;
     insert(tx, entry);
     take_record_of_no_ticket(tx, record, end(tx));
     return true;
@@ -21,13 +27,13 @@ bool Journal::append(Transaction& tx, const Envelope& record, Source source) {
   Known& known = about(tx, *id);
   // A ticket comes once, and before all else. Only a sealed one can be missing.
   const bool is_first = record.holds<Ticket>();
-  if (known.by_hash.contains(record.hash()) || is_first == known.history.ticket.has_value())
+  if (known.by_hash.contains(entry.hash) || is_first == known.history.ticket.has_value())
     return false;
   const Ticket ticket = known.history.ticket ? known.history.ticket->record : record.peek<Ticket>();
   if (is_sealed(tx, ticket)) return false;
   insert(tx, entry, is_first ? &ticket : nullptr);
   const auto entry_before = settle(known.history);
-  known.add(record);
+  known.add(entry.hash, record);
   update_ledger(tx, entry_before, known.history);
   tell_origin(tx, record, known);
   return true;
@@ -59,13 +65,14 @@ void Journal::take_seals_and_erasures_again(Transaction& tx) {
 }
 
 void Journal::append_issued(Transaction& tx, const Signed<Ticket>& ticket) {
-  insert(tx, {.ticket = ticket->id, .record = ticket.envelope()}, &*ticket);
+  insert(tx, {.hash = ticket.hash(), .ticket = ticket->id, .record = ticket.envelope()}, &*ticket);
   own_tickets_->take_issued_ticket(tx, *ticket);
 }
 
 void Journal::remove(Transaction& tx, const std::vector<TicketId>& tickets) {
   journal_table::remove(tx, tickets);
-  cache_for(tx).tickets.clear();
+  cache_ = {};
+  tx.after_failure([this] { cache_ = {}; });
 }
 
 bool Journal::is_sealed(Transaction& tx, const Ticket& ticket) {
@@ -74,8 +81,7 @@ bool Journal::is_sealed(Transaction& tx, const Ticket& ticket) {
 }
 
 std::int64_t Journal::end(Transaction& tx) {
-  const auto& known = cache_for(tx).end;
-  return known ? known->position : journal_table::size(tx);
+  return cache_for(tx).end.position;
 }
 
 void Journal::tell_origin(Transaction& tx, const Envelope& record, const Known& known) {
@@ -97,39 +103,42 @@ void Journal::tell_origin(Transaction& tx, const Envelope& record, const Known& 
 }
 
 void Journal::insert(Transaction& tx, journal_table::Entry entry, const Ticket* issued) {
-  std::optional<Cursor>& end = cache_for(tx).end;
-  if (!end) {
-    tx.after_commit([this] { grew_.raise(); });
-    end = journal_table::end(tx);
-  }
-  entry.hash = entry.record.hash();
-  end = entry.cursor = journal_table::next_cursor(end.value_or(Cursor()), entry.hash);
+  Cache& cache = cache_for(tx);
+  if (!std::exchange(cache.will_raise, true)) tx.after_commit([this] { grew_.raise(); });
+  cache.end = entry.cursor = journal_table::next_cursor(cache.end, entry.hash);
   journal_table::insert(tx, entry, issued);
 }
 
-void Journal::Known::add(const Envelope& record) {
+Journal::Known::Known(const std::vector<Envelope>& records) {
+  for (const Envelope& record : records) add(record.hash(), record);
+}
+
+void Journal::Known::add(const Hash& hash, const Envelope& record) {
   history.add(record);
-  by_hash.emplace(record.hash(), record);
+  by_hash.emplace(hash, record);
 }
 
 Journal::Cache& Journal::cache_for(Transaction& tx) {
-  if (cache_.write_number != tx.write_number()) cache_ = {.write_number = tx.write_number()};
+  if (cache_.write_number == tx.write_number()) return cache_;
+  const Cursor end = journal_table::end(tx).value_or(Cursor());
+  if (end != cache_.end || cache_.tickets.size() > kMostTicketsInMemory) cache_ = {.end = end};
+  cache_.write_number = tx.write_number();
+  cache_.will_raise = false;
   return cache_;
 }
 
 Journal::Known& Journal::about(Transaction& tx, const TicketId& id) {
-  const auto [known, is_new] = cache_for(tx).tickets.try_emplace(id);
-  if (is_new) {
-    for (const Envelope& record : journal_table::about(tx, id)) known->second.add(record);
-  }
-  return known->second;
+  auto& tickets = cache_for(tx).tickets;
+  if (const auto known = tickets.find(id); known != tickets.end()) return known->second;
+  return tickets.try_emplace(id, journal_table::about(tx, id)).first->second;
 }
 
-void Journal::read_ahead(Transaction& tx, const std::vector<TicketId>& ids) {
-  for (const auto& [id, its] : journal_table::about_each(tx, ids)) {
-    Known& known = cache_for(tx).tickets[id] = {};
-    for (const Envelope& record : its.records) known.add(record);
-  }
+void Journal::read_ahead(Transaction& tx, std::vector<TicketId> ids) {
+  auto& tickets = cache_for(tx).tickets;
+  std::erase_if(ids, [&](const TicketId& id) { return tickets.contains(id); });
+  if (ids.empty()) return;
+  for (const auto& [id, its] : journal_table::about_each(tx, ids))
+    tickets.try_emplace(id, its.records);
 }
 
 }  // namespace foldpost

@@ -49,7 +49,9 @@ class Journal {
   /// For a ticket that this server has just made, and whose trajectory and name it has stored.
   void append_issued(Transaction& tx, const Signed<Ticket>& ticket);
   /// For a change that this server has just made.
-  void append_change(Transaction& tx, const Envelope& record) { insert(tx, {.record = record}); }
+  void append_change(Transaction& tx, const Envelope& record) {
+    insert(tx, {.hash = record.hash(), .record = record});
+  }
   /// Their records only: see Pruner.
   void remove(Transaction& tx, const std::vector<TicketId>& tickets);
   /// A seal is final, so nothing more is taken about its tickets.
@@ -62,27 +64,30 @@ class Journal {
   /// Raised after each commit that appended.
   os::Event& grew() { return grew_; }
 
-  // As in journal_table, but a ticket's records are read only once for each commit.
+  // As in journal_table, but the records of the tickets that were last used are kept in memory.
   TicketHistory history(Transaction& tx, const TicketId& id) { return about(tx, id).history; }
   /// Reads in one query what later calls about these tickets will need.
-  void read_ahead(Transaction& tx, const std::vector<TicketId>& ids);
+  void read_ahead(Transaction& tx, std::vector<TicketId> ids);
 
  private:
   struct Known {
-    void add(const Envelope& record);
+    explicit Known(const std::vector<Envelope>& records);
+    void add(const Hash& hash, const Envelope& record);
 
     std::map<Hash, Envelope> by_hash;
     TicketHistory history;
   };
+  /// It holds for as long as the journal ends where it says.
   struct Cache {
     std::int64_t write_number = 0;
-    std::optional<Cursor> end;
+    Cursor end;
     std::map<TicketId, Known> tickets;
+    bool will_raise = false;
   };
 
   Cache& cache_for(Transaction& tx);
   Known& about(Transaction& tx, const TicketId& id);
-  /// Fills in its cursor and its hash.
+  /// Fills in its cursor.
   void insert(Transaction& tx, journal_table::Entry entry, const Ticket* issued = nullptr);
   void take_record_of_no_ticket(Transaction& tx, const Envelope& record, std::int64_t position);
   void tell_origin(Transaction& tx, const Envelope& record, const Known& known);

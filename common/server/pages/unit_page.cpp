@@ -192,7 +192,7 @@ UnitFacts read_facts(Transaction& tx, const TicketReport& unit, const TicketReco
   const TicketHistory history = records.history();
   const auto counted = settle(history).value_or(LedgerEntry()).receipt;
   for (const auto& receipt : history.receipts) {
-    if (receipt.envelope.hash() == counted) facts.counted = receipt.record;
+    if (receipt.hash == counted) facts.counted = receipt.record;
   }
   if (!unit.receipts.empty())
     facts.manifest = records.manifest(facts.counted.value_or(unit.receipts.front()).manifest)

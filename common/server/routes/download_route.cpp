@@ -1,6 +1,12 @@
 #include "common/server/routes/routes.hpp"
 
 namespace foldpost {
+namespace {
+
+/// Most of a unit's files are this small, and a socket takes so much at once.
+constexpr std::int64_t kReadOnOpening = 16 * kKiB;
+
+}  // namespace
 
 Task<Response> DownloadRoute::get_blob(Request& request) const {
   std::ignore = request.caller();
@@ -8,11 +14,19 @@ Task<Response> DownloadRoute::get_blob(Request& request) const {
   // A silent store would hold up a thread for each caller.
   if (admission.is_store_down()) throw HttpError(Status::unavailable, "{}", kStoreIsDown);
   const auto pass = admission.begin_download(request);
-  auto file = co_await disk_workers.run([&] { return blobs.find(hash); });
-  if (!file) throw HttpError(Status::not_found, "{} has no file {}", server, hash);
-  co_return Response{.content_type = "application/octet-stream",
-                     .file = std::make_shared<os::ReadableFile>(*std::move(file)),
-                     .on_sent = std::bind_front(&Admission::Permit::note_moved, pass)};
+  const bool wants_all = request.header("Range").empty();
+  co_return co_await disk_workers.run([&] {
+    auto file = blobs.find(hash);
+    if (!file) throw HttpError(Status::not_found, "{} has no file {}", server, hash);
+    Response response{.content_type = "application/octet-stream"};
+    if (wants_all && file->size() <= kReadOnOpening) {
+      file->for_each_piece([&](std::string_view piece) { response.body += piece; });
+    } else {
+      response.file = std::make_shared<os::ReadableFile>(*std::move(file));
+      response.on_sent = std::bind_front(&Admission::Permit::note_moved, pass);
+    }
+    return response;
+  });
 }
 
 void DownloadRoute::add_to(Router& router) const {

@@ -8,6 +8,8 @@ namespace {
 /// A busy server's records are taken in by the hundred, not one at a time.
 constexpr Duration kLeastPause = 100ms;
 constexpr Duration kLongestPause = 1s;
+/// The busier the server, the fewer times that a ticket's receipt, verdict and copy are read apart.
+constexpr int kPauseOverWork = 30;
 
 }  // namespace
 
@@ -15,6 +17,7 @@ void Keeper::follow(const std::stop_token& stop, os::Event& journal_grew) {
   std::string trouble;
   while (!stop.stop_requested()) {
     const auto seen = journal_grew.mark();
+    const Instant began = os::real_clock().steady();
     try {
       if (!step()) continue;
       trouble.clear();
@@ -23,7 +26,8 @@ void Keeper::follow(const std::stop_token& stop, os::Event& journal_grew) {
         spdlog::warn("the stats stand still: {}", trouble);
       }
     }
-    os::pause_for(kLeastPause, stop);
+    const Duration worked = os::real_clock().steady() - began;
+    os::pause_for(std::clamp(kPauseOverWork * worked, kLeastPause, kLongestPause), stop);
     journal_grew.wait(seen, kLongestPause, stop);
   }
 }

@@ -117,17 +117,31 @@ def test_connections_are_bounded_and_silent_ones_give_way(alone, host):
         wait_for(lambda: sum(map(is_closed, silent)) == 9, "one more to be dropped")
 
 
-def test_the_queue_for_a_stuck_database_is_bounded(alone, argon, host):
-    alone.add_project(argon, clones=40)
-    with alone.psql() as session:
+def ask_while_the_database_is_stuck(server, host):
+    """Gives the answers to 40 requests, of which 32 have waited together."""
+    with server.psql() as session:
         print(
             "SELECT pg_advisory_lock(hashtext('foldpost writer'));", file=session.stdin, flush=True
         )
         session.stdout.readline()
-        connections = [send_request(alone, host) for _ in range(40)]
+        connections = [send_request(server, host) for _ in range(40)]
         sockets = [each.sock for each in connections]
         wait_for(lambda: len(select.select(sockets, [], [], 0)[0]) == 8, "eight to be turned away")
-    assert sorted(answer_on(each)[0] for each in connections) == [200] * 32 + [503] * 8
+    return [answer_on(each) for each in connections]
+
+
+def test_the_queue_for_a_stuck_database_is_bounded(alone, argon, host):
+    alone.add_project(argon, clones=40)
+    answers = ask_while_the_database_is_stuck(alone, host)
+    assert sorted(answer[0] for answer in answers) == [200] * 32 + [503] * 8
+
+
+@pytest.mark.parametrize("limit", ["first_tickets", "max_newcomer_tickets"])
+def test_tickets_that_share_a_commit_keep_to_the_limits(alone, argon, host, limit):
+    alone.restart(**{limit: 3})
+    alone.add_project(argon, clones=40)
+    ask_while_the_database_is_stuck(alone, host)
+    assert alone.count_records("ticket") == 3
 
 
 def test_uploads_are_bounded_and_one_that_crawls_gives_way(alone, argon):

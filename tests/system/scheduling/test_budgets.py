@@ -239,15 +239,31 @@ def test_results_from_before_a_start_leave_no_group_in_debt(pair, argon, host):
     assert origin.group("worked")["delivered_s"] > 0
 
 
-def test_a_change_that_cannot_be_committed_is_undone(alone, argon, host):
-    alone.add_project(argon, budget="lab")
-    trap = alone.sql(
+def fail_commits_after(server, change, table):
+    trap = server.sql(
         "CREATE FUNCTION fail() RETURNS trigger LANGUAGE plpgsql"
         " AS 'BEGIN RAISE division_by_zero; END';"
-        "CREATE CONSTRAINT TRIGGER fail AFTER UPDATE ON budget_groups INITIALLY DEFERRED"
+        f"CREATE CONSTRAINT TRIGGER fail AFTER {change} ON {table} INITIALLY DEFERRED"
         " FOR EACH ROW EXECUTE FUNCTION fail()"
     )
     assert trap.returncode == 0
+
+
+def test_a_ticket_that_cannot_be_committed_counts_for_nothing(alone, argon, host):
+    alone.restart(max_newcomer_tickets=1)
+    alone.add_project(argon, budget="lab", clones=1)
+    fail_commits_after(alone, "INSERT", "open_tickets")
+    for _ in range(3):
+        assert wire.call(alone.port, host.key, "POST", "/v1/tickets", host.work_request())[0] == 503
+    assert [alone.group("lab")[key] for key in ("units", "running", "ready")] == [0, 0, 1]
+    alone.sql("DROP FUNCTION fail CASCADE")
+    assert host.ask(alone)
+    assert [alone.group("lab")[key] for key in ("units", "ready")] == [1, 0]
+
+
+def test_a_change_that_cannot_be_committed_is_undone(alone, argon, host):
+    alone.add_project(argon, budget="lab")
+    fail_commits_after(alone, "UPDATE", "budget_groups")
     assert alone.complaint("budget", "set", "lab", "--cap=0")
     wait_for(lambda: alone.group("lab")["cap"] == {}, "the cap to go")
     assert host.take(alone)
