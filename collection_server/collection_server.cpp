@@ -19,8 +19,9 @@ void lead_collection_server(const LeaderStart& start) {
   const Copier copier(parts, leader.files, planner, room);
   // Every work server, not only those that it now collects for: it may still hold their results.
   const auto is_origin = [](const ServerEntry& server) { return server.role == Role::work; };
-  const ThreadPerServer forwarders(leader.directory, is_origin,
-                                   std::bind_front(forward_results, parts));
+  const ThreadPerServer forwarders(
+      leader.directory, is_origin,
+      std::bind_front(forward_results, parts, std::ref(leader.results_queued)));
   const std::jthread planning(std::bind_front(&CopyPlanner::run, &planner));
   const ThreadPerServer copiers(leader.directory, is_origin,
                                 std::bind_front(&Copier::copy_results_of, &copier));

@@ -17,21 +17,25 @@ constexpr Duration kIdleCheck = 1s;
 
 class Forwarder {
  public:
-  Forwarder(const Custody::Parts& parts, std::string origin, std::stop_token stop)
-      : parts_(parts), origin_(std::move(origin)), stop_(std::move(stop)) {
+  Forwarder(const Custody::Parts& parts, os::Event& results_queued, std::string origin,
+            std::stop_token stop)
+      : parts_(parts),
+        results_queued_(results_queued),
+        origin_(std::move(origin)),
+        stop_(std::move(stop)) {
     while (std::ssize(links_) < ForwardPace::kWidestRound) {
       links_.push_back(parts.self.link_to(origin_, stop_));
     }
   }
 
   void forward_round() {
-    const auto journal_seen = parts_.journal.grew().mark();
+    const auto queue_seen = results_queued_.mark();
     const auto origin_seen = parts_.peers.came_back(origin_).mark();
     const auto parcels = parts_.database.query_blocking([&](Transaction& tx) {
       return result_queue::oldest(tx, origin_, parts_.peers.time_for(origin_), pace_.round_size());
     });
     if (parcels.empty()) {
-      parts_.journal.grew().wait(journal_seen, kIdleCheck, stop_);
+      results_queued_.wait(queue_seen, kIdleCheck, stop_);
       return;
     }
     const auto answers = deliver_all(parcels);
@@ -122,6 +126,7 @@ class Forwarder {
   }
 
   Custody::Parts parts_;
+  os::Event& results_queued_;
   std::string origin_;
   std::stop_token stop_;
   std::deque<ServerLink> links_;
@@ -131,9 +136,9 @@ class Forwarder {
 
 }  // namespace
 
-void forward_results(const Custody::Parts& parts, const std::stop_token& stop,
-                     const std::string& origin) {
-  Forwarder forwarder(parts, origin, stop);
+void forward_results(const Custody::Parts& parts, os::Event& results_queued,
+                     const std::stop_token& stop, const std::string& origin) {
+  Forwarder forwarder(parts, results_queued, origin, stop);
   while (!stop.stop_requested()) {
     try {
       forwarder.forward_round();

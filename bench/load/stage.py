@@ -75,13 +75,13 @@ def cpu_ms(process: int, with_children: bool) -> float:
     return own + sum(cpu_ms(child, True) for child in children)
 
 
-def costs(origin: Any, *collectors: Any) -> dict[str, float]:
+def costs(origin: Any, collector: Any = None) -> dict[str, float]:
     server, postgres = cpu_ms(origin.process.pid, False), cpu_ms(origin.postgres_id(), True)
     return {
         "server": server,
         "postgres": postgres,
         "check": cpu_ms(origin.process.pid, True) - server - postgres,
-        "collector": sum(cpu_ms(each.process.pid, True) for each in collectors),
+        "collector": cpu_ms(collector.process.pid, True) if collector else 0,
         "clients": 1000 * (os.times().children_user + os.times().children_system),
     }
 
@@ -124,11 +124,24 @@ def play(origin: Any, clients: int, cycles: int, *options: object) -> Figures:
     return figures
 
 
-def at_top_rate(clients: int, cycles: int, origin: Any, *collectors: Any) -> Figures:
-    before, began = costs(origin, *collectors), time.monotonic()
+def wait_for_copies(origin: Any) -> None:
+    """Until the origin knows of them all. Each look costs its PostgreSQL a little."""
+    query = "SELECT count(*) FROM single_copies"
+    wait_for(lambda: origin.sql(query).stdout.strip() == "0", "second copies", PATIENCE_S)
+
+
+def at_top_rate(clients: int, cycles: int, origin: Any, collector: Any = None) -> Figures:
+    """Until every result has its verdict and, if there is a collector, its second copy."""
+    if collector:
+        wait_for_copies(origin)
+        copies = LogCount(collector, "took a second copy")
+    before, began = costs(origin, collector), time.monotonic()
     played = play(origin, clients, cycles)
+    if collector:
+        copies.wait_for(cycles)
+        wait_for_copies(origin)
     rate = cycles / (time.monotonic() - began)
-    each = {part: (ms - before[part]) / cycles for part, ms in costs(origin, *collectors).items()}
+    each = {part: (ms - before[part]) / cycles for part, ms in costs(origin, collector).items()}
     return {
         "cycles_per_s": rate,
         "cpu_ms_per_cycle": each["server"] + each["postgres"],

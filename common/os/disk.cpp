@@ -66,10 +66,10 @@ void Disk::ensure_folder(const fs::path& path) {
   sync(parent_of(path));
 }
 
-void Disk::commit(const fs::path& from, const fs::path& to) {
-  sync(from);
-  rename(from, to);
-  sync(parent_of(to));
+void Disk::commit(const std::map<fs::path, fs::path>& final_names) {
+  for (const auto& [from, to] : final_names) sync(from);
+  for (const auto& [from, to] : final_names) rename(from, to);
+  for (const auto& [from, to] : final_names) sync(parent_of(to));
 }
 
 void Disk::replace(const fs::path& path, std::string_view bytes, Readers readers) {

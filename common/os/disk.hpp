@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <string_view>
 
@@ -40,7 +41,9 @@ class Disk {
 
   void ensure_folder(const fs::path& path);
   /// Gives a finished file its final name.
-  void commit(const fs::path& from, const fs::path& to);
+  void commit(const fs::path& from, const fs::path& to) { commit({{from, to}}); }
+  /// The same for several, which then share the writing of their folders and of any journal.
+  void commit(const std::map<fs::path, fs::path>& final_names);
   /// After a crash the file has either all of its old bytes or all of the new.
   void replace(const fs::path& path, std::string_view bytes, Readers readers = Readers::anyone);
 };

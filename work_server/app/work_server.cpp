@@ -53,7 +53,7 @@ void lead_work_server(const LeaderStart& start) {
                               settings.max_tickets_per_host));
   Validator validator(ResultJudge::Parts(self, clock, leader.peers, database, leader.journal, blobs,
                                          leader.healer, turns),
-                      workers);
+                      leader.results_queued, workers);
   const Checkers checkers(folder, validator);
   const AuditJudge audits(
       AuditJudge::Parts(self, clock, leader.peers, database, leader.journal, blobs));

@@ -82,7 +82,11 @@ void TicketEffects::take_receipt(Transaction& tx, const Ticket& ticket, const Re
   if (is_spent(history)) {
     trajectories::release(tx, ticket);
   } else if (is_first || receipt.server == ticket.origin) {
-    trajectories::extend_reservation(tx, ticket, clock_.now());
+    // A result that is here needs only the time for its check, and one on a collector may need all.
+    const Time now = clock_.now();
+    trajectories::extend_reservation(
+        tx, ticket, now,
+        receipt.server == ticket.origin ? now + (ticket.timeout / 2) : Time::max());
   }
   scheduler_.take_record(tx, history, clock_.now());
 }

@@ -13,8 +13,10 @@ constexpr std::size_t kMostUncommitted = 256;
 
 }  // namespace
 
-Validator::Validator(const ResultJudge::Parts& parts, net::Workers& workers)
+Validator::Validator(const ResultJudge::Parts& parts, os::Event& results_queued,
+                     net::Workers& workers)
     : parts_(parts),
+      results_queued_(results_queued),
       workers_(workers),
       judge_(parts),
       queue_(parts.clock, parts.database),
@@ -66,9 +68,9 @@ CheckReply Validator::answer(const CheckRequest& request) {
 }
 
 CheckReply Validator::exchange(const CheckRequest& request, const std::stop_token& stop) {
-  const auto seen = parts_.journal.grew().mark();
+  const auto seen = results_queued_.mark();
   CheckReply reply = answer(request);
-  if (request.is_spare && !reply.order) parts_.journal.grew().wait(seen, kWaitForResult, stop);
+  if (request.is_spare && !reply.order) results_queued_.wait(seen, kWaitForResult, stop);
   return reply;
 }
 
@@ -76,10 +78,9 @@ Task<Response> Validator::post_checks(Request& request) {
   if (request.caller() != parts_.self.key.public_key())
     throw HttpError(Status::forbidden, "only this server's own processes may check its results");
   const auto asked = decode<CheckRequest>(co_await request.read_body(kMaxMessageBytes));
-  const auto seen = parts_.journal.grew().mark();
+  const auto seen = results_queued_.mark();
   const CheckReply reply = co_await workers_.run([&] { return answer(asked); });
-  if (asked.is_spare && !reply.order)
-    co_await net::wait_for(parts_.journal.grew(), seen, kWaitForResult);
+  if (asked.is_spare && !reply.order) co_await net::wait_for(results_queued_, seen, kWaitForResult);
   co_return json_response(reply);
 }
 
@@ -94,7 +95,7 @@ void Validator::add_finding(Finding finding) {
 }
 
 void Validator::release(const Parcel& result) {
-  if (queue_.release(result.ticket->id)) parts_.journal.grew().raise();
+  if (queue_.release(result.ticket->id)) results_queued_.raise();
 }
 
 void Validator::keep_committing(const std::stop_token& stop) {

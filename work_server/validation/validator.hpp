@@ -11,7 +11,7 @@ namespace foldpost {
 /// If two check one result, the first to be committed counts. Any thread may call it.
 class Validator final : public CheckSource {
  public:
-  Validator(const ResultJudge::Parts& parts, net::Workers& workers);
+  Validator(const ResultJudge::Parts& parts, os::Event& results_queued, net::Workers& workers);
 
   CheckReply exchange(const CheckRequest& request, const std::stop_token& stop) override;
   fs::path lend(const FileRef& file, const fs::path& folder, const std::stop_token& stop) override;
@@ -37,6 +37,7 @@ class Validator final : public CheckSource {
   void commit(std::span<const Finding> findings) const;
 
   ResultJudge::Parts parts_;
+  os::Event& results_queued_;
   net::Workers& workers_;
   ResultJudge judge_;
   CheckQueue queue_;

@@ -59,6 +59,8 @@ class Leader : public ServerProcess {
  public:
   Database database{connection_string_};
   Journal journal;
+  /// Raised when a result may have become ready to check or to forward.
+  os::Event results_queued;
   Peers peers{self, clock};
   Drain drain{self, peers};
   StaffAuth staff{.own_key = self.key.public_key(), .directory = directory, .clock = clock};
@@ -74,6 +76,7 @@ class Leader : public ServerProcess {
                            .drain = drain,
                            .database = database,
                            .journal = journal,
+                           .results_queued = results_queued,
                            .blobs = blobs,
                            .segments = segments,
                            .own_tickets = own_tickets_}};

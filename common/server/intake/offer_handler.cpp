@@ -49,55 +49,55 @@ Task<OfferReply> OfferHandler::receive(Offer offer, std::optional<std::int64_t> 
   });
   if (!permit) co_return permit.error();
   if (!upload) co_return RetryAfter{.reason = "this result is being stored", .after = 1s};
-  if (offset == upload->offset()) {
+  std::optional<StoredFiles> stored;
+  const auto store_if_whole = [&] {
+    if (upload->offset() == size) stored = store(*parcel, *upload);
+  };
+  if (offset == upload->offset() && request.body_size > 0) {
     require_fit(request, size - upload->offset());
     co_await request.stream_body(workers, [&](std::string_view bytes) {
       upload->append(bytes);
       (*permit)->note_moved(std::ssize(bytes));
+      store_if_whole();
     });
+  } else if (upload->offset() == size) {
+    co_await workers.run(store_if_whole);
   }
-  if (upload->offset() < size) {
+  if (!stored) {
     if (!offset) examined_.remember(*parcel, sender, *directory, clock.steady());
     co_return SendFrom{.offset = upload->offset(), .until = end_of(*parcel)};
   }
-
-  // Files before rows: a crash in between leaves an orphan file, never a receipt without data.
-  const BlobStore::Mark mark = blobs.mark();
-  std::optional<Fault> fault;
-  bool has_files = true;
-  const auto setback = co_await workers.run([&]() -> std::optional<OfferReply> {
-    if (const auto damaged = upload->seal()) {
-      upload->discard();
-      return SendFrom{
-          .reason = fmt::format("the {} file does not match its hash in the manifest", *damaged),
-          .until = end_of(*parcel)};
-    }
-    fault = inspect(*parcel, *upload);
-    if (!fault && !store(*parcel, *upload)) return RetryAfter{.reason = kStoreIsDown};
-    has_files = upload->has_files();
-    return std::nullopt;
-  });
-  if (setback) co_return *setback;
+  if (stored->setback) co_return *stored->setback;
 
   // Sign the receipt or the refusal. After "retry" the bytes stay, to spare a second upload.
-  const OfferReply reply = co_await judge.conclude(*parcel, fault, mark);
-  if (has_files && !std::holds_alternative<RetryAfter>(reply))
+  const OfferReply reply = co_await judge.conclude(*parcel, stored->fault, stored->mark);
+  if (stored->has_left_files && !std::holds_alternative<RetryAfter>(reply))
     co_await workers.run([&] { upload->discard(); });
   co_return reply;
+}
+
+// Files before rows: a crash in between leaves an orphan file, never a receipt without data.
+OfferHandler::StoredFiles OfferHandler::store(const Parcel& parcel, Upload& upload) try {
+  if (const auto damaged = upload.seal()) {
+    upload.discard();
+    return {
+        .setback = SendFrom{
+            .reason = fmt::format("the {} file does not match its hash in the manifest", *damaged),
+            .until = end_of(parcel)}};
+  }
+  const BlobStore::Mark mark = parts_.blobs.mark();
+  const auto fault = inspect(parcel, upload);
+  if (!fault) upload.commit_to(parts_.blobs);
+  return {.fault = fault, .mark = mark, .has_left_files = upload.has_files()};
+} catch (const StoreUnavailable& failure) {
+  spdlog::error("ticket {}: {}", parcel.ticket->id, failure.what());
+  return {.setback = RetryAfter{.reason = kStoreIsDown}};
 }
 
 std::optional<Fault> OfferHandler::inspect(const Parcel& parcel, const Upload& upload) {
   if (!steps_count(parcel.ticket->unit, parcel.manifest->steps)) return std::nullopt;
   const std::scoped_lock turn(inspectors_.at(next_inspector_++ % inspectors_.size()));
   return inspect_state(parcel, upload.open(file_name::kState), parts_.scratch);
-}
-
-bool OfferHandler::store(const Parcel& parcel, Upload& upload) try {
-  upload.commit_to(parts_.blobs);
-  return true;
-} catch (const StoreUnavailable& failure) {
-  spdlog::error("ticket {}: {}", parcel.ticket->id, failure.what());
-  return false;
 }
 
 Task<Response> OfferHandler::post_offer(Request& request) {

@@ -28,6 +28,15 @@ class OfferHandler {
   void add_routes(Router& router);
 
  private:
+  /// What became of a whole upload.
+  struct StoredFiles {
+    /// If it cannot be judged yet.
+    std::optional<OfferReply> setback;
+    std::optional<Fault> fault;
+    BlobStore::Mark mark = 0;
+    bool has_left_files = false;
+  };
+
   Task<Response> post_offer(Request& request);
   Task<Response> put_result(Request& request);
   /// With an `offset`, the body of `request` is the result's files from there on.
@@ -35,7 +44,7 @@ class OfferHandler {
 
   // These two block.
   std::optional<Fault> inspect(const Parcel& parcel, const Upload& upload);
-  bool store(const Parcel& parcel, Upload& upload);
+  StoredFiles store(const Parcel& parcel, Upload& upload);
 
   Parts parts_;
   ExaminedOffers examined_;

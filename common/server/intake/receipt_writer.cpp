@@ -40,8 +40,8 @@ class RecordsInDatabase final : public ResultRecords {
   void hold(const Parcel& parcel, const Signed<Receipt>& receipt) override {
     if (parcel.is_state_only) result_queue::note_only_state_came(tx_, *parcel.manifest);
     result_queue::add(tx_, parcel, parcel.files(), receipt, now_);
-    tx_.after_commit([&journal = parts_.journal, parcel, receipt] {
-      journal.grew().raise();
+    tx_.after_commit([&queued = parts_.results_queued, parcel, receipt] {
+      queued.raise();
       spdlog::info("ticket {}: accepted {} from {}, for {}", receipt->ticket,
                    parcel.ticket->unit.describe(),
                    parcel.receipt ? (*parcel.receipt)->server

@@ -17,6 +17,7 @@ class ReceiptWriter final : public OfferJudge {
     const Drain& drain;
     Database& database;
     Journal& journal;
+    os::Event& results_queued;
     BlobStore& blobs;
     Segments& segments;
     /// Null on a collector.

@@ -91,6 +91,7 @@ std::vector<Parcel> oldest(Transaction& tx, const std::string& origin, Time now,
 std::vector<Unjudged> next_of_each_project(Transaction& tx, Time now, std::int64_t most,
                                            const std::vector<TicketId>& except) {
   // It steps from one project to the next in the index, however long each one's queue is.
+  // If PostgreSQL could see the limit, it would plan this afresh each time.
   return tx.rows_as<Unjudged>(R"sql(
       WITH RECURSIVE waiting (id) AS (
         SELECT ''::bytea
@@ -100,7 +101,7 @@ std::vector<Unjudged> next_of_each_project(Transaction& tx, Time now, std::int64
         SELECT ticket FROM results
         WHERE project = id AND settled_at IS NULL AND not_before NOT BETWEEN $1::bigint + 1 AND $2
         AND ticket NOT IN (SELECT decode(json_array_elements_text($4), 'hex'))
-        ORDER BY is_late, greatest(accepted_at, not_before) LIMIT $3) AS next)sql",
+        ORDER BY is_late, greatest(accepted_at, not_before) LIMIT (SELECT $3::bigint)) AS next)sql",
                               now, now + kLongestPutOff, most, except);
 }
 

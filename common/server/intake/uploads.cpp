@@ -96,8 +96,10 @@ os::ReadableFile Upload::open(std::string_view name) const {
 }
 
 void Upload::commit_to(BlobStore& blobs) {
+  std::map<fs::path, Hash> finished;
+  for (const FileRef& file : files_) finished[path_of(file)] = file.sha256;
   try {
-    for (const FileRef& file : files_) blobs.commit(path_of(file), file.sha256);
+    blobs.commit_all(finished);
   } catch (const StoreUnavailable&) {
     throw;
   } catch (const std::exception&) {

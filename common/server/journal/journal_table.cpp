@@ -89,8 +89,9 @@ std::vector<Ticket> tickets_between(Transaction& tx, const TicketId& first, cons
 }
 
 std::vector<Envelope> about(Transaction& tx, const TicketId& id) {
+  // If PostgreSQL could see the ticket, it would often plan this afresh each time.
   return tx.rows_as<Envelope>(
-      "SELECT type, payload, signer, signature FROM journal WHERE ticket = $1", id);
+      "SELECT type, payload, signer, signature FROM journal WHERE ticket = (SELECT $1::bytea)", id);
 }
 
 Segment about_each(Transaction& tx, const std::vector<TicketId>& ids) {

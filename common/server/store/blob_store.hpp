@@ -26,6 +26,9 @@ class BlobStore {
   /// Stores the file at `finished`, whose hash the caller has checked, and may take it over.
   /// Durable on return.
   virtual void commit(const fs::path& finished, const Hash& hash) = 0;
+  virtual void commit_all(const std::map<fs::path, Hash>& finished) {
+    for (const auto& [path, hash] : finished) commit(path, hash);
+  }
   /// Only for files that have no owner, and can get none: see file_owners.hpp.
   void remove(const std::vector<Hash>& hashes);
 

@@ -16,6 +16,12 @@ void FolderStore::commit(const fs::path& finished, const Hash& hash) {
   disk_.commit(finished, path_of(hash));
 }
 
+void FolderStore::commit_all(const std::map<fs::path, Hash>& finished) {
+  std::map<fs::path, fs::path> final_names;
+  for (const auto& [path, hash] : finished) final_names[path] = path_of(hash);
+  disk_.commit(final_names);
+}
+
 void FolderStore::erase(const std::vector<Hash>& hashes) {
   for (const Hash& hash : hashes) disk_.remove(path_of(hash));
 }

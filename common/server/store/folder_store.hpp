@@ -13,6 +13,7 @@ class FolderStore final : public BlobStore {
       : disk_(os::real_disk()), folder_(fs::absolute(folder)) {}
 
   void commit(const fs::path& finished, const Hash& hash) override;
+  void commit_all(const std::map<fs::path, Hash>& finished) override;
   [[nodiscard]] std::vector<Hash> list(int part) const override;
   [[nodiscard]] std::optional<std::int64_t> size_of(const Hash& hash) const override;
   [[nodiscard]] std::optional<os::ReadableFile> find(const Hash& hash) const override;
