@@ -30,6 +30,7 @@ dependencies:
   - inja
   - icu
   - aws-sdk-cpp
+  - gperftools # for tcmalloc
   # Science. Only the GPU check uses this CUDA: packaging/cuda has the one that volunteers get.
   - openmm=8.6.1
   - cuda-version=13.0

@@ -7,6 +7,7 @@
 #include "common/crypto/hash.hpp"
 #include "common/crypto/keys.hpp"
 #include "common/records/donor_name.hpp"
+#include "common/records/signature_cache.hpp"
 
 namespace foldpost {
 
@@ -57,8 +58,8 @@ class Signed {
     return Signed(std::move(record), std::move(envelope));
   }
   /// Throws BadInput.
-  static Signed verify(Envelope envelope) {
-    if (!envelope.signature_holds()) {
+  static Signed verify(Envelope envelope, const SignatureCache& known = {}) {
+    if (!known.has(envelope) && !envelope.signature_holds()) {
       throw BadInput("the {} does not match its signature: it was altered or forged", T::kRecord);
     }
     return recall(std::move(envelope));

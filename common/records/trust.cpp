@@ -25,8 +25,9 @@ Signed<T> verify_about(const Envelope& envelope, const Ticket& ticket) {
 
 }  // namespace
 
-Signed<Ticket> trusted_ticket(const Envelope& record, const Directory& directory) {
-  auto ticket = Signed<Ticket>::verify(record);
+Signed<Ticket> trusted_ticket(const Envelope& record, const Directory& directory,
+                              const SignatureCache& known) {
+  auto ticket = Signed<Ticket>::verify(record, known);
   require_signer(ticket, ticket->origin, directory);
   if (ticket->unit.frame_steps < 1 || ticket->unit.steps < 1 ||
       ticket->unit.steps > ticket->credit.full_steps) {

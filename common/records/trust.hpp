@@ -8,7 +8,8 @@
 
 namespace foldpost {
 
-Signed<Ticket> trusted_ticket(const Envelope& record, const Directory& directory);
+Signed<Ticket> trusted_ticket(const Envelope& record, const Directory& directory,
+                              const SignatureCache& known = {});
 Signed<Manifest> trusted_manifest(const Envelope& record, const Ticket& ticket);
 Signed<Receipt> trusted_receipt(const Envelope& record, const Ticket& ticket,
                                 const Directory& directory);

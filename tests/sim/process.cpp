@@ -71,6 +71,7 @@ Process::Process(const Parts& parts)
       offers_({.self = self,
                .clock = *this,
                .admission = admission,
+               .signatures = signatures_,
                .blobs = parts.blobs,
                .uploads = uploads_,
                .disk_workers = parts.workers,

@@ -53,6 +53,7 @@ class Process final : private os::Clock {
 
   Machine& machine_;
   AdmissionLimits limits_;
+  SignatureCache signatures_;
   Uploads uploads_;
   OfferHandler offers_;
   std::multiset<Instant> admitted_;

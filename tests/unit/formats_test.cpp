@@ -90,6 +90,21 @@ TEST_CASE("a change to any part of an envelope breaks it") {
   CHECK(changed.hash() != good.hash());
 }
 
+TEST_CASE("a signature that is known to hold vouches for no other record or signature") {
+  const Envelope good = samples::parcel().ticket.envelope();
+  SignatureCache known;
+  CHECK_FALSE(known.has(good));
+  known.add(good);
+  CHECK(known.has(good));
+  CHECK(Signed<Ticket>::verify(good, known).hash() == good.hash());
+  std::array changed{good, good, good};
+  changed[0].payload += ' ';
+  changed[1].signer = samples::key_of("east").public_key();
+  changed[2].signature = samples::key_of("east").sign(good.payload);
+  for (const Envelope& each : changed)
+    CHECK_REJECTED(Signed<Ticket>::verify(each, known), "altered or forged");
+}
+
 TEST_CASE("base64 keeps trailing zero bytes and rejects other text") {
   for (std::size_t size = 0; size < 7; ++size) {
     CHECK(from_base64(to_base64(std::string(size, '\0'))) == std::string(size, '\0'));

@@ -48,9 +48,9 @@ void lead_work_server(const LeaderStart& start) {
                       UnusedResults(self.name, clock, database, blobs, settings.retention)));
   const IssueGate gate(self, leader.drain, leader.peers, admission);
   ReplayTurns turns;  // NOLINT(misc-const-correctness): its users change it
-  Issuer issuer(Issuer::Parts(self, clock, admission, leader.peers, gate, database, leader.journal,
-                              leader.barrier, scheduler, newcomers, quotas, turns, role.metrics,
-                              settings.max_tickets_per_host));
+  Issuer issuer(Issuer::Parts(self, clock, admission, leader.signatures, leader.peers, gate,
+                              database, leader.journal, leader.barrier, scheduler, newcomers,
+                              quotas, turns, role.metrics, settings.max_tickets_per_host));
   Validator validator(ResultJudge::Parts(self, clock, leader.peers, database, leader.journal, blobs,
                                          leader.healer, turns),
                       leader.results_queued, workers);

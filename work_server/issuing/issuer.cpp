@@ -36,8 +36,9 @@ void check_traits(const DeviceTraits& traits) {
 }
 
 /// Throws BadInput for a request that no ticket may carry.
-HostRequest check_request(const PublicKey& host, const std::string& address, WorkRequest request) {
-  const auto grant = Signed<HostGrant>::verify(request.grant);
+HostRequest check_request(const PublicKey& host, const std::string& address, WorkRequest request,
+                          const SignatureCache& signatures) {
+  const auto grant = Signed<HostGrant>::verify(request.grant, signatures);
   if (grant->host != host) throw BadInput("the donor's grant is for another host");
   check_label("the name", request.name);
   check_label("the device", request.device);
@@ -107,7 +108,8 @@ void Issuer::add_routes(Router& router) {
 Task<Response> Issuer::post_ticket(Request& request) {
   parts_.admission.pace(request);
   const auto asked = co_await parts_.admission.read<WorkRequest>(request);
-  const HostRequest checked = check_request(request.caller(), request.address, asked.message);
+  const HostRequest checked =
+      check_request(request.caller(), request.address, asked.message, parts_.signatures);
   co_await wait_for_peers();
   std::int64_t position = 0;
   const WorkReply reply = co_await parts_.database.transact([&](Transaction& tx) {
@@ -115,7 +117,9 @@ Task<Response> Issuer::post_ticket(Request& request) {
     if (decided.ticket) position = parts_.journal.end(tx);
     return decided;
   });
-  if (reply.ticket) co_await parts_.barrier.wait_for_collector(position);
+  if (!reply.ticket) co_return json_response(reply);
+  parts_.signatures.add(checked.details.grant);
+  co_await parts_.barrier.wait_for_collector(position);
   co_return json_response(reply);
 }
 
@@ -292,6 +296,7 @@ std::optional<WorkReply> Issuer::issue_unit(Transaction& tx, const ChosenUnit& c
     tx.after_failure([&newcomers = parts_.newcomers, id = ticket->id] { newcomers.remove(id); });
   }
   parts_.scheduler.issue(tx, ticket);
+  parts_.signatures.add(ticket.envelope());
   tx.after_commit([ticket] {
     spdlog::info("ticket {}: issued {} to the donor {:.8}", ticket->id, ticket->unit.describe(),
                  ticket->donor.hex());

@@ -25,6 +25,7 @@ class Issuer {
     const Identity& self;
     const os::Clock& clock;
     Admission& admission;
+    SignatureCache& signatures;
     Peers& peers;
     const IssueGate& gate;
     Database& database;

@@ -5,7 +5,6 @@
 #include "common/records/points.hpp"
 #include "common/server/intake/record_signer.hpp"
 #include "common/server/intake/result_queue.hpp"
-#include "common/server/journal/returned_tickets.hpp"
 #include "common/server/store/file_owners.hpp"
 #include "work_server/issuing/blame.hpp"
 #include "work_server/issuing/sampling.hpp"
@@ -198,10 +197,9 @@ FirstLook ResultJudge::look_for_audit(Transaction& tx, const Parcel& result, con
 }
 
 bool ResultJudge::settle(Transaction& tx, const Parcel& result) const {
-  const TicketId& id = result.ticket->id;
-  if (!returned_tickets::hold_trajectory(tx, result.ticket->unit))
-    return result_queue::settle(tx, id, parts_.peers.time_for(parts_.self.name));
-  result_queue::put_off(tx, id, next_try(result, parts_.clock.now()));
+  const Time now = parts_.peers.time_for(parts_.self.name);
+  if (result_queue::settle_unless_recovering(tx, *result.ticket, now)) return true;
+  result_queue::put_off(tx, result.ticket->id, next_try(result, parts_.clock.now()));
   return false;
 }
 

@@ -90,6 +90,7 @@ OfferHandler::Parts ServerProcess::offer_handler_parts(OfferJudge& judge) {
   return {.self = self,
           .clock = clock,
           .admission = admission,
+          .signatures = signatures,
           .blobs = blobs,
           .uploads = uploads,
           .disk_workers = disk_workers,

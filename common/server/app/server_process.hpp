@@ -33,6 +33,7 @@ struct ServerProcess {
   DirectoryFile directory;
   Identity self;
   Admission admission;
+  SignatureCache signatures;
   std::unique_ptr<BlobStore> store;
   BlobStore& blobs;
   Uploads uploads;

@@ -21,7 +21,8 @@ std::optional<std::int64_t> end_of(const Parcel& parcel) {
 
 Task<OfferReply> OfferHandler::receive(Offer offer, std::optional<std::int64_t> offset,
                                        Request& request) {
-  const auto& [self, clock, admission, blobs, uploads, workers, scratch, judge] = parts_;
+  const auto& [self, clock, admission, signatures, blobs, uploads, workers, scratch, judge] =
+      parts_;
   const PublicKey sender = request.caller();
   const auto directory = self.directory.current();
   if (self.is_retired()) co_return RetryAfter{.reason = "this server's key is retired"};
@@ -29,7 +30,7 @@ Task<OfferReply> OfferHandler::receive(Offer offer, std::optional<std::int64_t> 
   // Check the signatures, and ask whether the files are wanted.
   auto examined = offset ? examined_.take(offer, sender, *directory, clock.steady()) : std::nullopt;
   auto parcel = examined ? std::expected<Parcel, Fault>(*examined)
-                         : authenticate(offer, sender, self.name, *directory);
+                         : authenticate(offer, sender, self.name, *directory, signatures);
   if (!parcel) co_return RecordSigner::of(self, clock.now()).turn_away(offer, parcel.error());
   request.about = fmt::format("ticket {}: ", parcel->ticket->id);
   if (!examined) {

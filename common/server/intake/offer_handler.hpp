@@ -16,6 +16,7 @@ class OfferHandler {
     const Identity& self;
     const os::Clock& clock;
     Admission& admission;
+    const SignatureCache& signatures;
     BlobStore& blobs;
     Uploads& uploads;
     net::Workers& disk_workers;

@@ -67,10 +67,11 @@ Ruling repeat_outcome(const Parcel& parcel, const TicketHistory& history, const 
 }  // namespace
 
 std::expected<Parcel, Fault> authenticate(const Offer& offer, const PublicKey& sender,
-                                          const std::string& server, const Directory& directory) {
+                                          const std::string& server, const Directory& directory,
+                                          const SignatureCache& known) {
   FaultCode blame = FaultCode::bad_ticket;
   try {
-    auto ticket = trusted_ticket(offer.ticket, directory);
+    auto ticket = trusted_ticket(offer.ticket, directory, known);
     blame = FaultCode::cannot_judge;
     if (ticket->origin != server && !directory.find(ticket->origin)->is_collected_by(server)) {
       throw BadInput("{} does not collect for {}", server, ticket->origin);

@@ -36,7 +36,8 @@ struct Fault {
 /// Checks every signature, that `server` takes this origin's results, and that `sender` is the
 /// ticket's host or, for a forward, the server that signed the receipt.
 std::expected<Parcel, Fault> authenticate(const Offer& offer, const PublicKey& sender,
-                                          const std::string& server, const Directory& directory);
+                                          const std::string& server, const Directory& directory,
+                                          const SignatureCache& known = {});
 
 struct TakeFiles {};
 using Ruling = std::variant<TakeFiles, Fault, Signed<Receipt>, Signed<Refusal>>;

@@ -148,6 +148,14 @@ bool settle(Transaction& tx, const TicketId& ticket, Time now) {
              ticket, now) == 1;
 }
 
+bool settle_unless_recovering(Transaction& tx, const Ticket& ticket, Time now) {
+  return tx.change(R"sql(
+      UPDATE results SET settled_at = $2 WHERE ticket = $1 AND num_nulls(settled_at) = 1
+      AND NOT EXISTS (SELECT FROM returned_tickets WHERE (project, run, clone) = ($3, $4, $5))
+      AND NOT EXISTS (SELECT FROM seals WHERE is_awaited AND NOT is_pruned))sql",
+                   ticket.id, now, ticket.unit.project, ticket.unit.run, ticket.unit.clone) == 1;
+}
+
 void drop(Transaction& tx, const Parcel& result) {
   shrink(tx, result.ticket->id, std::nullopt);
   tx.execute("DELETE FROM results WHERE ticket = $1", result.ticket->id);

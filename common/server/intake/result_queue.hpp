@@ -39,6 +39,8 @@ void put_off(Transaction& tx, const TicketId& ticket, Time until);
 void note_check_failure(Transaction& tx, const TicketId& ticket, const std::string& reason);
 /// False if it was settled already.
 bool settle(Transaction& tx, const TicketId& ticket, Time now);
+/// Also false while recovery has yet to deal with any returned ticket of its trajectory.
+bool settle_unless_recovering(Transaction& tx, const Ticket& ticket, Time now);
 /// For a result that has become of no use, so that clean-up looks at it again.
 void settle_again(Transaction& tx, const TicketId& ticket, Time now);
 /// Forgets a result whose files are gone.

@@ -39,13 +39,6 @@ bool has(Transaction& tx, const TicketId& ticket) {
   return tx.value<bool>("SELECT EXISTS (SELECT FROM returned_tickets WHERE ticket = $1)", ticket);
 }
 
-bool hold_trajectory(Transaction& tx, const Unit& unit) {
-  return tx.value<bool>(
-      "SELECT EXISTS (SELECT FROM returned_tickets WHERE (project, run, clone) = ($1, $2, $3))"
-      " OR EXISTS (SELECT FROM seals WHERE is_awaited AND NOT is_pruned)",
-      unit.project, unit.run, unit.clone);
-}
-
 bool any_untried(Transaction& tx) {
   return tx.value<bool>(
       "SELECT EXISTS (SELECT FROM returned_tickets WHERE not_before = 0)"

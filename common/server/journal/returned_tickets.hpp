@@ -25,8 +25,6 @@ void note_failed_search(Transaction& tx, const TicketId& ticket, Time now);
 void remove(Transaction& tx, const TicketId& ticket);
 
 bool has(Transaction& tx, const TicketId& ticket);
-/// Whether any belongs to the trajectory of `unit`.
-bool hold_trajectory(Transaction& tx, const Unit& unit);
 /// Whether recovery has yet to look at any.
 bool any_untried(Transaction& tx);
 bool any_since(Transaction& tx, Time moment);
