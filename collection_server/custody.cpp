@@ -121,7 +121,7 @@ void Custody::recover(const TicketId& id) {
     const auto* standing = history.standing_receipt(name, own->record.manifest);
     if (standing == nullptr) return;
     if (files.are_stored()) {
-      result_queue::add_again(tx, Signed<Receipt>::verify(standing->envelope));
+      result_queue::add_again(tx, ticket, Signed<Receipt>::verify(standing->envelope));
     } else {
       const auto signer = RecordSigner::of(parts_.self, parts_.peers.time_for(ticket.origin));
       parts_.journal.append(tx, signer.admit_loss(standing->record).envelope());

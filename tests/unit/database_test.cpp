@@ -1,8 +1,11 @@
 #include <doctest/doctest.h>
 
+#include <latch>
+
 #include "common/server/database/database.hpp"
 #include "common/server/database/migrate.hpp"
 #include "common/server/database/private_postgres.hpp"
+#include "common/server/database/writer.hpp"
 #include "work_server/scheduling/groups.hpp"
 #include "work_server/scheduling/shared_scheduler.hpp"
 
@@ -72,6 +75,29 @@ void check_nested_savepoints(Database& database) {
   }));
 }
 
+void check_shared_savepoint(const std::string& connection, Database& database) {
+  std::vector<std::int64_t> told;
+  std::vector<std::int64_t> failed;
+  std::latch all_wait(1);
+  Writer writer(connection);
+  writer.add([&](Transaction& /*tx*/) { all_wait.wait(); }, [](const std::exception_ptr&) {});
+  for (const std::int64_t number : {101, 102, 1, 103}) {
+    writer.add([&told, number](Transaction& tx) { add_row(tx, number, told); },
+               [&failed, number](const std::exception_ptr& failure) {
+                 if (failure) failed.push_back(number);
+               },
+               Writer::Place::repeatable);
+  }
+  all_wait.count_down();
+  writer.catch_up();
+
+  CHECK(failed == std::vector<std::int64_t>{1});
+  CHECK(told == std::vector<std::int64_t>{101, 102, 103});
+  CHECK(told == database.read_blocking([](Transaction& tx) {
+    return tx.column<std::int64_t>("SELECT number FROM numbers WHERE number > 100 ORDER BY number");
+  }));
+}
+
 void check_scheduler(Database& database) {
   database.transact_blocking([](Transaction& tx) { prepare_database(tx, "origin", {}); });
   SharedScheduler scheduler(24h, 5min, {});
@@ -102,6 +128,7 @@ TEST_CASE("failed work is undone alone, and nothing in memory follows it") {
   Database database(postgres.connection_string());
   check_savepoints(database);
   check_nested_savepoints(database);
+  check_shared_savepoint(postgres.connection_string(), database);
   check_scheduler(database);
 }
 

@@ -112,11 +112,13 @@ Task<Response> Issuer::post_ticket(Request& request) {
       check_request(request.caller(), request.address, asked.message, parts_.signatures);
   co_await wait_for_peers();
   std::int64_t position = 0;
-  const WorkReply reply = co_await parts_.database.transact([&](Transaction& tx) {
-    WorkReply decided = issue(tx, checked);
-    if (decided.ticket) position = parts_.journal.end(tx);
-    return decided;
-  });
+  const WorkReply reply = co_await parts_.database.transact(
+      [&](Transaction& tx) {
+        WorkReply decided = issue(tx, checked);
+        if (decided.ticket) position = parts_.journal.end(tx);
+        return decided;
+      },
+      Database::Runs::perhaps_twice);
   if (!reply.ticket) co_return json_response(reply);
   parts_.signatures.add(checked.details.grant);
   co_await parts_.barrier.wait_for_collector(position);

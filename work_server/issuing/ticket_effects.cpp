@@ -77,16 +77,15 @@ void TicketEffects::take_receipt(Transaction& tx, const Ticket& ticket, const Re
   single_copies::follow(tx, ticket, history);
   if (receipt.is_copy.value_or(false)) return;
   const bool is_first = history.receipts.size() == 1;
-  if (is_first) open_tickets::remove(tx, ticket.id);
+  const auto timeout_at = is_first ? open_tickets::remove(tx, ticket.id) : std::nullopt;
+  const bool is_here = receipt.server == ticket.origin;
+  // A result that is here needs only the time for its check.
+  const bool has_time = is_here && timeout_at > clock_.now() + (ticket.timeout / 2);
   tx.after_commit([this, id = ticket.id] { newcomers_.remove(id); });
   if (is_spent(history)) {
     trajectories::release(tx, ticket);
-  } else if (is_first || receipt.server == ticket.origin) {
-    // A result that is here needs only the time for its check, and one on a collector may need all.
-    const Time now = clock_.now();
-    trajectories::extend_reservation(
-        tx, ticket, now,
-        receipt.server == ticket.origin ? now + (ticket.timeout / 2) : Time::max());
+  } else if ((is_first || is_here) && !has_time) {
+    trajectories::extend_reservation(tx, ticket, clock_.now());
   }
   scheduler_.take_record(tx, history, clock_.now());
 }

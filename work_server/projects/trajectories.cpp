@@ -60,17 +60,16 @@ void reserve(Transaction& tx, const Ticket& ticket, Time until) {
       unit.project, unit.run, unit.clone, unit.gen, start_of(ticket), ticket.id, until);
 }
 
-void extend_reservation(Transaction& tx, const Ticket& ticket, Time now, Time long_enough) {
+void extend_reservation(Transaction& tx, const Ticket& ticket, Time now) {
   const Unit& unit = ticket.unit;
   if (unit.replay) return;
   tx.execute(R"sql(
       UPDATE trajectories SET ticket = $4,
         reissue_at = CASE WHEN ticket = $4 THEN greatest(reissue_at, $5) ELSE $5 END + $6
       WHERE (project, run, clone) = ($1, $2, $3)
-      AND CASE WHEN ticket = $4 THEN reissue_at <= $9
-        ELSE (gen, head) = ($7, $8) AND (ticket IS NULL OR reissue_at < $5) END)sql",
+      AND (ticket = $4 OR ((gen, head) = ($7, $8) AND (ticket IS NULL OR reissue_at < $5))))sql",
              unit.project, unit.run, unit.clone, ticket.id, now, ticket.timeout, unit.gen,
-             start_of(ticket), long_enough);
+             start_of(ticket));
 }
 
 bool release(Transaction& tx, const Ticket& ticket) {

@@ -46,9 +46,8 @@ bool claim(Transaction& tx, const Ticket& ticket);
 /// Keeps the trajectory for `ticket` until `until`, if its head is still the ticket's start and no
 /// ticket has it for longer.
 void reserve(Transaction& tx, const Ticket& ticket, Time until);
-/// For one timeout more, counted from now if the reservation has already run out. One of this
-/// ticket's that lasts beyond `long_enough` is left as it is.
-void extend_reservation(Transaction& tx, const Ticket& ticket, Time now, Time long_enough);
+/// For one timeout more, counted from now if the reservation has already run out.
+void extend_reservation(Transaction& tx, const Ticket& ticket, Time now);
 /// False if the ticket did not have it.
 bool release(Transaction& tx, const Ticket& ticket);
 /// Frees those whose time is up, unless their result is here and waits for its first check. Gives

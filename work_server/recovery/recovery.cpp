@@ -98,7 +98,7 @@ void Recovery::conclude(Transaction& tx, const Ticket& ticket, const TicketState
     if (was_of_use && !history.lost_by(self.name))
       journal.append(tx, signer.admit_loss(own->record).envelope());
   } else if (!result_queue::held_manifest(tx, ticket.id)) {
-    result_queue::add_again(tx, Signed<Receipt>::recall(own->envelope));
+    result_queue::add_again(tx, ticket, Signed<Receipt>::recall(own->envelope));
   }
   if (const auto* verdict = history.verdict()) {
     replay_verdict(tx, ticket, found, verdict->record);

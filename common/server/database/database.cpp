@@ -61,9 +61,10 @@ Database::Database(const std::string& connection_string)
 
 Database::~Database() = default;
 
-Task<> Database::write(Transaction::Work work) {
-  return net::until_resumed([this, work = std::move(work)](net::Resume resume) {
-    writer_->add(work, std::move(resume));
+Task<> Database::write(Transaction::Work work, Runs runs) {
+  return net::until_resumed([this, work = std::move(work), runs](net::Resume resume) {
+    writer_->add(work, std::move(resume),
+                 runs == Runs::once ? Writer::Place::any : Writer::Place::repeatable);
   });
 }
 

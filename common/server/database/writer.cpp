@@ -1,12 +1,14 @@
 #include "common/server/database/writer.hpp"
 
 #include <future>
+#include <ranges>
 
 namespace foldpost {
 namespace {
 
-/// Each has a savepoint, and PostgreSQL's readers slow down past 64 of them.
-constexpr int kMostInGroup = 48;
+/// PostgreSQL's readers slow down past 64 of them.
+constexpr int kMostSavepoints = 48;
+constexpr std::size_t kMostInSavepoint = 8;
 /// How long the first of a group may be kept from its commit by the others.
 constexpr Duration kLongestGroup = 10ms;
 
@@ -56,25 +58,40 @@ void Writer::run() {
   }
 }
 
-std::optional<Writer::Job> Writer::take() {
+std::vector<Writer::Job> Writer::take() {
   const std::scoped_lock lock(mutex_);
-  if (queue_.empty() || queue_.front().place == Place::first) return std::nullopt;
-  Job job = std::move(queue_.front());
-  queue_.pop_front();
-  return job;
+  std::vector<Job> jobs;
+  while (!queue_.empty() && queue_.front().place != Place::first &&
+         jobs.size() < kMostInSavepoint) {
+    if (!jobs.empty() &&
+        (jobs.back().place != Place::repeatable || queue_.front().place != Place::repeatable))
+      break;
+    jobs.push_back(std::move(queue_.front()));
+    queue_.pop_front();
+  }
+  return jobs;
+}
+
+void Writer::run_in_savepoint(Transaction& tx, std::span<Job> jobs, std::vector<Job>& group) try {
+  tx.in_savepoint([&](Transaction& part) {
+    for (const Job& job : jobs) job.work(part);
+  });
+  group.append_range(jobs | std::views::as_rvalue);
+} catch (const std::exception&) {
+  if (jobs.size() == 1) {
+    jobs.front().resume(std::current_exception());
+    return;
+  }
+  for (Job& job : jobs) run_in_savepoint(tx, {&job, 1}, group);
 }
 
 void Writer::add_waiting_jobs(Transaction& tx, std::vector<Job>& group,
                               Stopwatch::time_point until) {
-  for (int count = 1; count < kMostInGroup && Stopwatch::now() < until; ++count) {
-    auto next = tx.commits_next() ? std::nullopt : take();
-    if (!next) return;
-    try {
-      tx.in_savepoint(next->work);
-      group.push_back(*std::move(next));
-    } catch (const std::exception&) {
-      next->resume(std::current_exception());
-    }
+  for (int count = 1; count < kMostSavepoints && Stopwatch::now() < until && !tx.commits_next();
+       ++count) {
+    auto jobs = take();
+    if (jobs.empty()) return;
+    run_in_savepoint(tx, jobs, group);
   }
 }
 
@@ -97,7 +114,11 @@ void Writer::write_group(Job first) {
     failure = std::current_exception();
   }
   // Each would otherwise wait out the same time limit in turn.
-  while (auto next = has_begun ? std::nullopt : take()) group.push_back(*std::move(next));
+  while (!has_begun) {
+    auto jobs = take();
+    if (jobs.empty()) break;
+    group.append_range(jobs | std::views::as_rvalue);
+  }
   for (Job& job : group) job.resume(failure);
 }
 

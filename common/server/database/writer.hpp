@@ -3,6 +3,7 @@
 #include <condition_variable>
 #include <deque>
 #include <mutex>
+#include <span>
 #include <thread>
 
 #include "common/net/async.hpp"
@@ -21,8 +22,9 @@ class Writer {
   /// Finishes what was given.
   ~Writer();
 
-  /// Where in a group it may stand.
-  enum class Place : std::uint8_t { any, first };
+  /// Where in a group it may stand. Those that are `repeatable` share a savepoint with their
+  /// like, and get one each only if that fails.
+  enum class Place : std::uint8_t { any, first, repeatable };
   /// `resume` is called once the work is durable, or has failed.
   void add(Work work, net::Resume resume, Place place = Place::any);
   /// Runs `check` at the start of every commit's work, which fails if it does.
@@ -42,7 +44,10 @@ class Writer {
   };
 
   void run();
-  std::optional<Job> take();
+  /// The next jobs that can share a savepoint. None if the next must begin a group.
+  std::vector<Job> take();
+  /// Moves those that succeed into `group`, and resumes the others.
+  static void run_in_savepoint(Transaction& tx, std::span<Job> jobs, std::vector<Job>& group);
   void add_waiting_jobs(Transaction& tx, std::vector<Job>& group, Stopwatch::time_point until);
   void write_group(Job first);
 

@@ -39,7 +39,8 @@ class RecordsInDatabase final : public ResultRecords {
   void note_repeated_answer() override { make_commit_reach_standby(tx_); }
   void hold(const Parcel& parcel, const Signed<Receipt>& receipt) override {
     if (parcel.is_state_only) result_queue::note_only_state_came(tx_, *parcel.manifest);
-    result_queue::add(tx_, parcel, parcel.files(), receipt, now_);
+    result_queue::add(tx_, *parcel.ticket, parcel.files(), receipt, parcel.receipt.has_value(),
+                      now_);
     tx_.after_commit([&queued = parts_.results_queued, parcel, receipt] {
       queued.raise();
       spdlog::info("ticket {}: accepted {} from {}, for {}", receipt->ticket,
@@ -127,15 +128,17 @@ Task<std::optional<OfferReply>> ReceiptWriter::consider(Parcel parcel) {
 Task<OfferReply> ReceiptWriter::conclude(Parcel parcel, std::optional<Fault> fault,
                                          BlobStore::Mark mark) {
   const auto signer = RecordSigner::of(parts_.self, parts_.peers.time_for(parcel.ticket->origin));
-  co_return co_await parts_.database.transact([&](Transaction& tx) -> OfferReply {
-    if (!fault && parts_.blobs.may_have_removed(parcel.manifest->files, mark))
-      return RetryAfter{.reason = "clean-up took a file that this result shares", .after = 1s};
-    if (parts_.journal.is_sealed(tx, *parcel.ticket)) return retry_as_sealed();
-    RecordsInDatabase records(tx, parts_, signer.now);
-    if (!fault && records.history(parcel.ticket->id).receipt_by(signer.server) != nullptr)
-      missing_files::remove(tx, parcel.files());
-    return conclude_offer(records, signer, parcel, fault);
-  });
+  co_return co_await parts_.database.transact(
+      [&](Transaction& tx) -> OfferReply {
+        if (!fault && parts_.blobs.may_have_removed(parcel.manifest->files, mark))
+          return RetryAfter{.reason = "clean-up took a file that this result shares", .after = 1s};
+        if (parts_.journal.is_sealed(tx, *parcel.ticket)) return retry_as_sealed();
+        RecordsInDatabase records(tx, parts_, signer.now);
+        if (!fault && records.history(parcel.ticket->id).receipt_by(signer.server) != nullptr)
+          missing_files::remove(tx, parcel.files());
+        return conclude_offer(records, signer, parcel, fault);
+      },
+      Database::Runs::perhaps_twice);
 }
 
 }  // namespace foldpost

@@ -26,9 +26,8 @@ void shrink(Transaction& tx, const TicketId& ticket, std::optional<std::int64_t>
 
 }  // namespace
 
-void add(Transaction& tx, const Parcel& result, const std::vector<FileRef>& files,
-         const Signed<Receipt>& receipt, Time now) {
-  const Ticket& ticket = *result.ticket;
+void add(Transaction& tx, const Ticket& ticket, const std::vector<FileRef>& files,
+         const Signed<Receipt>& receipt, bool is_forwarded, Time now) {
   // A result whose retention has ended may come again.
   const auto added =
       tx.change(R"sql(
@@ -39,19 +38,16 @@ void add(Transaction& tx, const Parcel& result, const std::vector<FileRef>& file
       SET (manifest, receipt, accepted_at, forwarded, not_before, settled_at, removed_at, bytes)
         = ($3, $4, $5, $6, 0, NULL, NULL, $9)
       WHERE results.removed_at IS NOT NULL)sql",
-                ticket.id, ticket.origin, receipt->manifest, receipt.hash(), now,
-                result.receipt.has_value(), ticket.unit.project, receipt->is_copy.value_or(false),
-                total_size(files), ticket.unit.run, ticket.unit.clone, ticket.unit.gen);
+                ticket.id, ticket.origin, receipt->manifest, receipt.hash(), now, is_forwarded,
+                ticket.unit.project, receipt->is_copy.value_or(false), total_size(files),
+                ticket.unit.run, ticket.unit.clone, ticket.unit.gen);
   if (added == 0) throw Error("ticket {} has a result here already", ticket.id);
   file_owners::claim(tx, ticket.id, files);
   project_disk::add(tx, ticket.unit.project, total_size(files));
 }
 
-void add_again(Transaction& tx, const Signed<Receipt>& own) {
-  add(tx,
-      {.ticket = Signed<Ticket>::recall(journal_table::require_ticket(tx, own->ticket)),
-       .manifest = Signed<Manifest>::recall(journal_table::get(tx, own->manifest))},
-      files_to_hold(tx, own->manifest), own, own->accepted_at);
+void add_again(Transaction& tx, const Ticket& ticket, const Signed<Receipt>& own) {
+  add(tx, ticket, files_to_hold(tx, own->manifest), own, false, own->accepted_at);
 }
 
 std::optional<Hash> held_manifest(Transaction& tx, const TicketId& ticket) {

@@ -10,10 +10,10 @@
 namespace foldpost::result_queue {
 
 /// `receipt` is our own, and the caller has seen in this transaction that `files` are stored.
-void add(Transaction& tx, const Parcel& result, const std::vector<FileRef>& files,
-         const Signed<Receipt>& receipt, Time now);
+void add(Transaction& tx, const Ticket& ticket, const std::vector<FileRef>& files,
+         const Signed<Receipt>& receipt, bool is_forwarded, Time now);
 /// Adds the result that our receipt is for, without its archived files.
-void add_again(Transaction& tx, const Signed<Receipt>& own);
+void add_again(Transaction& tx, const Ticket& ticket, const Signed<Receipt>& own);
 std::optional<Hash> held_manifest(Transaction& tx, const TicketId& ticket);
 /// The names of those that it is held without, as they have been exported.
 std::vector<std::string> archived_files(Transaction& tx, const TicketId& ticket);
