@@ -54,7 +54,6 @@ Task<Response> ReleaseRoute::post_release(Request& request) const {
             !trajectories::release(tx, history.ticket->record))
           continue;
         ++units;
-        open_tickets::time_out(tx, id, member.now);
         scheduler.shortlists().forget(history.ticket->record.unit.project);
         tx.after_commit([this, id] { newcomers.note_released(id); });
       }

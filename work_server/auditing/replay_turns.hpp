@@ -12,10 +12,10 @@ namespace foldpost {
 /// of the results, however often it asks. Any thread may call it.
 class ReplayTurns {
  public:
-  void give(const Ticket& ticket) {
+  void give(const PublicKey& host, const std::string& device) {
     const std::scoped_lock lock(mutex_);
     if (turns_.size() >= kMost) turns_.clear();
-    turns_.emplace(ticket.host, ticket.device);
+    turns_.emplace(host, device);
   }
   bool take(const PublicKey& host, const std::string& device) {
     const std::scoped_lock lock(mutex_);

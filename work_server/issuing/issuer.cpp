@@ -191,6 +191,11 @@ std::optional<ChosenUnit> Issuer::find_replay(Transaction& tx, const HostRequest
                                               const std::set<ProjectId>& passed_over,
                                               Time now) const {
   const bool has_turn = parts_.turns.take(request.host, request.details.device);
+  if (has_turn) {
+    tx.after_failure([&turns = parts_.turns, host = request.host, device = request.details.device] {
+      turns.give(host, device);
+    });
+  }
   const auto& traits = request.details.traits;
   if (!requester.may_find_replay || !traits || !traits->replays.value_or(false) ||
       requester.is_newcomer() || requester.is_on_probation)

@@ -33,13 +33,8 @@ std::map<PublicKey, std::vector<TicketId>> of_keys(Transaction& tx, Holder holde
   return found;
 }
 
-std::optional<Time> remove(Transaction& tx, const TicketId& ticket) {
-  return tx.find<Time>("DELETE FROM open_tickets WHERE id = $1 RETURNING timeout_at", ticket);
-}
-
-void time_out(Transaction& tx, const TicketId& ticket, Time now) {
-  tx.execute("UPDATE open_tickets SET timeout_at = least(timeout_at, $2) WHERE id = $1", ticket,
-             now);
+void remove(Transaction& tx, const TicketId& ticket) {
+  tx.execute("DELETE FROM open_tickets WHERE id = $1", ticket);
 }
 
 void expire(Transaction& tx, Time now) {

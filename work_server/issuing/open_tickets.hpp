@@ -14,10 +14,7 @@ enum class Holder : std::uint8_t { host, donor };
 /// The unexpired ones, by each key that starts with `digits`.
 std::map<PublicKey, std::vector<TicketId>> of_keys(Transaction& tx, Holder holder,
                                                    const std::string& digits);
-/// Gives when it would have timed out, if it was open.
-std::optional<Time> remove(Transaction& tx, const TicketId& ticket);
-/// Its unit has been released before its timeout.
-void time_out(Transaction& tx, const TicketId& ticket, Time now);
+void remove(Transaction& tx, const TicketId& ticket);
 void expire(Transaction& tx, Time now);
 
 /// Those of them that have expired go on counting against their donors.

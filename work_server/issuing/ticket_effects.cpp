@@ -77,10 +77,10 @@ void TicketEffects::take_receipt(Transaction& tx, const Ticket& ticket, const Re
   single_copies::follow(tx, ticket, history);
   if (receipt.is_copy.value_or(false)) return;
   const bool is_first = history.receipts.size() == 1;
-  const auto timeout_at = is_first ? open_tickets::remove(tx, ticket.id) : std::nullopt;
+  if (is_first) open_tickets::remove(tx, ticket.id);
   const bool is_here = receipt.server == ticket.origin;
   // A result that is here needs only the time for its check.
-  const bool has_time = is_here && timeout_at > clock_.now() + (ticket.timeout / 2);
+  const bool has_time = is_here && clock_.now() < ticket.issued_at + (ticket.timeout / 2);
   tx.after_commit([this, id = ticket.id] { newcomers_.remove(id); });
   if (is_spent(history)) {
     trajectories::release(tx, ticket);
@@ -91,13 +91,13 @@ void TicketEffects::take_receipt(Transaction& tx, const Ticket& ticket, const Re
 }
 
 void TicketEffects::take_verdict(Transaction& tx, const Ticket& ticket, const Verdict& verdict,
-                                 const Manifest& manifest, const TicketHistory& history) {
+                                 const Manifest& manifest, const TicketHistory& history,
+                                 bool is_returned) {
   if (history.receipts.empty()) open_tickets::remove(tx, ticket.id);
-  // Using a result frees its trajectory. Recovery revises this verdict if it cannot use it again.
-  if (verdict.outcome != Outcome::used) {
-    if (is_spent(history)) trajectories::release(tx, ticket);
-    single_copies::follow(tx, ticket, history);
-  }
+  const bool is_used = verdict.outcome == Outcome::used;
+  // Using a result here and now has freed its trajectory already.
+  if (is_spent(history) && (!is_used || is_returned)) trajectories::release(tx, ticket);
+  if (!is_used) single_copies::follow(tx, ticket, history);
   verified_units::take_verdict(tx, ticket, verdict, history);
   if (ticket.unit.replay) {
     // Its failure may be the doing of the host that it audits.

@@ -20,7 +20,8 @@ class TicketEffects final : public OwnTickets {
   void take_receipt(Transaction& tx, const Ticket& ticket, const Receipt& receipt,
                     const TicketHistory& history) override;
   void take_verdict(Transaction& tx, const Ticket& ticket, const Verdict& verdict,
-                    const Manifest& manifest, const TicketHistory& history) override;
+                    const Manifest& manifest, const TicketHistory& history,
+                    bool is_returned) override;
   bool is_superseded(Transaction& tx, const Ticket& ticket) override;
 
  private:

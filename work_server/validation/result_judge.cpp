@@ -187,8 +187,9 @@ FirstLook ResultJudge::look_for_audit(Transaction& tx, const Parcel& result, con
   if (sampling::lot_of(ticket, sampling_secret_ + "turn") *
           static_cast<double>(ticket.credit.full_steps) <
       static_cast<double>(result.manifest->steps))
-    tx.after_commit(
-        [&turns = parts_.turns, signed_ticket = result.ticket] { turns.give(*signed_ticket); });
+    tx.after_commit([&turns = parts_.turns, signed_ticket = result.ticket] {
+      turns.give(signed_ticket->host, signed_ticket->device);
+    });
   const auto entry = foldpost::settle(parts_.journal.history(tx, ticket.id));
   return consider_audit(tx,
                         PassedResult(ticket, *result.manifest, chain, checked.spread,

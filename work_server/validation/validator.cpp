@@ -110,6 +110,7 @@ void Validator::keep_committing(const std::stop_token& stop) {
       return has_lapsed;
     });
     lock.unlock();
+    if (findings.size() >= kMostUncommitted) results_queued_.raise();
     for (const Parcel& result : done)
       spdlog::warn("ticket {}: its checker has gone silent", result.ticket->id);
     try {

@@ -35,7 +35,7 @@ bool Journal::append(Transaction& tx, const Envelope& record, Source source) {
   const auto entry_before = settle(known.history);
   known.add(entry.hash, record);
   update_ledger(tx, entry_before, known.history);
-  tell_origin(tx, record, known);
+  tell_origin(tx, record, known, source);
   return true;
 }
 
@@ -84,7 +84,8 @@ std::int64_t Journal::end(Transaction& tx) {
   return cache_for(tx).end.position;
 }
 
-void Journal::tell_origin(Transaction& tx, const Envelope& record, const Known& known) {
+void Journal::tell_origin(Transaction& tx, const Envelope& record, const Known& known,
+                          Source source) {
   const TicketHistory& history = known.history;
   if (own_tickets_ == nullptr || !history.ticket || history.ticket->record.origin != server_)
     return;
@@ -98,7 +99,8 @@ void Journal::tell_origin(Transaction& tx, const Envelope& record, const Known& 
     const auto found = known.by_hash.find(verdict.manifest);
     own_tickets_->take_verdict(
         tx, ticket, verdict,
-        found != known.by_hash.end() ? found->second.peek<Manifest>() : Manifest(), history);
+        found != known.by_hash.end() ? found->second.peek<Manifest>() : Manifest(), history,
+        source == Source::peer);
   }
 }
 

@@ -16,9 +16,10 @@ class OwnTickets {
   virtual void take_returned_ticket(Transaction& tx, const Ticket& ticket) = 0;
   virtual void take_receipt(Transaction& tx, const Ticket& ticket, const Receipt& receipt,
                             const TicketHistory& history) = 0;
-  /// `manifest` is blank if the journal lacks it.
+  /// `manifest` is blank if the journal lacks it. One that `is_returned` has come from a peer.
   virtual void take_verdict(Transaction& tx, const Ticket& ticket, const Verdict& verdict,
-                            const Manifest& manifest, const TicketHistory& history) = 0;
+                            const Manifest& manifest, const TicketHistory& history,
+                            bool is_returned) = 0;
   /// Whether another result has moved the trajectory on. Any transaction will do.
   virtual bool is_superseded(Transaction& tx, const Ticket& ticket) = 0;
 };
@@ -90,7 +91,7 @@ class Journal {
   /// Fills in its cursor.
   void insert(Transaction& tx, journal_table::Entry entry, const Ticket* issued = nullptr);
   void take_record_of_no_ticket(Transaction& tx, const Envelope& record, std::int64_t position);
-  void tell_origin(Transaction& tx, const Envelope& record, const Known& known);
+  void tell_origin(Transaction& tx, const Envelope& record, const Known& known, Source source);
 
   std::string server_;
   OwnTickets* own_tickets_;
