@@ -37,6 +37,13 @@ TEST_CASE("one mismatch decides nothing, and two answers that agree decide an au
   CHECK(undecided.outvoted.empty());
 }
 
+TEST_CASE("a rerun is outvoted only if its water has moved too little") {
+  const Answer host{.spread = 0.05};
+  CHECK(ruling_on(host, {{.spread = 0.1}, {.spread = 0.06}}).outvoted.empty());
+  CHECK(ruling_on(host, {{.spread = 0.02}, {.spread = 0.06}}).outvoted ==
+        std::vector<std::size_t>{0});
+}
+
 TEST_CASE("a series may differ in its last digits, and no more") {
   const Answer host = saying("a", {1, -1e6});
   CHECK(ruling_on(host, {saying("a", {1, -1e6 + 1e-5})}).finding == Finding::passed);

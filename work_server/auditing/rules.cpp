@@ -135,7 +135,9 @@ Ruling rule_on(const Answer& host, std::span<const Answer> replays, std::int64_t
   const auto won_by = [&](const Answer& answer, Finding finding) {
     Ruling ruling{.finding = finding};
     for (std::size_t place = 0; place < replays.size(); ++place) {
-      if (!agree(replays[place], answer, precision)) ruling.outvoted.push_back(place);
+      // Water may move further by chance, and skipping steps cannot make it.
+      if (!agree(replays[place], answer, precision) && replays[place].spread <= answer.spread)
+        ruling.outvoted.push_back(place);
     }
     return ruling;
   };

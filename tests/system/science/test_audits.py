@@ -269,7 +269,8 @@ def test_a_list_of_stretches_that_does_not_fit_makes_a_result_invalid(alone, arg
 
 
 def test_water_that_has_moved_too_little_is_run_again_before_it_is_withdrawn(alone, tmp_path):
-    project = water_box(tmp_path / "water", 1800, app.CutoffPeriodic, 0.7)
+    # With half as much water, chance would sometimes bring a rerun close to the forger.
+    project = water_box(tmp_path / "water", 3600, app.CutoffPeriodic, 0.7)
     one, two, forger = (Donor(name, repeats=False) for name in ("one", "two", "mallory"))
     calendar = Calendar(alone)
     alone.add_project(project, clones=4, steps=800, frame_steps=400)
