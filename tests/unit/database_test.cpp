@@ -86,7 +86,7 @@ void check_shared_savepoint(const std::string& connection, Database& database) {
                [&failed, number](const std::exception_ptr& failure) {
                  if (failure) failed.push_back(number);
                },
-               Writer::Place::repeatable);
+               WritePlace::repeatable);
   }
   all_wait.count_down();
   writer.catch_up();

@@ -118,7 +118,7 @@ Task<Response> Issuer::post_ticket(Request& request) {
         if (decided.ticket) position = parts_.journal.end(tx);
         return decided;
       },
-      Database::Runs::perhaps_twice);
+      WritePlace::repeatable);
   if (!reply.ticket) co_return json_response(reply);
   parts_.signatures.add(checked.details.grant);
   co_await parts_.barrier.wait_for_collector(position);

@@ -61,10 +61,9 @@ Database::Database(const std::string& connection_string)
 
 Database::~Database() = default;
 
-Task<> Database::write(Transaction::Work work, Runs runs) {
-  return net::until_resumed([this, work = std::move(work), runs](net::Resume resume) {
-    writer_->add(work, std::move(resume),
-                 runs == Runs::once ? Writer::Place::any : Writer::Place::repeatable);
+Task<> Database::write(Transaction::Work work, WritePlace place) {
+  return net::until_resumed([this, work = std::move(work), place](net::Resume resume) {
+    writer_->add(work, std::move(resume), place);
   });
 }
 
@@ -78,7 +77,7 @@ void Database::run(Mode mode, const Transaction::Work& work) {
 
 void Database::transact_first_blocking(const Transaction::Work& work) {
   block_until_resumed(
-      [&](net::Resume resume) { writer_->add(work, std::move(resume), Writer::Place::first); });
+      [&](net::Resume resume) { writer_->add(work, std::move(resume), WritePlace::first); });
 }
 
 void Database::guard_writes(Transaction::Work check) {

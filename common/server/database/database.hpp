@@ -5,6 +5,7 @@
 
 #include "common/net/async.hpp"
 #include "common/server/database/connection.hpp"
+#include "common/server/database/write_place.hpp"
 
 namespace foldpost {
 
@@ -19,17 +20,15 @@ class Database {
   explicit Database(const std::string& connection_string);
   ~Database();
 
-  /// Work that may be undone and run again, because other work has failed, costs less.
-  enum class Runs : std::uint8_t { once, perhaps_twice };
   /// Runs `work(Transaction&)` and commits durably, on a thread of the database's own. All other
   /// writes wait for it.
   template <class Work, class Result = std::invoke_result_t<Work, Transaction&>>
-  Task<Result> transact(Work work, Runs runs = Runs::once) {
+  Task<Result> transact(Work work, WritePlace place = WritePlace::any) {
     if constexpr (std::is_void_v<Result>) {
-      co_await write(std::cref(work), runs);
+      co_await write(std::cref(work), place);
     } else {
       std::optional<Result> result;
-      co_await write([&](Transaction& tx) { result.emplace(work(tx)); }, runs);
+      co_await write([&](Transaction& tx) { result.emplace(work(tx)); }, place);
       co_return *std::move(result);  // NOLINT(bugprone-unchecked-optional-access): set, or thrown
     }
   }
@@ -92,7 +91,7 @@ class Database {
     }
   }
   void run(Mode mode, const Transaction::Work& work);
-  Task<> write(Transaction::Work work, Runs runs);
+  Task<> write(Transaction::Work work, WritePlace place);
 
   class Pool;
   std::string connection_string_;

@@ -32,7 +32,7 @@ Writer::~Writer() {
   added_.notify_one();
 }
 
-void Writer::add(Work work, net::Resume resume, Place place) {
+void Writer::add(Work work, net::Resume resume, WritePlace place) {
   {
     const std::scoped_lock lock(mutex_);
     queue_.emplace_back(std::move(work), std::move(resume), place);
@@ -41,7 +41,8 @@ void Writer::add(Work work, net::Resume resume, Place place) {
 }
 
 void Writer::catch_up() {
-  block_until_resumed([this](net::Resume resume) { add({}, std::move(resume), Place::first); });
+  block_until_resumed(
+      [this](net::Resume resume) { add({}, std::move(resume), WritePlace::first); });
 }
 
 void Writer::run() {
@@ -61,10 +62,10 @@ void Writer::run() {
 std::vector<Writer::Job> Writer::take() {
   const std::scoped_lock lock(mutex_);
   std::vector<Job> jobs;
-  while (!queue_.empty() && queue_.front().place != Place::first &&
+  while (!queue_.empty() && queue_.front().place != WritePlace::first &&
          jobs.size() < kMostInSavepoint) {
-    if (!jobs.empty() &&
-        (jobs.back().place != Place::repeatable || queue_.front().place != Place::repeatable))
+    if (!jobs.empty() && (jobs.back().place != WritePlace::repeatable ||
+                          queue_.front().place != WritePlace::repeatable))
       break;
     jobs.push_back(std::move(queue_.front()));
     queue_.pop_front();

@@ -9,6 +9,7 @@
 #include "common/net/async.hpp"
 #include "common/os/latest.hpp"
 #include "common/server/database/connection.hpp"
+#include "common/server/database/write_place.hpp"
 
 namespace foldpost {
 
@@ -22,11 +23,8 @@ class Writer {
   /// Finishes what was given.
   ~Writer();
 
-  /// Where in a group it may stand. Those that are `repeatable` share a savepoint with their
-  /// like, and get one each only if that fails.
-  enum class Place : std::uint8_t { any, first, repeatable };
   /// `resume` is called once the work is durable, or has failed.
-  void add(Work work, net::Resume resume, Place place = Place::any);
+  void add(Work work, net::Resume resume, WritePlace place = WritePlace::any);
   /// Runs `check` at the start of every commit's work, which fails if it does.
   void guard(Work check) { check_.set(std::move(check)); }
   /// Waits for all that was given before.
@@ -40,7 +38,7 @@ class Writer {
     /// Empty for one that only waits its turn.
     Work work;
     net::Resume resume;
-    Place place;
+    WritePlace place;
   };
 
   void run();

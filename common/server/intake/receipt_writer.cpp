@@ -138,7 +138,7 @@ Task<OfferReply> ReceiptWriter::conclude(Parcel parcel, std::optional<Fault> fau
           missing_files::remove(tx, parcel.files());
         return conclude_offer(records, signer, parcel, fault);
       },
-      Database::Runs::perhaps_twice);
+      WritePlace::repeatable);
 }
 
 }  // namespace foldpost
