@@ -87,7 +87,8 @@ Router Leader::protocol_routes(const RoleParts& parts) {
   BackupRoutes(folder, directory, staff, admission, peers, database, connection_string_, blobs,
                disk_workers)
       .add_to(router);
-  TeamRoutes(self, clock, staff, admission, peers, database, journal, stats_keeper_).add_to(router);
+  TeamRoutes(self, clock, staff, admission, peers, database, disk_workers, journal, stats_keeper_)
+      .add_to(router);
   DonorRoutes(self, staff, admission, peers, database, journal).add_to(router);
   parts.add_routes(router);
   router.start_with([this](Request& request) {

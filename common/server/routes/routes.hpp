@@ -131,6 +131,7 @@ struct TeamRoutes {
   Admission& admission;
   Peers& peers;
   Database& database;
+  net::Workers& disk_workers;
   Journal& journal;
   stats::Keeper& stats_keeper;
 
@@ -138,6 +139,7 @@ struct TeamRoutes {
 
  private:
   void require_team_server() const;
+  Task<std::int64_t> find_free_number() const;
   Task<Response> post_change(Request& request) const;
   Task<Response> get_team(Request& request) const;
   Task<Response> post_search(Request& request) const;

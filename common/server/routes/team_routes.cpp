@@ -97,10 +97,17 @@ void TeamRoutes::require_team_server() const {
     throw HttpError(Status::conflict, "teams are kept by {}: ask that server",
                     directory->team_server.value_or("a work server"));
   }
-  if (stats_keeper.caught_up().mark() == 0) {
+}
+
+Task<std::int64_t> TeamRoutes::find_free_number() const {
+  // The stats run behind the journal, and a founder must not be given points that are on their way.
+  // Their first fill is too long to keep a worker waiting.
+  if (stats_keeper.caught_up().mark() == 0 ||
+      !co_await disk_workers.run([this] { return stats_keeper.step(); })) {
     throw HttpError(Status::unavailable, 1s, "{} is still adding up its records: try again soon",
                     self.name);
   }
+  co_return co_await database.read(stats::lowest_free_team);
 }
 
 Task<Response> TeamRoutes::post_change(Request& request) const {
@@ -118,7 +125,7 @@ Task<Response> TeamRoutes::post_change(Request& request) const {
   admission.count_free_record(request);
   // Looked for beside the writer, which then only has to confirm it.
   std::int64_t lowest_free = 0;
-  if (!change->team) lowest_free = co_await database.read(stats::lowest_free_team);
+  if (!change->team) lowest_free = co_await find_free_number();
   co_return json_response(co_await database.transact([&](Transaction& tx) {
     if (by_staff) staff.require_unlimited(request).record(tx, "changed a team: " + encode(*change));
     TeamEdit edit(tx, *this, change, by_staff);

@@ -105,6 +105,17 @@ def test_a_new_team_gets_neither_a_name_nor_a_number_that_is_in_use(alone, argon
     assert "must have 1 to 1000" in refusal(bo, "team", "edit", 4, "--description", "x" * 1001)
 
 
+def test_a_founder_is_not_given_a_number_whose_points_were_only_just_earned(alone, argon):
+    alone.add_project(argon, gens=3)
+    founder = wire.Key()
+    for number in (1, 3, 5):
+        host = Host("early", number)
+        host.deliver(alone, host.work(alone))
+        change = founder.sign("team-change", {"after": 0, "name": f"After {number}"})
+        status, reply = wire.call(alone.port, founder, "POST", "/v1/teams", change)
+        assert (status, json.loads(reply)["team"]["number"]) == (200, number + 1)
+
+
 def test_only_a_teams_leader_or_staff_can_change_it(pair):
     origin, collector = pair
     client = origin.network.client()
@@ -205,6 +216,7 @@ def test_staff_hide_a_name_and_cancel_a_cheat_on_any_server(pair, argon):
     assert "no donor with the key" in collector.complaint("donor", "cancel", cheat.host.key.public)
 
     collector.staff("donor", "hide", key, "--reason", "rude")
+    network.wait_for_stats([("ada", 2000, 2, 7), ("Anonymous", 1000, 1, 7)])
     assert "name hidden by staff (rude)" in cheat.command("unhide")
     network.wait_for_stats([("ada", 2000, 2, 7), ("Anonymous", 1000, 1, 7)])
     origin.staff("donor", "unhide", key)
