@@ -12,6 +12,8 @@ constexpr double kMaxRepayFactor = 2;
 /// Rates cannot split one device three to one. The lag does, and needs room for a few units.
 constexpr double kMaxLagUnits = 4;
 constexpr double kMaxLagOfRate = 0.25;
+/// Projects are compared as if each had this much more, so a near tie goes to the larger target.
+constexpr double kTieBreakUnits = 0.05;
 /// Against a longer unit the lag would make the repayment swing.
 constexpr Duration kLongestUnitTime = kRepayOver / 4;
 constexpr double kShortBelow = 0.8;
@@ -297,7 +299,8 @@ void Books::plan_projects(const std::vector<double>& targets, double capacity) {
 
 double Books::fullness(const ProjectBook& project, double leaving) const {
   if (project.target <= 0) return std::numeric_limits<double>::max();
-  const double lag = project.lag + (project.portion * work_issued_);
+  const double lag = project.lag + (project.portion * work_issued_) -
+                     (kTieBreakUnits * usual_unit_.value_or(largest_unit_));
   return (project.rate - leaving - (lag / unit_seconds_)) / project.target;
 }
 

@@ -138,6 +138,7 @@ void Fleet::issue(const Ticket& ticket) {
   Device& device = device_of(ticket.host, ticket.device);
   ProjectBook& project = books_.at(ticket.unit.project);
   Lease& lease = open_lease(device, project, ticket);
+  device.taken_from.reset();
   lease.is_timed = true;
   lease.is_live = true;
   ++device.live_leases;
@@ -259,6 +260,7 @@ void Fleet::ask_back(Lease& lease, std::string reason, ProjectBook* heir, Time n
   set_rate(lease, 0);
   withdraw_promise(device);
   if (heir == nullptr) return;
+  device.taken_from = lease.project->terms.id;
   device.promised_to = heir;
   device.promised_speed = speed_of(device);
   device.promised_until = now + kPromiseLasts;

@@ -42,6 +42,8 @@ struct Device {
   ProjectBook* promised_to = nullptr;
   double promised_speed = 0;
   Time promised_until;
+  /// The project whose unit was asked back for another's sake, until its next ticket.
+  std::optional<ProjectId> taken_from;
   /// From heartbeats, until it has a result.
   std::optional<double> early_speed;
   /// Timings that count once their results have been found valid.

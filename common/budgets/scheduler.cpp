@@ -81,18 +81,20 @@ ProjectBook* Scheduler::best_for(const Device& device, const Lease* instead_of, 
   const bool debug_goes_first = is_debug_lane_open();
   const auto place_of = [&](const ProjectBook& project) {
     if (project.lane == Lane::debug && debug_goes_first) {
-      return std::tuple(Lane::debug, false, false, books.accounts()[project.account].debug_rate,
-                        0.0);
+      return std::tuple(Lane::debug, false, false, false,
+                        books.accounts()[project.account].debug_rate);
     }
     const bool is_own = device.running != nullptr && device.running->project == &project;
+    // A hand-back raises its own project's lag, which would otherwise win the device back.
+    const bool has_lost_it = device.taken_from == project.terms.id;
     return std::tuple(std::max(project.lane, Lane::budgeted),
                       wishes.cause && project.cause != wishes.cause,
                       !wishes.cached.empty() && !wishes.cached.contains(project.terms.id),
-                      books.fullness(project, is_own ? device.running->rate : 0), -project.target);
+                      has_lost_it, books.fullness(project, is_own ? device.running->rate : 0));
   };
 
   ProjectBook* best = nullptr;
-  std::tuple<Lane, bool, bool, double, double> best_place;
+  std::tuple<Lane, bool, bool, bool, double> best_place;
   for (ProjectBook* project : books.projects()) {
     const bool is_at_stake = instead_of != nullptr && instead_of->project == project;
     const std::int64_t spoken_for = instead_of != nullptr ? project->promised : 0;

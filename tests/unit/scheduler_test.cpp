@@ -171,6 +171,28 @@ TEST_CASE("budgeted work is protected for its minimum runtime, and an indivisibl
   }
 }
 
+TEST_CASE("a device goes to the project for which its unit was asked back") {
+  Server server({{.name = "small"}, {.name = "big", .shares = 99}});
+  server.add({.budget = "small", .min_runtime = 5min});
+  const Ticket ticket = server.ask(0).value();
+  server.pass(1s);
+  server.add({.budget = "big"});
+  REQUIRE(server.compute(ticket, 20min) == "another group is short of its share");
+  server.scheduler.fleet.end(ticket.id, kSteps / 10, server.now, server.now);
+  CHECK(server.ask(0)->unit.project_name == "big");
+}
+
+TEST_CASE("a moment's lag does not keep a device from a group with far more shares") {
+  Server server({{.name = "small"}, {.name = "big", .shares = 99}});
+  ProjectBook& small = server.add({.budget = "small", .min_runtime = 5min});
+  const Ticket ticket = server.ask(0).value();
+  server.pass(1s);
+  server.add({.budget = "big"});
+  server.pass(1s);
+  server.scheduler.books.add_returned(small, 1);
+  CHECK(server.compute(ticket, 20min) == "another group is short of its share");
+}
+
 TEST_CASE("one ready trajectory asks back one unbudgeted unit") {
   Server server;
   server.add({.name = "filler", .unbudgeted = true});

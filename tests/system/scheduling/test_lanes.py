@@ -47,7 +47,7 @@ def test_budgeted_work_displaces_unbudgeted_work_which_resumes_on_another_host(a
 
 
 def test_a_protected_unit_is_left_alone_until_its_minimum_runtime_is_over(attentive, argon):
-    attentive.add_project(argon, "first", budget="small", min_runtime="2h", **ENDLESS)
+    attentive.add_project(argon, "first", budget="small", min_runtime="2h", clones=2, **ENDLESS)
     client = attentive.network.client()
     client.start()
     client.wait_for_steps(ONE_PERCENT)
