@@ -1,6 +1,6 @@
 // The form for client.toml, made from the client's own list of settings.
 
-import {ask, byId, call, debounced, element, mark} from './common.js';
+import {ask, byId, call, debounced, element, mark, NoAnswer} from './common.js';
 import {findTeam, offerTeams} from './teams.js';
 
 /** By the first setting under each. */
@@ -129,6 +129,15 @@ function confirmLosingPage(port) {
       'With the page off, only the command line can turn it on again.', {off: 'Turn the page off'});
 }
 
+/** The client opens its new port, and then closes this one. It stays if the new one is taken. */
+async function waitForMove() {
+  for (let tries = 0; tries < 50; ++tries) {
+    if (await call('address').catch((failure) => failure) instanceof NoAnswer) return true;
+    await new Promise((resolve) => setTimeout(resolve, 200));
+  }
+  return false;
+}
+
 async function save() {
   const port = drafts.get('/page_port')?.value.trim();
   if (!await confirmLosingPage(port)) return;
@@ -145,13 +154,17 @@ async function save() {
   for (const [place, draft] of submitted) {
     if (drafts.get(place)?.value === draft.value) drafts.delete(place);
   }
+  const next = port === '' || port === 'any' ? address.lasting_port : Number(port);
+  if (next && next !== address.port && Number(location.port) === address.port) {
+    report(`Saved. The page is moving to port ${next}.`);
+    if (await waitForMove()) {
+      location.port = next;
+      return;
+    }
+  }
   rules = (await call('view')).rules;
   draw();
   report(drafts.size ? 'Saved, but for what you have typed since.' : 'Saved.');
-  const next = port === '' || port === 'any' ? address.lasting_port : Number(port);
-  if (next && Number(location.port) === address.port) {
-    setTimeout(() => Object.assign(location, {port: next}), 1500);
-  }
 }
 
 /** Follows changes made elsewhere, but never over what the owner has typed. */
