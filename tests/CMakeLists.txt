@@ -43,6 +43,7 @@ stand_in(waiting-time system/drivers/waiting_time.cpp)
 # The fortified headers define the function that it replaces.
 target_compile_options(waiting-time PRIVATE -U_FORTIFY_SOURCE)
 stand_in(shifted-clock system/shifted_clock.cpp)
+stand_in(late-wakeups system/late_wakeups.cpp)
 add_executable(without-landlock system/without_landlock.cpp)
 add_dependencies(test-programs without-landlock)
 

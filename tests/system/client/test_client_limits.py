@@ -45,6 +45,7 @@ def folder_bytes(folder):
     return int(report.split()[0])
 
 
+@pytest.mark.paced
 def test_uploads_to_two_servers_together_keep_to_the_rate(network, argon):
     servers = [network.add(name, "work", behind_proxy=True) for name in ("one", "two")]
     with Line(servers[0]) as one, Line(servers[1]) as two:
@@ -63,6 +64,7 @@ def test_uploads_to_two_servers_together_keep_to_the_rate(network, argon):
         network.close()
 
 
+@pytest.mark.paced
 def test_a_download_keeps_to_the_rate(alone, tmp_path):
     alone.add_project(write_argon(tmp_path / "large", side=26), steps=1, frame_steps=1)
     client = alone.network.client()

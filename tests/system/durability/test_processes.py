@@ -73,10 +73,11 @@ def test_an_upload_ends_on_the_other_process_and_no_unit_goes_out_twice(twins, a
     assert host.deliver(other, result)["points"] == 1000
     dying.start()
     assert host.deliver(dying, result) == host.deliver(other, result)
+    # Until a unit has passed, a new project has only 20 out.
+    assert other.verdict(result)["outcome"] == "used"
     with ThreadPoolExecutor(8) as pool:
         tickets += pool.map(lambda each: Host().ask(each), twins * 15)
     assert clones_of([result.ticket, *tickets]) == list(range(40))
-    assert other.verdict(result)["outcome"] == "used"
     other.network.wait_for_stats([("ada", 1000, 1, 7)])
     other.network.audit()
 

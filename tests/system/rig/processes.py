@@ -112,6 +112,11 @@ def cpu_ticks(process_id):
     )
 
 
+def has_unread_message(process_id):
+    listing = subprocess.run(["ss", "-xpH"], capture_output=True, text=True, check=True).stdout
+    return any(int(each.split()[2]) for each in listing.splitlines() if f"pid={process_id}," in each)
+
+
 def with_mounts(script, *arguments):
     """A launcher that first runs `script`, on `arguments`, among mounts that are its own."""
     then_run = f'{script} && shift {len(arguments)} && exec "$@"'
@@ -166,6 +171,8 @@ class Daemon:
         self.launcher = []
         self.environment = {}
         self.stand_ins = ["shifted-clock"]
+        if "FOLDPOST_LATE" in os.environ:
+            self.stand_ins.append("late-wakeups")
 
     def full_environment(self):
         preloads = " ".join(str(BUILD / f"tests/lib{name}.so") for name in self.stand_ins)

@@ -3,7 +3,7 @@
 from rig import wire
 from rig.forgeries import FORGERIES
 from rig.host import Host, Result
-from rig.processes import DAY, HOUR, find_child, frozen, wait_for
+from rig.processes import DAY, HOUR, find_child, frozen, has_unread_message, wait_for
 
 
 def warnings_of(server):
@@ -16,9 +16,11 @@ def test_a_hung_check_holds_up_no_other_project_and_is_given_up_and_made_again(a
     host.complete(alone)
     stuck = [host.work(alone) for _ in range(5)]
     alone.add_project(argon, gens=5)
-    with frozen(find_child(alone.process.pid, "checker")):
+    core = find_child(alone.process.pid, "checker")
+    with frozen(core):
         for result in stuck:
             host.deliver(alone, result)
+        wait_for(lambda: has_unread_message(core), "the frozen core to be given a check")
         assert [host.complete(alone)["outcome"] for _ in range(5)] == ["used"] * 5
         assert (alone.project("stuck")["units_used"], alone.status()["awaiting_verdict"]) == (1, 5)
         alone.wait_for_log(f"{stuck[0].id}: cannot check its result yet: the core hung", 1, 150)
