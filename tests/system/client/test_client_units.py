@@ -85,7 +85,10 @@ def test_a_unit_survives_kills_and_a_damaged_checkpoint_with_every_frame_once(al
     wait_for(lambda: client.checkpointed() >= 4_000, "two checkpoints")
     os.kill(client.core_id(), signal.SIGKILL)
     client.wait_for_log("trying again from the last checkpoint")
-    wait_for(lambda: client.checkpointed() >= 12_000, "the second core to get on")
+    first_core_got_to = client.checkpointed()
+    wait_for(
+        lambda: client.checkpointed() >= first_core_got_to + 8_000, "the second core to get on"
+    )
     client.stop()
 
     (checkpoint,) = client.folder.glob("units/*/work/checkpoint")

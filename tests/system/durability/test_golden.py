@@ -111,8 +111,8 @@ def test_what_a_release_stored_is_pruned_with_its_totals_unchanged(network, gold
     facts = json.loads((golden / "facts.json").read_text())
     servers = origin, collector = restore_servers(network, golden, facts["made_at"])
     network.start(*servers)
-    for server in servers:
-        server.wait_for_status(**{"held" if server is collector else "awaiting_verdict": 0})
+    collector.wait_for_status(held=0)
+    origin.wait_for_status(awaiting_verdict=0)
     origin.wait_for_copies()
     wait_for(lambda: collector.count_records("verdict") == origin.count_records("verdict"), "both")
     network.wait_for_stats(facts["stats"])

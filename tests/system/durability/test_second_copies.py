@@ -45,6 +45,7 @@ def test_a_result_that_goes_straight_to_its_origin_is_copied_to_one_collector(pa
 
 def test_a_ticket_is_on_a_collector_before_its_host_has_it(pair, argon, host):
     origin, collector = pair
+    origin.wait_for_status(healthy_collectors=1)
     collector.wait_for_log("following origin")
     origin.add_project(argon, clones=10)
     for _ in range(10):

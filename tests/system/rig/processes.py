@@ -114,7 +114,9 @@ def cpu_ticks(process_id):
 
 def has_unread_message(process_id):
     listing = subprocess.run(["ss", "-xpH"], capture_output=True, text=True, check=True).stdout
-    return any(int(each.split()[2]) for each in listing.splitlines() if f"pid={process_id}," in each)
+    return any(
+        int(each.split()[2]) for each in listing.splitlines() if f"pid={process_id}," in each
+    )
 
 
 def with_mounts(script, *arguments):

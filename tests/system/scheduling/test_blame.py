@@ -26,7 +26,8 @@ def test_a_client_does_all_of_a_good_project_beside_one_that_blows_up(alone, arg
     wait_for(lambda: alone.project()["units_used"] == 10, "the good units", 180)
     client.wait_for_device("waiting", "holds back 1 project that this device keeps failing")
     broken = alone.project("broken")
-    assert (broken["units_failed"], "held back from 1 device" in broken["waiting"]) == (3, True)
+    # The device may take a fourth unit before the third has its verdict.
+    assert broken["units_failed"] in (3, 4) and "held back from 1 device" in broken["waiting"]
     assert "over the limit" in broken["last_failure"] and "set aside" not in client.log
     alone.add_project(argon, "next")
     client.command("resume")
