@@ -163,19 +163,25 @@ def test_restarts_are_bounded_even_with_progress_and_across_runs(alone, argon):
     alone.add_project(argon, checkpoint_steps=ONE_PERCENT // 8, **ENDLESS)
     client = alone.network.client()
     client.start(units=1)
+
+    def saved():
+        with contextlib.suppress(StopIteration, FileNotFoundError):
+            return next(client.folder.glob("units/*/work/checkpoint")).read_bytes()
+
     reached = 0
     for deaths in range(1, 11):
-        wait_for(lambda reached=reached: client.checkpointed() > reached, "a new checkpoint")
+        old = (None, saved())
+        wait_for(lambda old=old: saved() not in old, "a new checkpoint")
+        reached = max(reached, client.checkpointed())
         os.kill(client.core_id(), signal.SIGKILL)
         client.wait_for_log("the core was killed", deaths)
         if deaths == 5:
             client.stop()
             client.start(units=1)
-        wait_for(lambda: not client.status()["running"], "the core to be gone")
-        reached = client.status()["units"][0]["steps_done"]
     assert client.wait() == 0
     assert client.log.count("giving it up") == 1
-    wait_for(lambda: alone.project()["steps_done"] >= reached >= ONE_PERCENT, "the steps to count")
+    reached = max(reached, ONE_PERCENT)
+    wait_for(lambda: alone.project()["steps_done"] >= reached, "the steps to count")
     steps = alone.project()["steps_done"]
     assert frame_steps_of(alone.export() / "RUN0/CLONE0") == list(range(500, steps + 1, 500))
 

@@ -182,6 +182,7 @@ def test_an_origin_restored_from_before_a_seal_takes_it_back(pair, argon, tmp_pa
     wait_for(lambda: count_pruned(origin) == 7, "the seal to come back")
     assert (past.export(), totals_of(origin)) == (exported, totals)
     assert number(origin, "SELECT sum(tickets) FROM seals") == 7
+    wait_for(lambda: not origin.audit()["problems"], "its segments to be fetched")
     past.network.audit()
 
 

@@ -381,7 +381,8 @@ class Network:
 
     def audit(self):
         for server in self.running():
-            assert server.audit()["problems"] == []
+            problems = server.audit()["problems"]
+            assert problems == [], f"{server.name}: {problems}"
 
     def close(self):
         """Everything must stop cleanly, and leave no process behind."""
