@@ -139,7 +139,7 @@ struct TeamRoutes {
 
  private:
   void require_team_server() const;
-  Task<std::int64_t> find_free_number() const;
+  [[nodiscard]] Task<std::int64_t> find_free_number() const;
   Task<Response> post_change(Request& request) const;
   Task<Response> get_team(Request& request) const;
   Task<Response> post_search(Request& request) const;
